@@ -1,0 +1,135 @@
+//! The command line. Each command's flags, help and output live in its own file.
+
+mod artifacts;
+mod cat;
+mod completions;
+mod doctor;
+mod explain;
+mod golden;
+mod guard;
+mod hook;
+mod inspect;
+mod install;
+mod install_hermes;
+mod man;
+mod mcp;
+mod memory;
+mod reduce;
+mod reduce_json;
+mod rewrite;
+mod rules;
+mod search;
+mod stats;
+mod uninstall;
+mod wrap;
+
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::Parser;
+use squelch_engine::Brand;
+
+use crate::context::Context;
+
+/// The status of every error that is not a command's own verdict; clap uses it for usage errors too.
+const ERROR: u8 = 2;
+
+/// Protects a coding agent's context from noisy tool output
+#[derive(Parser)]
+#[command(name = "squelch", version, infer_long_args = true)]
+#[command(after_help = "Examples:\n  squelch wrap -- pytest -v\n  squelch install hermes")]
+struct Cli {
+    /// A folder of rules that overrides all others
+    #[arg(long, global = true, value_name = "DIR")]
+    rules_dir: Option<PathBuf>,
+    /// Use the evidence, statistics and memory of the Hermes profile in this home
+    #[arg(long, global = true, value_name = "DIR")]
+    hermes_home: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    Reduce(reduce::Args),
+    Explain(explain::Args),
+    Wrap(wrap::Args),
+    ReduceJson(reduce_json::Args),
+    Rewrite(rewrite::Args),
+    Inspect(inspect::Args),
+    Search(search::Args),
+    Cat(cat::Args),
+    Artifacts(artifacts::Args),
+    Stats(stats::Args),
+    Guard(guard::Args),
+    Rules(rules::Args),
+    Golden(golden::Args),
+    Hook(hook::Args),
+    Install(install::Args),
+    InstallHermes(install_hermes::Args),
+    Uninstall(uninstall::Args),
+    Doctor(doctor::Args),
+    Memory(memory::Args),
+    Mcp(mcp::Args),
+    Completions(completions::Args),
+    Man(man::Args),
+}
+
+pub fn main() -> ExitCode {
+    let brand = invoked_brand();
+    let cli = Cli::parse();
+    let context = Context { brand, rules_dir: cli.rules_dir, profile: cli.hermes_home, ..Context::default() };
+    run(&context, cli.command).unwrap_or_else(|error| {
+        if is_closed_pipe(&error) {
+            return ExitCode::SUCCESS;
+        }
+        writeln!(std::io::stderr(), "{}: {error:#}", brand.name()).ok();
+        ExitCode::from(ERROR)
+    })
+}
+
+fn run(context: &Context, command: Command) -> anyhow::Result<ExitCode> {
+    match command {
+        Command::Reduce(args) => reduce::run(context, args),
+        Command::Explain(args) => explain::run(context, args),
+        Command::Wrap(args) => wrap::run(context, args),
+        Command::ReduceJson(args) => reduce_json::run(context, args),
+        Command::Rewrite(args) => rewrite::run(context, args),
+        Command::Inspect(args) => inspect::run(context, args),
+        Command::Search(args) => search::run(context, args),
+        Command::Cat(args) => cat::run(context, args),
+        Command::Artifacts(args) => artifacts::run(context, args),
+        Command::Stats(args) => stats::run(context, args),
+        Command::Guard(args) => guard::run(context, args),
+        Command::Rules(args) => rules::run(context, args),
+        Command::Golden(args) => golden::run(context, args),
+        Command::Hook(args) => hook::run(context, args),
+        Command::Install(args) => install::run(context, args),
+        Command::InstallHermes(args) => install_hermes::run(context, args),
+        Command::Uninstall(args) => uninstall::run(context, args),
+        Command::Doctor(args) => doctor::run(context, args),
+        Command::Memory(args) => memory::run(context, args),
+        Command::Mcp(args) => mcp::run(context, args),
+        Command::Completions(args) => completions::run(context, args),
+        Command::Man(args) => man::run(context, args),
+    }
+}
+
+fn invoked_brand() -> Brand {
+    let program = std::env::args_os().next().unwrap_or_default();
+    if Path::new(&program).file_stem().is_some_and(|name| name == "noisegate") {
+        Brand::Noisegate
+    } else {
+        Brand::Squelch
+    }
+}
+
+/// A reader that has seen enough, such as `head`, is no fault.
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    let kind = |cause: &(dyn std::error::Error + 'static)| match cause.downcast_ref::<std::io::Error>() {
+        Some(error) => Some(error.kind()),
+        None => cause.downcast_ref::<serde_json::Error>()?.io_error_kind(),
+    };
+    error.chain().any(|cause| kind(cause) == Some(ErrorKind::BrokenPipe))
+}

@@ -1,0 +1,1 @@
+//! Compacts inside a JSON tool result.

@@ -1,0 +1,1 @@
+//! Recorded outputs and their approved results.

@@ -1,0 +1,1 @@
+//! Installs Squelch into a host, and takes it out again.

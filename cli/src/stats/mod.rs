@@ -1,0 +1,3 @@
+//! Counts what was saved.
+
+pub const SETTINGS: &[&crate::config::Setting] = &[];

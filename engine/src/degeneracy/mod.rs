@@ -1,0 +1,1 @@
+//! Finds text in which a model has begun to repeat itself.

@@ -1,0 +1,218 @@
+//! The engine's one result: which lines stay, and what stands for the rest.
+
+use crate::protect::Exact;
+use crate::request::Status;
+
+/// The size of a text. Only `\n` ends a line, and a last line needs no end.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Size {
+    /// Code points, after invalid bytes are replaced.
+    pub chars: u64,
+    pub lines: u64,
+}
+
+impl Size {
+    pub fn of(text: &[u8]) -> Self {
+        let chars = match std::str::from_utf8(text) {
+            Ok(text) => text.chars().count(),
+            Err(_) => text
+                .utf8_chunks()
+                .map(|chunk| chunk.valid().chars().count() + usize::from(!chunk.invalid().is_empty()))
+                .sum(),
+        };
+        let unended = text.last().is_some_and(|&byte| byte != b'\n');
+        let lines = memchr::memchr_iter(b'\n', text).count() + usize::from(unended);
+        Self { chars: chars as u64, lines: lines as u64 }
+    }
+}
+
+/// Whose spelling the markers take.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Brand {
+    #[default]
+    Squelch,
+    Noisegate,
+}
+
+impl Brand {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Squelch => "squelch",
+            Self::Noisegate => "noisegate",
+        }
+    }
+}
+
+/// What a rendering adds around the kept lines, so that the plan leaves room for it.
+#[derive(Clone, Debug, Default)]
+pub struct Frame {
+    pub brand: Brand,
+    /// Whole marker lines that end the result, such as a retrieval hint.
+    pub notes: Vec<String>,
+    /// Characters that the rendering adds to each kept line.
+    pub line_overhead: usize,
+    /// Characters that the rendering adds once.
+    pub reserved_chars: usize,
+    /// A budget tighter than the request's.
+    pub max_chars: Option<usize>,
+}
+
+/// The decision about one output.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Plan {
+    pub input: Size,
+    /// The kind of command, such as `pytest`, `file_read` or `generic`.
+    pub class: String,
+    /// The ids of the rules that applied, the leading one first. `generic` leads when no other applied.
+    pub rules: Vec<String>,
+    pub outcome: Outcome,
+    pub brand: Brand,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    /// The caller hands back the input, byte for byte.
+    Unchanged(Reason),
+    Compacted(Vec<Piece>),
+}
+
+/// Why an output stays as it is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Reason {
+    Disabled,
+    /// The budget has no room for a marker beside what has to stay.
+    InvalidBudget,
+    Exact(Exact),
+    BelowThreshold,
+    NoGain,
+    /// A limit of the engine was reached; this is its name.
+    Limit(&'static str),
+}
+
+impl Reason {
+    /// The name that `--metadata` and `explain --json` give.
+    pub fn code(&self) -> String {
+        match self {
+            Self::Disabled => "disabled".into(),
+            Self::InvalidBudget => "invalid_budget".into(),
+            Self::Exact(exact) => exact.reason.clone(),
+            Self::BelowThreshold => "below_threshold".into(),
+            Self::NoGain => "no_gain".into(),
+            Self::Limit(name) => format!("limit:{name}"),
+        }
+    }
+}
+
+/// One line of a result.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Piece {
+    Line(KeptLine),
+    Gap(Gap),
+    Status(Status),
+    Note(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct KeptLine {
+    /// Its number in the input, from 1.
+    pub number: u64,
+    /// Without colour or overdraw; cut with `…` if over-long.
+    pub text: String,
+    pub role: Role,
+}
+
+/// What a kept line is to the reader.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// The tool's own summary of the run.
+    Verdict,
+    Error,
+    Warning,
+    /// It stays because of a neighbour.
+    Context,
+    Other,
+}
+
+/// A run of lines that was cut.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Gap {
+    pub first: u64,
+    pub last: u64,
+    pub tallies: Vec<Tally>,
+}
+
+/// What went in a gap, such as `412 passed`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Tally {
+    pub count: u64,
+    pub label: String,
+}
+
+impl Gap {
+    pub fn marker(&self, brand: Brand) -> String {
+        if brand == Brand::Noisegate {
+            return format!("[noisegate: omitted {} lines]", self.last - self.first + 1);
+        }
+        let mut marker = if self.first == self.last {
+            format!("[squelch: line {} cut", self.first)
+        } else {
+            format!("[squelch: lines {}-{} cut", self.first, self.last)
+        };
+        for (index, tally) in self.tallies.iter().enumerate() {
+            marker += &format!("{} {} {}", if index == 0 { ";" } else { "," }, tally.count, tally.label);
+        }
+        marker + "]"
+    }
+}
+
+impl Status {
+    pub fn marker(&self, brand: Brand) -> String {
+        match (brand, self) {
+            (Brand::Noisegate, _) => format!("[noisegate: exit_code={}]", self.code().unwrap_or(1)),
+            (_, Self::Exit(code)) => format!("[squelch: exit {code}]"),
+            (_, Self::Signal { number, name }) => format!("[squelch: exit {}, ended by {name}]", 128 + number),
+            (_, Self::Failed) => "[squelch: failed, exit status unknown]".into(),
+        }
+    }
+}
+
+impl Piece {
+    /// The line as the text rendering shows it.
+    pub fn text(&self, brand: Brand) -> String {
+        match self {
+            Self::Line(line) => line.text.clone(),
+            Self::Gap(gap) => gap.marker(brand),
+            Self::Status(status) => status.marker(brand),
+            Self::Note(note) => note.clone(),
+        }
+    }
+}
+
+impl Plan {
+    /// A plan that was made without any rule.
+    pub fn unchanged(input: Size, reason: Reason) -> Self {
+        let class = match &reason {
+            Reason::Exact(exact) => exact.class.clone(),
+            _ => "generic".into(),
+        };
+        Self { input, class, rules: Vec::new(), outcome: Outcome::Unchanged(reason), brand: Brand::default() }
+    }
+
+    /// The lines of the result; none if the input stays as it is.
+    pub fn pieces(&self) -> &[Piece] {
+        match &self.outcome {
+            Outcome::Unchanged(_) => &[],
+            Outcome::Compacted(pieces) => pieces,
+        }
+    }
+
+    /// The result, or `None` if the input stays as it is.
+    pub fn text(&self) -> Option<String> {
+        let Outcome::Compacted(pieces) = &self.outcome else { return None };
+        let mut text: String = pieces.iter().map(|piece| piece.text(self.brand) + "\n").collect();
+        if self.brand == Brand::Noisegate {
+            text.pop();
+        }
+        Some(text)
+    }
+}

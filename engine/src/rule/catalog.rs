@@ -1,0 +1,122 @@
+//! The rules in force. A file is parsed only when something asks for it.
+
+use std::any::{Any, TypeId};
+use std::borrow::Cow;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use once_cell::sync::OnceCell;
+use rustc_hash::FxHashMap;
+
+use super::{Problem, RuleFile, Section, Summary};
+
+/// Where a rule comes from. A later layer overrides an earlier one by id.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Layer {
+    BuiltIn,
+    User,
+    Project,
+    RulesDir,
+}
+
+type Loader = Box<dyn Fn() -> Option<String> + Send + Sync>;
+
+/// One valid rule file.
+pub struct Rule {
+    pub path: Cow<'static, str>,
+    pub layer: Layer,
+    pub summary: Summary,
+    loader: Option<Loader>,
+    source: OnceCell<Option<Cow<'static, str>>>,
+    file: OnceCell<Option<RuleFile>>,
+}
+
+impl Rule {
+    /// Parses and validates a file.
+    pub fn parse(path: String, layer: Layer, source: String) -> Result<Self, Vec<Problem>> {
+        let file = RuleFile::parse(&source)?;
+        let (summary, source) = (Summary::of(&file), OnceCell::with_value(Some(source.into())));
+        Ok(Self { path: path.into(), layer, summary, loader: None, source, file: OnceCell::with_value(Some(file)) })
+    }
+
+    /// A file that [`Rule::parse`] accepted earlier. `loader` reads it again if it is selected.
+    pub fn summarised(path: String, layer: Layer, summary: Summary, loader: Loader) -> Self {
+        Self { path: path.into(), layer, summary, loader: Some(loader), source: OnceCell::new(), file: OnceCell::new() }
+    }
+
+    pub fn id(&self) -> &str {
+        self.summary.id()
+    }
+
+    /// `None` if the file has gone since it was summarised.
+    pub fn source(&self) -> Option<&str> {
+        self.source.get_or_init(|| self.loader.as_ref().and_then(|load| load()).map(Cow::Owned)).as_deref()
+    }
+
+    /// `None` if the file has gone or broken since it was summarised.
+    pub fn file(&self) -> Option<&RuleFile> {
+        self.file.get_or_init(|| RuleFile::parse_unchecked(self.source()?).ok()).as_ref()
+    }
+}
+
+/// Every rule in force, after overrides.
+#[derive(Default)]
+pub struct Catalog {
+    rules: Vec<Rule>,
+    derived: Mutex<FxHashMap<TypeId, Arc<dyn Any + Send + Sync>>>,
+}
+
+impl Catalog {
+    /// The catalog of `squelch_rules::FILES`.
+    pub fn embedded(files: &[(&'static str, &'static str, &'static str)]) -> Self {
+        let rules = files.iter().map(|&(path, summary, source)| Rule {
+            path: path.into(),
+            layer: Layer::BuiltIn,
+            summary: Summary(summary.into()),
+            loader: None,
+            source: OnceCell::with_value(Some(source.into())),
+            file: OnceCell::new(),
+        });
+        Self { rules: rules.collect(), derived: Mutex::default() }
+    }
+
+    /// Adds rules, each of which replaces or disables any earlier one with its id.
+    #[must_use]
+    pub fn overlay(self, later: Vec<Rule>) -> Self {
+        if later.is_empty() {
+            return self;
+        }
+        let mut rules = self.rules;
+        rules.extend(later);
+        let last: FxHashMap<&str, usize> = rules.iter().enumerate().map(|(index, rule)| (rule.id(), index)).collect();
+        let mut stays = vec![false; rules.len()];
+        last.into_values().for_each(|index| stays[index] = !rules[index].summary.is_disabled());
+        let rules = rules.into_iter().zip(stays).filter_map(|(rule, stays)| stays.then_some(rule)).collect();
+        Self { rules, derived: Mutex::default() }
+    }
+
+    /// In layer order.
+    pub fn rules(&self) -> &[Rule] {
+        &self.rules
+    }
+
+    pub fn get(&self, id: &str) -> Option<&Rule> {
+        self.rules.iter().find(|rule| rule.id() == id)
+    }
+
+    /// Parses the files that have `section`.
+    pub fn with_section(&self, section: Section) -> impl Iterator<Item = (&Rule, &RuleFile)> {
+        self.rules.iter().filter(move |rule| rule.summary.has(section)).filter_map(|rule| Some((rule, rule.file()?)))
+    }
+
+    /// Something compiled from this catalog, built on first use and kept by its type.
+    pub fn derived<T: Any + Send + Sync>(&self, build: impl FnOnce(&Self) -> T) -> Arc<T> {
+        let lock = || self.derived.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = lock().get(&TypeId::of::<T>()).cloned();
+        // Built outside the lock, since `build` may ask for another derived value.
+        let value = known.unwrap_or_else(|| {
+            let built = Arc::new(build(self));
+            lock().entry(TypeId::of::<T>()).or_insert(built).clone()
+        });
+        value.downcast().expect("stored under its own type")
+    }
+}

@@ -1,0 +1,83 @@
+//! What the catalog must know of a rule file without parsing it.
+
+use std::borrow::Cow;
+
+use super::RuleFile;
+
+/// A part of a rule file that something looks up across all files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Section {
+    Protect,
+    Rewrite,
+    Secret,
+    Tools,
+    When,
+    Words,
+    Wrapper,
+}
+
+impl Section {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Protect => "protect",
+            Self::Rewrite => "rewrite",
+            Self::Secret => "secret",
+            Self::Tools => "tools",
+            Self::When => "when",
+            Self::Words => "words",
+            Self::Wrapper => "wrapper",
+        }
+    }
+}
+
+/// Lines of `key value`, the id first. Plain text, so that it can be embedded or cached as it is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Summary(pub Cow<'static, str>);
+
+impl Summary {
+    pub fn of(file: &RuleFile) -> Self {
+        let mut lines = vec![format!("id {}", file.id.as_str())];
+        if file.disabled {
+            lines.push("disabled true".into());
+        }
+        lines.extend(file.sections().map(|section| format!("section {}", section.name())));
+        if let Some(when) = &file.when {
+            let mut programs: Vec<&str> = when.argv.iter().filter_map(|argv| argv.split_whitespace().next()).collect();
+            programs.sort_unstable();
+            programs.dedup();
+            lines.extend(programs.iter().map(|program| format!("program {program}")));
+            lines.extend(when.tool.iter().map(|tool| format!("tool {}", tool.as_str())));
+            lines.extend(when.sniff.iter().map(|literal| format!("sniff {}", literal.as_str())));
+        }
+        Self(lines.join("\n").into())
+    }
+
+    pub fn id(&self) -> &str {
+        self.values("id ").next().unwrap_or_default()
+    }
+
+    pub fn is_disabled(&self) -> bool {
+        self.values("disabled ").next().is_some()
+    }
+
+    pub fn has(&self, section: Section) -> bool {
+        self.values("section ").any(|name| name == section.name())
+    }
+
+    /// The first word of each `when.argv` pattern.
+    pub fn programs(&self) -> impl Iterator<Item = &str> {
+        self.values("program ")
+    }
+
+    pub fn tools(&self) -> impl Iterator<Item = &str> {
+        self.values("tool ")
+    }
+
+    pub fn sniffs(&self) -> impl Iterator<Item = &str> {
+        self.values("sniff ")
+    }
+
+    fn values(&self, key: &'static str) -> impl Iterator<Item = &str> {
+        self.0.split('\n').filter_map(move |line| line.strip_prefix(key))
+    }
+}

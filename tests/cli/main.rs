@@ -1,0 +1,16 @@
+//! Tests of the whole binary. They share one executable, because linking many is slow.
+
+pub mod support;
+
+mod authoring;
+mod envelope;
+mod evidence;
+mod goldens;
+mod guard;
+mod hermes_hook;
+mod hosts;
+mod install;
+mod memory;
+mod reduce;
+mod rewrite;
+mod wrap;
