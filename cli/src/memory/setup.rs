@@ -1,0 +1,121 @@
+//! Which backend a profile uses. The choice is recorded once, so that later changes never swap it silently.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::error::{Code, Result};
+use super::profile::{self, Profile};
+use crate::context::Context;
+use crate::private_fs;
+
+/// The newest `schema` of `memory.json` that this release reads.
+const SCHEMA: u64 = 1;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum BackendKind {
+    /// A SQLite file in the profile's data folder
+    Embedded,
+    /// An AgentMemory server
+    Server,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Reason {
+    Requested,
+    Recorded,
+    FormerProvider,
+    ServerConfigured,
+    Default,
+}
+
+#[derive(Clone, Debug)]
+pub struct Choice {
+    pub backend: BackendKind,
+    reason: Reason,
+    file: PathBuf,
+}
+
+impl Choice {
+    pub fn describe(&self) -> String {
+        let backend = match self.backend {
+            BackendKind::Embedded => "the embedded backend",
+            BackendKind::Server => "an AgentMemory server",
+        };
+        let reason = match self.reason {
+            Reason::Requested => "as requested",
+            Reason::Recorded => "as chosen at set-up",
+            Reason::FormerProvider => "because this profile used the agentmemory provider",
+            Reason::ServerConfigured => "because this profile has a server configured",
+            Reason::Default => "the default",
+        };
+        format!("{backend} ({reason})")
+    }
+
+    pub fn save(&self) -> anyhow::Result<()> {
+        Ok(self.record()?)
+    }
+
+    pub(super) fn record(&self) -> Result<()> {
+        if self.reason == Reason::Recorded {
+            return Ok(());
+        }
+        let text = format!("{:#}\n", serde_json::json!({"schema": SCHEMA, "backend": self.backend}));
+        private_fs::write(&self.file, text.as_bytes())
+            .map_err(|error| Code::Storage.because(format!("cannot write {}: {error}", self.file.display())))
+    }
+}
+
+/// The backend for the profile in `context`. Nothing is written until the choice is saved.
+pub fn choose(
+    context: &Context,
+    previous_provider: Option<&str>,
+    requested: Option<BackendKind>,
+) -> anyhow::Result<Choice> {
+    Ok(choose_for(&Profile::outside_hermes(context)?, previous_provider, requested)?)
+}
+
+/// One line for `doctor`, or `None` if memory is not set up.
+pub fn describe(context: &Context) -> Option<String> {
+    let described = Profile::outside_hermes(context).and_then(|profile| {
+        Ok(recorded(&profile)?
+            .map(|backend| Choice { backend, reason: Reason::Recorded, file: file(&profile) }.describe()))
+    });
+    described.unwrap_or_else(|error| Some(format!("unusable: {error}")))
+}
+
+pub(super) fn choose_for(
+    profile: &Profile,
+    previous_provider: Option<&str>,
+    requested: Option<BackendKind>,
+) -> Result<Choice> {
+    let (backend, reason) = if let Some(backend) = requested {
+        (backend, Reason::Requested)
+    } else if let Some(backend) = recorded(profile)? {
+        (backend, Reason::Recorded)
+    } else if previous_provider == Some("agentmemory") {
+        (BackendKind::Server, Reason::FormerProvider)
+    } else if profile.configured_url()?.is_some() {
+        (BackendKind::Server, Reason::ServerConfigured)
+    } else {
+        (BackendKind::Embedded, Reason::Default)
+    };
+    Ok(Choice { backend, reason, file: file(profile) })
+}
+
+pub(super) fn recorded(profile: &Profile) -> Result<Option<BackendKind>> {
+    let path = file(profile);
+    let Some(text) = profile::read_optional(&path)? else { return Ok(None) };
+    let invalid = |why: String| Code::InvalidConfiguration.because(format!("{}: {why}", path.display()));
+    let broken = |error| invalid(format!("{error}; choose the backend again with `hermes memory setup`"));
+    let mut fields: serde_json::Map<String, serde_json::Value> = serde_json::from_str(&text).map_err(broken)?;
+    if let Some(schema) = fields.get("schema").and_then(serde_json::Value::as_u64).filter(|&schema| schema > SCHEMA) {
+        return Err(invalid(format!("schema {schema} needs a newer Squelch; this one reads {SCHEMA}")));
+    }
+    serde_json::from_value(fields.remove("backend").unwrap_or_default()).map(Some).map_err(broken)
+}
+
+fn file(profile: &Profile) -> PathBuf {
+    profile.data_dir().join("memory.json")
+}
