@@ -1,17 +1,16 @@
 //! The one path from an output to its result, for every command and host: reduce, store, count, fail open.
 
+mod flags;
+mod settings;
+
 use std::io::Read;
 
 use squelch_engine::{Frame, Plan, Reducer, Request};
 
+pub use flags::Flags;
+pub use settings::{SETTINGS, is_switched_off, request};
+
 use crate::context::Context;
-
-pub const SETTINGS: &[&crate::config::Setting] = &[];
-
-/// A request with the user's settings: limits, mode, and the variables that switch compaction off.
-pub fn request(_context: &Context) -> Request {
-    Request::default()
-}
 
 #[derive(Clone, Debug, Default)]
 pub struct Job {
