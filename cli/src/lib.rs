@@ -2,6 +2,7 @@
 //!
 //! This library exists for the binary's own tests and fuzz targets. Programs use `squelch-engine`.
 
+mod colour;
 mod commands;
 pub mod config;
 pub mod context;

@@ -1,10 +1,39 @@
+mod add;
+mod check;
+mod report;
+mod review;
+
 use std::process::ExitCode;
 
 use crate::context::Context;
+use crate::golden::{self, Golden, Selection, Verdict};
 
+/// Record outputs, and check that their results stay as approved
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Examples:\n  squelch golden check\n  squelch golden review --name pytest")]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
 
-pub fn run(_context: &Context, _args: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("this command is not built yet")
+#[derive(clap::Subcommand)]
+enum Action {
+    Check(check::Args),
+    Add(add::Args),
+    Review(review::Args),
+}
+
+pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
+    match args.action {
+        Action::Check(args) => check::run(context, &args),
+        Action::Add(args) => add::run(context, args),
+        Action::Review(args) => review::run(context, &args),
+    }
+}
+
+fn judge(context: &Context, selection: &Selection) -> anyhow::Result<Vec<(Golden, Verdict)>> {
+    let goldens = selection.open(context)?;
+    let catalog = crate::library::load_strictly(context)?;
+    let verdicts = golden::in_parallel(&goldens, |golden| Verdict::of(golden, &catalog));
+    goldens.into_iter().zip(verdicts).map(|(golden, verdict)| Ok((golden, verdict?))).collect()
 }

@@ -1,12 +1,33 @@
 //! Loads the rules in force from their layers.
 
-use std::sync::Arc;
+mod assemble;
+pub mod check;
+mod folder;
+mod index;
+mod layers;
+mod project;
+pub mod trust;
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use squelch_engine::Catalog;
 
-use crate::context::Context;
+pub use assemble::{Assembly, Replaced, Skip, Skipped};
+pub use folder::{MAX_DEPTH, MAX_ENTRIES, MAX_FILE_BYTES};
+pub use index::MAX_INDEXES;
+pub use layers::{layer_name, user_folder};
+pub use project::{PROJECT_FOLDER, Refusal, project_folder};
 
-pub const SETTINGS: &[&crate::config::Setting] = &[];
+use crate::config::{Kind, Setting};
+use crate::context::Context;
+use layers::Layers;
+
+pub const RULES_DIR: Setting = Setting::new("rules_dir", Kind::Text, "", "A folder of rules that overrides all others");
+pub const SETTINGS: &[&Setting] = &[&RULES_DIR];
+
+/// Compiled catalogs that a long-lived process keeps: one for each project that it is likely to serve at a time.
+pub const MAX_CATALOGS: usize = 8;
 
 /// The rules in force.
 #[derive(Clone)]
@@ -17,8 +38,32 @@ pub struct Library {
 }
 
 /// Never fails: a broken file is skipped. Repeated calls are cheap and see edits.
-pub fn load(_context: &Context) -> Library {
-    static BUILT_IN: std::sync::OnceLock<Arc<Catalog>> = std::sync::OnceLock::new();
-    let catalog = BUILT_IN.get_or_init(|| Arc::new(Catalog::embedded(squelch_rules::FILES))).clone();
-    Library { catalog, warnings: Vec::new() }
+pub fn load(context: &Context) -> Library {
+    static RECENT: Mutex<VecDeque<(u64, Library)>> = Mutex::new(VecDeque::new());
+    let layers = Layers::find(context);
+    let build = || {
+        let assembly = assemble::assemble(context, &layers);
+        Library { warnings: assembly.warnings(), catalog: Arc::new(assembly.catalog) }
+    };
+    let Some(state) = layers.state() else { return build() };
+
+    // Held while building, so that threads which see the same edit compile it once.
+    let mut recent = RECENT.lock().unwrap_or_else(PoisonError::into_inner);
+    let known = recent.iter().position(|(known, _)| *known == state).and_then(|index| recent.remove(index));
+    let library = known.map_or_else(build, |(_, library)| library);
+    recent.truncate(MAX_CATALOGS - 1);
+    recent.push_front((state, library.clone()));
+    library
+}
+
+/// The rules in force, with what was replaced or skipped on the way.
+pub fn survey(context: &Context) -> Assembly {
+    assemble::assemble(context, &Layers::find(context))
+}
+
+/// For commands whose result would mislead if a rule were missing.
+pub fn load_strictly(context: &Context) -> anyhow::Result<Arc<Catalog>> {
+    let library = load(context);
+    anyhow::ensure!(library.warnings.is_empty(), "not every rule is in force:\n  {}", library.warnings.join("\n  "));
+    Ok(library.catalog)
 }

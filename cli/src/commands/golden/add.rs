@@ -1,0 +1,105 @@
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use super::report;
+use crate::colour::{Colour, printable};
+use crate::context::Context;
+use crate::golden::{self, Case, Kind, Verdict};
+
+/// Record an output as a golden, with its secrets masked, and approve today's result
+#[derive(clap::Args)]
+#[command(
+    after_help = "Exits 1, with the case recorded but not approved, if today's result breaks what the case demands.\n\n\
+    Example:\n  squelch golden add acme--link-error build.log --command 'acme build' --exit-code 1 \\\n    \
+    --must-keep 'undefined symbol'"
+)]
+pub struct Args {
+    /// The golden's folder name, as TOOL--WHAT
+    #[arg(value_parser = folder_name)]
+    name: String,
+    /// The output [default: stdin]
+    file: Option<PathBuf>,
+    /// The shell line that printed the output
+    #[arg(long, value_name = "CMD", allow_hyphen_values = true)]
+    command: String,
+    /// The command's exit status
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    exit_code: Option<i32>,
+    /// Text that must survive in every result; may be repeated
+    #[arg(short = 'k', long, value_name = "TEXT", allow_hyphen_values = true)]
+    must_keep: Vec<String>,
+    /// Demand that the output comes back byte for byte
+    #[arg(long)]
+    exact: bool,
+    /// The host's name for the tool that returned the output
+    #[arg(long, value_name = "NAME")]
+    host_tool: Option<String>,
+    /// Where the output came from, such as the tool's version and the fault
+    #[arg(long, value_name = "TEXT", default_value = "recorded with `squelch golden add`")]
+    origin: String,
+    /// Label the output as written, not captured
+    #[arg(long)]
+    synthetic: bool,
+    /// The folder of goldens [default: ./golden if it holds any, or .squelch/golden]
+    #[arg(long, value_name = "DIR")]
+    dir: Option<PathBuf>,
+    /// Replace a golden of the same name
+    #[arg(long)]
+    force: bool,
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
+    let parent = args.dir.unwrap_or_else(|| golden::default_folder(context));
+    let folder = parent.join(&args.name);
+    anyhow::ensure!(args.force || !folder.exists(), "{} exists; pass --force to replace it", folder.display());
+    let catalog = crate::library::load_strictly(context)?;
+    let case = Case {
+        format: Some(golden::FORMAT),
+        tool: args.name.split_once("--").map(|(tool, _)| tool.into()),
+        host_tool: args.host_tool,
+        command: args.command,
+        exit_code: args.exit_code,
+        kind: if args.exact { Kind::Exact } else { Kind::Noisy },
+        must_keep: args.must_keep,
+        origin: args.origin,
+        synthetic: args.synthetic,
+        rules: None,
+    };
+    let golden = golden::record(&catalog, &parent, &args.name, case, &golden::read_sample(args.file.as_deref())?)?;
+    let mut verdict = Verdict::of(&golden, &catalog)?;
+    if verdict.breaches.is_empty() {
+        golden.approve(&verdict)?;
+        verdict.changes.clear();
+    }
+
+    let mut out = std::io::stdout().lock();
+    if args.json {
+        writeln!(out, "{:#}", report::json(&golden, &verdict))?;
+    } else if verdict.passes() {
+        if golden.case.kind == Kind::Noisy {
+            verdict.result.lines().try_for_each(|line| writeln!(out, "{}", printable(line)))?;
+            writeln!(out)?;
+        }
+        writeln!(out, "Recorded and approved {}. Read output.txt for secrets before you commit it.", folder.display())?;
+    } else {
+        report::write(&mut out, Colour::for_stdout(context), &golden, &verdict)?;
+        writeln!(
+            out,
+            "\nRecorded {}, but not approved. Correct the rule, then run `squelch golden review`.",
+            folder.display()
+        )?;
+    }
+    Ok(if verdict.passes() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn folder_name(name: &str) -> Result<String, &'static str> {
+    let is_plain = name.starts_with(char::is_alphanumeric)
+        && name.chars().all(|character| character.is_alphanumeric() || "-_.+".contains(character));
+    is_plain
+        .then(|| name.into())
+        .ok_or("use letters, digits and `-_.+`, as in `acme--link-error`; --dir says where it goes")
+}

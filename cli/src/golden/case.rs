@@ -1,0 +1,72 @@
+//! `case.json`: how an output came about, and what must survive of it.
+
+use serde::{Deserialize, Serialize};
+use squelch_engine::{Request, Status};
+
+/// The newest `format` of `case.json` that this release reads. A file without the key has format 1.
+pub const FORMAT: u64 = 1;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Case {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub format: Option<u64>,
+    /// The program that the case is about. It has no effect on the result.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool: Option<String>,
+    /// The host's name for the tool that returned the output, for rules that select by it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub host_tool: Option<String>,
+    pub command: String,
+    pub exit_code: Option<i32>,
+    pub kind: Kind,
+    pub must_keep: Vec<String>,
+    #[serde(default)]
+    pub origin: String,
+    /// Written by hand, not captured.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub synthetic: bool,
+    /// The ids of the rules that applied when the result was approved, the leading one first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rules: Option<Vec<String>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    /// The result must fit the budget and hold every `must_keep` text.
+    Noisy,
+    /// The output must come back byte for byte.
+    Exact,
+}
+
+impl Case {
+    pub fn parse(text: &str) -> anyhow::Result<Self> {
+        let format = serde_json::from_str::<serde_json::Value>(text)?["format"].as_u64().unwrap_or(FORMAT);
+        anyhow::ensure!(format <= FORMAT, "format {format} needs a newer Squelch; this one reads {FORMAT}");
+        let case: Self = serde_json::from_str(text)?;
+        case.validate()?;
+        Ok(case)
+    }
+
+    pub(super) fn validate(&self) -> anyhow::Result<()> {
+        let blank = self.must_keep.iter().any(|fact| super::verdict::plain(fact).is_empty());
+        anyhow::ensure!(!blank, "a `must_keep` text is blank, so it could never be missed");
+        Ok(())
+    }
+
+    pub fn to_json(&self) -> String {
+        serde_json::to_string_pretty(self).expect("holds only strings, numbers and lists") + "\n"
+    }
+
+    /// Under the default limits whatever the user has set, so that a golden gives one result everywhere.
+    pub fn request(&self) -> Request {
+        let status = self.exit_code.map(Status::Exit);
+        Request { command: self.command.clone(), tool: self.host_tool.clone(), status, ..Request::default() }
+    }
+
+    /// `None` for a noisy case that was never approved. An exact case needs no approval if no rule applies.
+    pub fn approved_rules(&self) -> Option<&[String]> {
+        self.rules.as_deref().or((self.kind == Kind::Exact).then_some(&[]))
+    }
+}

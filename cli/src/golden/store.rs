@@ -1,0 +1,160 @@
+//! Finds goldens on disk, and reads and writes their files.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use anyhow::Context as _;
+
+use super::{Case, Kind, Verdict};
+use crate::context::Context;
+use crate::library::PROJECT_FOLDER;
+
+pub(super) const CASE: &str = "case.json";
+pub(super) const OUTPUT: &str = "output.txt";
+pub(super) const RESULT: &str = "result.txt";
+
+pub struct Golden {
+    pub name: String,
+    pub folder: PathBuf,
+    pub case: Case,
+}
+
+/// `./golden` if it holds cases, or else `golden` in the nearest `.squelch`. It may not exist yet.
+pub fn default_folder(context: &Context) -> PathBuf {
+    let here = context.current_dir().unwrap_or_default();
+    let shared = here.join("golden");
+    let nearest = here.ancestors().map(|folder| folder.join(PROJECT_FOLDER)).find(|folder| folder.is_dir());
+    let folder = if holds_goldens(&shared) {
+        shared
+    } else {
+        nearest.unwrap_or_else(|| here.join(PROJECT_FOLDER)).join("golden")
+    };
+    folder.strip_prefix(&here).map_or_else(|_| folder.clone(), PathBuf::from)
+}
+
+pub fn holds_goldens(folder: &Path) -> bool {
+    let mut cases = Vec::new();
+    collect(folder, &mut cases).is_ok() && cases.iter().any(|case| case.join(CASE).exists())
+}
+
+/// Which goldens a command works on.
+#[derive(clap::Args)]
+pub struct Selection {
+    /// Folders of goldens, or single goldens [default: ./golden, or .squelch/golden]
+    #[arg(value_name = "DIR")]
+    pub folders: Vec<PathBuf>,
+    /// Only goldens with this name or tool (the part before `--`); may be a glob, and may be repeated
+    #[arg(short, long = "name", value_name = "NAME")]
+    pub names: Vec<String>,
+}
+
+impl Selection {
+    /// In name order. Finding none is an error, so that a mistyped name cannot pass for a success.
+    pub fn open(&self, context: &Context) -> anyhow::Result<Vec<Golden>> {
+        let default = [default_folder(context)];
+        let mut cases = Vec::new();
+        for folder in if self.folders.is_empty() { &default[..] } else { &self.folders } {
+            let before = cases.len();
+            collect(folder, &mut cases).with_context(|| format!("cannot read goldens from {}", folder.display()))?;
+            anyhow::ensure!(
+                cases.len() > before,
+                "{} holds no golden; `squelch golden add` records one",
+                folder.display()
+            );
+        }
+        cases.sort();
+        cases.dedup();
+
+        let mut wanted = vec![self.names.is_empty(); cases.len()];
+        for name in &self.names {
+            let glob = globset::Glob::new(name)?.compile_matcher();
+            let matches =
+                |case: &str| glob.is_match(case) || case.split_once("--").is_some_and(|(tool, _)| glob.is_match(tool));
+            let hits: Vec<usize> = (0..cases.len()).filter(|&index| matches(&name_of(&cases[index]))).collect();
+            anyhow::ensure!(!hits.is_empty(), "no golden has the name or tool `{name}`");
+            hits.into_iter().for_each(|index| wanted[index] = true);
+        }
+        cases.into_iter().zip(wanted).filter(|(_, wanted)| *wanted).map(|(folder, _)| Golden::open(folder)).collect()
+    }
+}
+
+impl Golden {
+    fn open(folder: PathBuf) -> anyhow::Result<Self> {
+        let path = folder.join(CASE);
+        let case = crate::text_file::read(&path).map_err(Into::into).and_then(|text| Case::parse(&text));
+        Ok(Self {
+            name: name_of(&folder),
+            case: case.with_context(|| format!("cannot read {}", path.display()))?,
+            folder,
+        })
+    }
+
+    pub fn output(&self) -> anyhow::Result<Vec<u8>> {
+        let path = self.folder.join(OUTPUT);
+        let bytes = fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
+        Ok(super::record::without_bom(bytes))
+    }
+
+    /// `None` if no result has been approved.
+    pub fn approved(&self) -> anyhow::Result<Option<String>> {
+        let path = self.folder.join(RESULT);
+        match crate::text_file::read(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            read => read.map(Some).with_context(|| format!("cannot read {}", path.display())),
+        }
+    }
+
+    /// Makes a result and its rules the approved ones, unless it breaks what the case demands.
+    pub fn approve(&self, verdict: &Verdict) -> anyhow::Result<()> {
+        if let Some(breach) = verdict.breaches.first() {
+            anyhow::bail!("cannot approve {}: {breach}", self.name);
+        }
+        let write = |name: &str, text: &str| {
+            let path = self.folder.join(name);
+            replace(&path, text).with_context(|| format!("cannot write {}", path.display()))
+        };
+        if self.case.kind == Kind::Noisy {
+            write(RESULT, &verdict.result)?;
+        }
+        if self.case.approved_rules() != Some(&verdict.rules) {
+            write(CASE, &Case { rules: Some(verdict.rules.clone()), ..self.case.clone() }.to_json())?;
+        }
+        Ok(())
+    }
+}
+
+/// Atomic, so that a full disk cannot empty a case. The file gets the mode of the output that it describes.
+fn replace(path: &Path, text: &str) -> std::io::Result<()> {
+    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
+    std::io::Write::write_all(&mut file, text.as_bytes())?;
+    fs::set_permissions(file.path(), fs::metadata(path.with_file_name(OUTPUT))?.permissions())?;
+    file.persist(path)?;
+    Ok(())
+}
+
+/// Either file is enough, so that a golden which has lost the other is reported and not passed over.
+fn is_case(folder: &Path) -> bool {
+    folder.join(CASE).exists() || folder.join(OUTPUT).exists()
+}
+
+fn collect(folder: &Path, cases: &mut Vec<PathBuf>) -> std::io::Result<()> {
+    if folder.join(CASE).exists() {
+        cases.push(folder.into());
+        return Ok(());
+    }
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        if is_case(&entry.path()) {
+            cases.push(entry.path());
+        } else if entry.file_type()?.is_dir() && !entry.file_name().as_encoded_bytes().starts_with(b".") {
+            collect(&entry.path(), cases)?;
+        }
+    }
+    Ok(())
+}
+
+fn name_of(folder: &Path) -> String {
+    let folder = std::path::absolute(folder).unwrap_or_else(|_| folder.into());
+    folder.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}

@@ -1,0 +1,51 @@
+//! Tries rules on goldens: every pattern needs a line, and no rule may take another's golden.
+
+use squelch_engine::Catalog;
+use squelch_engine::rule::{Problem, Rule};
+
+use super::{Fault, Finding, Source, Sources, id_span, key_span};
+use crate::golden::{self, Golden};
+
+/// Goldens named in one collision; a rule that is far too wide would otherwise list them all.
+const NAMED_GOLDENS: usize = 5;
+
+/// What the rules did with one golden.
+struct Trial<'g> {
+    golden: &'g Golden,
+    applied: Vec<String>,
+}
+
+pub fn against<'s>(sources: &'s Sources, catalog: &Catalog, goldens: &[Golden]) -> anyhow::Result<Vec<Finding<'s>>> {
+    let checked: Vec<_> = catalog.rules().iter().filter_map(|rule| Some((sources.checked(rule)?, rule))).collect();
+    if goldens.is_empty() || checked.is_empty() {
+        return Ok(Vec::new());
+    }
+    let trials = golden::in_parallel(goldens, |golden| {
+        let plan = squelch_engine::reduce(catalog, &golden.case.request(), &golden.output()?);
+        Ok(Trial { golden, applied: plan.rules })
+    });
+    let trials = trials.into_iter().collect::<anyhow::Result<Vec<_>>>()?;
+    let findings = checked.into_iter().flat_map(|(source, rule)| captures(source, rule, &trials));
+    Ok(findings.collect())
+}
+
+fn captures<'s>(source: &'s Source, rule: &Rule, trials: &[Trial]) -> Option<Finding<'s>> {
+    let lists = |ids: &[String]| ids.iter().any(|id| id == rule.id());
+    let captured = trials
+        .iter()
+        .filter(|trial| lists(&trial.applied) && trial.golden.case.approved_rules().is_some_and(|ids| !lists(ids)));
+    let names: Vec<&str> = captured.map(|trial| trial.golden.name.as_str()).collect();
+    if names.is_empty() {
+        return None;
+    }
+    let mut list = names[..names.len().min(NAMED_GOLDENS)].join(", ");
+    if names.len() > NAMED_GOLDENS {
+        list += &format!(" and {} more", names.len() - NAMED_GOLDENS);
+    }
+    let problem = Problem {
+        span: key_span(&source.text, "when").unwrap_or_else(|| id_span(rule)),
+        message: format!("the rule `{}` applies to goldens that do not list it: {list}", rule.id()),
+        fix: "narrow `[when]`; or, if the rule belongs there, approve it with `squelch golden review`".into(),
+    };
+    Some(Finding::at(Fault::Collision, source, problem))
+}
