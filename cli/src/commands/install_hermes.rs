@@ -1,10 +1,18 @@
 use std::process::ExitCode;
 
+use super::install::{HermesFlags, Reporting, install_hermes};
 use crate::context::Context;
 
+/// The same as `install hermes`, under Noisegate's name for it
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Example:\n  squelch install-hermes --dry-run")]
+pub struct Args {
+    #[command(flatten)]
+    reporting: Reporting,
+    #[command(flatten)]
+    hermes: HermesFlags,
+}
 
-pub fn run(_context: &Context, _args: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("this command is not built yet")
+pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
+    install_hermes(context, &args.hermes, &args.reporting)
 }

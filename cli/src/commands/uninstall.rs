@@ -1,10 +1,27 @@
 use std::process::ExitCode;
 
+use super::install::Reporting;
 use crate::context::Context;
+use crate::hosts::Host;
+use crate::install::hermes::Hermes;
+use crate::install::hermes_home;
 
+/// Takes Squelch out of an agent host, and keeps your evidence and memories
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Example:\n  squelch uninstall hermes --dry-run")]
+pub struct Args {
+    /// The host to take Squelch out of
+    host: Host,
+    /// The Hermes profile [default: the one that `hermes` would use]
+    #[arg(long, short, value_name = "NAME")]
+    profile: Option<String>,
+    #[command(flatten)]
+    reporting: Reporting,
+}
 
-pub fn run(_context: &Context, _args: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("this command is not built yet")
+pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
+    let plan = match args.host {
+        Host::Hermes => Hermes(hermes_home::find(context, args.profile.as_deref())?).uninstall()?,
+    };
+    args.reporting.carry_out(&plan)
 }

@@ -1,0 +1,190 @@
+//! Sets up the Hermes plugin, and with it the memory provider and the MCP server.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Context as _;
+use serde_json::{Value, json};
+
+use super::edit::{Edit, KeyPath};
+use super::files::{self, Files};
+use super::plan::Plan;
+use super::receipt::Receipt;
+use super::settings::{SettingsFile, Syntax};
+use crate::context::{Context, profile_data_dir};
+use crate::hosts::hermes::PLUGIN_FILES;
+use crate::memory::setup::{BackendKind, Choice};
+use crate::memory::{self, SKILLS};
+
+/// The name of the plugin, of the memory provider and of the MCP entry.
+pub(super) const NAME: &str = "squelch";
+pub(super) const ENABLED: KeyPath = &["plugins", "enabled"];
+pub(super) const DISABLED: KeyPath = &["plugins", "disabled"];
+pub(super) const PROVIDER: KeyPath = &["memory", "provider"];
+pub(super) const MCP_ENTRY: KeyPath = &["mcp_servers", NAME];
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    pub force: bool,
+    pub memory: bool,
+    pub backend: Option<BackendKind>,
+    pub with_mcp: bool,
+}
+
+/// One profile's home.
+pub struct Hermes(pub PathBuf);
+
+impl Hermes {
+    /// The memory backend comes apart from the plan, to be saved before the plan is applied.
+    pub fn install(&self, context: &Context, options: Options) -> anyhow::Result<(Plan, Option<Choice>)> {
+        let (mut plan, mut receipt, mut config) = (Plan::default(), self.receipt()?, self.config()?);
+        config.edit_recording(&Edit::Add(ENABLED, NAME.into()), &mut receipt.settings)?;
+        config.edit(&Edit::Drop(DISABLED, NAME.into()))?;
+        let choice = options.memory.then(|| self.select_memory(context, options, &mut config, &mut receipt));
+        let choice = choice.transpose()?;
+        if options.with_mcp {
+            self.register_mcp(options.force, &mut config, &mut receipt)?;
+        }
+
+        files::copy_binary(&self.binary(), &mut plan)?;
+        files::install(&self.0, &shipped_files(has_memory(&config)), options.force, &mut receipt, &mut plan)?;
+        config.save(&mut plan, &mut receipt.settings)?;
+        receipt.save(&self.receipt_path(), &mut plan)?;
+        self.explain(context, choice.as_ref(), options.with_mcp, &mut plan);
+        Ok((plan, choice))
+    }
+
+    pub fn uninstall(&self) -> anyhow::Result<Plan> {
+        let (mut plan, mut receipt, mut config) = (Plan::default(), self.receipt()?, self.config()?);
+        let record = &mut receipt.settings;
+        config.restore(record)?;
+        config.edit(&Edit::Drop(ENABLED, NAME.into()))?;
+        if has_memory(&config) {
+            config.unset(PROVIDER, record)?;
+        }
+        if config.get(MCP_ENTRY).is_some_and(|entry| entry["command"].as_str() == self.binary().to_str()) {
+            config.unset(MCP_ENTRY, record)?;
+        }
+        config.prune(record)?;
+        config.save(&mut plan, record)?;
+
+        let cache = self.plugin_dir().join("__pycache__");
+        for compiled in std::fs::read_dir(&cache).into_iter().flatten().flatten() {
+            plan.remove(&compiled.path());
+        }
+        plan.tidy.push(cache);
+        files::uninstall(&self.0, &shipped_files(true), &mut receipt, &mut plan)?;
+        plan.remove(&self.binary());
+        plan.remove(&self.receipt_path());
+        plan.tidy.extend(self.binary().ancestors().skip(1).take_while(|&folder| folder != self.0).map(PathBuf::from));
+        if !plan.steps.is_empty() {
+            let data = profile_data_dir(&self.0);
+            plan.note(format!("Any evidence, statistics and memories stay in {}.", data.display()));
+            plan.note("Restart Hermes, and its gateway if one runs, to unload the plugin.");
+        }
+        Ok(plan)
+    }
+
+    pub(super) fn plugin_dir(&self) -> PathBuf {
+        self.0.join("plugins").join(NAME)
+    }
+
+    /// Where the plugin looks for the binary.
+    pub(super) fn binary(&self) -> PathBuf {
+        files::binary_in(&profile_data_dir(&self.0))
+    }
+
+    pub(super) fn config(&self) -> anyhow::Result<SettingsFile> {
+        SettingsFile::open(&self.0.join("config.yaml"), Syntax::Yaml)
+    }
+
+    pub(super) fn receipt(&self) -> anyhow::Result<Receipt> {
+        Receipt::load(&self.receipt_path())
+    }
+
+    pub(super) fn context(&self, context: &Context) -> Context {
+        Context { profile: Some(self.0.clone()), ..context.clone() }
+    }
+
+    fn receipt_path(&self) -> PathBuf {
+        profile_data_dir(&self.0).join("install.json")
+    }
+
+    fn select_memory(
+        &self,
+        context: &Context,
+        options: Options,
+        config: &mut SettingsFile,
+        receipt: &mut Receipt,
+    ) -> anyhow::Result<Choice> {
+        let previous = config.get(PROVIDER).and_then(Value::as_str).map(str::trim).filter(|name| !name.is_empty());
+        if let Some(other) = previous.filter(|&name| name != NAME && !options.force) {
+            anyhow::bail!(
+                "this profile uses the memory provider {other:?}, so nothing was changed. \
+                 Add --force to replace it; config.yaml is backed up first."
+            );
+        }
+        let choice = memory::setup::choose(&self.context(context), previous, options.backend)?;
+        config.edit_recording(&Edit::Set(PROVIDER, NAME.into()), &mut receipt.settings)?;
+        Ok(choice)
+    }
+
+    fn register_mcp(&self, force: bool, config: &mut SettingsFile, receipt: &mut Receipt) -> anyhow::Result<()> {
+        let binary = self.binary();
+        let wanted = json!({"command": as_text(&binary)?, "args": ["--hermes-home", as_text(&self.0)?, "mcp"]});
+        if let Some(entry) = config.get(MCP_ENTRY).filter(|entry| !entry.is_null()) {
+            let is_disabled = entry["enabled"] == false;
+            // The user may have added arguments, a timeout or a tool filter to our entry.
+            if entry["command"] == wanted["command"] && !is_disabled {
+                return Ok(());
+            }
+            anyhow::ensure!(
+                force,
+                "`mcp_servers.{NAME}` {}, so nothing was changed. Add --force to replace it; config.yaml is backed up first.",
+                if is_disabled { "is switched off" } else { "runs another command" }
+            );
+        }
+        config.edit_recording(&Edit::Set(MCP_ENTRY, wanted), &mut receipt.settings)
+    }
+
+    fn explain(&self, context: &Context, memory: Option<&Choice>, with_mcp: bool, plan: &mut Plan) {
+        let switches = context.config_dir().map_or("config.toml".into(), |folder| folder.join("config.toml"));
+        plan.note(format!(
+            "What Squelch does in this profile, and the variable that switches each off:\n\
+             \x20 Compacts long tool output (SQUELCH_ENABLED=false).\n\
+             \x20 Stores what it cut, redacted and readable only by you (SQUELCH_EVIDENCE_ENABLED=false).\n\
+             \x20 Rewrites local test, build and install commands to run behind `squelch wrap`, so that it\n\
+             \x20   sees all of their output (SQUELCH_REWRITE_MODE=off).\n\
+             Data goes to {}.\n\
+             Settings can also go in {}.",
+            profile_data_dir(&self.0).display(),
+            switches.display()
+        ));
+        if let Some(choice) = memory {
+            plan.note(format!(
+                "Memory uses {}. It keeps what the model saves and the start of each\n\
+                 turn's messages, never tool output. `hermes memory off` switches it off.",
+                choice.describe()
+            ));
+        }
+        if with_mcp {
+            plan.note("The MCP server sees all of this profile's evidence, whichever conversation stored it.");
+        }
+        plan.note(
+            "Restart Hermes, and its gateway if one runs, to load the plugin. `squelch doctor` checks the set-up.",
+        );
+    }
+}
+
+pub(super) fn has_memory(config: &SettingsFile) -> bool {
+    config.get(PROVIDER).is_some_and(|provider| provider == NAME)
+}
+
+pub(super) fn shipped_files(with_skills: bool) -> Files {
+    let plugin = PLUGIN_FILES.iter().map(|(name, text)| (format!("plugins/{NAME}/{name}"), *text));
+    let skills = SKILLS.iter().map(|(name, text)| (format!("skills/{NAME}/{name}/SKILL.md"), *text));
+    plugin.chain(skills.filter(|_| with_skills)).collect()
+}
+
+pub(super) fn as_text(path: &Path) -> anyhow::Result<&str> {
+    path.to_str().with_context(|| format!("{} is not UTF-8, so a settings file cannot name it", path.display()))
+}

@@ -1,0 +1,72 @@
+//! Edits one value of a JSON settings file and keeps the rest, comments included.
+
+use jsonc_parser::ParseOptions;
+use jsonc_parser::cst::{CstInputValue, CstRootNode};
+use serde_json::Value;
+
+use super::edit::{self, Edit, EditError};
+
+/// What a host accepts beyond plain JSON. A file that the host cannot read must not seem to work.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    Strict,
+    Comments,
+}
+
+pub fn read(text: &str, dialect: Dialect) -> Result<Value, EditError> {
+    edit::top_level(parse(edit::split_bom(text).1, dialect)?.to_serde_value().unwrap_or(Value::Null))
+}
+
+/// The edited text, which is proven to read as the old document with only this change.
+pub fn apply(text: &str, dialect: Dialect, edit: &Edit) -> Result<String, EditError> {
+    let before = read(text, dialect)?;
+    let intended = edit.intended(&before)?;
+    if intended == before {
+        return Ok(text.into());
+    }
+    let (bom, body) = edit::split_bom(text);
+    let root = parse(body, dialect)?;
+    let (key, parents) = edit.path().split_last().ok_or_else(|| edit.unproven())?;
+    let parent = parents.iter().fold(root.object_value_or_set(), |object, key| object.object_value_or_set(key));
+    match (edit, parent.get(key)) {
+        (Edit::Add(_, item), _) => drop(parent.array_value_or_set(key).append(input(item))),
+        (Edit::Drop(_, item), _) => {
+            let elements = parent.array_value_or_set(key).elements().into_iter();
+            elements.filter(|element| element.to_serde_value().as_ref() == Some(item)).for_each(|copy| copy.remove());
+        }
+        (Edit::Set(_, value), Some(property)) => property.set_value(input(value)),
+        (Edit::Set(_, value), None) => drop(parent.append(key, input(value))),
+        (Edit::Remove(_), property) => property.into_iter().for_each(|property| property.remove()),
+    }
+    let text = format!("{bom}{root}");
+    if read(&text, dialect).is_ok_and(|after| after == intended) { Ok(text) } else { Err(edit.unproven()) }
+}
+
+fn parse(text: &str, dialect: Dialect) -> Result<CstRootNode, EditError> {
+    let options = ParseOptions {
+        allow_comments: dialect == Dialect::Comments,
+        allow_loose_object_property_names: false,
+        allow_trailing_commas: false,
+        allow_missing_commas: false,
+        allow_single_quoted_strings: false,
+        allow_hexadecimal_numbers: false,
+        allow_unary_plus_numbers: false,
+        allow_bare_decimal_point_numbers: false,
+        allow_non_finite_numbers: false,
+        allow_extended_string_escapes: false,
+    };
+    CstRootNode::parse(text, &options).map_err(|error| EditError::Syntax(error.to_string()))
+}
+
+fn input(value: &Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(flag) => CstInputValue::Bool(*flag),
+        Value::Number(number) => CstInputValue::Number(number.to_string()),
+        Value::String(text) => CstInputValue::String(text.clone()),
+        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
+        Value::Object(entries) => {
+            CstInputValue::Object(entries.iter().map(|(key, value)| (key.clone(), input(value))).collect())
+        }
+    }
+}

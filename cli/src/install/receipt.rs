@@ -1,0 +1,68 @@
+//! What an install did, so that an upgrade knows its own files and an uninstall can undo it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use anyhow::Context as _;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::disk;
+use super::plan::{Action, Plan};
+
+/// The newest format that this release reads.
+const SCHEMA: u64 = 1;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Receipt {
+    schema: u64,
+    /// The SHA-256 of each file as it was written, by its path below the host's home.
+    pub files: BTreeMap<String, String>,
+    /// The backup's name for each custom file that `--force` replaced.
+    pub replaced: BTreeMap<String, String>,
+    pub settings: SettingsRecord,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct SettingsRecord {
+    /// The SHA-256 of the settings file as it was written.
+    pub written: Option<String>,
+    /// What stood there before, as long as only installs have changed the file since.
+    pub original: Option<Original>,
+    /// Dotted keys that did not exist.
+    pub created: BTreeSet<String>,
+    /// The values that were overwritten, by dotted key.
+    pub displaced: BTreeMap<String, Value>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Original {
+    Absent,
+    Backup { name: PathBuf, sha256: String },
+}
+
+impl Receipt {
+    /// A missing or damaged receipt is an empty one: files that differ then count as custom, which loses nothing.
+    pub fn load(path: &Path) -> anyhow::Result<Self> {
+        let value: Value = disk::read(path)?.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default();
+        if let Some(schema) = value["schema"].as_u64().filter(|&schema| schema > SCHEMA) {
+            anyhow::bail!(
+                "{} has schema {schema}, which needs a newer Squelch; this one reads {SCHEMA}",
+                path.display()
+            );
+        }
+        Ok(Self { schema: SCHEMA, ..serde_json::from_value(value).unwrap_or_default() })
+    }
+
+    pub fn save(&self, path: &Path, plan: &mut Plan) -> anyhow::Result<()> {
+        let mut bytes = serde_json::to_vec_pretty(self).context("cannot write the install record")?;
+        bytes.push(b'\n');
+        if disk::read(path)?.as_ref() != Some(&bytes) {
+            plan.push(path, Action::Write { bytes, mode: 0o600 });
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,212 @@
+//! A YAML document as values that know where in the text they are.
+
+use std::collections::HashMap;
+
+use serde_json::{Map, Value};
+use yaml_rust2::Event;
+use yaml_rust2::parser::Parser;
+use yaml_rust2::scanner::{Marker, TScalarStyle};
+
+use crate::install::edit::EditError;
+
+/// The reader recurses, and no settings file nests nearly this deep.
+pub const MAX_DEPTH: usize = 64;
+/// Aliases of aliases multiply, so a small file could fill memory.
+pub const MAX_ALIASED_VALUES: usize = 100_000;
+
+pub struct Node {
+    /// Byte offsets. A block collection runs from its first child to its last.
+    pub start: usize,
+    pub end: usize,
+    pub value: Value,
+    pub shape: Shape,
+}
+
+pub enum Shape {
+    Scalar,
+    Alias,
+    List { flow: bool, items: Vec<Node> },
+    Mapping { flow: bool, entries: Vec<Entry> },
+}
+
+pub struct Entry {
+    pub key: Node,
+    /// Just past the colon.
+    pub colon: usize,
+    pub value: Node,
+}
+
+/// `None` if the text holds no document.
+pub fn parse(text: &str) -> Result<Option<Node>, EditError> {
+    let mut reader = Reader::new(text);
+    let mut root = None;
+    loop {
+        match reader.next()? {
+            (Event::StreamEnd, _) => return Ok(root),
+            (Event::StreamStart | Event::DocumentStart | Event::DocumentEnd, _) => {}
+            _ if root.is_some() => return Err(EditError::Syntax("it holds more than one document".into())),
+            (event, at) => root = Some(reader.node(event, at, 0)?),
+        }
+    }
+}
+
+struct Reader<'a> {
+    text: &'a str,
+    parser: Parser<std::str::Chars<'a>>,
+    line_starts: Vec<usize>,
+    anchors: HashMap<usize, Value>,
+    aliased_values: usize,
+}
+
+impl<'a> Reader<'a> {
+    fn new(text: &'a str) -> Self {
+        let breaks = text.match_indices(['\n', '\r']).filter(|&(at, _)| !text[at..].starts_with("\r\n"));
+        let line_starts = std::iter::once(0).chain(breaks.map(|(at, _)| at + 1)).collect();
+        Self { text, parser: Parser::new_from_str(text), line_starts, anchors: HashMap::new(), aliased_values: 0 }
+    }
+
+    fn next(&mut self) -> Result<(Event, usize), EditError> {
+        let (event, marker) = self
+            .parser
+            .next_token()
+            .map_err(|error| EditError::Syntax(format!("line {}: {}", error.marker().line(), error.info())))?;
+        Ok((event, self.offset(marker)))
+    }
+
+    /// A marker's own index mixes bytes and characters, so go by line and column.
+    fn offset(&self, marker: Marker) -> usize {
+        let line = self.line_starts.get(marker.line().saturating_sub(1)).copied().unwrap_or(self.text.len());
+        self.text[line..].char_indices().nth(marker.col()).map_or(self.text.len(), |(at, _)| line + at)
+    }
+
+    fn node(&mut self, event: Event, start: usize, depth: usize) -> Result<Node, EditError> {
+        if depth > MAX_DEPTH {
+            return Err(EditError::Syntax(format!("it nests more than {MAX_DEPTH} levels deep")));
+        }
+        let (node, anchor) = match event {
+            Event::Scalar(text, style, anchor, _) => (self.scalar(text, style, start), anchor),
+            Event::SequenceStart(anchor, _) => (self.list(start, depth)?, anchor),
+            Event::MappingStart(anchor, _) => (self.mapping(start, depth)?, anchor),
+            Event::Alias(anchor) => (self.alias(anchor, start)?, 0),
+            _ => return Err(EditError::Syntax("it ends inside a value".into())),
+        };
+        if anchor != 0 {
+            self.anchors.insert(anchor, node.value.clone());
+        }
+        Ok(node)
+    }
+
+    fn scalar(&self, text: String, style: TScalarStyle, start: usize) -> Node {
+        let source = &self.text[start..];
+        let length = match style {
+            TScalarStyle::SingleQuoted | TScalarStyle::DoubleQuoted => quoted_length(source),
+            // Folding changes only white space, so the scalar ends with its last word.
+            _ => text
+                .split_whitespace()
+                .fold(0, |at, word| source[at..].find(word).map_or(at, |to| at + to + word.len())),
+        };
+        let value = if style == TScalarStyle::Plain { plain_value(text) } else { Value::String(text) };
+        Node { start, end: start + length, value, shape: Shape::Scalar }
+    }
+
+    fn alias(&mut self, anchor: usize, start: usize) -> Result<Node, EditError> {
+        let value = self.anchors.get(&anchor).ok_or(EditError::Syntax("an alias refers to its own parent".into()))?;
+        self.aliased_values += count(value);
+        if self.aliased_values > MAX_ALIASED_VALUES {
+            return Err(EditError::Syntax(format!("its aliases expand to over {MAX_ALIASED_VALUES} values")));
+        }
+        let source = &self.text[start..];
+        let length = source.find([' ', '\t', '\r', '\n', ',', ']', '}']).unwrap_or(source.len());
+        Ok(Node { start, end: start + length, value: value.clone(), shape: Shape::Alias })
+    }
+
+    /// The children up to the collection's end, and the offset of that end.
+    fn children(&mut self, depth: usize) -> Result<(Vec<Node>, usize), EditError> {
+        let mut children = Vec::new();
+        loop {
+            match self.next()? {
+                (Event::SequenceEnd | Event::MappingEnd, at) => return Ok((children, at)),
+                (event, at) => children.push(self.node(event, at, depth + 1)?),
+            }
+        }
+    }
+
+    fn list(&mut self, open: usize, depth: usize) -> Result<Node, EditError> {
+        let (items, close) = self.children(depth)?;
+        let flow = self.text[open..].starts_with('[') && self.text[close..].starts_with(']');
+        let (start, end) = match (items.first(), items.last()) {
+            (Some(first), Some(last)) if !flow => (first.start, last.end),
+            _ => (open, close + usize::from(flow)),
+        };
+        let value = items.iter().map(|item| item.value.clone()).collect();
+        Ok(Node { start, end, value, shape: Shape::List { flow, items } })
+    }
+
+    fn mapping(&mut self, open: usize, depth: usize) -> Result<Node, EditError> {
+        let (children, close) = self.children(depth)?;
+        let mut children = children.into_iter();
+        let entries: Vec<Entry> = std::iter::from_fn(|| Some(self.entry(children.next()?, children.next()?))).collect();
+        let flow = self.text[open..].starts_with('{') && self.text[close..].starts_with('}');
+        let (start, end) = match (entries.first(), entries.last()) {
+            (Some(first), Some(last)) if !flow => (first.key.start, last.value.end),
+            _ => (open, close + usize::from(flow)),
+        };
+        Ok(Node { start, end, value: mapping_value(&entries), shape: Shape::Mapping { flow, entries } })
+    }
+
+    fn entry(&self, key: Node, mut value: Node) -> Entry {
+        let after_key = self.text[key.end..].trim_start_matches([' ', '\t']);
+        let colon = after_key.strip_prefix(':').map_or(key.end, |rest| self.text.len() - rest.len());
+        // The parser puts an omitted value at the next token, which may be lines away.
+        if value.start == value.end && value.value.is_null() {
+            (value.start, value.end) = (colon, colon);
+        }
+        Entry { key, colon, value }
+    }
+}
+
+/// As PyYAML reads it: the last of two equal keys wins, and own keys win over merged ones.
+fn mapping_value(entries: &[Entry]) -> Value {
+    let (merges, own): (Vec<_>, Vec<_>) = entries.iter().partition(|entry| entry.key.value == "<<");
+    let mut values = Map::new();
+    for merge in merges {
+        let sources = merge.value.value.as_array().map_or(std::slice::from_ref(&merge.value.value), Vec::as_slice);
+        values.extend(sources.iter().rev().filter_map(Value::as_object).flat_map(Map::clone));
+    }
+    for Entry { key, value, .. } in own {
+        values.insert(key.value.as_str().map_or_else(|| key.value.to_string(), String::from), value.value.clone());
+    }
+    Value::Object(values)
+}
+
+/// By YAML 1.1, which Hermes reads.
+pub fn plain_value(text: String) -> Value {
+    match text.as_str() {
+        "" | "~" | "null" | "Null" | "NULL" => Value::Null,
+        "true" | "True" | "TRUE" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" => Value::Bool(true),
+        "false" | "False" | "FALSE" | "no" | "No" | "NO" | "off" | "Off" | "OFF" => Value::Bool(false),
+        _ => text.parse().map_or(Value::String(text), Value::Number),
+    }
+}
+
+fn quoted_length(source: &str) -> usize {
+    let mut characters = source.char_indices().peekable();
+    let quote = characters.next().map(|(_, quote)| quote);
+    while let Some((at, character)) = characters.next() {
+        let doubled = character == '\'' && characters.peek().is_some_and(|&(_, next)| next == '\'');
+        if (quote == Some('"') && character == '\\') || (quote == Some('\'') && doubled) {
+            characters.next();
+        } else if Some(character) == quote {
+            return at + character.len_utf8();
+        }
+    }
+    source.len()
+}
+
+fn count(value: &Value) -> usize {
+    1 + match value {
+        Value::Array(items) => items.iter().map(count).sum(),
+        Value::Object(entries) => entries.values().map(count).sum(),
+        _ => 0,
+    }
+}
