@@ -107,7 +107,7 @@ impl Source<'_> {
         let comma_before = previous_end.and_then(|end| self.comma_after(end));
         let ranges = match (comma_before, self.comma_after(span.end)) {
             (Some(comma), _) if self.0.get(comma + 1..span.start).is_some_and(|gap| gap.trim().is_empty()) => {
-                vec![comma..span.end]
+                return vec![(comma..span.end, String::new())];
             }
             (_, Some(comma)) => {
                 let spaces = self.0[comma + 1..].bytes().take_while(|&byte| byte == b' ').count();
