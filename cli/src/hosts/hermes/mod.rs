@@ -1,11 +1,29 @@
-//! The Hermes plugin.
+//! The Hermes plugin: a Python shim that forwards events, and the decisions about them.
 
-pub const SETTINGS: &[&crate::config::Setting] = &[];
+mod approval;
+mod compact;
+mod conversation;
+mod dispatch;
+mod event;
+mod firewall;
+mod program;
+mod recent;
+mod rewrite;
+mod serve;
+pub mod settings;
+mod slash;
+mod spill;
+
+pub use event::PROTOCOL;
+pub use serve::run;
+pub use settings::SETTINGS;
 
 /// The files of the plugin's folder, each as its name and text.
-pub const PLUGIN_FILES: &[(&str, &str)] = &[];
-
-/// Answers one event from stdin, or with `serve` one for each line until stdin closes.
-pub fn run(_context: &crate::context::Context, _serve: bool) -> anyhow::Result<()> {
-    Ok(())
-}
+pub const PLUGIN_FILES: &[(&str, &str)] = &[
+    ("plugin.yaml", include_str!("plugin/plugin.yaml")),
+    ("__init__.py", include_str!("plugin/__init__.py")),
+    ("child.py", include_str!("plugin/child.py")),
+    ("hooks.py", include_str!("plugin/hooks.py")),
+    ("host.py", include_str!("plugin/host.py")),
+    ("memory.py", include_str!("plugin/memory.py")),
+];

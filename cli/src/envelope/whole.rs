@@ -1,0 +1,126 @@
+//! A whole envelope: one JSON object that holds a result along with its tool's name and arguments.
+
+use serde_json::{Map, Value, json};
+use squelch_engine::{Limits, Mode, Size};
+
+use super::body::{Body, Edit, mode_name};
+use super::cut::{Cutter, Origin};
+use super::{TERMINAL, hints, identify, json};
+use crate::context::Context;
+use crate::pipeline::Job;
+
+const RESULT: &str = "result";
+/// The members in which an envelope may set its own limits; the later one wins.
+const OPTION_KEYS: [&str; 2] = ["noisegate", "squelch"];
+const SIZE_KINDS: [&str; 4] = ["original", "output", "omitted", "saved"];
+
+pub struct Reduced {
+    /// `None` if the input stays as it is.
+    pub text: Option<String>,
+    /// The keys of `--metadata`.
+    pub metadata: Map<String, Value>,
+}
+
+/// Never fails: whatever is not a clear envelope of a compactable tool stays as it is.
+pub fn reduce(context: &Context, job: &Job, input: &[u8]) -> Reduced {
+    let mut field = None;
+    // Some Windows editors and shells start a file with a byte order mark.
+    let text = std::str::from_utf8(input).ok().map(|text| text.strip_prefix('\u{feff}').unwrap_or(text));
+    let parsed = text.and_then(|text| Some(Body::of_object(text, json::parse_strictly(text)?)));
+    let text = parsed.as_ref().and_then(|envelope| compact(context, job, envelope, &mut field));
+
+    let mut metadata = Map::new();
+    for (key, value) in field.into_iter().flatten() {
+        let is_size = key.split_once('_').is_some_and(|(kind, _)| SIZE_KINDS.contains(&kind));
+        metadata.insert(if is_size { format!("field_{key}") } else { key }, value);
+    }
+    let field_reason = metadata.remove("reason");
+    let reason = match (&parsed, &text) {
+        (None, _) => "invalid_json".into(),
+        (_, Some(_)) => "changed".into(),
+        _ if job.request.mode == Mode::Off => "disabled".into(),
+        _ => field_reason.unwrap_or("unchanged".into()),
+    };
+    let before = Size::of(input);
+    let after = text.as_ref().map_or(before, |text| Size::of(text.as_bytes()));
+    for (unit, before, after) in [("chars", before.chars, after.chars), ("lines", before.lines, after.lines)] {
+        let saved = before.saturating_sub(after);
+        for (kind, size) in SIZE_KINDS.into_iter().zip([before, after, saved, saved]) {
+            metadata.insert(format!("{kind}_{unit}"), size.into());
+        }
+    }
+    let mode = if parsed.is_some() { mode_name(job.request.mode) } else { "unknown" };
+    metadata.entry("mode").or_insert(mode.into());
+    metadata.insert("version".into(), env!("CARGO_PKG_VERSION").into());
+    metadata.insert("compacted".into(), text.is_some().into());
+    metadata.insert("source".into(), job.source.as_str().into());
+    metadata.insert("reason".into(), reason);
+    metadata.sort_keys();
+    Reduced { text, metadata }
+}
+
+/// `field` receives the metadata of a `result` that is plain text, which has no room for it.
+fn compact(context: &Context, job: &Job, envelope: &Body, field: &mut Option<Map<String, Value>>) -> Option<String> {
+    let top = &envelope.object;
+    let result = match &top[RESULT] {
+        Value::String(text) => Body::new(text),
+        Value::Object(_) => Body::of_object(&envelope.text[json::span(envelope.text, &[RESULT])?], top[RESULT].clone()),
+        _ => Body::new("null"),
+    };
+    let origin = origin(context, top, &result.object)?;
+    let mut job = job.clone();
+    OPTION_KEYS.iter().for_each(|&key| set_limits(&mut job.request.limits, &top[key]));
+    let cutter = Cutter { context, job: &job, origin: &origin, recovered: None };
+    // Some tools have a text field named `result`, which must not be cut twice.
+    let mut others = top.clone();
+    others.as_object_mut()?.shift_remove(RESULT);
+    let beside = Body::of_object(envelope.text, others);
+    let cuts = cutter.draft(&[&result, &beside]);
+    *field = cuts.iter().find(|cut| cut.is_whole() && cut.draft.text.is_none()).map(|cut| cut.draft.metadata());
+
+    let mode = job.request.mode;
+    let committed = cutter.commit(cuts, envelope.text, |[inner, outer]: &[Vec<Edit>; 2]| {
+        let mut text = envelope.text.to_string();
+        if !inner.is_empty() {
+            let new = result.render(context, mode, result.text.into(), inner)?;
+            json::replace(&mut text, &[RESULT], &if top[RESULT].is_string() { json!(new).to_string() } else { new })?;
+        }
+        beside.render(context, mode, text, outer)
+    })?;
+    let [inner, _] = committed.edits;
+    if let Some(edit) = inner.into_iter().find(|edit| edit.name.is_empty()) {
+        *field = Some(edit.metadata);
+    }
+    Some(committed.text)
+}
+
+fn origin(context: &Context, top: &Value, result: &Value) -> Option<Origin> {
+    let maps = hints::ARGUMENT_KEYS.map(|key| &top[key]);
+    let tool = match (hints::tool(top).ok()?, hints::tool(result).ok()?) {
+        (Some(tool), _) | (None, Some(tool)) => tool,
+        // A bare `name` may be a tool's, so the rest of the payload proves nothing.
+        (None, None) if top["name"].is_string() => top["name"].as_str()?,
+        (None, None) => hints::looks_like_terminal(&[maps[0], maps[1], top, result]).then_some(TERMINAL)?,
+    };
+    // Two maps that differ are no obstacle to a direct call, whose commands are all weighed below.
+    let given = hints::only_arguments(top).unwrap_or_default();
+    let (real_tool, policy, arguments) = identify(context, tool, &given)?;
+    let commands = hints::commands(&[&arguments, maps[0], maps[1], top, result]);
+    let is_wrapped = real_tool != tool.trim();
+    let names_other_tool = hints::tool(result).ok()?.is_some_and(|named| named != real_tool && named != tool);
+    if names_other_tool || is_wrapped && commands.len() > 1 {
+        return None;
+    }
+    Some(Origin::new(real_tool, policy, commands, hints::status(&[result, top])))
+}
+
+/// Only sizes can be set: a payload must not be able to switch storage on or choose its folder.
+fn set_limits(limits: &mut Limits, options: &Value) {
+    let size = |key: &str| options[key].as_u64().and_then(|number| usize::try_from(number).ok());
+    limits.max_chars = size("max_chars").unwrap_or(limits.max_chars);
+    limits.max_lines = size("max_lines").unwrap_or(limits.max_lines);
+    limits.head_lines = size("head_lines").or(limits.head_lines);
+    limits.tail_lines = size("tail_lines").or(limits.tail_lines);
+    limits.context_lines = size("important_context_lines").or(limits.context_lines);
+    limits.max_important_lines = size("max_important_lines").or(limits.max_important_lines);
+}

@@ -1,0 +1,67 @@
+//! Routes each event to the part that answers it, and holds what they remember between events.
+
+use std::path::PathBuf;
+
+use anyhow::bail;
+use serde_json::json;
+
+use super::event::{Answer, Event, PROTOCOL};
+use super::rewrite::Rewriter;
+use super::slash::{self, LastCompactions};
+use super::{compact, conversation, settings};
+use crate::context::Context;
+use crate::evidence;
+use crate::guard::Guard;
+use crate::memory::Providers;
+
+pub struct Plugin {
+    process: Context,
+    /// Found once: after an upgrade, the system reports the running file as deleted.
+    pub binary: PathBuf,
+    guard: Guard,
+    memory: Providers,
+    pub rewriter: Rewriter,
+    pub last: LastCompactions,
+}
+
+impl Plugin {
+    pub fn new(process: &Context) -> Self {
+        Self {
+            process: process.clone(),
+            binary: std::env::current_exe().unwrap_or_else(|_| "squelch".into()),
+            guard: Guard::default(),
+            memory: Providers::default(),
+            rewriter: Rewriter::default(),
+            last: LastCompactions::default(),
+        }
+    }
+
+    pub fn handle(&self, event: &Event) -> anyhow::Result<Answer> {
+        let context = &event.context(&self.process);
+        let ask_guard = || self.guard.handle(context, &event.name, &event.arguments);
+        Ok(match event.name.as_str() {
+            "ping" => Answer::of(json!({"version": env!("CARGO_PKG_VERSION"), "protocol": PROTOCOL})),
+            "register" => register(context),
+            "pre_tool_call" => {
+                ask_guard().map_or_else(|| self.rewriter.propose(context, event, &self.binary), Answer::of)
+            }
+            "rewrite_check" => self.rewriter.decide(context, event)?,
+            "transform_tool_result" => compact::transform(self, context, event),
+            "on_stream_delta" | "transform_llm_output" | "post_llm_call" | "pre_llm_call" => Answer::of(ask_guard()),
+            "tool" => {
+                let scope = conversation::scope(context, event);
+                let arguments = &event.arguments["args"];
+                Answer::of(evidence::tools::call(context, event.text("name"), arguments, scope.as_deref())?)
+            }
+            "command" => Answer::of(slash::run(self, context, event.text("line"))?),
+            "memory" => Answer::of(self.memory.handle(context, &event.arguments)?),
+            unknown => bail!("there is no event {unknown:?}"),
+        })
+    }
+}
+
+fn register(context: &Context) -> Answer {
+    let tools = if context.flag(&settings::EVIDENCE) { evidence::tools::schemas() } else { Vec::new() };
+    let timeout = settings::duration(context, &settings::TIMEOUT);
+    Answer::of(json!({"tools": tools, "timeout_ms": timeout.as_millis() as u64}))
+}
