@@ -4,8 +4,11 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::embedded::Embedded;
 use super::error::{Code, Result};
 use super::profile::{self, Profile};
+use super::server::Endpoint;
+use super::store::Store;
 use crate::context::Context;
 use crate::private_fs;
 
@@ -79,10 +82,29 @@ pub fn choose(
 /// One line for `doctor`, or `None` if memory is not set up.
 pub fn describe(context: &Context) -> Option<String> {
     let described = Profile::outside_hermes(context).and_then(|profile| {
-        Ok(recorded(&profile)?
-            .map(|backend| Choice { backend, reason: Reason::Recorded, file: file(&profile) }.describe()))
+        recorded(&profile)?.map(|_| Store::open(context, &profile).and_then(|_| summary(&profile))).transpose()
     });
     described.unwrap_or_else(|error| Some(format!("unusable: {error}")))
+}
+
+/// The backend in force, and where it is.
+pub(super) fn summary(profile: &Profile) -> Result<String> {
+    Ok(match in_force(profile)?.backend {
+        BackendKind::Embedded => format!("embedded, in {}", Embedded::new(&profile.data_dir()).path().display()),
+        BackendKind::Server => format!("an AgentMemory server at {}", Endpoint::of(profile)?.base()),
+    })
+}
+
+/// The recorded choice, or for a profile that was never set up, the one that set-up would make.
+pub(super) fn in_force(profile: &Profile) -> Result<Choice> {
+    let provider = if file(profile).exists() { None } else { selected_provider(profile) };
+    choose_for(profile, provider.as_deref(), None)
+}
+
+fn selected_provider(profile: &Profile) -> Option<String> {
+    let config = crate::text_file::read(&profile.home.join("config.yaml")).ok()?;
+    let documents = yaml_rust2::YamlLoader::load_from_str(&config).ok()?;
+    documents.first()?["memory"]["provider"].as_str().map(String::from)
 }
 
 pub(super) fn choose_for(
@@ -104,7 +126,8 @@ pub(super) fn choose_for(
     Ok(Choice { backend, reason, file: file(profile) })
 }
 
-pub(super) fn recorded(profile: &Profile) -> Result<Option<BackendKind>> {
+/// `None` if the profile has never been set up or written to.
+pub fn recorded(profile: &Profile) -> Result<Option<BackendKind>> {
     let path = file(profile);
     let Some(text) = profile::read_optional(&path)? else { return Ok(None) };
     let invalid = |why: String| Code::InvalidConfiguration.because(format!("{}: {why}", path.display()));
