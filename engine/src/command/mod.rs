@@ -1,6 +1,25 @@
 //! Parses a shell line and finds the programs that it runs.
 
-use crate::rule::{Catalog, Problems, Text};
+mod flow;
+mod glob;
+mod pattern;
+mod rewrite;
+mod shell;
+mod wrapper;
+
+use std::borrow::Cow;
+
+pub(crate) use flow::{Input, Run};
+pub use glob::word_matches;
+pub(crate) use glob::{any_matches, check_glob};
+pub use pattern::ArgvPattern;
+pub(crate) use pattern::is_option;
+pub use rewrite::{Refusal, Rewrite, rewrite, try_rewrite};
+use shell::{Body, Effort, Script};
+pub use shell::{MAX_COMMAND_BYTES, MAX_COMMAND_DEPTH, MAX_COMMAND_WORK, Unparsed};
+pub use wrapper::Wrapper;
+
+use crate::rule::Catalog;
 
 /// One program that a line runs.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -16,52 +35,64 @@ pub struct Command {
     pub invocations: Vec<Invocation>,
     /// Whether the line's status may hide a failure, as behind `| tail` or `|| true`.
     pub masks_status: bool,
+    /// Set if the line could not be understood; it then has no invocations.
+    pub unparsed: Option<Unparsed>,
+    /// The programs whose standard output may be in the text, under any reading of the wrappers.
+    pub(crate) shown: Vec<Run>,
+    /// Whether the shell itself may read a file and print it.
+    pub(crate) prints_file: bool,
 }
 
-pub fn classify(_catalog: &Catalog, line: &str) -> Command {
-    let argv: Vec<String> = line.split_whitespace().map(String::from).collect();
-    Command { invocations: if argv.is_empty() { vec![] } else { vec![Invocation { argv }] }, masks_status: false }
+pub fn classify(catalog: &Catalog, line: &str) -> Command {
+    let effort = Effort::default();
+    let command = shell::parse(line, &effort).and_then(|script| {
+        if script.is_empty() {
+            return Ok(Command::default());
+        }
+        let mut flow = flow::Flow::new(catalog, &effort);
+        flow.line(&script).map(|()| flow.finish())
+    });
+    command.unwrap_or_else(|unparsed| Command { unparsed: Some(unparsed), ..Command::default() })
 }
 
-/// The line with its safe commands put behind `wrapper`, or `None` if it must run as it is.
-pub fn rewrite(_catalog: &Catalog, _line: &str, _wrapper: &[String]) -> Option<String> {
-    None
+/// One simple command of a line, for testing against a host's permission rules.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SimpleCommand {
+    /// As written, with its assignments and redirections.
+    pub source: String,
+    /// The program as it is named, then its arguments, without quotes. Empty if it only assigns or redirects.
+    pub argv: Vec<String>,
+}
+
+/// Every simple command of a line, also those in loops, functions and substitutions. Wrappers are not opened.
+pub fn simple_commands(line: &str) -> Result<Vec<SimpleCommand>, Unparsed> {
+    shell::parse(line, &Effort::default()).map(|script| simple_commands_of(&script))
+}
+
+fn simple_commands_of(script: &Script) -> Vec<SimpleCommand> {
+    let mut found = Vec::new();
+    for stage in script.iter().flat_map(|item| &item.stages) {
+        match &stage.body {
+            Body::Simple(simple) => found.push(SimpleCommand {
+                source: simple.source.clone(),
+                argv: simple.words.iter().map(|word| word.text.clone()).collect(),
+            }),
+            Body::Compound { scripts, .. } => found.extend(scripts.iter().flat_map(simple_commands_of)),
+        }
+        let inner = stage.words().flat_map(|word| word.substitutions.iter().chain(&word.processes));
+        found.extend(inner.flat_map(simple_commands_of));
+    }
+    found
 }
 
 /// Quotes arguments so that a POSIX shell reads them back unchanged.
 pub fn join(argv: &[String]) -> String {
-    argv.iter().map(|word| format!("'{}'", word.replace('\'', "'\\''"))).collect::<Vec<_>>().join(" ")
-}
-
-/// Whether one word matches one glob.
-pub fn word_matches(glob: &str, word: &str) -> bool {
-    glob == word
-}
-
-/// Globs separated by spaces: the first for the program, the rest for its arguments.
-pub struct ArgvPattern;
-
-impl ArgvPattern {
-    pub(crate) fn check(_pattern: &Text, _problems: &mut Problems) {}
-
-    pub fn matches(pattern: &str, invocation: &Invocation) -> bool {
-        let mut words = invocation.argv.iter();
-        pattern.split_whitespace().all(|glob| words.any(|word| word_matches(glob, word)))
-    }
-}
-
-#[derive(Clone, Debug, serde::Deserialize, schemars::JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Wrapper {}
-
-impl Wrapper {
-    pub(crate) fn check(&self, _problems: &mut Problems) {}
-}
-
-#[derive(Clone, Debug, serde::Deserialize, schemars::JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Rewrite {}
-
-impl Rewrite {
-    pub(crate) fn check(&self, _problems: &mut Problems) {}
+    let quoted = argv.iter().enumerate().map(|(index, word)| {
+        let is_plain = !word.is_empty()
+            && !word.starts_with('=')
+            && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"%+,-./:=@_".contains(&byte))
+            && (index > 0 || !(word.contains('=') || shell::is_reserved(word)));
+        if is_plain { Cow::from(word) } else { format!("'{}'", word.replace('\'', "'\\''")).into() }
+    });
+    quoted.collect::<Vec<_>>().join(" ")
 }

@@ -1,8 +1,22 @@
 //! Decides what stays exact.
 
+mod entry;
+mod shape;
+mod tools;
+
+use entry::Entry;
+pub use entry::Protect;
+use shape::{Ending, Shapes};
+pub use tools::{ToolPolicy, Tools, tool_policy};
+
 use crate::command::Command;
 use crate::request::{Request, Status};
-use crate::rule::{Catalog, Problems};
+use crate::rule::Catalog;
+
+/// How near the start a bypass marker must stand, in characters, as in Noisegate.
+pub const MARKER_WINDOW: usize = 2_000;
+/// Enough bytes for that many characters.
+const OPENING_BYTES: usize = 4 * MARKER_WINDOW;
 
 /// Why an output stays byte for byte.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -17,6 +31,12 @@ pub struct Exact {
     pub detail: String,
 }
 
+impl Exact {
+    fn without_rule(class: &str, reason: &str, detail: String) -> Self {
+        Self { class: class.into(), reason: reason.into(), rule: None, detail }
+    }
+}
+
 /// How a tool's rule was selected, if one was. A project's rules do not count.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Recognised {
@@ -24,62 +44,90 @@ pub struct Recognised {
     pub by_output: bool,
 }
 
-/// What may happen to the results of a host's tool.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum ToolPolicy {
-    /// These fields of its result hold terminal output.
-    Compact { fields: Vec<String> },
-    /// Only these fields, which hold diagnostics, may be compacted.
-    Diagnostics { fields: Vec<String> },
-    /// It carries a call to another tool.
-    Wrapper,
-    /// Named as exact; not even the firewall touches it.
-    Protected,
-    /// Exact, unless the user puts it behind the firewall.
-    Unknown,
-}
-
-pub fn tool_policy(_catalog: &Catalog, tool: &str) -> ToolPolicy {
-    match tool {
-        "terminal" => ToolPolicy::Compact { fields: ["stdout", "stderr", "output"].map(String::from).into() },
-        _ => ToolPolicy::Unknown,
-    }
-}
-
 /// Watches one output go by, in bounded memory.
 pub struct Protection<'c> {
-    _catalog: &'c Catalog,
+    catalog: &'c Catalog,
+    decided: Option<Exact>,
+    masks_status: bool,
+    opening: Vec<u8>,
+    shapes: Shapes<'c>,
 }
 
 impl<'c> Protection<'c> {
-    pub fn new(catalog: &'c Catalog, _request: &Request, _command: &Command) -> Self {
-        Self { _catalog: catalog }
+    pub fn new(catalog: &'c Catalog, request: &Request, command: &Command) -> Self {
+        let decided = by_marker(catalog, &request.command)
+            .or_else(|| by_tool(catalog, request.tool.as_deref()?))
+            .or_else(|| by_programs(catalog, command));
+        Self { catalog, decided, masks_status: command.masks_status, opening: Vec::new(), shapes: Shapes::new(catalog) }
     }
 
-    pub fn push(&mut self, _chunk: &[u8]) {}
+    pub fn push(&mut self, chunk: &[u8]) {
+        if self.decided.is_some() {
+            return;
+        }
+        let room = OPENING_BYTES - self.opening.len();
+        self.opening.extend(&chunk[..room.min(chunk.len())]);
+        if (1..=chunk.len()).contains(&room) {
+            self.decided = self.by_opening();
+        }
+        self.shapes.push(chunk);
+    }
 
     /// Set once no later output and no status can lift the protection.
     pub fn decided(&self) -> Option<&Exact> {
-        None
+        self.decided.as_ref()
     }
 
-    pub fn finish(self, _recognised: Recognised, _status: Option<&Status>) -> Option<Exact> {
-        None
+    pub fn finish(mut self, recognised: Recognised, status: Option<&Status>) -> Option<Exact> {
+        let ending = match status {
+            Some(status) if !status.is_success() => Ending::Failed,
+            Some(_) if !self.masks_status => Ending::Succeeded,
+            _ => Ending::Unknown,
+        };
+        let unjudged = self.opening.len() < OPENING_BYTES;
+        let early = self.decided.take().or_else(|| unjudged.then(|| self.by_opening())?);
+        early.or_else(|| self.shapes.finish(recognised, ending))
+    }
+
+    fn by_opening(&self) -> Option<Exact> {
+        let text = String::from_utf8_lossy(&self.opening);
+        by_marker(self.catalog, &text).or_else(|| {
+            let text = text.trim_start_matches('\u{feff}').trim_start();
+            Entry::all(self.catalog).find_map(|entry| {
+                let start = entry.protect.starts.iter().find(|start| text.starts_with(start.as_str()))?;
+                Some(entry.exact(format!("the output starts with `{}`", start.as_str())))
+            })
+        })
     }
 }
 
-#[derive(Clone, Debug, serde::Deserialize, schemars::JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Protect {}
-
-impl Protect {
-    pub(crate) fn check(&self, _problems: &mut Problems) {}
+/// The protection that a line has before it runs.
+pub(crate) fn by_command(catalog: &Catalog, line: &str, command: &Command) -> Option<Exact> {
+    by_marker(catalog, line).or_else(|| by_programs(catalog, command))
 }
 
-#[derive(Clone, Debug, serde::Deserialize, schemars::JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Tools {}
+fn by_marker(catalog: &Catalog, text: &str) -> Option<Exact> {
+    let window = &text[..text.char_indices().nth(MARKER_WINDOW).map_or(text.len(), |(index, _)| index)];
+    Entry::all(catalog).find_map(|entry| {
+        let marker = entry.protect.markers.iter().find(|marker| window.contains(marker.as_str()))?;
+        Some(entry.exact(format!("the marker `{}` asks for it", marker.as_str())))
+    })
+}
 
-impl Tools {
-    pub(crate) fn check(&self, _problems: &mut Problems) {}
+fn by_tool(catalog: &Catalog, tool: &str) -> Option<Exact> {
+    let is_terminal = tool.is_empty() || matches!(tool_policy(catalog, tool), ToolPolicy::Compact { .. });
+    let detail = || format!("no rule says that the tool `{tool}` returns terminal output");
+    (!is_terminal).then(|| Exact::without_rule("generic", "protected_tool", detail()))
+}
+
+fn by_programs(catalog: &Catalog, command: &Command) -> Option<Exact> {
+    if let Some(unparsed) = command.unparsed {
+        return Some(Exact::without_rule("generic", unparsed.code(), unparsed.to_string()));
+    }
+    let by_rule = Entry::all(catalog).find_map(|entry| {
+        let run = command.shown.iter().find(|run| entry.protect.covers(run))?;
+        Some(entry.exact(format!("the text may hold the output of `{}`", run.argv[0])))
+    });
+    let detail = || "the shell reads a file into a variable, and prints a variable".into();
+    by_rule.or_else(|| command.prints_file.then(|| Exact::without_rule("file_read", "file_read_passthrough", detail())))
 }

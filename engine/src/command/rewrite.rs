@@ -1,0 +1,155 @@
+//! Puts a wrapper in front of the commands of a line that are safe to wrap.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::flow::{Flow, Run};
+use super::shell::{self, Body, Compound, Effort, Joint, Redirect, Script, Simple, Stage, Unparsed};
+use super::{ArgvPattern, join, word_matches};
+use crate::protect;
+use crate::rule::{Catalog, Layer, Problems, Rule, Section, Text};
+
+/// Which commands may be put behind `squelch wrap`.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Rewrite {
+    /// Commands that end by themselves and ask no questions.
+    #[serde(default)]
+    argv: Vec<Text>,
+    /// Commands that are never wrapped, whichever rule lists them as safe.
+    #[serde(default)]
+    unless: Vec<Text>,
+    /// Wrappers that are as safe as the command that they run.
+    #[serde(default)]
+    through: Vec<Text>,
+}
+
+impl Rewrite {
+    pub(crate) fn check(&self, problems: &mut Problems) {
+        self.argv.iter().chain(&self.unless).chain(&self.through).for_each(|argv| ArgvPattern::check(argv, problems));
+    }
+}
+
+/// Why a line must run as it is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    Unparsed(Unparsed),
+    /// Its output stays exact; this is the sentence that says why.
+    Protected(String),
+    Background,
+    /// No command writes straight to the agent, with its arguments written out.
+    NothingPlain,
+    NothingSafe,
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Unparsed(unparsed) => unparsed.fmt(out),
+            Self::Protected(detail) => write!(out, "its output stays exact: {detail}"),
+            Self::Background => write!(out, "part of it runs in the background"),
+            Self::NothingPlain => write!(out, "no command stands outside pipes, redirections, substitutions and loops"),
+            Self::NothingSafe => write!(out, "no rule marks it as safe to wrap"),
+        }
+    }
+}
+
+/// The line with its safe commands put behind `wrapper`, or `None` if it must run as it is.
+pub fn rewrite(catalog: &Catalog, line: &str, wrapper: &[String]) -> Option<String> {
+    try_rewrite(catalog, line, wrapper).ok()
+}
+
+/// Like [`rewrite`], with the reason for a refusal. `wrapper` starts with the path of an executable.
+pub fn try_rewrite(catalog: &Catalog, line: &str, wrapper: &[String]) -> Result<String, Refusal> {
+    let effort = Effort::default();
+    let script = shell::parse(line, &effort).map_err(Refusal::Unparsed)?;
+    let mut plain = Vec::new();
+    find_plain(&script, &mut plain)?;
+    if plain.is_empty() || wrapper.is_empty() {
+        return Err(Refusal::NothingPlain);
+    }
+
+    let (mut rewritten, mut copied) = (String::new(), 0);
+    for (start, stage, simple) in plain {
+        let mut flow = Flow::new(catalog, &effort);
+        flow.command(stage).map_err(Refusal::Unparsed)?;
+        if !flow.has_inline_script && is_safe(catalog, &flow.runs) {
+            rewritten += &line[copied..start];
+            rewritten += &guarded(line, start, simple, wrapper);
+            copied = simple.end;
+        }
+    }
+    if rewritten.is_empty() {
+        return Err(Refusal::NothingSafe);
+    }
+    match protect::by_command(catalog, line, &super::classify(catalog, line)) {
+        Some(exact) => Err(Refusal::Protected(exact.detail)),
+        None => Ok(rewritten + &line[copied..]),
+    }
+}
+
+/// Collects the commands whose output goes straight to the agent, each with the start of its text.
+fn find_plain<'s>(script: &'s Script, plain: &mut Vec<(usize, &'s Stage, &'s Simple)>) -> Result<(), Refusal> {
+    // `exec >log` redirects all that follows, even from inside a group or a branch.
+    if super::simple_commands_of(script).iter().any(|simple| simple.argv == ["exec"]) {
+        return Err(Refusal::NothingPlain);
+    }
+    for item in script {
+        if item.joint == Joint::Background {
+            return Err(Refusal::Background);
+        }
+        let [stage] = &item.stages[..] else { continue };
+        let merges = |redirect: &Redirect| matches!(redirect, Redirect::Duplicate { descriptor: 2, target } if target.text == "1");
+        if !stage.redirects.iter().all(merges) {
+            continue;
+        }
+        match &stage.body {
+            Body::Compound { kind: Compound::Group, scripts, .. } => find_plain(&scripts[0], plain)?,
+            Body::Simple(simple) if is_written_out(stage, simple) => plain.push((item.start, stage, simple)),
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+fn is_written_out(stage: &Stage, simple: &Simple) -> bool {
+    // The test in front of the command would change the last status and the last argument.
+    let looks_back =
+        ["$?", "${?", "$_", "${_", "PIPESTATUS", "pipestatus"].iter().any(|name| simple.source.contains(name));
+    !looks_back
+        && simple.words.first().is_some_and(|program| !program.expands && !program.text.contains(['*', '?', '[', '{']))
+        && stage.words().all(|word| word.substitutions.is_empty() && word.processes.is_empty())
+}
+
+/// `runs` is a command, then what it wraps.
+fn is_safe(catalog: &Catalog, runs: &[Run]) -> bool {
+    // A built-in tool's rule speaks only of that tool, so most of them need not be parsed.
+    let may_apply = |rule: &&Rule| {
+        let names_program =
+            || rule.summary.programs().any(|glob| runs.iter().any(|run| word_matches(glob, &run.argv[0])));
+        rule.summary.has(Section::Rewrite)
+            && (rule.layer != Layer::BuiltIn || !rule.summary.has(Section::When) || names_program())
+    };
+    let sections: Vec<_> =
+        catalog.rules().iter().filter(may_apply).filter_map(|rule| rule.file()?.rewrite.as_ref()).collect();
+    let lists = |run: &Run, list: fn(&Rewrite) -> &[Text]| {
+        sections.iter().any(|section| ArgvPattern::any_matches(list(section), &run.argv))
+    };
+    let is_listed = |run: &Run| lists(run, |section| &section.argv);
+    let decisive = runs.iter().find(|run| is_listed(run) || !run.wraps || !lists(run, |section| &section.through));
+    decisive.is_some_and(is_listed) && !runs.iter().any(|run| lists(run, |section| &section.unless))
+}
+
+/// The wrapped command if both programs are files, or else the original, so that a function or an alias still runs.
+fn guarded(line: &str, start: usize, simple: &Simple, wrapper: &[String]) -> String {
+    let word = &simple.words[0];
+    let (original, program, binary) = (&line[start..simple.end], &line[word.span.clone()], join(&wrapper[..1]));
+    let wrapped = format!("{}{} {}", &line[start..word.span.start], join(wrapper), &line[word.span.start..simple.end]);
+    if word.text.contains('/') {
+        format!("if [ -x {binary} ] && [ -x {program} ]; then {wrapped}; else {original}; fi")
+    } else {
+        format!("case $([ -x {binary} ] && command -v {program}) in /*) {wrapped};; *) {original};; esac")
+    }
+}

@@ -1,0 +1,104 @@
+//! A shell line as it is written.
+
+use std::cell::OnceCell;
+use std::ops::Range;
+use std::rc::Rc;
+
+pub type Script = Vec<Item>;
+
+/// A pipeline, and what joins it to the next.
+pub struct Item {
+    /// Where it starts, after any `!` and before any `time`.
+    pub start: usize,
+    pub negated: bool,
+    pub stages: Vec<Stage>,
+    pub joint: Joint,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Joint {
+    And,
+    Or,
+    Then,
+    Background,
+}
+
+pub struct Stage {
+    pub body: Body,
+    pub redirects: Vec<Redirect>,
+}
+
+pub enum Body {
+    Simple(Simple),
+    Compound {
+        kind: Compound,
+        /// The words that it expands itself, such as the list of a `for`.
+        words: Vec<Word>,
+        scripts: Vec<Script>,
+    },
+}
+
+#[derive(Default)]
+pub struct Simple {
+    /// As written, with assignments and redirections.
+    pub source: String,
+    pub end: usize,
+    pub assignments: Vec<Word>,
+    pub words: Vec<Word>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Compound {
+    /// `{ … }` or `( … )`.
+    Group,
+    /// A loop, a branch, a test or a function: how often its parts run is unknown.
+    Control,
+}
+
+pub enum Redirect {
+    Input(Word),
+    /// A here-document or here-string. The parser reaches a document's body only at the end of the line.
+    Document(Rc<OnceCell<Word>>),
+    Output {
+        stdout: bool,
+        stderr: bool,
+        target: Word,
+    },
+    Duplicate {
+        descriptor: u32,
+        target: Word,
+    },
+}
+
+#[derive(Default)]
+pub struct Word {
+    /// Without quotes. Expansions stay as they are written.
+    pub text: String,
+    pub span: Range<usize>,
+    /// Whether it holds a variable or a substitution, other than a status or a sum.
+    pub expands: bool,
+    /// The commands of `$(…)` and backquotes.
+    pub substitutions: Vec<Script>,
+    /// The commands of `<(…)` and `>(…)`.
+    pub processes: Vec<Script>,
+}
+
+impl Redirect {
+    pub fn word(&self) -> Option<&Word> {
+        match self {
+            Self::Input(target) | Self::Output { target, .. } | Self::Duplicate { target, .. } => Some(target),
+            Self::Document(body) => body.get(),
+        }
+    }
+}
+
+impl Stage {
+    /// Every word that the stage expands itself.
+    pub fn words(&self) -> impl Iterator<Item = &Word> {
+        let (assignments, words) = match &self.body {
+            Body::Simple(simple) => (&simple.assignments[..], &simple.words),
+            Body::Compound { words, .. } => (&[][..], words),
+        };
+        assignments.iter().chain(words).chain(self.redirects.iter().filter_map(Redirect::word))
+    }
+}

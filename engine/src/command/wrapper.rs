@@ -1,0 +1,174 @@
+//! Programs that run another command, and where that command starts.
+
+use std::collections::BTreeSet;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::ArgvPattern;
+use super::glob::{any_matches, check_glob};
+use super::pattern::is_option;
+use crate::rule::{Problems, Text};
+
+/// A program that runs another command.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Wrapper {
+    /// The wrapper, up to its last subcommand.
+    argv: Vec<Text>,
+    /// What the words after its options and operands are.
+    #[serde(default)]
+    runs: Runs,
+    /// How many operands come before the command, such as a host's name.
+    #[serde(default)]
+    operands: usize,
+    /// Options that take a value, as globs.
+    #[serde(default)]
+    value_options: Vec<Text>,
+    /// Options whose value is a shell line.
+    #[serde(default)]
+    line_options: Vec<Text>,
+    /// Options whose value is the name of the program to run; its arguments follow.
+    #[serde(default)]
+    command_options: Vec<Text>,
+    /// Options with which it runs no command.
+    #[serde(default)]
+    stop_options: Vec<Text>,
+    /// Whether it turns its input into the command's arguments.
+    #[serde(default)]
+    pub(super) input_as_arguments: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema, PartialEq, Eq)]
+#[serde(rename_all = "snake_case")]
+enum Runs {
+    /// A program and its arguments.
+    #[default]
+    Command,
+    /// A shell line, once joined by spaces. Without any, the input is the script.
+    Line,
+    /// A shell's operands: a line if one of `line_options` was given, or else a script's name.
+    Shell,
+    /// Anything. A command stands after each of `command_options`, up to a `;` or `+`.
+    Actions,
+}
+
+/// What a wrapper runs.
+pub(super) enum Inner {
+    Command(Vec<String>),
+    Line(String),
+    /// The script on its standard input.
+    Input,
+}
+
+/// One way to read a wrapper's arguments: the next word, the operands still due, and whether a line is due.
+type Position = (usize, usize, bool);
+
+impl Wrapper {
+    pub(crate) fn check(&self, problems: &mut Problems) {
+        self.argv.iter().for_each(|pattern| ArgvPattern::check(pattern, problems));
+        let options = [&self.value_options, &self.line_options, &self.command_options, &self.stop_options];
+        for option in options.into_iter().flatten() {
+            check_glob(option, option, problems);
+            if !option.trim_start_matches('{').starts_with(['-', '+']) {
+                problems.add(option, "an option starts with `-`", "write it as it is typed, such as \"--user\"");
+            }
+        }
+    }
+
+    /// Where the wrapper's own options start, if `argv` is this wrapper.
+    pub(super) fn start(&self, argv: &[String]) -> Option<usize> {
+        self.argv.iter().filter_map(|pattern| ArgvPattern::end(pattern, argv)).max()
+    }
+
+    /// What it runs, and where else a command would start if an unlisted long option took a value.
+    pub(super) fn inner(&self, argv: &[String], start: usize) -> (Vec<Inner>, Vec<Inner>) {
+        if self.runs == Runs::Actions {
+            return (self.actions(&argv[start..]), Vec::new());
+        }
+        let (mut seen, mut forks) = (BTreeSet::new(), Vec::new());
+        let likely = self.read(argv, (start, self.operands, false), &mut seen, &mut forks);
+        let mut possible = Vec::new();
+        // A reading for each option would copy the arguments once for each.
+        while let Some(fork) = forks.pop().filter(|_| possible.len() < MAX_READINGS) {
+            possible.extend(self.read(argv, fork, &mut seen, &mut forks));
+        }
+        (Vec::from_iter(likely), possible)
+    }
+
+    fn read(
+        &self,
+        argv: &[String],
+        (mut index, mut operands, mut line_due): Position,
+        seen: &mut BTreeSet<Position>,
+        forks: &mut Vec<Position>,
+    ) -> Option<Inner> {
+        while let Some(word) = argv.get(index) {
+            if !seen.insert((index, operands, line_due)) || any_matches(&self.stop_options, word) {
+                return None;
+            }
+            index += 1;
+            if !is_option(word) && word != "-" {
+                let assigns = self.runs == Runs::Command && word.contains('=');
+                match operands {
+                    0 if assigns => {}
+                    0 if line_due => return Some(Inner::Line(word.clone())),
+                    0 if self.runs == Runs::Line => return Some(Inner::Line(argv[index - 1..].join(" "))),
+                    0 => return Some(Inner::Command(argv[index - 1..].to_vec())),
+                    _ => operands -= 1,
+                }
+                continue;
+            }
+            for (name, attached) in options_in(word) {
+                let value_and_rest = || attached.map(String::from).into_iter().chain(argv[index..].iter().cloned());
+                if any_matches(&self.stop_options, &name) {
+                    return None;
+                } else if any_matches(&self.command_options, &name) {
+                    return Some(Inner::Command(value_and_rest().collect()));
+                } else if any_matches(&self.line_options, &name) {
+                    if self.runs != Runs::Shell {
+                        return Some(Inner::Line(value_and_rest().collect::<Vec<_>>().join(" ")));
+                    }
+                    line_due = true;
+                } else if any_matches(&self.value_options, &name) {
+                    index += usize::from(attached.is_none());
+                    break;
+                } else if name.len() > 2 && attached.is_none() {
+                    forks.push((index + 1, operands, line_due));
+                }
+            }
+        }
+        (self.runs != Runs::Command && index == argv.len() && operands == 0).then_some(Inner::Input)
+    }
+
+    fn actions(&self, words: &[String]) -> Vec<Inner> {
+        let (mut actions, mut words) = (Vec::new(), words.iter());
+        while let Some(word) = words.next() {
+            let (name, attached) =
+                word.split_once('=').map_or((word.as_str(), None), |(name, value)| (name, Some(value)));
+            let short = options_in(word).into_iter().next_back().filter(|_| word.len() <= MAX_ACTION_CLUSTER);
+            if any_matches(&self.command_options, name)
+                || short.is_some_and(|(last, _)| any_matches(&self.command_options, &last))
+            {
+                let rest = words.by_ref().take_while(|word| *word != ";" && *word != "+").cloned();
+                actions.push(Inner::Command(attached.map(String::from).into_iter().chain(rest).collect()));
+            }
+        }
+        actions
+    }
+}
+
+/// Other readings tried for one wrapper. Each needs an unlisted option with a plain word after it.
+const MAX_READINGS: usize = 32;
+/// The length of `-Hx`. A longer word with one dash is one option, such as `-regex`.
+const MAX_ACTION_CLUSTER: usize = 3;
+
+/// The options that one word may hold, each with the text that would be its value.
+fn options_in(word: &str) -> Vec<(String, Option<&str>)> {
+    if word.starts_with("--") {
+        return vec![word.split_once('=').map_or((word.into(), None), |(name, value)| (name.into(), Some(value)))];
+    }
+    let letters = word.char_indices().skip(1).filter(|_| is_option(word));
+    let rest = |from: usize| Some(&word[from..]).filter(|rest| !rest.is_empty());
+    letters.map(|(index, letter)| (format!("-{letter}"), rest(index + letter.len_utf8()))).collect()
+}

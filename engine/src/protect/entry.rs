@@ -1,0 +1,130 @@
+//! One `[[protect]]` entry of a rule file.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::Exact;
+use crate::command::{ArgvPattern, Input, Run, any_matches, check_glob, is_option};
+use crate::rule::{Catalog, Problems, Rule, Section, Text};
+
+/// Something that stays byte for byte. Any one of `argv`, `markers`, `starts` and `shape` is enough.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Protect {
+    /// The kind of output, such as `file_read`.
+    class: Text,
+    /// The reason that `--metadata` gives; by default the class and `_passthrough`.
+    reason: Option<Text>,
+    /// Commands whose output stays exact.
+    #[serde(default)]
+    argv: Vec<Text>,
+    /// Commands that `argv` does not mean.
+    #[serde(default)]
+    unless: Vec<Text>,
+    /// The command counts only if its arguments or its here-document hold one of these texts.
+    #[serde(default)]
+    mentions: Vec<Text>,
+    /// Behind a pipe and with at most this many operands, the command only passes on another's output.
+    filter_operands: Option<usize>,
+    /// The command does not count if each of its operands matches one of these globs.
+    #[serde(default)]
+    unless_files: Vec<Text>,
+    /// Texts that protect an output when they stand near its start or that of its command.
+    #[serde(default)]
+    pub(super) markers: Vec<Text>,
+    /// Texts with which a protected output starts.
+    #[serde(default)]
+    pub(super) starts: Vec<Text>,
+    /// A form by which a protected output is known.
+    pub(super) shape: Option<Shape>,
+    /// Texts that show the rows of a `table` or `json` shape to be the lines of a log.
+    #[serde(default)]
+    pub(super) log_marks: Vec<Text>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema, PartialEq, Eq)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Shape {
+    Diff,
+    Help,
+    Json,
+    /// A V4A patch.
+    Patch,
+    Table,
+}
+
+/// An entry, and the rule that holds it.
+#[derive(Clone, Copy)]
+pub(super) struct Entry<'c> {
+    rule: &'c Rule,
+    pub protect: &'c Protect,
+}
+
+impl<'c> Entry<'c> {
+    pub fn all(catalog: &'c Catalog) -> impl Iterator<Item = Self> {
+        let files = catalog.with_section(Section::Protect);
+        files.flat_map(|(rule, file)| file.protect.iter().map(move |protect| Self { rule, protect }))
+    }
+
+    pub fn exact(self, detail: String) -> Exact {
+        let class = self.protect.class.to_string();
+        let reason =
+            self.protect.reason.as_ref().map_or_else(|| format!("{class}_passthrough"), |code| code.to_string());
+        Exact { class, reason, rule: Some(self.rule.id().into()), detail }
+    }
+}
+
+impl Protect {
+    pub(crate) fn check(&self, problems: &mut Problems) {
+        self.argv.iter().chain(&self.unless).for_each(|pattern| ArgvPattern::check(pattern, problems));
+        self.unless_files.iter().for_each(|glob| check_glob(glob, glob, problems));
+        for name in std::iter::once(&self.class).chain(&self.reason) {
+            if name.is_empty() || !name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_')) {
+                problems.add(name, "a name has only small letters, digits and `_`", "write it like \"file_read\"");
+            }
+        }
+        for text in [&self.mentions, &self.markers, &self.starts, &self.log_marks].into_iter().flatten() {
+            if text.is_empty() {
+                problems.add(text, "an empty text is found everywhere", "remove it");
+            }
+        }
+        let narrows = self.filter_operands.is_some()
+            || [&self.unless, &self.mentions, &self.unless_files].iter().any(|list| !list.is_empty());
+        if self.argv.is_empty() && self.markers.is_empty() && self.starts.is_empty() && self.shape.is_none() {
+            problems.add(&self.class, "this entry protects nothing", "add `argv`, `markers`, `starts` or `shape`");
+        } else if self.argv.is_empty() && narrows {
+            let message = "`unless`, `mentions`, `filter_operands` and `unless_files` only narrow `argv`";
+            problems.add(&self.class, message, "add `argv`, or remove them");
+        }
+        if let Some(mark) = self.log_marks.first().filter(|_| !matches!(self.shape, Some(Shape::Json | Shape::Table))) {
+            problems.add(
+                mark,
+                "`log_marks` only narrows a shape",
+                "set `shape` to \"json\" or \"table\", or remove it",
+            );
+        }
+    }
+
+    pub(super) fn covers(&self, run: &Run) -> bool {
+        if !ArgvPattern::any_matches(&self.argv, &run.argv) || ArgvPattern::any_matches(&self.unless, &run.argv) {
+            return false;
+        }
+        let operands: Vec<_> = run.argv[1..].iter().filter(|word| may_name_file(word)).collect();
+        let only_filters = run.input == Input::Pipe && self.filter_operands.is_some_and(|most| operands.len() <= most);
+        let is_excepted = !operands.is_empty() && operands.iter().all(|file| any_matches(&self.unless_files, file));
+        let is_mentioned = |text: &Text| {
+            run.argv[1..].iter().any(|word| word.contains(text.as_str()))
+                || matches!(&run.input, Input::Text(script) if script.contains(text.as_str()))
+        };
+        // A script that comes down a pipe may say anything.
+        let hides_script = run.input == Input::Pipe && operands.is_empty();
+        !only_filters
+            && !is_excepted
+            && (self.mentions.is_empty() || hides_script || self.mentions.iter().any(is_mentioned))
+    }
+}
+
+/// A number is taken for an option's value, as in `tail -n 300`.
+fn may_name_file(word: &str) -> bool {
+    !is_option(word) && word != "-" && !word.bytes().all(|byte| byte.is_ascii_digit())
+}
