@@ -5,7 +5,7 @@ use crate::hosts::{self, Host};
 
 /// Answers an agent host's hook: one JSON event on stdin, one JSON reply on stdout
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  squelch hook hermes < event.json")]
+#[command(after_help = "Examples:\n  squelch hook claude-code < event.json\n  squelch hook hermes --serve")]
 pub struct Args {
     /// The host that sends the event
     host: Host,
@@ -15,8 +15,10 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
-    match args.host {
-        Host::Hermes => hosts::hermes::run(context, args.serve)?,
+    match args.host.adapter() {
+        None => hosts::hermes::run(context, args.serve)?,
+        Some(adapter) if args.serve => anyhow::bail!("--serve is for hermes; {} sends one event a run", adapter.name),
+        Some(adapter) => adapter.run(context),
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -4,15 +4,21 @@ use std::process::ExitCode;
 use crate::context::Context;
 use crate::hosts::Host;
 use crate::install::hermes::{Hermes, Options};
+use crate::install::hooks::Hooks;
 use crate::install::{Plan, hermes_home};
 use crate::memory::setup::BackendKind;
 
 /// Sets Squelch up in an agent host, or upgrades it there
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  squelch install hermes --dry-run\n  squelch install hermes --memory")]
+#[command(
+    after_help = "Examples:\n  squelch install hermes --dry-run\n  squelch install hermes --memory\n  squelch install claude-code --wrap"
+)]
 pub struct Args {
     /// The host to set up
     host: Host,
+    /// Also run test and build commands behind `squelch wrap` (claude-code, codex); permission rules then see that
+    #[arg(long)]
+    wrap: bool,
     #[command(flatten)]
     reporting: Reporting,
     #[command(flatten)]
@@ -60,9 +66,13 @@ pub(super) struct HermesFlags {
 }
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
-    match args.host {
-        Host::Hermes => install_hermes(context, &args.hermes, &args.reporting),
-    }
+    let Some(adapter) = args.host.adapter() else {
+        anyhow::ensure!(!args.wrap, "hermes needs no --wrap: its plugin wraps commands unless rewrite.mode is off");
+        return install_hermes(context, &args.hermes, &args.reporting);
+    };
+    let is_plain = args.hermes == HermesFlags { force: args.hermes.force, ..HermesFlags::default() };
+    anyhow::ensure!(is_plain, "the Hermes options do not apply to {}; see `squelch install --help`", adapter.name);
+    args.reporting.carry_out(&Hooks::find(context, adapter)?.install(context, args.wrap)?)
 }
 
 pub(super) fn install_hermes(
@@ -74,8 +84,13 @@ pub(super) fn install_hermes(
         anyhow::ensure!(which::which(launcher).is_ok(), "--hermes: there is no program {launcher:?}");
     }
     let hermes = Hermes(hermes_home::find(context, flags.profile.as_deref())?);
-    let options =
-        Options { force: flags.force, memory: flags.memory, backend: flags.backend, with_mcp: flags.with_mcp };
+    let options = Options {
+        launcher: flags.hermes.as_deref().unwrap_or("hermes"),
+        force: flags.force,
+        memory: flags.memory,
+        backend: flags.backend,
+        with_mcp: flags.with_mcp,
+    };
     let (mut plan, backend) = hermes.install(context, options)?;
     if flags.package.is_some() || flags.installer.is_some() {
         plan.notes.push("--package and --installer have no effect: this binary is the whole plugin.".into());

@@ -5,6 +5,7 @@ use crate::context::Context;
 use crate::hosts::Host;
 use crate::install::hermes::Hermes;
 use crate::install::hermes_home;
+use crate::install::hooks::Hooks;
 
 /// Takes Squelch out of an agent host, and keeps your evidence and memories
 #[derive(clap::Args)]
@@ -20,8 +21,10 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
-    let plan = match args.host {
-        Host::Hermes => Hermes(hermes_home::find(context, args.profile.as_deref())?).uninstall()?,
+    let plan = match args.host.adapter() {
+        None => Hermes(hermes_home::find(context, args.profile.as_deref())?).uninstall()?,
+        Some(_) if args.profile.is_some() => anyhow::bail!("--profile is for hermes"),
+        Some(adapter) => Hooks::find(context, adapter)?.uninstall()?,
     };
     args.reporting.carry_out(&plan)
 }

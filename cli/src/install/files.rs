@@ -98,3 +98,7 @@ fn remove(home: &Path, name: &str, text: Option<&str>, receipt: &mut Receipt, pl
     }
     Ok(())
 }
+
+pub fn as_text(path: &Path) -> anyhow::Result<&str> {
+    path.to_str().with_context(|| format!("{} is not UTF-8, so a settings file cannot name it", path.display()))
+}

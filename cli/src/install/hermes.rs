@@ -1,12 +1,13 @@
 //! Sets up the Hermes plugin, and with it the memory provider and the MCP server.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::Context as _;
 use serde_json::{Value, json};
 
+use super::doctor::rivals;
 use super::edit::{Edit, KeyPath};
-use super::files::{self, Files};
+use super::files::{self, Files, as_text};
+use super::notes;
 use super::plan::Plan;
 use super::receipt::Receipt;
 use super::settings::{SettingsFile, Syntax};
@@ -22,8 +23,10 @@ pub(super) const DISABLED: KeyPath = &["plugins", "disabled"];
 pub(super) const PROVIDER: KeyPath = &["memory", "provider"];
 pub(super) const MCP_ENTRY: KeyPath = &["mcp_servers", NAME];
 
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Options {
+#[derive(Clone, Copy, Debug)]
+pub struct Options<'a> {
+    /// The `hermes` program, in whose environment rival plugins may be.
+    pub launcher: &'a str,
     pub force: bool,
     pub memory: bool,
     pub backend: Option<BackendKind>,
@@ -47,9 +50,11 @@ impl Hermes {
 
         files::copy_binary(&self.binary(), &mut plan)?;
         files::install(&self.0, &shipped_files(has_memory(&config)), options.force, &mut receipt, &mut plan)?;
+        let rivals = rivals::find(&self.0, &config.document, options.launcher);
         config.save(&mut plan, &mut receipt.settings)?;
         receipt.save(&self.receipt_path(), &mut plan)?;
         self.explain(context, choice.as_ref(), options.with_mcp, &mut plan);
+        rivals.into_iter().for_each(|rival| plan.note(format!("Warning: {rival}.")));
         Ok((plan, choice))
     }
 
@@ -147,18 +152,8 @@ impl Hermes {
     }
 
     fn explain(&self, context: &Context, memory: Option<&Choice>, with_mcp: bool, plan: &mut Plan) {
-        let switches = context.config_dir().map_or("config.toml".into(), |folder| folder.join("config.toml"));
-        plan.note(format!(
-            "What Squelch does in this profile, and the variable that switches each off:\n\
-             \x20 Compacts long tool output (SQUELCH_ENABLED=false).\n\
-             \x20 Stores what it cut, redacted and readable only by you (SQUELCH_EVIDENCE_ENABLED=false).\n\
-             \x20 Rewrites local test, build and install commands to run behind `squelch wrap`, so that it\n\
-             \x20   sees all of their output (SQUELCH_REWRITE_MODE=off).\n\
-             Data goes to {}.\n\
-             Settings can also go in {}.",
-            profile_data_dir(&self.0).display(),
-            switches.display()
-        ));
+        let (evidence, rewrite) = ("SQUELCH_HERMES_EVIDENCE=false", "SQUELCH_REWRITE_MODE=off");
+        plan.note(notes::effects(&self.context(context), "this Hermes profile", evidence, Some(rewrite)));
         if let Some(choice) = memory {
             plan.note(format!(
                 "Memory uses {}. It keeps what the model saves and the start of each\n\
@@ -183,8 +178,4 @@ pub(super) fn shipped_files(with_skills: bool) -> Files {
     let plugin = PLUGIN_FILES.iter().map(|(name, text)| (format!("plugins/{NAME}/{name}"), *text));
     let skills = SKILLS.iter().map(|(name, text)| (format!("skills/{NAME}/{name}/SKILL.md"), *text));
     plugin.chain(skills.filter(|_| with_skills)).collect()
-}
-
-pub(super) fn as_text(path: &Path) -> anyhow::Result<&str> {
-    path.to_str().with_context(|| format!("{} is not UTF-8, so a settings file cannot name it", path.display()))
 }

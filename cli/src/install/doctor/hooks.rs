@@ -1,0 +1,49 @@
+//! Examines the hooks in Claude Code, Codex or Gemini CLI.
+
+use super::report::Section;
+use crate::install::edit;
+use crate::install::hooks::Hooks;
+
+pub fn examine(hooks: &Hooks) -> Section {
+    let adapter = hooks.adapter;
+    Section::new(adapter.name, adapter.title, Some(&hooks.settings_path)).with(|section| {
+        let was_installed = hooks.receipt_path().exists();
+        let settings = match hooks.settings() {
+            Err(error) if was_installed => return Err(error),
+            Ok(settings) if was_installed || !hooks.registered(&settings, adapter.after.event).is_empty() => settings,
+            _ => {
+                section.not_installed();
+                return Ok(());
+            }
+        };
+        let (command, install) = (hooks.command()?, format!("run `squelch install {}`", adapter.name));
+        for hook in adapter.hooks() {
+            let is_wrap = hook.event != adapter.after.event;
+            match hooks.registered(&settings, hook.event).as_slice() {
+                [] if is_wrap => section.inform("commands are not wrapped; installing with --wrap wraps them"),
+                [] => section.fail(format!("the {} hook is gone; {install}", hook.event)),
+                [only] if *only == command => section.pass(format!("the {} hook is registered", hook.event)),
+                _ => section.warn(format!("the {} hook is not the one that Squelch writes; {install}", hook.event)),
+            }
+        }
+        if let Some((key, off)) = adapter.hooks_switch
+            && settings.get(key).is_some_and(|value| *value == off)
+        {
+            section.fail(format!("`{}` is {off}, so no hook runs", key.join(".")));
+        }
+        for hook in adapter.hooks() {
+            let groups = edit::items(&settings.document, &["hooks", hook.event]).iter();
+            let on_shell = groups.filter(|group| selects(group["matcher"].as_str().unwrap_or_default(), adapter.tool));
+            let others = on_shell.flat_map(|group| edit::items(group, &["hooks"])).filter(|hook| !hooks.is_ours(hook));
+            if others.count() > 0 && !hooks.registered(&settings, hook.event).is_empty() {
+                let (event, tool) = (hook.event, adapter.tool);
+                section.inform(format!("other {event} hooks run for {tool}; one that also replaces text may win"));
+            }
+        }
+        super::examine_binary(section, &hooks.binary(), adapter.host)
+    })
+}
+
+fn selects(matcher: &str, tool: &str) -> bool {
+    matcher == "*" || regex::Regex::new(matcher).is_ok_and(|matcher| matcher.is_match(tool))
+}
