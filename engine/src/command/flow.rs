@@ -6,10 +6,13 @@ use super::{Command, Invocation, Wrapper};
 use crate::rule::{Catalog, Section};
 
 /// The shell's own commands that only prepare for what follows, so that their status is of no interest.
-const PREPARATIONS: [&str; 12] =
-    [".", "cd", "echo", "export", "popd", "printf", "pushd", "set", "source", "ulimit", "umask", "unset"];
+const PREPARATIONS: [&str; 13] =
+    [".", "cd", "echo", "exit", "export", "popd", "printf", "pushd", "set", "source", "ulimit", "umask", "unset"];
 /// The shell's own commands that print their arguments.
 const PRINTERS: [&str; 3] = ["echo", "print", "printf"];
+
+/// Trying every pattern on one program costs about as much as reading this many bytes.
+const WORK_PER_PROGRAM: usize = 512;
 
 /// Where a stream ends up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -174,7 +177,8 @@ impl<'c> Flow<'c> {
     fn run(&mut self, mut argv: Vec<String>, streams: &Streams) -> Parsed<Sink> {
         let Some(program) = argv.first_mut() else { return Ok(streams.stdout) };
         *program = bare_name(program).into();
-        self.effort.spend(argv.iter().map(|word| word.len() + 1).sum())?;
+        let document = if let Input::Text(text) = &streams.input { text.len() } else { 0 };
+        self.effort.spend(WORK_PER_PROGRAM + document + argv.iter().map(|word| word.len() + 1).sum::<usize>())?;
         self.prints_captures |= PRINTERS.contains(&argv[0].as_str()) && streams.expands && streams.stdout == Sink::Text;
 
         let wrapper = self.wrappers.iter().find_map(|wrapper| Some((*wrapper, wrapper.start(&argv)?)));

@@ -79,9 +79,11 @@ fn option_matches(glob: &str, words: &[String]) -> bool {
         Some((name, _)) if matches(name) => true,
         _ if !glob.contains('=') => false,
         _ => {
+            // The `=` of the glob must meet the one after the name, so any in the value is hidden.
+            let pair_matches = |name: &str, value: &str| matches(&format!("{name}={}", value.replace('=', " ")));
             let attached = word.split_at_checked(2).filter(|(name, _)| *name != "--");
-            attached.is_some_and(|(name, value)| matches(&format!("{name}={value}")))
-                || words.get(1).is_some_and(|value| matches(&format!("{word}={value}")))
+            attached.is_some_and(|(name, value)| pair_matches(name, value))
+                || words.get(1).is_some_and(|value| pair_matches(word, value))
         }
     }
 }

@@ -118,7 +118,9 @@ fn is_written_out(stage: &Stage, simple: &Simple) -> bool {
     // The test in front of the command would change the last status and the last argument.
     let looks_back =
         ["$?", "${?", "$_", "${_", "PIPESTATUS", "pipestatus"].iter().any(|name| simple.source.contains(name));
+    // A backslash at the very end would escape what is put after it.
     !looks_back
+        && !simple.source.ends_with('\\')
         && simple.words.first().is_some_and(|program| !program.expands && !program.text.contains(['*', '?', '[', '{']))
         && stage.words().all(|word| word.substitutions.is_empty() && word.processes.is_empty())
 }

@@ -10,12 +10,20 @@ use super::glob::{any_matches, check_glob};
 use super::pattern::is_option;
 use crate::rule::{Problems, Text};
 
+/// Other readings tried for one wrapper. Each needs an unlisted option with a plain word after it.
+const MAX_READINGS: usize = 32;
+/// The length of `-Hx`. A longer word with one dash is one option, such as `-regex`.
+const MAX_ACTION_CLUSTER: usize = 3;
+
 /// A program that runs another command.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Wrapper {
     /// The wrapper, up to its last subcommand.
     argv: Vec<Text>,
+    /// Commands that `argv` does not mean.
+    #[serde(default)]
+    unless: Vec<Text>,
     /// What the words after its options and operands are.
     #[serde(default)]
     runs: Runs,
@@ -31,7 +39,7 @@ pub struct Wrapper {
     /// Options whose value is the name of the program to run; its arguments follow.
     #[serde(default)]
     command_options: Vec<Text>,
-    /// Options with which it runs no command.
+    /// Options with which no command stands among its arguments.
     #[serde(default)]
     stop_options: Vec<Text>,
     /// Whether it turns its input into the command's arguments.
@@ -66,7 +74,7 @@ type Position = (usize, usize, bool);
 
 impl Wrapper {
     pub(crate) fn check(&self, problems: &mut Problems) {
-        self.argv.iter().for_each(|pattern| ArgvPattern::check(pattern, problems));
+        self.argv.iter().chain(&self.unless).for_each(|pattern| ArgvPattern::check(pattern, problems));
         let options = [&self.value_options, &self.line_options, &self.command_options, &self.stop_options];
         for option in options.into_iter().flatten() {
             check_glob(option, option, problems);
@@ -78,7 +86,8 @@ impl Wrapper {
 
     /// Where the wrapper's own options start, if `argv` is this wrapper.
     pub(super) fn start(&self, argv: &[String]) -> Option<usize> {
-        self.argv.iter().filter_map(|pattern| ArgvPattern::end(pattern, argv)).max()
+        let start = self.argv.iter().filter_map(|pattern| ArgvPattern::end(pattern, argv)).max()?;
+        (!ArgvPattern::any_matches(&self.unless, argv)).then_some(start)
     }
 
     /// What it runs, and where else a command would start if an unlisted long option took a value.
@@ -89,7 +98,7 @@ impl Wrapper {
         let (mut seen, mut forks) = (BTreeSet::new(), Vec::new());
         let likely = self.read(argv, (start, self.operands, false), &mut seen, &mut forks);
         let mut possible = Vec::new();
-        // A reading for each option would copy the arguments once for each.
+
         while let Some(fork) = forks.pop().filter(|_| possible.len() < MAX_READINGS) {
             possible.extend(self.read(argv, fork, &mut seen, &mut forks));
         }
@@ -104,7 +113,7 @@ impl Wrapper {
         forks: &mut Vec<Position>,
     ) -> Option<Inner> {
         while let Some(word) = argv.get(index) {
-            if !seen.insert((index, operands, line_due)) || any_matches(&self.stop_options, word) {
+            if !seen.insert((index, operands, line_due)) {
                 return None;
             }
             index += 1;
@@ -122,7 +131,7 @@ impl Wrapper {
             for (name, attached) in options_in(word) {
                 let value_and_rest = || attached.map(String::from).into_iter().chain(argv[index..].iter().cloned());
                 if any_matches(&self.stop_options, &name) {
-                    return None;
+                    return (self.runs != Runs::Command).then_some(Inner::Input);
                 } else if any_matches(&self.command_options, &name) {
                     return Some(Inner::Command(value_and_rest().collect()));
                 } else if any_matches(&self.line_options, &name) {
@@ -146,7 +155,10 @@ impl Wrapper {
         while let Some(word) = words.next() {
             let (name, attached) =
                 word.split_once('=').map_or((word.as_str(), None), |(name, value)| (name, Some(value)));
-            let short = options_in(word).into_iter().next_back().filter(|_| word.len() <= MAX_ACTION_CLUSTER);
+            let short = options_in(word)
+                .into_iter()
+                .next_back()
+                .filter(|_| is_option(word) && word.len() <= MAX_ACTION_CLUSTER);
             if any_matches(&self.command_options, name)
                 || short.is_some_and(|(last, _)| any_matches(&self.command_options, &last))
             {
@@ -158,17 +170,12 @@ impl Wrapper {
     }
 }
 
-/// Other readings tried for one wrapper. Each needs an unlisted option with a plain word after it.
-const MAX_READINGS: usize = 32;
-/// The length of `-Hx`. A longer word with one dash is one option, such as `-regex`.
-const MAX_ACTION_CLUSTER: usize = 3;
-
 /// The options that one word may hold, each with the text that would be its value.
 fn options_in(word: &str) -> Vec<(String, Option<&str>)> {
-    if word.starts_with("--") {
+    if word.starts_with("--") || word == "-" {
         return vec![word.split_once('=').map_or((word.into(), None), |(name, value)| (name.into(), Some(value)))];
     }
-    let letters = word.char_indices().skip(1).filter(|_| is_option(word));
+    let letters = word.char_indices().skip(1);
     let rest = |from: usize| Some(&word[from..]).filter(|rest| !rest.is_empty());
     letters.map(|(index, letter)| (format!("-{letter}"), rest(index + letter.len_utf8()))).collect()
 }

@@ -164,6 +164,9 @@ impl Parser<'_> {
             self.skip_blanks();
         }
         if self.peek() == Some('(') && simple.words.len() == 1 && simple.words[0].span == (start..simple.end) {
+            if !self.empty_brackets() {
+                return Err(Unparsed::Syntax);
+            }
             let scripts = vec![self.effort.nested(|| self.function_body())?];
             return Ok(Stage { body: Body::Compound { kind: Compound::Control, words: vec![], scripts }, redirects });
         }
@@ -174,15 +177,19 @@ impl Parser<'_> {
         Ok(Stage { body: Body::Simple(simple), redirects })
     }
 
-    /// What follows a function's name.
-    fn function_body(&mut self) -> Parsed<Script> {
+    fn empty_brackets(&mut self) -> bool {
         let start = self.at;
         let opened = self.eat("(");
         self.skip_blanks();
         if !(opened && self.eat(")")) {
             self.at = start;
         }
+        self.at > start
+    }
+
+    fn function_body(&mut self) -> Parsed<Script> {
         self.skip_lines()?;
+        let start = self.at;
         let stage = self.stage()?;
         match stage.body {
             Body::Simple(_) => Err(Unparsed::Syntax),
@@ -216,6 +223,7 @@ impl Parser<'_> {
         } else if self.keyword("function") {
             self.word()?;
             self.skip_blanks();
+            self.empty_brackets();
             scripts.push(self.function_body()?);
         } else {
             return Err(Unparsed::Syntax);

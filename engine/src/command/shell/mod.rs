@@ -47,7 +47,7 @@ impl fmt::Display for Unparsed {
             Self::HiddenScript => write!(out, "a shell takes its commands from a pipe"),
             Self::TooLong => write!(out, "the command is longer than {MAX_COMMAND_BYTES} bytes"),
             Self::TooDeep => write!(out, "the command nests deeper than {MAX_COMMAND_DEPTH} levels"),
-            Self::TooComplex => write!(out, "the command's nested parts add up to over {MAX_COMMAND_WORK} bytes"),
+            Self::TooComplex => write!(out, "the command has too many parts to follow"),
         }
     }
 }

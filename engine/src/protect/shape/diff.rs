@@ -20,10 +20,14 @@ const FILE_HEADERS: [&[u8]; 12] = [
 /// A failing tool that says no more than this beside a diff, such as a format check, ran in order to show the diff.
 const FEW_OTHER_LINES: u64 = 5;
 
+/// A run that prints more than this before its first diff was doing other work.
+const MAX_PREAMBLE_LINES: u64 = 10;
+
 #[derive(Default)]
 pub struct Diff {
     lines_inside: u64,
     lines_outside: u64,
+    lines_before: u64,
     is_inside: bool,
     /// The start that the next line must have for the last one to have opened a diff.
     awaited: Option<&'static [u8]>,
@@ -53,6 +57,7 @@ impl Diff {
                 || self.awaited.is_some()
                 || FILE_HEADERS.iter().any(|start| line.starts_with(start)));
         *if self.is_inside { &mut self.lines_inside } else { &mut self.lines_outside } += 1;
+        self.lines_before += u64::from(self.lines_inside == 0);
     }
 
     pub fn is_diff(&self, recognised: Recognised, ending: Ending) -> bool {
@@ -65,13 +70,14 @@ impl Diff {
 
     /// Whether a run that failed only quotes the diff.
     fn is_evidence(&self, recognised: Recognised, ending: Ending) -> bool {
-        let may_have_failed = match ending {
-            Ending::Succeeded => false,
-            Ending::Failed => true,
-            Ending::Unknown => recognised.by_command || recognised.by_output,
-        };
-        let is_tool_run = recognised.by_command || (recognised.by_output && ending == Ending::Failed);
-        may_have_failed && self.lines_outside > if is_tool_run { FEW_OTHER_LINES } else { self.lines_inside }
+        let says_more = self.lines_outside > FEW_OTHER_LINES;
+        let does_other_work = self.lines_outside > self.lines_inside || self.lines_before > MAX_PREAMBLE_LINES;
+        says_more
+            && match ending {
+                Ending::Succeeded => false,
+                Ending::Failed => recognised.by_command || recognised.by_output || does_other_work,
+                Ending::Unknown => recognised.by_command || (recognised.by_output && does_other_work),
+            }
     }
 }
 

@@ -28,6 +28,7 @@ struct Tally {
     documents: u64,
 }
 
+#[derive(Default)]
 pub struct Json<'c> {
     marks: LogMarks<'c>,
     state: State,
@@ -44,18 +45,7 @@ pub struct Json<'c> {
 
 impl<'c> Json<'c> {
     pub fn new(marks: LogMarks<'c>) -> Self {
-        Self {
-            marks,
-            state: State::default(),
-            token: Vec::new(),
-            tally: Tally::default(),
-            before_line: Tally::default(),
-            line_bytes: 0,
-            json_bytes: 0,
-            stray_bytes: 0,
-            stray_lines: 0,
-            first_record: Vec::new(),
-        }
+        Self { marks, ..Self::default() }
     }
 
     pub fn push(&mut self, mut chunk: &[u8]) {

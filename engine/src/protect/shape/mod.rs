@@ -3,6 +3,7 @@
 mod diff;
 mod help;
 mod json;
+mod layout;
 mod table;
 
 use super::entry::{Entry, Shape};
@@ -60,7 +61,7 @@ impl<'c> Shapes<'c> {
         if !self.unended.is_empty() {
             self.end_held_line();
         }
-        let tool_failed = recognised.by_command && ending == Ending::Failed;
+
         let is_json = self.json.finish(recognised, ending);
         self.entries.iter().find_map(|entry| {
             let (holds, detail) = match entry.protect.shape? {
@@ -68,7 +69,7 @@ impl<'c> Shapes<'c> {
                 Shape::Patch => (self.diff.is_patch(recognised, ending), "the output holds a patch"),
                 Shape::Help => (self.help.is_help(), "the output is help text"),
                 Shape::Json => (is_json, "the output is JSON"),
-                Shape::Table => (!tool_failed && self.table.is_table(), "the output is a table"),
+                Shape::Table => (self.table.is_table(recognised, ending), "the output is a table"),
             };
             holds.then(|| entry.exact(detail.into()))
         })
@@ -104,6 +105,7 @@ fn without_leading_colour(mut line: &[u8]) -> &[u8] {
 }
 
 /// Texts that show a row to be a line of a log.
+#[derive(Default)]
 struct LogMarks<'c>(Vec<&'c Text>);
 
 impl LogMarks<'_> {

@@ -1,1 +1,7 @@
+//! Parsing shell lines, finding their programs, and deciding which to wrap.
 
+mod classify;
+mod limits;
+mod pattern;
+mod rewrite;
+mod syntax;
