@@ -1,0 +1,82 @@
+//! A shape of secret as a rule file writes it.
+
+use super::shapes::{Shapes, compile};
+use super::stream::Redactor;
+use crate::rule::{Problems, Text};
+
+/// A shape of secret. Patterns match the bytes of one line, without its colour codes.
+#[derive(Clone, Debug, serde::Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Secret {
+    /// The pattern runs only on lines that hold one of these, in any case. With none, it runs on every line.
+    #[serde(default)]
+    pub keywords: Vec<Text>,
+    /// The first group that takes part in a match is masked; with no such group, the whole match is.
+    #[serde(rename = "match")]
+    pub pattern: Text,
+    /// Spares a match. It is tried at the start of the text to be masked, and sees the rest of the line.
+    pub unless: Option<Text>,
+    /// Makes `match` the start of a block, which ends here.
+    pub until: Option<Text>,
+    /// What is masked inside the block, by the same rule of groups. By default, whole lines.
+    pub inside: Option<Text>,
+    /// Texts in which this shape must find a secret.
+    #[serde(default)]
+    pub catches: Vec<Text>,
+    /// Texts that this shape must leave alone.
+    #[serde(default)]
+    pub ignores: Vec<Text>,
+}
+
+impl Secret {
+    pub(crate) fn check(&self, problems: &mut Problems) {
+        let mut compiles = true;
+        for pattern in [Some(&self.pattern), self.unless.as_ref(), self.until.as_ref(), self.inside.as_ref()] {
+            let Some(pattern) = pattern else { continue };
+            match compile(pattern) {
+                Ok(regex) if regex.is_match(b"") => {
+                    problems.add(pattern, "this pattern matches empty text", "make it need at least one character");
+                }
+                Ok(_) => {}
+                Err(error) => {
+                    compiles = false;
+                    let cause = error.to_string();
+                    let cause = cause.lines().last().unwrap_or_default().trim_start_matches("error: ");
+                    let fix = "secret patterns take the syntax of Rust's regex crate; use `unless` for look-around";
+                    problems.add(pattern, format!("invalid pattern: {cause}"), fix);
+                }
+            }
+        }
+        for keyword in self.keywords.iter().filter(|keyword| keyword.is_empty() || keyword.contains('\n')) {
+            problems.add(keyword, "a keyword is part of one line", "give text that every such secret's line holds");
+        }
+        if let (Some(inside), None) = (&self.inside, &self.until) {
+            problems.add(inside, "`inside` needs a block", "add `until`, the pattern that ends the block");
+        }
+        if compiles {
+            self.check_samples(problems);
+        }
+    }
+
+    fn check_samples(&self, problems: &mut Problems) {
+        if self.catches.is_empty() && self.ignores.is_empty() {
+            return;
+        }
+        let shapes = std::sync::Arc::new(Shapes::new([self]));
+        let finds = |sample: &Text| {
+            let mut redactor = Redactor::with(shapes.clone());
+            redactor.push(sample.as_bytes(), &mut Vec::new());
+            redactor.finish(&mut Vec::new())
+        };
+        for sample in self.catches.iter().filter(|sample| !finds(sample)) {
+            problems.add(
+                sample,
+                "no secret is found in this sample",
+                "widen `match` or `keywords`, or narrow `unless`",
+            );
+        }
+        for sample in self.ignores.iter().filter(|sample| finds(sample)) {
+            problems.add(sample, "a secret is found in this sample", "narrow `match`, or add `unless`");
+        }
+    }
+}

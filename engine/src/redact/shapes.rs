@@ -1,0 +1,206 @@
+//! Finds the secrets in one line. A pattern is compiled when a keyword first wakes it.
+
+use std::ops::Range;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use once_cell::sync::OnceCell;
+use regex::bytes::{Regex, RegexBuilder};
+
+use super::visible::{INVISIBLE, Visible};
+use super::{MASK, Secret};
+
+/// A block whose end never comes stops after this many lines. The longest private keys have about 200.
+const MAX_BLOCK_LINES: usize = 400;
+/// A block also stops after this many lines in a row with nothing to mask: its opening was only quoted.
+const MAX_IDLE_LINES: usize = 5;
+/// How far past a secret `unless` may look. A bound keeps a long line with many matches linear.
+const UNLESS_SIGHT: usize = 64;
+
+pub fn compile(pattern: &str) -> Result<Regex, regex::Error> {
+    RegexBuilder::new(pattern).unicode(false).build()
+}
+
+struct Pattern {
+    source: String,
+    compiled: OnceCell<Option<Regex>>,
+}
+
+impl Pattern {
+    fn new(source: impl Into<String>) -> Self {
+        Self { source: source.into(), compiled: OnceCell::new() }
+    }
+
+    fn regex(&self) -> Option<&Regex> {
+        self.compiled.get_or_init(|| compile(&self.source).ok()).as_ref()
+    }
+
+    fn find(&self, text: &[u8], from: usize) -> Option<Range<usize>> {
+        Some(self.regex()?.find_at(text, from)?.range())
+    }
+
+    fn hits<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = Hit> + 'a {
+        // Most woken lines hold no secret, and a plain search says so without allocating groups.
+        let regex = self.regex().filter(|regex| regex.is_match(text));
+        regex.into_iter().flat_map(|regex| regex.captures_iter(text)).filter_map(|groups| {
+            let whole = groups.get(0)?;
+            let secret = groups.iter().skip(1).flatten().next().unwrap_or(whole).range();
+            Some(Hit { start: whole.start(), secret })
+        })
+    }
+}
+
+struct Shape {
+    pattern: Pattern,
+    unless: Option<Pattern>,
+    until: Option<Pattern>,
+    inside: Pattern,
+}
+
+impl Shape {
+    fn spares(&self, text: &[u8], secret: &Range<usize>) -> bool {
+        let seen = &text[secret.start..text.len().min(secret.end + UNLESS_SIGHT)];
+        self.unless.as_ref().and_then(Pattern::regex).is_some_and(|unless| unless.is_match(seen))
+    }
+}
+
+pub struct Hit {
+    /// Where the match starts, label included.
+    pub start: usize,
+    pub secret: Range<usize>,
+}
+
+/// A block that was opened on an earlier line.
+#[derive(Clone, Copy)]
+pub struct OpenBlock {
+    shape: usize,
+    lines: usize,
+    idle_lines: usize,
+}
+
+pub struct Shapes {
+    shapes: Vec<Shape>,
+    /// The keywords, followed by the invisible marks. `None` wakes every shape on every line.
+    wakers: Option<AhoCorasick>,
+    shape_of_keyword: Vec<usize>,
+    without_keywords: Vec<usize>,
+}
+
+impl Shapes {
+    pub fn new<'s>(secrets: impl IntoIterator<Item = &'s Secret>) -> Self {
+        let (mut shapes, mut keywords) = (Vec::new(), Vec::new());
+        let (mut shape_of_keyword, mut without_keywords) = (Vec::new(), Vec::new());
+        for (index, secret) in secrets.into_iter().enumerate() {
+            keywords.extend(secret.keywords.iter().map(|keyword| keyword.as_bytes()));
+            shape_of_keyword.resize(keywords.len(), index);
+            if secret.keywords.is_empty() {
+                without_keywords.push(index);
+            }
+            shapes.push(Shape {
+                pattern: Pattern::new(secret.pattern.as_str()),
+                unless: secret.unless.as_ref().map(|unless| Pattern::new(format!("^(?:{})", unless.as_str()))),
+                until: secret.until.as_deref().map(Pattern::new),
+                inside: Pattern::new(secret.inside.as_deref().unwrap_or(".+")),
+            });
+        }
+        keywords.extend(INVISIBLE);
+        let wakers =
+            AhoCorasick::builder().ascii_case_insensitive(true).kind(Some(AhoCorasickKind::DFA)).build(keywords).ok();
+        if wakers.is_none() {
+            without_keywords = (0..shapes.len()).collect();
+        }
+        Self { shapes, wakers, shape_of_keyword, without_keywords }
+    }
+
+    /// One or more positions in each line of `lines` that may hold a secret, in order.
+    pub fn suspects(&self, lines: &[u8]) -> Vec<usize> {
+        let mut places = Vec::new();
+        let mut collect = |find: &dyn Fn(&[u8]) -> Option<usize>| {
+            let mut from = 0;
+            while let Some(at) = lines.get(from..).and_then(find).map(|at| from + at) {
+                places.push(at);
+                from = memchr::memchr(b'\n', &lines[at..]).map_or(lines.len(), |end| at + end) + 1;
+            }
+        };
+        if let Some(wakers) = &self.wakers {
+            collect(&|text| wakers.find(text).map(|found| found.start()));
+        }
+        for &shape in &self.without_keywords {
+            let Some(regex) = self.shapes[shape].pattern.regex() else { continue };
+            // Line by line, so that anchors and negated classes mean what they mean in `find`.
+            collect(&|text| {
+                let mut start = 0;
+                memchr::memchr_iter(b'\n', text).chain([text.len()]).find_map(|end| {
+                    let line = std::mem::replace(&mut start, end + 1);
+                    regex.is_match(text[line..end].trim_ascii_end()).then_some(line)
+                })
+            });
+        }
+        places.sort_unstable();
+        places
+    }
+
+    /// The secrets of a line, in order of their place.
+    pub fn find(&self, line: &[u8], block: &mut Option<OpenBlock>) -> Vec<Hit> {
+        let visible = Visible::of(line);
+        let text = visible.text.trim_ascii_end();
+        let mut hits = Vec::new();
+        if let Some(open) = block.take() {
+            *block = self.continue_block(open, text, 0, &mut hits);
+        }
+        for index in self.woken(text) {
+            let shape = &self.shapes[index];
+            let found = shape.pattern.hits(text).filter(|hit| !shape.spares(text, &hit.secret));
+            let Some(until) = &shape.until else {
+                hits.extend(found);
+                continue;
+            };
+            let mut closed_at = 0;
+            for opening in found {
+                let from = opening.secret.end;
+                if from < closed_at {
+                    continue;
+                }
+                let Some(end) = until.find(text, from) else {
+                    let open = OpenBlock { shape: index, lines: 0, idle_lines: 0 };
+                    *block = self.continue_block(open, text, from, &mut hits);
+                    break;
+                };
+                hits.push(Hit { start: opening.start, secret: from..end.start });
+                closed_at = end.end;
+            }
+        }
+        hits.retain(|hit| !hit.secret.is_empty() && !is_masked(text, &hit.secret));
+        for hit in &mut hits {
+            *hit =
+                Hit { start: visible.source(&(hit.start..hit.start + 1)).start, secret: visible.source(&hit.secret) };
+        }
+        hits.sort_unstable_by_key(|hit| hit.secret.start);
+        hits
+    }
+
+    fn woken(&self, text: &[u8]) -> Vec<usize> {
+        let mut woken = self.without_keywords.clone();
+        for found in self.wakers.iter().flat_map(|wakers| wakers.find_overlapping_iter(text)) {
+            let shape = self.shape_of_keyword.get(found.pattern().as_usize());
+            woken.extend(shape.filter(|shape| !woken.contains(shape)));
+        }
+        woken
+    }
+
+    fn continue_block(&self, open: OpenBlock, text: &[u8], from: usize, hits: &mut Vec<Hit>) -> Option<OpenBlock> {
+        let shape = &self.shapes[open.shape];
+        let end = shape.until.as_ref().and_then(|until| until.find(text, from));
+        let before = hits.len();
+        let body = &text[from..end.as_ref().map_or(text.len(), |end| end.start)];
+        let placed = |hit: Hit| Hit { start: from + hit.start, secret: from + hit.secret.start..from + hit.secret.end };
+        hits.extend(shape.inside.hits(body).map(placed));
+        let idle_lines = if hits.len() == before { open.idle_lines + 1 } else { 0 };
+        let goes_on = end.is_none() && open.lines < MAX_BLOCK_LINES && idle_lines <= MAX_IDLE_LINES;
+        goes_on.then_some(OpenBlock { lines: open.lines + 1, idle_lines, ..open })
+    }
+}
+
+/// Whether an earlier redaction left this. A pattern may stop short of the mask's closing bracket.
+fn is_masked(text: &[u8], secret: &Range<usize>) -> bool {
+    secret.len() <= MASK.len() && text[secret.start..].starts_with(MASK.as_bytes())
+}
