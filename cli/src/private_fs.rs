@@ -1,8 +1,9 @@
 //! Files and folders that only their owner can read, whatever the umask.
 
-use std::fs::{self, DirBuilder};
+use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
 use std::io::{self, Write};
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 /// Creates a folder and its missing parents with mode `0700`. Refuses a symlink in the folder's place.
 pub fn create_dir(path: &Path) -> io::Result<()> {
@@ -24,6 +25,7 @@ pub fn create_dir(path: &Path) -> io::Result<()> {
 /// Replaces a file atomically with one of mode `0600`, creating its folder if need be.
 pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let folder = path.parent().unwrap_or(Path::new("."));
+    survive_size_limit();
     create_dir(folder)?;
     let mut file = tempfile::Builder::new().prefix(".").suffix(".tmp").tempfile_in(folder)?;
     set_mode(file.path(), 0o600)?;
@@ -40,5 +42,51 @@ pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
     {
         let _ = (path, mode);
         Ok(())
+    }
+}
+
+/// Options that create a file with mode `0600` and refuse a symlink in its place.
+pub fn options() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::OpenOptionsExt;
+        // Without O_NONBLOCK, a named pipe in the file's place would block the open for ever.
+        options.mode(0o600).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK);
+    }
+    options.read(true);
+    options
+}
+
+/// Opens a private file to read and update, creating it if need be.
+pub fn open_for_update(path: &Path) -> io::Result<File> {
+    survive_size_limit();
+    let file = options().write(true).create(true).truncate(false).open(path)?;
+    if file.metadata()?.len() == 0 {
+        set_mode(path, 0o600)?;
+    }
+    Ok(file)
+}
+
+/// Takes the lock of a file until it is closed. Gives up after `patience`, since its holder may be suspended.
+pub fn lock(file: &File, patience: Duration) -> io::Result<()> {
+    let deadline = Instant::now() + patience;
+    loop {
+        match file.try_lock() {
+            // Some network file systems have no locks. Writing without one beats never writing.
+            Ok(()) | Err(TryLockError::Error(_)) => return Ok(()),
+            Err(TryLockError::WouldBlock) if Instant::now() < deadline => std::thread::sleep(Duration::from_millis(1)),
+            Err(TryLockError::WouldBlock) => return Err(io::Error::other("another process holds its lock")),
+        }
+    }
+}
+
+/// Makes a write past `ulimit -f` an error. By default it ends the process, and the output with it.
+pub fn survive_size_limit() {
+    #[cfg(unix)]
+    {
+        static ONCE: std::sync::Once = std::sync::Once::new();
+        // A handler, unlike ignoring the signal, is not inherited by a wrapped command.
+        ONCE.call_once(|| drop(signal_hook::flag::register(libc::SIGXFSZ, std::sync::Arc::default())));
     }
 }

@@ -1,10 +1,115 @@
+use std::io::{self, Write};
 use std::process::ExitCode;
 
+use serde_json::{Value, json};
+
 use crate::context::Context;
+use crate::evidence::{Folder, IdKind, Store};
 
+/// List, measure, verify or purge stored output
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Example:\n  squelch artifacts list")]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+    /// Print JSON
+    #[arg(long, global = true)]
+    json: bool,
+    #[command(flatten)]
+    folder: Folder,
+}
 
-pub fn run(_context: &Context, _args: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("this command is not built yet")
+#[derive(clap::Subcommand)]
+enum Action {
+    /// List the records, the oldest first
+    #[command(after_help = "Example:\n  squelch artifacts list --artifact-dir ~/.local/share/noisegate/artifacts")]
+    List,
+    /// Count the records and their bytes
+    #[command(after_help = "Example:\n  squelch artifacts stats --json")]
+    Stats,
+    /// Check each record against its id, and clear away interrupted writes
+    #[command(after_help = "Exits 2 if a record is damaged.\n\nExample:\n  squelch artifacts verify")]
+    Verify,
+    /// Remove the records older than DAYS
+    #[command(after_help = "Examples:\n  squelch artifacts purge 7\n  squelch artifacts purge 0    # everything")]
+    Purge {
+        /// [default: the setting evidence.retention_days]
+        days: Option<u64>,
+    },
+}
+
+/// What an action found, for a person and for a program.
+struct Answer {
+    lines: Vec<String>,
+    json: Value,
+    damaged: usize,
+}
+
+pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
+    let store = Store::of(&args.folder.context(context), IdKind::Artifact)?;
+    let answer = match args.action {
+        Action::List => list(&store)?,
+        Action::Stats => stats(&store)?,
+        Action::Verify => verify(&store)?,
+        Action::Purge { days } => {
+            let purged = store.purge(days)?;
+            Answer { lines: vec![purged.to_string()], json: json!(purged), damaged: 0 }
+        }
+    };
+    let mut out = io::stdout().lock();
+    if args.json {
+        writeln!(out, "{}", answer.json)?;
+    } else {
+        answer.lines.iter().try_for_each(|line| writeln!(out, "{line}"))?;
+    }
+    anyhow::ensure!(
+        answer.damaged == 0,
+        "{} of the files in {} failed the check",
+        answer.damaged,
+        store.root().display()
+    );
+    Ok(ExitCode::SUCCESS)
+}
+
+fn list(store: &Store) -> anyhow::Result<Answer> {
+    let (mut lines, mut records) = (Vec::new(), Vec::new());
+    for entry in store.entries_of(None)? {
+        let sha256 = store.load(&entry.id).map_or_else(|health| health.code().into(), |record| record.sha256);
+        let modified_at = jiff::Timestamp::try_from(entry.modified)?.strftime("%FT%T%.6f+00:00").to_string();
+        lines.push(format!("{} size_bytes={} sha256={sha256} modified_at={modified_at}", entry.id, entry.bytes));
+        let mut record =
+            json!({"id": entry.id, "size_bytes": entry.bytes, "sha256": sha256, "modified_at": modified_at});
+        if let Some((total_lines, origin)) = store.describe(&entry.id) {
+            record["total_lines"] = total_lines.into();
+            record["origin"] = json!(origin);
+        }
+        records.push(record);
+    }
+    Ok(Answer { lines, json: records.into(), damaged: 0 })
+}
+
+fn stats(store: &Store) -> anyhow::Result<Answer> {
+    let entries = store.entries_of(None)?;
+    let bytes: u64 = entries.iter().map(|entry| entry.bytes).sum();
+    Ok(Answer {
+        lines: vec![format!("artifacts: {}", entries.len()), format!("total_size_bytes: {bytes}")],
+        json: json!({"artifacts": entries.len(), "total_size_bytes": bytes, "folder": store.root().to_string_lossy()}),
+        damaged: 0,
+    })
+}
+
+fn verify(store: &Store) -> anyhow::Result<Answer> {
+    let findings = store.verify()?;
+    let (mut lines, mut records) = (Vec::new(), Vec::new());
+    for finding in &findings {
+        let (ok, reason) = (finding.health.is_ok(), finding.health.code());
+        lines.push(format!("{} {} reason={reason}", finding.name, if ok { "ok" } else { "error" }));
+        records.push(json!({"id": finding.name, "ok": ok, "reason": reason}));
+    }
+    lines.extend(findings.is_empty().then(|| "artifacts: none".into()));
+    Ok(Answer {
+        lines,
+        json: records.into(),
+        damaged: findings.iter().filter(|finding| !finding.health.is_ok()).count(),
+    })
 }

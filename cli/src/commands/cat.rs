@@ -1,10 +1,30 @@
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use crate::context::Context;
+use crate::evidence::{self, Caller, Folder, Id, Lines, Store};
+use crate::stats;
 
+/// Print all of a stored output
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Example:\n  squelch cat ev_1a2b3c4d5e6f7a8b > build.log")]
+pub struct Args {
+    /// The id that a result names
+    id: String,
+    #[command(flatten)]
+    folder: Folder,
+}
 
-pub fn run(_context: &Context, _args: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("this command is not built yet")
+pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
+    let context = &args.folder.context(context);
+    let id: Id = args.id.parse()?;
+    let record = Store::of(context, id.kind())?.read(&id, None)?;
+    stats::count_retrieval(context, stats::Retrieval::Cat);
+    if record.extent.lines > 0 {
+        let all = Lines { first: None, last: Some(u64::MAX), column: None, numbered: false, max_bytes: usize::MAX };
+        let mut out = io::stdout().lock();
+        out.write_all(&evidence::inspect(context, &record, &all, &Caller::of_command(context, id.kind())?)?)?;
+        out.flush()?;
+    }
+    Ok(ExitCode::SUCCESS)
 }

@@ -1,10 +1,72 @@
+use std::io::{self, Write};
 use std::process::ExitCode;
 
+use anyhow::Context as _;
+use serde_json::json;
+
 use crate::context::Context;
+use crate::evidence::{self, Caller, Folder, Id, Lines, Store};
+use crate::stats;
 
+/// Print a range of lines from stored output
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Example:\n  squelch inspect ev_1a2b3c4d5e6f7a8b 120 160")]
+pub struct Args {
+    /// The id that a result names
+    id: String,
+    /// The first line, or a range such as 120-160 [default: 1]
+    #[arg(value_name = "N", allow_negative_numbers = true)]
+    first: Option<String>,
+    /// The last line [default: N + 99]
+    #[arg(value_name = "M", allow_negative_numbers = true)]
+    last: Option<String>,
+    /// Put its number before each line
+    #[arg(long, short = 'n')]
+    numbered: bool,
+    /// Start at this byte of the first line
+    #[arg(long, value_name = "N")]
+    column: Option<usize>,
+    /// Stop after this many bytes and say how to go on; 0 for no limit
+    #[arg(long, value_name = "N", default_value_t = evidence::SHELL_ANSWER_BYTES)]
+    max_bytes: usize,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    folder: Folder,
+}
 
-pub fn run(_context: &Context, _args: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("this command is not built yet")
+pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
+    let context = &args.folder.context(context);
+    let id: Id = args.id.parse()?;
+    let (first, last) = match args.first.as_deref().and_then(|range| range.split_once('-')) {
+        Some((first, last)) if !first.is_empty() && args.last.is_none() => (Some(first), Some(last)),
+        _ => (args.first.as_deref(), args.last.as_deref()),
+    };
+    let number = |text: &str| text.parse().ok().with_context(|| format!("bad range: {text:?} is not a line number"));
+    let wanted = Lines {
+        first: first.map(number).transpose()?,
+        last: last.map(number).transpose()?,
+        column: args.column,
+        numbered: args.numbered,
+        max_bytes: if args.max_bytes == 0 { usize::MAX } else { args.max_bytes },
+    };
+    let record = Store::of(context, id.kind())?.read(&id, None)?;
+    let answer = evidence::inspect(context, &record, &wanted, &Caller::of_command(context, id.kind())?)?;
+    stats::count_retrieval(context, stats::Retrieval::Inspect);
+
+    let mut out = io::stdout().lock();
+    if args.json {
+        let not_stored: Vec<_> = record.extent.missing().collect();
+        let text = String::from_utf8_lossy(&answer);
+        writeln!(
+            out,
+            "{}",
+            json!({"id": id, "total_lines": record.extent.lines, "not_stored": not_stored, "text": text})
+        )?;
+    } else {
+        out.write_all(&answer)?;
+    }
+    out.flush()?;
+    Ok(ExitCode::SUCCESS)
 }

@@ -1,10 +1,63 @@
+use std::ffi::OsString;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use crate::context::Context;
+use crate::pipeline::{Flags, Hint, Keep};
+use crate::wrap::{self, Options};
 
+/// Run a command and compact its output
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Exits with the command's status: 128+N after signal N, 127 if it is missing, \
+                        126 if it cannot be run.\n\n\
+                        Examples:\n  squelch wrap --store -- pytest -v\n  squelch wrap --batch 5 -- npm run dev")]
+pub struct Args {
+    /// The program and its arguments; no shell is involved
+    #[arg(required = true, trailing_var_arg = true)]
+    argv: Vec<OsString>,
+    #[command(flatten)]
+    flags: Box<Flags>,
+    /// Pass every byte through as it comes
+    #[arg(long, visible_alias = "full")]
+    raw: bool,
+    /// Print a compacted batch this often while the command runs
+    #[arg(long, value_name = "SECONDS", value_parser = interval, conflicts_with = "raw")]
+    batch: Option<Duration>,
+    /// The most bytes to print unchanged or to store; errors past them are still found [default: no limit]
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    max_capture_bytes: Option<i64>,
+    /// The conversation that may retrieve the evidence through a tool
+    #[arg(long, value_name = "ID", allow_hyphen_values = true)]
+    owner: Option<String>,
+    /// How the reader is told to retrieve the evidence
+    #[arg(long, value_enum, default_value_t)]
+    hint: Hint,
+    /// The most characters that the host shows anyway, beyond which nothing counts as saved
+    #[arg(long, value_name = "N")]
+    host_shows: Option<u64>,
+}
 
-pub fn run(_context: &Context, _args: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("this command is not built yet")
+fn interval(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().filter(|seconds| (0.01..=86_400.0).contains(seconds));
+    seconds.map(Duration::from_secs_f64).ok_or("give a number of seconds from 0.01 to 86400")
+}
+
+pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
+    let context = &args.flags.context(context);
+    let mut job = args.flags.job(context, "wrap");
+    if job.request.command.is_empty() {
+        let words: Vec<String> = args.argv.iter().map(|word| word.to_string_lossy().into_owned()).collect();
+        job.request.command = squelch_engine::command::join(&words);
+    }
+    if let Keep::Evidence { .. } = job.keep {
+        job.keep = Keep::Evidence { owner: args.owner, hint: args.hint };
+    }
+    job.host_shows = args.host_shows;
+    let options = Options {
+        raw: args.raw,
+        metadata: args.flags.metadata,
+        batch: args.batch,
+        capture_limit: args.max_capture_bytes.and_then(|bytes| u64::try_from(bytes).ok()).filter(|_| !args.raw),
+    };
+    Ok(wrap::run(context, job, &args.argv, &options))
 }

@@ -1,14 +1,29 @@
 //! The one path from an output to its result, for every command and host: reduce, store, count, fail open.
 
+mod draft;
 mod flags;
+mod hint;
+mod intake;
+mod json;
+mod keeping;
+mod layout;
+mod metadata;
+mod report;
 mod settings;
+mod spool;
+mod text;
 
-use std::io::Read;
+use std::io::{self, BufRead, BufReader, Read, Write};
 
-use squelch_engine::{Frame, Plan, Reducer, Request};
+use squelch_engine::{Request, Status};
 
+pub use draft::{Compaction, Draft};
 pub use flags::Flags;
-pub use settings::{SETTINGS, is_switched_off, request};
+pub use json::JsonResult;
+pub use metadata::{Metadata, raw_metadata};
+pub use settings::{EXCLUDED_TOOLS, REPORT_MIN_SIZE, SETTINGS, is_switched_off, request};
+pub use spool::{CHUNK, MEMORY as SPOOL_MEMORY, Spool};
+pub use text::Meter;
 
 use crate::context::Context;
 
@@ -35,14 +50,14 @@ pub enum Keep {
 }
 
 /// How the reader of a result can get at the evidence.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Hint {
-    /// By running `squelch inspect` in a shell.
+    /// By running `squelch inspect` in a shell
     #[default]
     Shell,
-    /// By calling the `squelch_inspect` tool.
+    /// By calling the `squelch_inspect` tool
     Tool,
-    /// By calling that tool through the host's `tool_call`.
+    /// By calling that tool through the host's `tool_call`
     DeferredTool,
 }
 
@@ -53,42 +68,54 @@ pub enum Format {
     Report,
 }
 
-/// A result whose evidence and statistics are not yet written, so that dropping it leaves nothing behind.
-pub struct Draft {
-    /// `None` if the original stands.
-    pub text: Option<String>,
-    pub plan: Plan,
+/// An output, and what is known of it only once it has ended.
+pub trait Source: BufRead {
+    /// How the command ended, if the request could not say.
+    fn status(&self) -> Option<Status> {
+        None
+    }
+
+    /// Marker lines for the end of a compacted result.
+    fn notes(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// The most bytes of the output that may be stored.
+    fn capture_limit(&self) -> Option<u64> {
+        None
+    }
+
+    /// Called before the original is written out.
+    fn before_passing_through(&mut self) {}
 }
 
-pub struct Compaction {
-    /// `None` if the original stands.
-    pub text: Option<String>,
-    pub plan: Plan,
-    /// The id under which the full text was stored.
-    pub stored: Option<String>,
-    /// The keys of `--metadata`.
-    pub metadata: serde_json::Map<String, serde_json::Value>,
+impl<R: Read> Source for BufReader<R> {}
+
+/// How much a caller needs to know about an output that already fits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Detail {
+    /// Only that it stands, which takes no rule.
+    Result,
+    /// Also its class and the first reason that holds, for `--metadata`.
+    Reasons,
 }
 
 /// Never fails and never panics: on any fault the original stands.
-pub fn draft(context: &Context, job: &Job, mut output: impl Read) -> Draft {
-    let library = crate::library::load(context);
-    let mut reducer = Reducer::new(&library.catalog, &job.request);
-    let mut bytes = Vec::new();
-    output.read_to_end(&mut bytes).ok();
-    reducer.push(&bytes);
-    let plan = reducer.finish(job.request.status.clone()).plan(&Frame { brand: context.brand, ..Frame::default() });
-    Draft { text: plan.text(), plan }
+pub fn draft(context: &Context, job: &Job, output: impl Read) -> Draft {
+    let mut source = BufReader::with_capacity(CHUNK, output);
+    intake::read(context, job, &mut source, Detail::Result, &mut io::sink()).0
 }
 
-impl Draft {
-    /// The keys of `--metadata`, as they will be if storing succeeds.
-    pub fn metadata(&self) -> serde_json::Map<String, serde_json::Value> {
-        serde_json::Map::new()
-    }
-
-    /// Stores and counts. If storing fails, the text comes back without a hint.
-    pub fn commit(self) -> Compaction {
-        Compaction { metadata: self.metadata(), text: self.text, plan: self.plan, stored: None }
-    }
+/// Reads `source` to its end in bounded memory, then stores and counts.
+///
+/// If the original stands, it is written to `original` as soon as that is certain. Otherwise nothing is written.
+pub fn relay(
+    context: &Context,
+    job: &Job,
+    source: &mut dyn Source,
+    detail: Detail,
+    original: &mut dyn Write,
+) -> io::Result<Compaction> {
+    let (draft, copied) = intake::read(context, job, source, detail, original);
+    copied.map(|()| draft.commit())
 }

@@ -1,0 +1,89 @@
+//! Spells a retrieval for whoever is to make it, so that it works when followed literally.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+use squelch_engine::command::join;
+
+use super::tools::{INSPECT, SEARCH};
+use super::{IdKind, Store};
+use crate::config::DATA_DIR;
+use crate::context::Context;
+
+pub enum Caller {
+    Shell {
+        /// The program and its global flags.
+        program: Vec<String>,
+        /// The flag that names the store, if it is not the default one.
+        folder: Vec<String>,
+    },
+    Tool,
+    /// A tool that the host offers only through `tool_call`.
+    DeferredTool,
+    /// The tool that is answering, however the model reached it.
+    SameTool,
+}
+
+impl Caller {
+    /// With `shares_path`, the reader's shell has this process's PATH, so a bare name may do.
+    pub fn shell(context: &Context, store: &Store, shares_path: bool) -> Self {
+        let text = |path: &Path| path.to_string_lossy().into_owned();
+        let name = context.brand.name();
+        let this = std::env::current_exe().ok().filter(|path| path.exists());
+        let is_on_path = |this: &Path| {
+            let found = which::which_in_global(name, context.var("PATH")).ok().and_then(|mut found| found.next());
+            found.filter(|path| path.is_absolute()).and_then(|path| path.canonicalize().ok())
+                == this.canonicalize().ok()
+        };
+        let mut program =
+            vec![this.filter(|this| !(shares_path && is_on_path(this))).map_or(name.into(), |this| text(&this))];
+        let mut folder = Vec::new();
+        let profile = context.profile.as_ref().filter(|_| !store.is_chosen);
+        if let Some(home) = profile.and_then(|home| std::path::absolute(home).ok()) {
+            program.extend(["--hermes-home".into(), text(&home)]);
+        } else if store.is_chosen || context.path(&DATA_DIR).is_some() {
+            folder = vec!["--artifact-dir".into(), text(store.root())];
+        }
+        Self::Shell { program, folder }
+    }
+
+    /// The caller of a retrieval command, who is to run another like it.
+    pub fn of_command(context: &Context, kind: IdKind) -> std::io::Result<Self> {
+        Ok(Self::shell(context, &Store::of(context, kind)?, true))
+    }
+
+    pub fn inspect(&self, id: &str, first: u64, last: u64, column: Option<usize>) -> String {
+        let mut words = vec![id.into(), first.to_string(), last.to_string()];
+        let mut arguments = json!({"evidence_id": id, "start_line": first, "end_line": last});
+        if let Some(column) = column {
+            words.extend(["--column".into(), column.to_string()]);
+            arguments["start_column"] = column.into();
+        }
+        self.spell("inspect", words, INSPECT, &arguments)
+    }
+
+    pub fn search(&self, phrase: &str, id: &str) -> String {
+        self.spell("search", vec![phrase.into(), id.into()], SEARCH, &json!({"evidence_id": id, "query": phrase}))
+    }
+
+    pub fn cat(&self, id: &str) -> String {
+        self.spell("cat", vec![id.into()], INSPECT, &json!({"evidence_id": id}))
+    }
+
+    pub(super) fn spell(&self, command: &str, words: Vec<String>, tool: &str, arguments: &Value) -> String {
+        match self {
+            Self::Shell { program, folder } => join(&[program, &[command.into()][..], folder, &words].concat()),
+            Self::Tool => {
+                let pairs = arguments.as_object().into_iter().flatten().map(|(key, value)| format!("{key}={value}"));
+                format!("{tool}({})", pairs.collect::<Vec<_>>().join(", "))
+            }
+            Self::DeferredTool => format!("tool_call(name=\"{tool}\", arguments={arguments})"),
+            Self::SameTool => format!("call {tool} again with {arguments}"),
+        }
+    }
+
+    /// A model reads the answer as it is, so colour codes would only cost it tokens.
+    pub(super) fn is_model(&self) -> bool {
+        !matches!(self, Self::Shell { .. })
+    }
+}

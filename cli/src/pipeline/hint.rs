@@ -1,0 +1,73 @@
+//! Words the way back to the full text, so that it works when followed literally.
+
+use squelch_engine::{Brand, Piece, Plan, Role};
+
+use super::layout::Retrieval;
+use super::{Hint, Job};
+use crate::context::Context;
+use crate::evidence::{Caller, Store};
+
+/// The example in a hint reaches this many lines to each side of an error.
+const REACH: u64 = 20;
+
+pub struct Hints {
+    brand: Brand,
+    caller: Caller,
+}
+
+impl Hints {
+    pub fn new(context: &Context, job: &Job, store: &Store, hint: Hint) -> Self {
+        // A hook's PATH says nothing about the PATH of the agent's shell.
+        let shares_path = matches!(job.source.as_str(), "cli" | "wrap");
+        let caller = match hint {
+            Hint::Shell => Caller::shell(context, store, shares_path),
+            Hint::Tool => Caller::Tool,
+            Hint::DeferredTool => Caller::DeferredTool,
+        };
+        Self { brand: context.brand, caller }
+    }
+
+    pub fn evidence(&self, id: &str, (first, last): (u64, u64), is_partial: bool) -> Retrieval {
+        let inspect = self.caller.inspect(id, first, last, None);
+        // Both wordings have one length, which the plan has left room for.
+        let saved = if is_partial { "saved only in part" } else { "all output is kept" };
+        Retrieval {
+            id: Some(id.into()),
+            marker: Some(format!("[{}: {saved}; read any line range like this: {inspect}]", self.brand.name())),
+            steps: vec![
+                format!("Exact lines ({saved}): {inspect}"),
+                format!("A phrase and its line number: {}", self.caller.search("error", id)),
+            ],
+        }
+    }
+
+    pub fn artifact(&self, id: &str, sha256: &str) -> Retrieval {
+        let cat = self.caller.cat(id);
+        Retrieval {
+            id: Some(id.into()),
+            marker: Some(format!("[{} artifact: id={id}; sha256={}; {cat}]", self.brand.name(), &sha256[..16])),
+            steps: vec![format!("The whole output: {cat}")],
+        }
+    }
+}
+
+pub fn no_artifact(brand: Brand, reason: &str) -> Retrieval {
+    let marker = format!("[{} artifact: not stored; reason={reason}]", brand.name());
+    Retrieval { id: None, marker: Some(marker.clone()), steps: vec![marker] }
+}
+
+/// The range most worth reading: around the first error that has a cut near it, else the start of the largest cut.
+pub fn example_range(plan: &Plan) -> (u64, u64) {
+    let gaps = || plan.pieces().iter().filter_map(|piece| if let Piece::Gap(gap) = piece { Some(gap) } else { None });
+    let mut around_errors = plan.pieces().iter().filter_map(|piece| match piece {
+        Piece::Line(line) if line.role == Role::Error => {
+            Some((line.number.saturating_sub(REACH).max(1), plan.input.lines.min(line.number + REACH)))
+        }
+        _ => None,
+    });
+    let largest_gap = || gaps().min_by_key(|gap| std::cmp::Reverse(gap.last - gap.first));
+    around_errors
+        .find(|&(first, last)| gaps().any(|gap| gap.first <= last && gap.last >= first))
+        .or_else(|| largest_gap().map(|gap| (gap.first, gap.last.min(gap.first + 2 * REACH))))
+        .unwrap_or((1, plan.input.lines.min(2 * REACH)))
+}

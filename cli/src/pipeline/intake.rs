@@ -1,0 +1,178 @@
+//! Reads an output through the engine, and hands it back whole if it stands.
+
+use std::io::{self, ErrorKind, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use squelch_engine::command::word_matches;
+use squelch_engine::protect::Exact;
+use squelch_engine::{Mode, Plan, Reason, Reducer, Size};
+
+use super::keeping::Keeping;
+use super::layout::Layout;
+use super::settings::{EXCLUDED_TOOLS, REPORT_MIN_SIZE};
+use super::text::{Meter, Transcoder};
+use super::{Detail, Draft, Format, Job, Source, Spool};
+use crate::context::Context;
+
+/// A fault that makes the original stand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fault {
+    Panic,
+    Read,
+    /// There is no room for the copy that failing open would need later.
+    Spill,
+}
+
+impl Fault {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Panic => "panic",
+            Self::Read => "read_error",
+            Self::Spill => "spill_failed",
+        }
+    }
+}
+
+/// Why an output stands before the engine has planned it.
+enum Early {
+    Decided(Reason),
+    Fault(Fault),
+}
+
+/// The draft, and whether the original, if it stands, was read and written whole.
+pub fn read(
+    context: &Context,
+    job: &Job,
+    source: &mut dyn Source,
+    detail: Detail,
+    out: &mut dyn Write,
+) -> (Draft, io::Result<()>) {
+    let mut intake = Intake { source, original: Spool::default(), ended: false, warnings: Vec::new() };
+    // Nothing is written inside, so after a panic the original is still whole.
+    let planned = catch_unwind(AssertUnwindSafe(|| intake.plan(context, job, detail)));
+    let (mut draft, copied) = match planned.unwrap_or(Err(Early::Fault(Fault::Panic))) {
+        Ok(draft) if draft.text.is_some() => (draft, Ok(())),
+        Ok(draft) => (draft, intake.pass_through(out, &mut |_| {})),
+        Err(early) => {
+            let mut meter = Meter::default();
+            let copied = intake.pass_through(out, &mut |chunk| meter.push(chunk));
+            let (reason, fault) = match early {
+                Early::Decided(reason) => (reason, None),
+                Early::Fault(fault) => (Reason::Limit(fault.name()), Some(fault)),
+            };
+            (Draft::unchanged(context, job, Plan::unchanged(meter.size(), reason), fault), copied)
+        }
+    };
+    draft.warnings.splice(..0, intake.warnings);
+    (draft, copied)
+}
+
+struct Intake<'s> {
+    source: &'s mut dyn Source,
+    original: Spool,
+    /// A terminal or a batch would give more after its end, so the end is remembered.
+    ended: bool,
+    warnings: Vec<String>,
+}
+
+impl Intake<'_> {
+    fn plan(&mut self, context: &Context, job: &Job, detail: Detail) -> Result<Draft, Early> {
+        if job.request.mode == Mode::Off {
+            return Err(Early::Decided(Reason::Disabled));
+        }
+        if let Some(exact) = excluded(context, job) {
+            return Err(Early::Decided(Reason::Exact(exact)));
+        }
+        let mut meter = Meter::default();
+        while !self.ended && fits(context, job, meter.size()) {
+            self.take(&mut |chunk| meter.push(chunk))?;
+        }
+        if self.ended && detail == Detail::Result {
+            return Err(Early::Decided(Reason::BelowThreshold));
+        }
+
+        let library = crate::library::load(context);
+        self.warnings.clone_from(&library.warnings);
+        let mut layout = Layout::new(context, job);
+        let mut reducer = Reducer::new(&library.catalog, &layout.request);
+        let mut transcoder = Transcoder::default();
+        let replayed = self.original.replay(|chunk| {
+            transcoder.push(chunk, &mut |text| reducer.push(text));
+            Ok(())
+        });
+        replayed.map_err(|_| Early::Fault(Fault::Spill))?;
+        while !self.ended {
+            if let Some(exact) = reducer.exact() {
+                return Err(Early::Decided(Reason::Exact(exact.clone())));
+            }
+            self.take(&mut |chunk| transcoder.push(chunk, &mut |text| reducer.push(text)))?;
+        }
+        transcoder.finish(&mut |text| reducer.push(text));
+
+        layout.request.status = self.source.status().or(layout.request.status);
+        layout.notes = self.source.notes();
+        let analysis = reducer.finish(layout.request.status.clone());
+        let keeping = Keeping {
+            context,
+            job,
+            catalog: &library.catalog,
+            layout: &layout,
+            original: &self.original,
+            capture_limit: self.source.capture_limit(),
+        };
+        Ok(keeping.draft(analysis))
+    }
+
+    /// Moves one chunk from the source to the spool. On a fault the chunk stays in the source.
+    fn take(&mut self, see: &mut dyn FnMut(&[u8])) -> Result<(), Early> {
+        let chunk = match self.source.fill_buf() {
+            Ok(chunk) => chunk,
+            Err(error) if error.kind() == ErrorKind::Interrupted => return Ok(()),
+            Err(_) => return Err(Early::Fault(Fault::Read)),
+        };
+        self.ended = chunk.is_empty();
+        // A panic in `see` must find the chunk in exactly one place.
+        see(chunk);
+        self.original.push(chunk).map_err(|_| Early::Fault(Fault::Spill))?;
+        let length = chunk.len();
+        self.source.consume(length);
+        Ok(())
+    }
+
+    fn pass_through(&mut self, out: &mut dyn Write, see: &mut dyn FnMut(&[u8])) -> io::Result<()> {
+        self.source.before_passing_through();
+        let mut write = |chunk: &[u8]| {
+            see(chunk);
+            out.write_all(chunk).and_then(|()| out.flush())
+        };
+        std::mem::take(&mut self.original).replay(&mut write)?;
+        while !self.ended {
+            let chunk = match self.source.fill_buf() {
+                Err(error) if error.kind() == ErrorKind::Interrupted => continue,
+                chunk => chunk?,
+            };
+            self.ended = chunk.is_empty();
+            write(chunk)?;
+            let length = chunk.len();
+            self.source.consume(length);
+        }
+        Ok(())
+    }
+}
+
+/// Whether an output of this size stands, whatever it holds.
+pub fn fits(context: &Context, job: &Job, size: Size) -> bool {
+    let limits = &job.request.limits;
+    (size.chars <= limits.max_chars as u64 && size.lines <= limits.max_lines as u64)
+        || (job.format == Format::Report && Some(size.chars) <= context.number(&REPORT_MIN_SIZE))
+}
+
+fn excluded(context: &Context, job: &Job) -> Option<Exact> {
+    let tool = job.request.tool.as_ref()?;
+    context.list(&EXCLUDED_TOOLS).iter().any(|glob| word_matches(glob, tool)).then(|| Exact {
+        class: "generic".into(),
+        reason: "protected_tool".into(),
+        rule: None,
+        detail: format!("the setting {} names {tool}", EXCLUDED_TOOLS.key),
+    })
+}
