@@ -13,16 +13,19 @@ pub struct Size {
 
 impl Size {
     pub fn of(text: &[u8]) -> Self {
-        let chars = match std::str::from_utf8(text) {
-            Ok(text) => text.chars().count(),
-            Err(_) => text
-                .utf8_chunks()
-                .map(|chunk| chunk.valid().chars().count() + usize::from(!chunk.invalid().is_empty()))
-                .sum(),
-        };
         let unended = text.last().is_some_and(|&byte| byte != b'\n');
         let lines = memchr::memchr_iter(b'\n', text).count() + usize::from(unended);
-        Self { chars: chars as u64, lines: lines as u64 }
+        Self { chars: count_chars(text) as u64, lines: lines as u64 }
+    }
+}
+
+pub(crate) fn count_chars(text: &[u8]) -> usize {
+    if text.is_ascii() {
+        return text.len();
+    }
+    match std::str::from_utf8(text) {
+        Ok(text) => text.chars().count(),
+        Err(_) => text.utf8_chunks().map(|run| run.valid().chars().count() + run.invalid().len().min(1)).sum(),
     }
 }
 

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use once_cell::sync::OnceCell;
 use rustc_hash::FxHashMap;
 
+use super::compiled::Compiled;
 use super::{Problem, RuleFile, Section, Summary};
 
 /// Where a rule comes from. A later layer overrides an earlier one by id.
@@ -27,20 +28,26 @@ pub struct Rule {
     pub summary: Summary,
     loader: Option<Loader>,
     source: OnceCell<Option<Cow<'static, str>>>,
-    file: OnceCell<Option<RuleFile>>,
+    file: OnceCell<Option<Box<RuleFile>>>,
+    compiled: OnceCell<Compiled>,
 }
 
 impl Rule {
+    fn unread(path: Cow<'static, str>, layer: Layer, summary: Summary) -> Self {
+        let (source, file, compiled) = Default::default();
+        Self { path, layer, summary, loader: None, source, file, compiled }
+    }
+
     /// Parses and validates a file.
     pub fn parse(path: String, layer: Layer, source: String) -> Result<Self, Vec<Problem>> {
         let file = RuleFile::parse(&source)?;
-        let (summary, source) = (Summary::of(&file), OnceCell::with_value(Some(source.into())));
-        Ok(Self { path: path.into(), layer, summary, loader: None, source, file: OnceCell::with_value(Some(file)) })
+        let unread = Self::unread(path.into(), layer, Summary::of(&file));
+        Ok(Self { source: Some(source.into()).into(), file: Some(Box::new(file)).into(), ..unread })
     }
 
     /// A file that [`Rule::parse`] accepted earlier. `loader` reads it again if it is selected.
     pub fn summarised(path: String, layer: Layer, summary: Summary, loader: Loader) -> Self {
-        Self { path: path.into(), layer, summary, loader: Some(loader), source: OnceCell::new(), file: OnceCell::new() }
+        Self { loader: Some(loader), ..Self::unread(path.into(), layer, summary) }
     }
 
     pub fn id(&self) -> &str {
@@ -54,7 +61,12 @@ impl Rule {
 
     /// `None` if the file has gone or broken since it was summarised.
     pub fn file(&self) -> Option<&RuleFile> {
-        self.file.get_or_init(|| RuleFile::parse_unchecked(self.source()?).ok()).as_ref()
+        self.file.get_or_init(|| RuleFile::parse_unchecked(self.source()?).ok().map(Box::new)).as_deref()
+    }
+
+    pub(crate) fn compiled(&self) -> Option<&Compiled> {
+        let file = self.file()?;
+        Some(self.compiled.get_or_init(|| Compiled::new(file)))
     }
 }
 
@@ -69,12 +81,8 @@ impl Catalog {
     /// The catalog of `squelch_rules::FILES`.
     pub fn embedded(files: &[(&'static str, &'static str, &'static str)]) -> Self {
         let rules = files.iter().map(|&(path, summary, source)| Rule {
-            path: path.into(),
-            layer: Layer::BuiltIn,
-            summary: Summary(summary.into()),
-            loader: None,
-            source: OnceCell::with_value(Some(source.into())),
-            file: OnceCell::new(),
+            source: Some(source.into()).into(),
+            ..Rule::unread(path.into(), Layer::BuiltIn, Summary(summary.into()))
         });
         Self { rules: rules.collect(), derived: Mutex::default() }
     }

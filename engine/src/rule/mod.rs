@@ -1,13 +1,22 @@
 //! The rule language: files as written, their validation, and the catalog that selects them.
 
 mod catalog;
+pub(crate) mod compiled;
 mod file;
+pub(crate) mod gate;
+mod lines;
+pub(crate) mod pattern;
 mod problem;
 mod summary;
 mod text;
+mod uses;
 
 pub use catalog::{Catalog, Layer, Rule};
-pub use file::{RuleFile, SCHEMA, When};
+pub use file::{Exit, MIN_SNIFF_BYTES, RuleFile, SCHEMA, When};
+pub use lines::{Budget, Budgets, Keep, LineRole, LineRule, MAX_CONTEXT, Words};
 pub use problem::{Problem, Problems};
 pub use summary::{Section, Summary};
-pub use text::Text;
+pub use text::{Text, Texts};
+
+/// The id of the rule that applies to every output.
+pub const GENERIC: &str = "generic";

@@ -1,0 +1,129 @@
+//! Joins the picked lines with markers that say what went between them.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::picker::Picked;
+use crate::plan::{Frame, Gap, KeptLine, Piece, Role, Size, Tally, count_chars};
+use crate::rank::Why;
+use crate::read::pool::Counted;
+use crate::read::scanner::Scanner;
+use crate::read::tone::Tone;
+
+/// More counts would make a marker a report.
+const MAX_TALLIES: usize = 3;
+
+pub fn join(
+    scanner: &Scanner<'_>,
+    picked: Vec<Picked>,
+    frame: &Frame,
+    input: Size,
+    max_lines: usize,
+) -> (Vec<Piece>, BTreeMap<usize, Why>) {
+    let pool = &scanner.pool;
+    let shown = picked.iter().filter_map(|line| pool.held[line.index].line.record).map(|record| record.cause).collect();
+    let counter = Counter { scanner, shown };
+    let number = |index: usize| pool.held.get(index).map_or(input.lines + 1, |held| held.line.number);
+    let gaps = picked.windows(2).filter(|pair| number(pair[0].index) + 1 < number(pair[1].index)).count();
+    let mut spare_lines = max_lines.saturating_sub(picked.len() + gaps + 2);
+
+    let (mut pieces, mut kept) = (Vec::new(), BTreeMap::new());
+    let mut previous: Option<usize> = None;
+    for line in picked.into_iter().map(Some).chain([None]) {
+        let between = previous.map_or(0, |index| index + 1)..line.as_ref().map_or(pool.held.len(), |line| line.index);
+        let (first, last) = (previous.map_or(1, |index| number(index) + 1), number(between.end) - 1);
+        if first <= last {
+            let gap = Gap { first, last, tallies: counter.tallies(between.clone(), previous) };
+            let chars = || between.clone().map(|index| count_chars(pool.text(index)) + 1 + frame.line_overhead);
+            let is_whole = between.len() as u64 == last + 1 - first && between.len() <= spare_lines + 1;
+            if is_whole && chars().sum::<usize>() <= gap.marker(frame.brand).len() + 1 {
+                spare_lines -= between.len() - 1;
+                for index in between {
+                    let text = String::from_utf8_lossy(pool.text(index)).into_owned();
+                    pieces.push(Piece::Line(KeptLine { number: number(index), text, role: Role::Context }));
+                    kept.insert(index, Why::Bridge);
+                }
+            } else {
+                pieces.push(Piece::Gap(gap));
+            }
+        }
+        if let Some(Picked { index, text, why }) = line {
+            pieces.push(Piece::Line(KeptLine { number: number(index), text, role: role(why) }));
+            kept.insert(index, why);
+            previous = Some(index);
+        }
+    }
+    (pieces, kept)
+}
+
+pub fn drop_counts(pieces: &mut [Piece]) {
+    for piece in pieces {
+        if let Piece::Gap(gap) = piece {
+            gap.tallies.clear();
+        }
+    }
+}
+
+fn role(why: Why) -> Role {
+    match why {
+        Why::Verdict => Role::Verdict,
+        Why::Error | Why::Trouble | Why::Failed | Why::Unfinished => Role::Error,
+        Why::Warning => Role::Warning,
+        Why::Detail | Why::Near | Why::Heading | Why::Bridge => Role::Context,
+        _ => Role::Other,
+    }
+}
+
+struct Counter<'s, 'c> {
+    scanner: &'s Scanner<'c>,
+    /// The causes of which an example is in the result.
+    shown: FxHashSet<u64>,
+}
+
+impl Counter<'_, '_> {
+    /// What went with the held lines `between`, which follow the kept line `previous`.
+    fn tallies(&self, between: Range<usize>, previous: Option<usize>) -> Vec<Tally> {
+        let pool = &self.scanner.pool;
+        let this = previous.and_then(|index| {
+            Counted::of(&pool.held[pool.find(pool.held[index].line.title, index).unwrap_or(index)].line)
+        });
+        let held =
+            pool.held[between.clone()].iter().map(|held| &held.line).filter_map(Counted::of).map(|what| (what, 1));
+        let runs = pool.held[between.start..pool.held.len().min(between.end + 1)].iter().flat_map(|held| &held.dropped);
+
+        let mut totals: FxHashMap<(u8, &str), u64> = FxHashMap::default();
+        for (what, count) in held.chain(runs.flat_map(|run| run.0.iter().copied())) {
+            if let Some(name) = self.name(what, this) {
+                *totals.entry(name).or_default() += count;
+            }
+        }
+        let mut totals: Vec<_> = totals.into_iter().collect();
+        totals.sort_by_key(|&((urgency, label), count)| (urgency, std::cmp::Reverse(count), label));
+        // A count of one repeats what the line numbers say, unless an error went.
+        let lines = pool.held[between].len() as u64;
+        let telling = totals.into_iter().filter(|&((urgency, _), count)| urgency < 3 || count > 1 || lines > 1);
+        let tally = |((_, label), count): ((u8, &str), u64)| {
+            let label = if count == 1 && (label.ends_with("errors") || label.ends_with("warnings")) {
+                &label[..label.len() - 1]
+            } else {
+                label
+            };
+            Tally { count, label: label.into() }
+        };
+        telling.take(MAX_TALLIES).map(tally).collect()
+    }
+
+    /// The words for one thing that went, after how urgent they are. `this` is what stands before the marker.
+    fn name(&self, what: Counted, this: Option<Counted>) -> Option<(u8, &str)> {
+        match what {
+            Counted::Table(entry) => Some((3, self.scanner.labeller.entries[entry as usize].table.label.as_deref()?)),
+            _ if Some(what) == this => Some((1, "more like this")),
+            Counted::Record(Tone::Error, cause) if self.shown.contains(&cause) => Some((2, "similar errors")),
+            Counted::Record(Tone::Error, _) => Some((0, "other errors")),
+            Counted::Record(Tone::Warning, _) => Some((3, "warnings")),
+            Counted::Record(..) | Counted::Wording(_) => None,
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! Fills the budget with the best lines, and puts markers between them.
+
+mod markers;
+mod narrow;
+mod picker;
+
+use std::collections::BTreeMap;
+
+use self::picker::Picker;
+use crate::plan::{Brand, Frame, Piece, Reason, Size};
+use crate::rank::{Ranking, Why};
+use crate::read::scanner::Scanner;
+use crate::request::Request;
+
+/// Markers are longer than estimated when they carry counts. Each try gives the lines less room.
+const MAX_TRIES: usize = 12;
+
+/// The lines of a result, and why those that came from the input are there, by index in the pool.
+pub struct Fit {
+    pub pieces: Vec<Piece>,
+    pub kept: BTreeMap<usize, Why>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Room {
+    chars: usize,
+    lines: usize,
+}
+
+pub fn fit(
+    scanner: &Scanner<'_>,
+    ranking: &Ranking,
+    request: &Request,
+    frame: &Frame,
+    input: Size,
+) -> Result<Fit, Reason> {
+    let status = request.status.clone().filter(|status| !status.is_success()).map(Piece::Status);
+    let closing: Vec<Piece> = status.into_iter().chain(frame.notes.iter().cloned().map(Piece::Note)).collect();
+    let max_chars = request.limits.max_chars.min(frame.max_chars.unwrap_or(usize::MAX));
+    let limit = Room { chars: max_chars.saturating_sub(frame.reserved_chars), lines: request.limits.max_lines };
+
+    let taken = measure(&closing, frame);
+    let mut room =
+        Room { chars: limit.chars.saturating_sub(taken.chars), lines: limit.lines.saturating_sub(taken.lines) };
+    for attempt in 0..MAX_TRIES {
+        let mut picker = Picker::new(scanner, ranking, frame, room, input);
+        picker.pick()?;
+        let (mut pieces, kept) = markers::join(scanner, picker.into_lines(), frame, input, limit.lines - taken.lines);
+        pieces.extend(closing.iter().cloned());
+        let mut size = measure(&pieces, frame);
+        if size.chars > limit.chars && kept.len() <= 2 {
+            markers::drop_counts(&mut pieces);
+            size = measure(&pieces, frame);
+        }
+        if size.chars <= limit.chars && size.lines <= limit.lines {
+            let gains = ((size.chars + frame.reserved_chars) as u64) < input.chars;
+            return if gains { Ok(Fit { pieces, kept }) } else { Err(Reason::NoGain) };
+        }
+        room.chars = room.chars.saturating_sub(size.chars.saturating_sub(limit.chars) << (attempt / 3));
+        room.lines = room.lines.saturating_sub(size.lines.saturating_sub(limit.lines));
+    }
+    Err(Reason::InvalidBudget)
+}
+
+fn measure(pieces: &[Piece], frame: &Frame) -> Room {
+    let overhead = |piece: &Piece| if matches!(piece, Piece::Line(_)) { frame.line_overhead } else { 0 };
+    let chars = pieces.iter().map(|piece| piece.text(frame.brand).chars().count() + 1 + overhead(piece)).sum();
+    Room { chars, lines: pieces.len() }
+}
+
+/// The size of a marker without counts, with its line end.
+fn marker_chars(brand: Brand, input: Size) -> usize {
+    crate::plan::Gap { first: input.lines / 2, last: input.lines, tallies: Vec::new() }.marker(brand).len() + 1
+}

@@ -1,0 +1,140 @@
+//! Values lines by where they stand: near an error, above a wanted line, or at either end.
+
+use std::ops::Range;
+
+use super::records::Anchor;
+use super::{NEEDED, Ranker, Situation, USEFUL, Why, fading};
+use crate::read::line::Thread;
+use crate::read::tone::Tone;
+use crate::rule::MAX_CONTEXT;
+
+/// The part of a line's value that the line it is indented under gets.
+const PARENT_SHARE: f32 = 0.86;
+/// A line further above than this is less likely to be a heading.
+const PARENT_REACH: f32 = 40.0;
+
+impl Ranker<'_, '_> {
+    pub(super) fn rank_context(&mut self, anchors: &[Anchor]) {
+        for anchor in anchors.iter().filter(|anchor| anchor.record.tone >= Tone::Trouble) {
+            if let Some(lines) = self.limits.context_lines {
+                self.keep_around(anchor.lines.clone(), (lines, lines), anchor.value * 0.9);
+            } else if !anchor.record.is_ruled {
+                let (share, half) = match self.situation {
+                    Situation::Failure => (0.62, 12.0),
+                    Situation::Explained | Situation::Success => (0.5, 3.0),
+                };
+                self.spread((0..anchor.lines.start).rev(), anchor.value * share, half / 2.0);
+                self.spread(anchor.lines.end..self.scores.len(), anchor.value * share, half);
+            }
+        }
+        let values: Vec<f32> = self.scores.iter().map(|score| score.value).collect();
+        for (index, &value) in values.iter().enumerate().filter(|(_, value)| **value >= USEFUL) {
+            if let Some(entry) = self.line(index).entry {
+                let table = self.scanner.labeller.entries[entry as usize].table;
+                self.keep_around(index..index + 1, (table.before.into(), table.after.into()), value - 0.02);
+            }
+        }
+    }
+
+    fn keep_around(&mut self, lines: Range<usize>, (before, after): (usize, usize), value: f32) {
+        let (first, last) = (self.line(lines.start).number, self.line(lines.end - 1).number);
+        let wanted = first.saturating_sub(before as u64)..=last.saturating_add(after as u64);
+        let above = lines.start.saturating_sub(before)..lines.start;
+        for index in above.chain(lines.end..lines.end.saturating_add(after).min(self.scores.len())) {
+            if wanted.contains(&self.line(index).number) {
+                self.raise(index, value, Why::Near);
+            }
+        }
+    }
+
+    /// Gives a fading value to the lines on one side of an error, until noise or a run of repeats begins.
+    fn spread(&mut self, indices: impl Iterator<Item = usize>, value: f32, half: f32) {
+        let mut distance = 0;
+        for index in indices.take(MAX_CONTEXT.into()) {
+            let line = self.line(index);
+            let is_repeated_error = self.scores[index].why == Why::Repeat && line.title != 0;
+            if line.is_noise() || line.thread == Thread::Passed || is_repeated_error {
+                break;
+            }
+            if !line.is_blank {
+                let is_common = self.alike(line) > 20;
+                let share = if is_common && distance > 0 { 0.5 } else { 1.0 };
+                self.raise(index, value * fading(distance, half) * share, Why::Near);
+                distance += if is_common { 3 } else { 1 };
+            }
+        }
+    }
+
+    /// The ends as a rule's budget asks for them: noise is passed over, and repeats use the allowance up quickly.
+    pub(super) fn rank_ends(&mut self, head: usize, tail: usize) {
+        let (last, half) = match self.situation {
+            Situation::Failure => (76.0, 30.0),
+            Situation::Explained if self.is_known_tool => (44.0, 6.0),
+            Situation::Explained => (60.0, 20.0),
+            Situation::Success => (68.0, 8.0),
+        };
+        let count = self.scores.len();
+        if self.limits.head_lines.is_none() {
+            let first = if self.situation == Situation::Success { 58.0 } else { 40.0 };
+            self.rank_end(0..count, head, (first, 8.0), Why::Head);
+        }
+        if self.limits.tail_lines.is_none() {
+            self.rank_end((0..count).rev(), tail, (last, half), Why::Tail);
+        }
+        // Where everything is noise, its last line still shows what kind of noise it was.
+        let last = (0..count).rfind(|&index| !self.line(index).is_blank);
+        if let Some(last) = last.filter(|_| self.scores.iter().all(|score| score.value < NEEDED)) {
+            self.raise(last, NEEDED, Why::Tail);
+        }
+    }
+
+    fn rank_end(&mut self, indices: impl Iterator<Item = usize>, lines: usize, (value, half): (f32, f32), why: Why) {
+        let mut used = 0;
+        for index in indices {
+            let line = self.line(index);
+            if used >= lines {
+                break;
+            }
+            if line.is_blank || line.is_noise() || line.thread == Thread::Passed {
+                continue;
+            }
+            // A rule's errors are ranked on their merits, wherever they stand.
+            let record = self.scanner.pool.find(line.title, index).and_then(|title| self.line(title).record);
+            let is_common = self.alike(line) > 30;
+            if !record.is_some_and(|record| record.is_ruled) {
+                self.raise(index, value * fading(used, half) * if is_common && used > 1 { 0.5 } else { 1.0 }, why);
+            }
+            used += if is_common { 1 + lines / 6 } else { 1 };
+        }
+    }
+
+    /// The ends as the request asks for them: plain lines, noise or not.
+    pub(super) fn ask_for_ends(&mut self, head: Option<usize>, tail: Option<usize>) {
+        let count = self.scores.len();
+        let value = |distance| NEEDED + 20.0 * fading(distance, 10.0);
+        for index in 0..self.limits.head_lines.or(head).unwrap_or(0).min(count) {
+            self.raise(index, value(index), Why::Head);
+        }
+        for distance in 0..self.limits.tail_lines.or(tail).unwrap_or(0).min(count) {
+            self.raise(count - 1 - distance, value(distance) + 0.01, Why::Tail);
+        }
+    }
+
+    /// From the end, so that a heading passes its value on to its own.
+    pub(super) fn rank_headings(&mut self) {
+        for index in (0..self.scores.len()).rev() {
+            let (line, score) = (self.line(index), self.scores[index]);
+            let is_placed = matches!(score.why, Why::Error | Why::Trouble | Why::Warning | Why::Heading | Why::Outlier);
+            let is_inside = line.title != 0 && line.title != line.number;
+            let is_ruled = line.header != 0 || line.record.is_some_and(|record| record.is_ruled);
+            if score.value < USEFUL || !is_placed || is_inside || is_ruled {
+                continue;
+            }
+            let parent = self.scanner.pool.find(line.parent, index);
+            if let Some(parent) = parent.filter(|&parent| !self.line(parent).is_noise()) {
+                let distance = (line.number - line.parent - 1) as usize;
+                self.raise(parent, score.value * PARENT_SHARE * fading(distance, PARENT_REACH).max(0.7), Why::Heading);
+            }
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! Values the lines that are not part of an error or a warning.
+
+use rustc_hash::FxHashMap;
+
+use super::{NEEDED, Ranker, Situation, Why, fading};
+use crate::read::groups::Variant;
+use crate::read::line::{Line, Thread};
+use crate::rule::{Keep, LineRole};
+
+const VERDICT: f32 = 110.0;
+const MUST: f32 = 96.0;
+const SHOULD: f32 = 64.0;
+const MAY: f32 = 36.0;
+const OF_FAILED_THREAD: f32 = 88.0;
+const UNFINISHED: f32 = 92.0;
+const OUTLIER: f32 = 72.0;
+const RARE: f32 = 70.0;
+
+/// Lines of one template of which all are shown. Of more, only some are.
+const FEW: u64 = 8;
+/// A template with at most this many lines is rare.
+const RARE_LINES: u64 = 3;
+/// A value is odd if no more than one line in this many has it.
+const ODD_ONE_IN: u64 = 30;
+/// Other rare lines within this distance make a rare line less of a surprise.
+const NEIGHBOURHOOD: u64 = 8;
+const MAX_UNFINISHED: usize = 3;
+
+impl Ranker<'_, '_> {
+    pub(super) fn rank_loose_lines(&mut self) {
+        let mut rare = Vec::new();
+        // For each failed thread, how many of its later lines were seen: the last ones tell most.
+        let mut of_thread: FxHashMap<u64, usize> = FxHashMap::default();
+        let mut unfinished = 0;
+        for index in (0..self.scores.len()).rev() {
+            let line = self.line(index);
+            self.scores[index].why = match line {
+                _ if line.is_noise() => Why::Noise,
+                _ if line.thread == Thread::Passed => Why::Passed,
+                _ if line.ordinal > 1 => Why::Repeat,
+                _ => Why::Ordinary,
+            };
+            if line.is_blank || line.is_noise() || line.title != 0 {
+                continue;
+            }
+            self.rank_labelled(index, line);
+            match line.thread {
+                Thread::Passed => {}
+                Thread::Running(first) if first == line.number && line.role == Some(LineRole::Header) => {
+                    if self.situation != Situation::Success && unfinished < MAX_UNFINISHED {
+                        self.raise(index, UNFINISHED * fading(unfinished, 6.0), Why::Unfinished);
+                        unfinished += 1;
+                    }
+                }
+                Thread::Failed(first) if line.keep.is_none() && line.role != Some(LineRole::Header) => {
+                    let later = of_thread.entry(first).or_default();
+                    self.raise(index, OF_FAILED_THREAD * fading(*later, 12.0) * self.freshness(line), Why::Failed);
+                    *later += 1;
+                }
+                _ if line.role.is_some() || line.keep.is_some_and(|keep| keep != Keep::May) => {}
+                _ if self.is_outlier(line) => self.raise(index, OUTLIER * self.trust_in_guesses(), Why::Outlier),
+                _ if line.keep.is_none() && self.alike(line) <= RARE_LINES => rare.push(index),
+                _ => {}
+            }
+        }
+        rare.reverse();
+        self.rank_rare(&rare);
+        self.thin_outliers();
+    }
+
+    fn rank_labelled(&mut self, index: usize, line: &Line) {
+        let earlier = line.ordinal as usize - 1;
+        let (value, why) = match (line.role, line.keep) {
+            (Some(LineRole::Verdict), None) => (VERDICT * self.verdict_share(line), Why::Verdict),
+            (Some(LineRole::Verdict), Some(Keep::Must)) => (VERDICT, Why::Verdict),
+            (_, Some(Keep::Must)) if earlier == 0 => (MUST, Why::Wanted),
+            (_, Some(Keep::Must)) => (NEEDED + 20.0 * fading(earlier, 20.0), Why::Wanted),
+            (_, Some(Keep::Should)) => (SHOULD * self.freshness(line), Why::Wanted),
+            (_, Some(Keep::May)) => (MAY * self.freshness(line), Why::Wanted),
+            _ => return,
+        };
+        self.raise(index, value, why);
+    }
+
+    /// Of many verdicts worded alike, the last is the run's own.
+    fn verdict_share(&self, line: &Line) -> f32 {
+        let is_last = self.scanner.templates.get(line.wording).is_none_or(|group| group.last == line.number);
+        match self.alike(line) {
+            _ if is_last => 1.0,
+            ..=FEW => 0.6,
+            _ if self.is_outlier(line) => 0.6,
+            _ => 0.25,
+        }
+    }
+
+    /// How much a line adds to those of its template that came before it.
+    pub(super) fn freshness(&self, line: &Line) -> f32 {
+        match (line.ordinal, self.alike(line)) {
+            (..=1, _) => 1.0,
+            _ if self.is_outlier(line) => 1.0,
+            (_, ..=FEW) => 0.9,
+            (..=3, _) => 0.6,
+            _ => 0.2,
+        }
+    }
+
+    /// Whether the line brought a value that few of its many siblings have, and the usual value went on after it.
+    pub(super) fn is_outlier(&self, line: &Line) -> bool {
+        let Some(group) = self.scanner.templates.get(line.wording).filter(|_| line.is_variant) else { return false };
+        group.variants_from(line.number).any(|(own, all)| {
+            let surrounds = |other: &Variant| other.first < own.first && other.last > own.first;
+            own.count * ODD_ONE_IN <= group.count && all.iter().any(|other| other.count > own.count && surrounds(other))
+        })
+    }
+
+    /// Where a rule has found the errors, an odd line is unlikely to be the point.
+    fn trust_in_guesses(&self) -> f32 {
+        match (self.situation, self.is_known_tool) {
+            (Situation::Explained, true) => 0.45,
+            (Situation::Explained, false) => 0.6,
+            (_, true) => 0.7,
+            (Situation::Failure, false) => 0.8,
+            (Situation::Success, false) => 1.0,
+        }
+    }
+
+    /// A rare line is worth more the fewer there are, and the more it stands alone among repeats.
+    fn rank_rare(&mut self, rare: &[usize]) {
+        let numbers: Vec<u64> = rare.iter().map(|&index| self.line(index).number).collect();
+        let scarcity = fading(rare.len(), 80.0) * self.trust_in_guesses();
+        let mut families: FxHashMap<_, usize> = FxHashMap::default();
+        rare.iter()
+            .filter_map(|&index| self.family(index))
+            .for_each(|family| *families.entry(family).or_default() += 1);
+        let siblings: Vec<usize> =
+            rare.iter().map(|&index| self.family(index).map_or(0, |family| families[&family] - 1)).collect();
+        for ((&index, &number), siblings) in rare.iter().zip(&numbers).zip(siblings) {
+            let from = numbers.partition_point(|&other| other + NEIGHBOURHOOD < number);
+            let near = numbers.partition_point(|&other| other <= number + NEIGHBOURHOOD) - from - 1;
+            let repeat = if self.line(index).ordinal > 1 { 0.5 } else { 1.0 };
+            self.raise(index, RARE * scarcity * fading(near, 5.0) * fading(siblings, 8.0) * repeat, Why::Rare);
+        }
+    }
+
+    /// The items of a list differ in their wording, and have their indentation and bullet in common.
+    fn family(&self, index: usize) -> Option<(u16, u8)> {
+        let (text, start) = (self.scanner.pool.text(index), self.line(index).start);
+        let lead = *text.get(usize::from(start))?;
+        let is_indented = text[..usize::from(start)].ends_with(b"  ");
+        if lead.is_ascii_alphanumeric() { is_indented.then_some((start, 0)) } else { Some((start, lead)) }
+    }
+
+    /// Many outliers are a pattern of their own.
+    fn thin_outliers(&mut self) {
+        let count = self.scores.iter().filter(|score| score.why == Why::Outlier).count();
+        let share = fading(count.saturating_sub(3), 12.0);
+        self.scores.iter_mut().filter(|score| score.why == Why::Outlier).for_each(|score| score.value *= share);
+    }
+}

@@ -1,0 +1,163 @@
+//! Gives every held line a value, from which the budget is filled best first.
+
+mod context;
+mod loose;
+mod records;
+
+use crate::read::line::Line;
+use crate::read::scanner::Scanner;
+use crate::read::tone::Tone;
+use crate::request::{Limits, Mode, Request};
+use crate::rule::{Budget, Keep};
+
+/// A line that has to stay, or nothing is cut.
+pub const PINNED: f32 = 1000.0;
+/// From this value up, a line is added while the hard limits allow.
+pub const NEEDED: f32 = 55.0;
+/// From this value up, a line is added while the result is within the rule's `budget.chars`. Below it, never.
+pub const USEFUL: f32 = 25.0;
+
+/// The percentage of lines that rules must label for the output to count as theirs: if the command names the tool,
+/// and if only the output does. Below it, the output has a form that they do not know, or other parts.
+const ACCOUNTED_WHEN_NAMED: u64 = 50;
+const ACCOUNTED_WHEN_SNIFFED: u64 = 80;
+
+/// What `--mode head_tail` shows unless the request says otherwise.
+const BLIND_HEAD_LINES: usize = 24;
+const BLIND_TAIL_LINES: usize = 16;
+
+/// What gave a line its value.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Why {
+    /// Nothing sets it apart.
+    #[default]
+    Ordinary,
+    Noise,
+    /// Its template or its cause was seen before.
+    Repeat,
+    /// It belongs to a test or step that passed.
+    Passed,
+    /// A rule's `keep` asks for it.
+    Wanted,
+    Verdict,
+    Error,
+    Trouble,
+    Warning,
+    /// It continues an error or a warning.
+    Detail,
+    /// It belongs to a test or step that failed.
+    Failed,
+    /// It started a test or step that never ended.
+    Unfinished,
+    /// Few lines are worded like it.
+    Rare,
+    /// Among lines like it, its value is the odd one.
+    Outlier,
+    /// It stands near an error.
+    Near,
+    /// It says where another line belongs.
+    Heading,
+    Head,
+    Tail,
+    /// Cutting it would cost more than keeping it.
+    Bridge,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Score {
+    pub value: f32,
+    pub why: Why,
+}
+
+/// How the run went, as far as the status and the lines tell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Situation {
+    Success,
+    /// No tool's rule found an error, so the ranker casts a wide net.
+    Failure,
+    /// A tool's rule found an error.
+    Explained,
+}
+
+pub struct Ranking {
+    /// One for each held line.
+    pub scores: Vec<Score>,
+    pub situation: Situation,
+    /// The size up to which merely useful lines are added.
+    pub soft_chars: usize,
+}
+
+struct Ranker<'s, 'c> {
+    scanner: &'s Scanner<'c>,
+    limits: &'s Limits,
+    situation: Situation,
+    /// Tools' rules account for most of the output, so what they leave out is unlikely to matter.
+    is_known_tool: bool,
+    scores: Vec<Score>,
+}
+
+pub fn rank(scanner: &Scanner<'_>, request: &Request) -> Ranking {
+    let situation = situation(scanner, request);
+    let enough = if scanner.selection.names_tool() { ACCOUNTED_WHEN_NAMED } else { ACCOUNTED_WHEN_SNIFFED };
+    let is_known_tool = scanner.accounted_lines * 100 >= scanner.written_lines * enough;
+    let scores = vec![Score::default(); scanner.pool.held.len()];
+    let mut ranker = Ranker { scanner, limits: &request.limits, situation, is_known_tool, scores };
+    let Budget { head, tail, chars } = scanner.selection.budget(is_known_tool, |budgets| match situation {
+        Situation::Success => budgets.success,
+        Situation::Failure => budgets.failure,
+        Situation::Explained => budgets.explained,
+    });
+    if request.mode == Mode::HeadTail {
+        ranker.ask_for_ends(Some(BLIND_HEAD_LINES), Some(BLIND_TAIL_LINES));
+    } else {
+        ranker.rank_loose_lines();
+        let anchors = ranker.rank_records();
+        ranker.rank_context(&anchors);
+        ranker.rank_ends(head.unwrap_or(0), tail.unwrap_or(0));
+        ranker.rank_headings();
+        ranker.ask_for_ends(None, None);
+    }
+    for index in 0..ranker.scores.len() {
+        if ranker.line(index).keep == Some(Keep::Always) {
+            ranker.raise(index, PINNED, Why::Wanted);
+        }
+    }
+    Ranking { scores: ranker.scores, situation, soft_chars: chars.unwrap_or(usize::MAX) }
+}
+
+fn situation(scanner: &Scanner<'_>, request: &Request) -> Situation {
+    let records = || scanner.pool.held.iter().filter_map(|held| held.line.record);
+    let errors = || records().filter(|record| record.tone == Tone::Error);
+    let failed = match &request.status {
+        Some(status) if !status.is_success() => true,
+        Some(_) if !scanner.selection.masks_status() => false,
+        _ => errors().next().is_some(),
+    };
+    match errors().any(|record| record.is_ruled) {
+        true => Situation::Explained,
+        false if failed => Situation::Failure,
+        false => Situation::Success,
+    }
+}
+
+/// Falls from 1 towards 0, and is a half after `half` steps.
+fn fading(steps: usize, half: f32) -> f32 {
+    half / (half + steps as f32)
+}
+
+impl<'s> Ranker<'s, '_> {
+    fn line(&self, index: usize) -> &'s Line {
+        &self.scanner.pool.held[index].line
+    }
+
+    /// How many lines of the whole output share the line's template.
+    fn alike(&self, line: &Line) -> u64 {
+        self.scanner.templates.get(line.wording).map_or(0, |group| group.count).max(line.ordinal.into())
+    }
+
+    fn raise(&mut self, index: usize, value: f32, why: Why) {
+        if value > self.scores[index].value {
+            self.scores[index] = Score { value, why };
+        }
+    }
+}

@@ -1,0 +1,226 @@
+//! Values errors and warnings: each as a whole against the others, then the lines within it.
+
+use std::ops::Range;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{NEEDED, Ranker, Situation, USEFUL, Why, fading};
+use crate::read::line::{Line, Record, Thread};
+use crate::read::tone::Tone;
+use crate::rule::{Keep, LineRole};
+
+/// Errors of one cause that are all shown, if they come from different places.
+const FEW_PLACES: u64 = 12;
+/// Errors of one cause that are all named, wherever they come from.
+const FEW: u64 = 5;
+
+/// An error or warning with its held lines.
+pub struct Anchor {
+    pub lines: Range<usize>,
+    pub record: Record,
+    pub value: f32,
+}
+
+impl Ranker<'_, '_> {
+    pub(super) fn rank_records(&mut self) -> Vec<Anchor> {
+        let mut anchors = self.anchors();
+        anchors.sort_by(|a, b| b.value.total_cmp(&a.value));
+        // The better ones of a kind leave less to be learnt from the rest.
+        let mut better = [0; Tone::Error as usize + 2];
+        let mut important = self.limits.max_important_lines.unwrap_or(usize::MAX);
+        for anchor in &mut anchors {
+            let Record { tone, is_ruled, .. } = anchor.record;
+            let is_sure = tone == Tone::Error && is_ruled;
+            let rivals = &mut better[tone as usize + usize::from(is_sure)];
+            let half = match tone {
+                Tone::Error if is_sure => 200.0,
+                Tone::Error => 40.0,
+                Tone::Warning if self.situation == Situation::Success => 40.0,
+                _ => 12.0,
+            };
+            if self.line(anchor.lines.start).keep != Some(Keep::Must) {
+                anchor.value *= fading(*rivals, half);
+            }
+            *rivals += 1;
+            if important == 0 {
+                anchor.value = 0.0;
+            }
+            important = important.saturating_sub(1);
+        }
+        anchors.retain(|anchor| anchor.value >= USEFUL);
+        anchors.iter().for_each(|anchor| self.rank_within(anchor));
+        anchors
+    }
+
+    fn anchors(&mut self) -> Vec<Anchor> {
+        let last = (0..self.scores.len()).rfind(|&index| self.line(index).wording != 0);
+        let end = last.map_or(0, |index| self.line(index).number);
+        let mut anchors = Vec::new();
+        for start in 0..self.scores.len() {
+            let title = self.line(start);
+            let Some(record) = title.record else { continue };
+            let length = (start..self.scores.len()).take_while(|&index| self.line(index).title == title.number).count();
+            let lines = start..start + length;
+            if record.ordinal > 1 {
+                self.scores[lines.clone()].iter_mut().for_each(|score| score.why = Why::Repeat);
+            }
+            let lateness = fading(end.saturating_sub(self.line(lines.end - 1).number) as usize, 150.0);
+            let value = self.weight(title, &record, lateness) * self.novelty(title, &record);
+            let value = if title.keep == Some(Keep::Must) { value.max(NEEDED + 5.0) } else { value };
+            anchors.push(Anchor { lines, record, value });
+        }
+        anchors
+    }
+
+    /// What the first record of its cause is worth. `lateness` is 1 at the end of the output.
+    fn weight(&self, title: &Line, record: &Record, lateness: f32) -> f32 {
+        use Situation::{Explained, Failure, Success};
+        // A run that failed most likely failed last, and what it survived earlier is less telling.
+        let late = |least: f32, most: f32| least + (most - least) * lateness;
+        let base = match (record.tone, self.situation) {
+            (Tone::Error, _) if record.is_ruled && self.is_known_tool => 100.0,
+            (Tone::Error, _) if record.is_ruled => late(92.0, 102.0),
+            (Tone::Error, Explained) => late(66.0, 90.0),
+            (Tone::Error, Failure) => late(80.0, 104.0),
+            (Tone::Error, Success) => 90.0,
+            (Tone::Trouble, Explained) => late(38.0, 54.0),
+            (Tone::Trouble, Failure) => late(58.0, 90.0),
+            (Tone::Trouble, Success) => 64.0,
+            (_, Explained) => 32.0,
+            (_, Failure) => late(36.0, 56.0),
+            (_, Success) => 66.0,
+        };
+        let asked = match title.keep {
+            Some(Keep::Should) if record.tone == Tone::Error => 0.64,
+            Some(Keep::Should) => 1.15,
+            Some(Keep::May) if record.is_ruled => 0.4,
+            Some(Keep::May) if record.tone == Tone::Error => 0.7,
+            Some(Keep::May) => 0.5,
+            Some(Keep::Count) => 0.0,
+            _ => 1.0,
+        };
+        base * asked * if title.thread == Thread::Passed { 0.3 } else { 1.0 }
+    }
+
+    /// How much a record adds to the others of its cause.
+    fn novelty(&self, title: &Line, record: &Record) -> f32 {
+        let group = self.scanner.causes.groups.get(record.cause);
+        let count = group.map_or(0, |group| group.count).max(record.ordinal.into());
+        let earlier = record.ordinal as usize - 1;
+        if earlier == 0 {
+            // Among a flood of causes, the one that is seen once is the likeliest to be news.
+            return 0.9 + 0.1 * fading(count as usize - 1, 3.0);
+        }
+        // A value or place that few of them have may be a second cause behind the same words.
+        let stands_out = group.filter(|_| record.is_variant).is_some_and(|group| {
+            group
+                .variants_from(title.number)
+                .any(|(own, all)| own.count * 8 <= count && all.iter().any(|other| other.count >= 5 * own.count))
+        });
+        let is_error = record.tone == Tone::Error;
+        match (record.new_place, record.new_names) {
+            _ if stands_out => 0.88,
+            _ if !is_error => match record.new_text {
+                true if count <= FEW && (record.new_names || record.tone == Tone::Trouble) => 0.86,
+                true if count <= FEW => 0.6,
+                _ => 0.0,
+            },
+            (Some(true), true) => 0.85 * fading(earlier, 45.0),
+            (Some(true), false) if count <= FEW_PLACES => 0.8 * fading(earlier, 40.0),
+            _ if count <= FEW && record.new_text => 0.66,
+            (None, _) if count <= FEW_PLACES && record.new_text => 0.6,
+            (Some(true), _) | (None, true) if earlier < 3 => 0.45,
+            _ => 0.0,
+        }
+    }
+
+    fn rank_within(&mut self, anchor: &Anchor) {
+        let title = anchor.lines.start;
+        let why = match anchor.record.tone {
+            Tone::Error => Why::Error,
+            Tone::Trouble => Why::Trouble,
+            _ => Why::Warning,
+        };
+        self.raise(title, anchor.value, why);
+        let nearness = self.nearness(anchor);
+        let mut seen: FxHashMap<u64, usize> = FxHashMap::default();
+        let mut messages = 0;
+        let mut frames = FxHashSet::default();
+        for (index, near) in anchor.lines.clone().zip(nearness).skip(1) {
+            let line = self.line(index);
+            // Recursion repeats its frames.
+            if line.is_blank || line.is_noise() || (line.is_place() && !frames.insert(self.scanner.pool.text(index))) {
+                continue;
+            }
+            let earlier = *seen.entry(line.wording).and_modify(|count| *count += 1).or_default();
+            let share = if line.is_message() {
+                messages += 1;
+                fading(messages - 1, 60.0) * fading(earlier.saturating_sub(3), 10.0)
+            } else {
+                self.share(index, near, earlier, anchor)
+            };
+            let share = if self.is_outlier(line) && !line.is_place() { share.max(0.62) } else { share };
+            self.raise(index, anchor.value * share - 0.01, if line.is_message() { why } else { Why::Detail });
+        }
+    }
+
+    /// The part of its record's value that a line other than a message gets.
+    fn share(&self, index: usize, near: Nearness, earlier: usize, anchor: &Anchor) -> f32 {
+        let line = self.line(index);
+        let repeat = fading(earlier.saturating_sub(2), 4.0);
+        match (line.role, line.keep) {
+            (_, Some(Keep::Must | Keep::Always)) => 0.95 * fading(near.frames.saturating_sub(4), 8.0),
+            (Some(LineRole::Frame), Some(Keep::May)) => 0.4 * fading(near.frames, 8.0),
+            (Some(LineRole::Frame), _) => 0.95 * fading(near.frames, 4.0),
+            (Some(LineRole::Library), _) => 0.44 * fading(near.lines, 12.0),
+            (_, Some(Keep::Should)) => 0.8 * fading(near.lines, 30.0) * fading(earlier.saturating_sub(5), 8.0),
+            (_, Some(Keep::May)) if line.tone >= Tone::Warning => 0.7 * repeat,
+            (_, Some(Keep::May)) => 0.42 * fading(near.lines, 20.0) * repeat,
+            _ if line.tone >= Tone::Warning => 0.8 * repeat,
+            _ => {
+                let by_distance = 0.72 * fading(near.lines, if self.is_known_tool { 10.0 } else { 24.0 }) * repeat;
+                // In a long block of captured logs, the line that is like no other.
+                let is_odd = self.alike(line) == 1 && self.has_common_neighbours(index, anchor);
+                if is_odd { by_distance.max(0.62) } else { by_distance }
+            }
+        }
+    }
+
+    fn has_common_neighbours(&self, index: usize, anchor: &Anchor) -> bool {
+        let around = index.saturating_sub(4).max(anchor.lines.start)..(index + 5).min(anchor.lines.end);
+        around.filter(|&other| self.alike(self.line(other)) >= 10 && self.line(other).role.is_none()).count() >= 4
+    }
+
+    /// For each line of a record, how far it is from the title or the nearest message.
+    fn nearness(&self, anchor: &Anchor) -> Vec<Nearness> {
+        let mut nearest = vec![Nearness::FAR; anchor.lines.len()];
+        let mut sweep = |indices: &mut dyn Iterator<Item = usize>, handicap: usize| {
+            let mut passed = Nearness::FAR;
+            for index in indices {
+                let (line, near) = (self.line(index), &mut nearest[index - anchor.lines.start]);
+                *near = Nearness { lines: near.lines.min(passed.lines), frames: near.frames.min(passed.frames) };
+                if line.record.is_some() || line.is_message() {
+                    passed = Nearness { lines: handicap, frames: 0 };
+                } else if !line.is_blank {
+                    passed.lines += 1;
+                    passed.frames += usize::from(line.role == Some(LineRole::Frame));
+                }
+            }
+        };
+        sweep(&mut anchor.lines.clone(), 0);
+        sweep(&mut anchor.lines.clone().rev(), 1);
+        nearest
+    }
+}
+
+/// What lies between a line and a message.
+#[derive(Clone, Copy)]
+struct Nearness {
+    lines: usize,
+    /// Frames of the user's code only: the first of those is wanted however deep a library's calls go.
+    frames: usize,
+}
+
+impl Nearness {
+    const FAR: Self = Self { lines: 1 << 20, frames: 1 << 20 };
+}

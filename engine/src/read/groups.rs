@@ -1,0 +1,100 @@
+//! Counts lines or errors of the same kind, and notices the one whose value differs.
+
+use rustc_hash::FxHashMap;
+
+/// Kinds that are counted at once. Past this, those seen only once are forgotten.
+const MAX_GROUPS: usize = 1 << 15;
+/// Kinds whose values are followed too.
+const MAX_FOLLOWED: usize = 1 << 11;
+/// A position that takes more values than this is an id or a measurement, and no value of it is special.
+const MAX_VARIANTS: usize = 6;
+
+#[derive(Default)]
+pub struct Groups {
+    groups: FxHashMap<u64, Group>,
+    followed: usize,
+}
+
+#[derive(Default)]
+pub struct Group {
+    pub count: u64,
+    /// The number of its latest line.
+    pub last: u64,
+    /// Its wording has no alarming word, so its further lines need not be read for one.
+    pub is_calm: bool,
+    positions: Box<[Position]>,
+}
+
+#[derive(Clone, Default)]
+struct Position {
+    variants: [Variant; MAX_VARIANTS],
+    /// One more than `MAX_VARIANTS` once there were too many.
+    used: usize,
+}
+
+/// One value of a position that takes few.
+#[derive(Clone, Copy, Default)]
+pub struct Variant {
+    hash: u32,
+    pub count: u64,
+    pub first: u64,
+    pub last: u64,
+}
+
+impl Groups {
+    /// Counts one more of a kind, and says whether it brought a value that may turn out to be special.
+    pub fn add(&mut self, kind: u64, number: u64, values: &[u32]) -> (&mut Group, bool) {
+        if self.groups.len() >= MAX_GROUPS {
+            self.forget();
+        }
+        let group = self.groups.entry(kind).or_insert_with(|| {
+            let followed = if self.followed < MAX_FOLLOWED { values.len() } else { 0 };
+            self.followed += followed.min(1);
+            Group { positions: vec![Position::default(); followed].into(), ..Group::default() }
+        });
+        group.count += 1;
+        group.last = number;
+        let mut is_new = false;
+        for (position, &hash) in group.positions.iter_mut().zip(values) {
+            is_new |= position.add(hash, number);
+        }
+        (group, is_new)
+    }
+
+    pub fn get(&self, kind: u64) -> Option<&Group> {
+        self.groups.get(&kind)
+    }
+
+    fn forget(&mut self) {
+        let mut least = 2;
+        while self.groups.len() > MAX_GROUPS / 2 {
+            self.groups.retain(|_, group| group.count >= least);
+            least *= 2;
+        }
+        self.followed = self.groups.values().filter(|group| !group.positions.is_empty()).count();
+    }
+}
+
+impl Position {
+    fn add(&mut self, hash: u32, number: u64) -> bool {
+        let Some(known) = self.variants.get_mut(..self.used) else { return false };
+        if let Some(variant) = known.iter_mut().find(|variant| variant.hash == hash) {
+            variant.count += 1;
+            variant.last = number;
+            return false;
+        }
+        self.used += 1;
+        let free = self.variants.get_mut(self.used - 1);
+        free.map(|variant| *variant = Variant { hash, count: 1, first: number, last: number }).is_some()
+    }
+}
+
+impl Group {
+    /// For each position that took few values: the one that line `number` brought, and all of them.
+    pub fn variants_from(&self, number: u64) -> impl Iterator<Item = (&Variant, &[Variant])> {
+        self.positions.iter().filter_map(move |position| {
+            let all = position.variants.get(..position.used)?;
+            Some((all.iter().find(|variant| variant.first == number)?, all))
+        })
+    }
+}

@@ -1,0 +1,281 @@
+//! Runs the selected rules over each line: skips prefixes, follows blocks, and finds the table that labels it.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashSet;
+
+use super::selection::Selection;
+use super::tokens::hash;
+use crate::rule::compiled::{Block, Table};
+use crate::rule::gate::{Pairs, is_indent};
+use crate::rule::pattern::{GaveUp, Pattern};
+use crate::rule::{Keep, LineRole};
+
+/// Blocks within blocks. A deeper one is read as a single line.
+const MAX_DEPTH: usize = 6;
+/// A block whose end never comes is closed after this many lines, so that it cannot hide the rest.
+const MAX_BLOCK_LINES: u64 = 20_000;
+/// A CI timestamp, a container's name and a log level can all stand before a line.
+const MAX_PREFIXES: usize = 3;
+
+/// A table of a selected rule.
+#[derive(Clone, Copy)]
+pub struct Entry<'c> {
+    pub table: &'c Table,
+    /// The rule's index in the selection.
+    pub rule: usize,
+    /// The index of the entry for the rule's first table.
+    base: usize,
+}
+
+/// What the rules say about one line.
+#[derive(Default)]
+pub struct Label {
+    pub entry: Option<u32>,
+    pub role: Option<LineRole>,
+    pub keep: Option<Keep>,
+    /// Where the text after the prefixes starts.
+    pub body: usize,
+    pub indent: usize,
+    pub is_blank: bool,
+    pub key: Option<u64>,
+    /// The key comes from the table's pattern, and not from a prefix.
+    pub is_key_stated: bool,
+    pub cause: Option<u64>,
+    pub in_block: bool,
+    pub place: Place,
+}
+
+/// Where a line stands with respect to the blocks that are errors or warnings.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Place {
+    #[default]
+    Outside,
+    Opens,
+    Inside,
+}
+
+struct OpenBlock<'c> {
+    entry: usize,
+    block: &'c Block,
+    is_record: bool,
+    opened: u64,
+}
+
+/// Runs patterns on the current line.
+#[derive(Default)]
+struct Matcher {
+    pairs: Pairs,
+    gave_up: bool,
+    /// Each rule's patterns that matched some line, if that is asked for.
+    reached: Option<FxHashSet<(usize, Range<usize>)>>,
+}
+
+/// A line after its prefixes.
+#[derive(Clone, Copy)]
+struct Body<'l> {
+    text: &'l [u8],
+    indent: usize,
+    lead: u8,
+}
+
+impl<'l> Body<'l> {
+    fn new(text: &'l [u8]) -> Self {
+        let indent = text.iter().take_while(|&&byte| is_indent(byte)).count();
+        Self { text, indent, lead: text.get(indent).copied().unwrap_or(b' ') }
+    }
+}
+
+impl Matcher {
+    fn find_end(&mut self, rule: usize, pattern: &Pattern, text: &[u8], earliest: bool) -> Option<usize> {
+        let found = pattern.find_end(text, earliest).unwrap_or_else(|GaveUp| {
+            self.gave_up = true;
+            None
+        });
+        if let (Some(reached), Some(_)) = (&mut self.reached, found) {
+            reached.insert((rule, pattern.source.span()));
+        }
+        found
+    }
+
+    fn matches(&mut self, rule: usize, pattern: &Pattern, body: Body<'_>) -> bool {
+        pattern.gate.admits_lead(body.lead)
+            && pattern.gate.admits_pairs(body.text, &mut self.pairs)
+            && self.find_end(rule, pattern, body.text, true).is_some()
+    }
+
+    fn any(&mut self, rule: usize, patterns: &[Pattern], body: Body<'_>) -> bool {
+        patterns.iter().any(|pattern| self.matches(rule, pattern, body))
+    }
+}
+
+type Candidates<'c> = Vec<(usize, &'c Pattern)>;
+
+pub struct Labeller<'c> {
+    /// Only ever appended to, so an index stays valid when a later window selects more rules.
+    pub entries: Vec<Entry<'c>>,
+    known_rules: usize,
+    /// Entries in the order in which they are tried.
+    order: Vec<usize>,
+    prefixes: Candidates<'c>,
+    /// For each first byte, the patterns that can match, found when a line first starts with it.
+    by_lead: Vec<Option<Candidates<'c>>>,
+    stack: Vec<OpenBlock<'c>>,
+    matcher: Matcher,
+}
+
+impl<'c> Labeller<'c> {
+    pub fn new(trace: bool) -> Self {
+        let matcher = Matcher { reached: trace.then(FxHashSet::default), ..Matcher::default() };
+        let (entries, order, prefixes, by_lead, stack) = Default::default();
+        Self { entries, known_rules: 0, order, prefixes, by_lead, stack, matcher }
+    }
+
+    /// Takes up the rules that were selected since the last call.
+    pub fn adopt(&mut self, selection: &Selection<'c>) {
+        for (rule, (source, _)) in selection.chosen.iter().enumerate().skip(self.known_rules) {
+            let base = self.entries.len();
+            let tables = source.compiled().into_iter().flat_map(|compiled| &compiled.tables);
+            self.entries.extend(tables.map(|table| Entry { table, rule, base }));
+        }
+        self.known_rules = selection.chosen.len();
+        let rules = selection.order();
+        self.order = (0..self.entries.len()).collect();
+        // A table for a named block knows more about that block's lines than any table for the whole output.
+        self.order.sort_by_cached_key(|&index| {
+            let entry = self.entries[index];
+            (entry.table.within.is_empty(), rules.iter().position(|&rule| rule == entry.rule))
+        });
+        let prefixes = |&rule: &usize| {
+            let compiled = selection.chosen[rule].0.compiled();
+            compiled.into_iter().flat_map(move |compiled| compiled.prefixes.iter().map(move |prefix| (rule, prefix)))
+        };
+        self.prefixes = rules.iter().flat_map(prefixes).collect();
+        self.by_lead = vec![None; 256];
+    }
+
+    pub fn gave_up(&self) -> bool {
+        self.matcher.gave_up
+    }
+
+    pub fn reached(&self) -> impl Iterator<Item = &(usize, Range<usize>)> {
+        self.matcher.reached.iter().flatten()
+    }
+
+    /// `in_record` says whether the line before belongs to an error or warning.
+    pub fn label(&mut self, number: u64, line: &[u8], in_record: bool) -> Label {
+        let mut label = Label::default();
+        let body = self.skip_prefixes(line, &mut label);
+        self.matcher.pairs.next_line();
+        let was_in_block = self.in_record_block();
+        let last_of_block = self.close_blocks(number, body);
+        let in_record = self.in_record_block() || (in_record && !was_in_block);
+
+        let found = self.find(body, in_record);
+        if let Some((index, pattern)) = found {
+            let table = self.entries[index].table;
+            let group = |name| pattern.group(name, body.text).map(|range| hash(&body.text[range]));
+            (label.entry, label.role, label.keep) = (Some(index as u32), table.role, table.keep);
+            let key = group("key");
+            (label.is_key_stated, label.key, label.cause) = (key.is_some(), key.or(label.key), group("cause"));
+            if last_of_block.is_none() {
+                self.close_siblings(index);
+            }
+        } else {
+            label.keep = self.stack.last().and_then(|open| open.block.body);
+        }
+        label.in_block = !self.stack.is_empty();
+        if self.in_record_block() {
+            label.place = Place::Inside;
+        }
+        if let Some(depth) = last_of_block {
+            self.stack.truncate(depth);
+        } else if let Some((entry, _)) = found
+            && let table = self.entries[entry].table
+            && let Some(block) = table.block.as_ref().filter(|_| self.stack.len() < MAX_DEPTH)
+        {
+            self.stack.push(OpenBlock { entry, block, is_record: table.starts_record(), opened: number });
+            if table.starts_record() && label.place == Place::Outside {
+                label.place = Place::Opens;
+            }
+        }
+        label
+    }
+
+    fn in_record_block(&self) -> bool {
+        self.stack.iter().any(|open| open.is_record)
+    }
+
+    fn skip_prefixes<'l>(&mut self, line: &'l [u8], label: &mut Label) -> Body<'l> {
+        let mut body = Body::new(line);
+        for _ in 0..MAX_PREFIXES {
+            let mut admitted = self.prefixes.iter().filter(|(_, prefix)| prefix.gate.admits_lead(body.lead));
+            let Some((prefix, end)) = admitted.find_map(|&(rule, prefix)| {
+                Some((prefix, self.matcher.find_end(rule, prefix, body.text, false).filter(|&end| end > 0)?))
+            }) else {
+                break;
+            };
+            label.key = label.key.or_else(|| prefix.group("key", body.text).map(|range| hash(&body.text[range])));
+            body = Body::new(&body.text[end..]);
+        }
+        (label.body, label.indent) = (line.len() - body.text.len(), body.indent);
+        label.is_blank = body.indent == body.text.len();
+        body
+    }
+
+    /// Closes the blocks that end before this line, and gives the depth of one that ends with it.
+    fn close_blocks(&mut self, number: u64, body: Body<'_>) -> Option<usize> {
+        for depth in 0..self.stack.len() {
+            let OpenBlock { entry, block, opened, .. } = self.stack[depth];
+            let rule = self.entries[entry].rule;
+            if self.matcher.any(rule, &block.through, body) {
+                return Some(depth);
+            }
+            if number - opened > MAX_BLOCK_LINES
+                || self.matcher.any(rule, &block.until, body)
+                || !(block.during.is_empty() || self.matcher.any(rule, &block.during, body))
+            {
+                self.stack.truncate(depth);
+                break;
+            }
+        }
+        None
+    }
+
+    /// A file's blocks do not nest unless `within` says so, and its verdicts and top-level errors stand outside them.
+    fn close_siblings(&mut self, index: usize) {
+        let Entry { table, rule, base } = self.entries[index];
+        let stands_alone = table.starts_record() || matches!(table.role, Some(LineRole::Verdict | LineRole::Header));
+        if table.block.is_none() && !(stands_alone && table.is_top_level()) {
+            return;
+        }
+        let parent = self.stack.iter().rposition(|open| table.within.iter().any(|within| base + within == open.entry));
+        let from = parent.map_or(0, |depth| depth + 1);
+        let is_sibling = |open: &OpenBlock<'_>| {
+            self.entries[open.entry].rule == rule && (!table.within_any_record || open.entry == index)
+        };
+        if let Some(depth) = self.stack[from..].iter().position(is_sibling) {
+            self.stack.truncate(from + depth);
+        }
+    }
+
+    fn find(&mut self, body: Body<'_>, in_record: bool) -> Option<(usize, &'c Pattern)> {
+        let in_record_block = self.in_record_block();
+        let Self { entries, order, by_lead, stack, matcher, .. } = self;
+        let candidates = by_lead[usize::from(body.lead)].get_or_insert_with(|| {
+            let all = order.iter().flat_map(|&index| entries[index].table.patterns.iter().map(move |one| (index, one)));
+            all.filter(|(_, pattern)| pattern.gate.admits_lead(body.lead)).collect()
+        });
+        candidates.iter().copied().find(|&(index, pattern)| {
+            let Entry { table, rule, base } = entries[index];
+            let applies = if table.is_top_level() {
+                // What is noise elsewhere can be the very value that a failure quotes.
+                !(in_record_block && table.keep == Some(Keep::Count) && table.block.is_none())
+            } else {
+                (table.within_any_record && in_record)
+                    || stack.iter().any(|open| table.within.iter().any(|within| base + within == open.entry))
+            };
+            applies && matcher.matches(rule, pattern, body) && !matcher.any(rule, &table.unless, body)
+        })
+    }
+}

@@ -1,0 +1,81 @@
+//! What is known about one line once it has been read.
+
+use super::tone::Tone;
+use crate::rule::{Keep, LineRole};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Line {
+    pub number: u64,
+    /// The table that labelled it, as an index into the labeller's entries.
+    pub entry: Option<u32>,
+    pub role: Option<LineRole>,
+    pub keep: Option<Keep>,
+    pub tone: Tone,
+    pub is_blank: bool,
+    /// Where its own text starts, after prefixes and indentation.
+    pub start: u16,
+    /// Its template; 0 for noise and blank lines, which are not worth the time.
+    pub wording: u64,
+    /// How many lines had this template so far, itself included.
+    pub ordinal: u32,
+    /// It brought a new value to its template.
+    pub is_variant: bool,
+    /// The number of the first line of the error or warning that it belongs to; 0 for none.
+    pub title: u64,
+    /// Set on that first line.
+    pub record: Option<Record>,
+    /// The number of the header that has to stay with it; 0 for none.
+    pub header: u64,
+    /// The number of the nearest earlier line that is indented less; 0 for none.
+    pub parent: u64,
+    pub thread: Thread,
+}
+
+/// An error or a warning, with the lines that continue it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Record {
+    pub tone: Tone,
+    /// A rule's pattern found it, and not a word.
+    pub is_ruled: bool,
+    /// The same for records with the same cause.
+    pub cause: u64,
+    /// How many records had this cause so far, itself included; 0 while it is still being read.
+    pub ordinal: u32,
+    pub is_variant: bool,
+    /// Whether no earlier record of its cause came from the same place; `None` if it names no place.
+    pub new_place: Option<bool>,
+    /// No earlier record of its cause was about the same identifiers.
+    pub new_names: bool,
+    /// No earlier record of its cause had the same title and values.
+    pub new_text: bool,
+}
+
+/// The test or step that a line belongs to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Thread {
+    #[default]
+    None,
+    /// Its outcome has not been seen. The number is that of its first line.
+    Running(u64),
+    Passed,
+    Failed(u64),
+}
+
+impl Line {
+    pub fn is_noise(&self) -> bool {
+        self.keep == Some(Keep::Count)
+    }
+
+    /// Whether it says what went wrong, within an error or warning.
+    pub fn is_message(&self) -> bool {
+        match (self.keep, self.role) {
+            (Some(keep), _) => keep >= Keep::Must && !self.is_place(),
+            (None, Some(role)) => role == LineRole::Error,
+            (None, None) => self.tone == Tone::Error,
+        }
+    }
+
+    pub fn is_place(&self) -> bool {
+        matches!(self.role, Some(LineRole::Frame | LineRole::Library))
+    }
+}

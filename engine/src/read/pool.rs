@@ -1,0 +1,127 @@
+//! The lines that may still be wanted, and counts of those that no longer are.
+
+use super::line::Line;
+use super::tone::Tone;
+use crate::rule::Keep;
+
+/// Kinds of line counted in one dropped run. Errors and warnings of further causes are counted together.
+const MAX_COUNTS: usize = 12;
+
+/// What a marker can count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Counted {
+    /// Lines of the table with this index.
+    Table(u32),
+    /// Errors or warnings with this cause; 0 stands for any.
+    Record(Tone, u64),
+    /// Other lines with this template.
+    Wording(u64),
+}
+
+impl Counted {
+    pub fn of(line: &Line) -> Option<Self> {
+        match (line.record, line.entry) {
+            // Such a record repeats a failure that is told in full elsewhere, or is not much of one.
+            (Some(record), Some(entry)) if record.is_ruled && line.keep.is_some_and(|keep| keep <= Keep::May) => {
+                Some(Self::Table(entry))
+            }
+            (Some(record), _) => Some(Self::Record(record.tone, record.cause)),
+            (None, Some(entry)) if line.is_noise() => Some(Self::Table(entry)),
+            _ => (line.title == 0 && line.wording != 0).then_some(Self::Wording(line.wording)),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Counts(pub Vec<(Counted, u64)>);
+
+impl Counts {
+    pub fn add(&mut self, what: Counted, count: u64) {
+        if let Some((_, total)) = self.0.iter_mut().find(|(known, _)| *known == what) {
+            *total += count;
+            return;
+        }
+        match what {
+            Counted::Record(tone, 1..) if self.0.len() >= 2 * MAX_COUNTS => self.add(Counted::Record(tone, 0), count),
+            Counted::Wording(_) if self.0.len() >= MAX_COUNTS => {}
+            _ => self.0.push((what, count)),
+        }
+    }
+}
+
+pub struct Held {
+    pub line: Line,
+    start: u32,
+    end: u32,
+    /// The lines between the previous held line and this one.
+    pub dropped: Option<Box<Counts>>,
+}
+
+impl Held {
+    pub fn bytes(&self) -> usize {
+        (self.end - self.start) as usize
+    }
+}
+
+#[derive(Default)]
+pub struct Pool {
+    /// In the order of the input.
+    pub held: Vec<Held>,
+    text: Vec<u8>,
+}
+
+impl Pool {
+    pub fn push(&mut self, line: Line, text: &[u8]) {
+        let start = self.text.len() as u32;
+        self.text.extend_from_slice(text);
+        self.held.push(Held { line, start, end: self.text.len() as u32, dropped: None });
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.text.len()
+    }
+
+    pub fn text(&self, index: usize) -> &[u8] {
+        &self.text[self.held[index].start as usize..self.held[index].end as usize]
+    }
+
+    /// Where line `number` is held, given that it is not after index `before`.
+    pub fn find(&self, number: u64, before: usize) -> Option<usize> {
+        let distance = self.held.get(before)?.line.number.checked_sub(number).filter(|_| number > 0)?;
+        let earliest = before.saturating_sub(usize::try_from(distance).unwrap_or(usize::MAX));
+        if self.held[earliest].line.number == number {
+            return Some(earliest);
+        }
+        let found = self.held[earliest..=before].binary_search_by_key(&number, |held| held.line.number);
+        found.ok().map(|offset| earliest + offset)
+    }
+
+    /// Whether the line at `index` came straight after the one held before it.
+    pub fn follows(&self, index: usize) -> bool {
+        self.held[index].dropped.is_none()
+    }
+
+    /// Drops and counts the lines that are not wanted. The last one has to be.
+    pub fn retain(&mut self, wanted: &[bool]) {
+        let mut run: Option<Box<Counts>> = None;
+        let (mut wanted, mut used) = (wanted.iter(), 0);
+        let text = &mut self.text;
+        self.held.retain_mut(|held| {
+            match (&mut run, held.dropped.take()) {
+                (Some(run), Some(earlier)) => earlier.0.iter().for_each(|&(what, count)| run.add(what, count)),
+                (None, earlier) => run = earlier,
+                (Some(_), None) => {}
+            }
+            if wanted.next() != Some(&true) {
+                let run = run.get_or_insert_default();
+                Counted::of(&held.line).into_iter().for_each(|what| run.add(what, 1));
+                return false;
+            }
+            text.copy_within(held.start as usize..held.end as usize, used as usize);
+            (held.start, held.end, held.dropped) = (used, used + held.end - held.start, run.take());
+            used = held.end;
+            true
+        });
+        text.truncate(used as usize);
+    }
+}

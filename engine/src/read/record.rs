@@ -1,0 +1,147 @@
+//! Works out an error's cause while its lines go by.
+
+use rustc_hash::FxHashSet;
+
+use super::groups::Groups;
+use super::labeller::Label;
+use super::line::{Line, Record};
+use super::template::{Template, Values};
+use super::tokens::{hash, mix};
+use super::tone::Tone;
+use crate::rule::LineRole;
+
+/// Different messages that make up a cause. More would split one cause by the length of its diff.
+const MAX_MESSAGES: usize = 6;
+/// Plain lines that stand for the cause of a failure that has no message.
+const MAX_PLAIN: usize = 3;
+/// Places, names and texts remembered. Past this they are forgotten, and may count as new once more.
+const MAX_SEEN: usize = 1 << 17;
+
+/// The error or warning that is being read.
+pub struct OpenRecord {
+    pub title: u64,
+    pub indent: usize,
+    /// A rule's block says where it ends; otherwise indentation does.
+    pub is_block: bool,
+    pub blanks: usize,
+    record: Record,
+    /// The title names a test, and so says nothing about the cause.
+    is_named: bool,
+    first: Template,
+    first_text: u64,
+    stated_cause: Option<u64>,
+    messages: Summary,
+    plain: Summary,
+    /// The innermost frame is the first or the last, depending on the language.
+    frames: Option<(u64, u64)>,
+}
+
+/// Some lines' templates, folded together.
+#[derive(Default)]
+struct Summary {
+    wordings: [u64; MAX_MESSAGES],
+    count: usize,
+    names: u64,
+    values: Values,
+}
+
+impl Summary {
+    fn add(&mut self, template: &Template, limit: usize) {
+        if self.count < limit && !self.wordings[..self.count].contains(&template.wording) {
+            self.wordings[self.count] = template.wording;
+            self.count += 1;
+            self.names = self.names.rotate_left(7) ^ template.names;
+            template.values.as_slice().iter().for_each(|&value| self.values.push(value));
+        }
+    }
+
+    fn wording(&self) -> u64 {
+        self.wordings[..self.count].iter().copied().fold(0, mix)
+    }
+}
+
+/// The causes seen so far.
+#[derive(Default)]
+pub struct Causes {
+    pub groups: Groups,
+    seen: FxHashSet<u64>,
+}
+
+impl OpenRecord {
+    pub fn new(line: &Line, label: &Label, template: &Template, body: &[u8], tone: Tone, is_block: bool) -> Self {
+        let is_named = line.role == Some(LineRole::Failure);
+        let mut messages = Summary::default();
+        if !is_named {
+            messages.add(template, MAX_MESSAGES);
+        }
+        Self {
+            title: line.number,
+            indent: label.indent,
+            is_block,
+            blanks: 0,
+            record: Record { tone, is_ruled: line.role.is_some(), ..Record::default() },
+            is_named,
+            first: *template,
+            first_text: hash(body),
+            stated_cause: label.cause,
+            messages,
+            plain: Summary::default(),
+            frames: None,
+        }
+    }
+
+    /// What is known before it ends.
+    pub fn so_far(&self) -> Record {
+        self.record
+    }
+
+    /// Whether an indented line of this tone is a matter of its own. Under a test's name it is the test's message.
+    pub fn is_ended_by(&self, tone: Tone) -> bool {
+        tone == Tone::Error && !self.is_named
+    }
+
+    pub fn add(&mut self, line: &Line, label: &Label, template: &Template, body: &[u8]) {
+        self.stated_cause = self.stated_cause.or(label.cause);
+        if line.role == Some(LineRole::Frame) {
+            let frame = hash(body.trim_ascii());
+            self.frames = Some((self.frames.map_or(frame, |(first, _)| first), frame));
+        } else if line.is_message() {
+            self.messages.add(template, MAX_MESSAGES);
+        } else if line.wording != 0 && !line.is_place() {
+            self.plain.add(template, MAX_PLAIN);
+        }
+    }
+
+    pub fn close(mut self, causes: &mut Causes) -> Record {
+        if self.is_named && self.messages.count == 0 {
+            std::mem::swap(&mut self.messages, &mut self.plain);
+            if self.messages.count == 0 {
+                self.messages.add(&self.first, MAX_MESSAGES);
+            }
+        }
+        let cause = mix(self.stated_cause.unwrap_or_else(|| self.messages.wording()), self.record.tone as u64);
+        let frames = self.frames.or(Some((self.first.place, self.first.place)).filter(|(place, _)| *place != 0));
+
+        let mut values = Values::default();
+        let (first, last) = self.frames.unwrap_or_default();
+        let context = [first, last, self.plain.wording(), self.messages.wording()].map(|value| (value >> 32) as u32);
+        context.iter().chain(self.messages.values.as_slice()).for_each(|&value| values.push(value));
+        let (group, is_variant) = causes.groups.add(cause, self.title, values.as_slice());
+        let ordinal = u32::try_from(group.count).unwrap_or(u32::MAX);
+
+        if causes.seen.len() >= MAX_SEEN {
+            causes.seen.clear();
+        }
+        let mut is_new = |facet: u64, value: u64| causes.seen.insert(mix(mix(cause, facet), value));
+        let text = values.as_slice().iter().fold(self.first_text, |text, &value| mix(text, value.into()));
+        Record {
+            cause,
+            ordinal,
+            is_variant,
+            new_place: frames.map(|(first, last)| is_new(1, first) & is_new(2, last)),
+            new_names: self.messages.names != 0 && is_new(3, self.messages.names),
+            new_text: is_new(4, text),
+            ..self.record
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! Which rules apply to an output, why, and in what order.
+
+use std::cmp::Reverse;
+
+use super::sniffer::Sniffer;
+use crate::command::{ArgvPattern, Command, word_matches};
+use crate::protect::Recognised;
+use crate::request::Request;
+use crate::rule::{Budget, Budgets, Catalog, Exit, GENERIC, Layer, Rule, When};
+
+/// Why a rule applies.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// The command matches this `argv` pattern.
+    Command(String),
+    /// The host's tool matches this glob.
+    Tool(String),
+    /// The output holds this text.
+    Output(String),
+    /// The rule with this id uses it.
+    UsedBy(String),
+    /// It is the generic rule.
+    Always,
+}
+
+/// Why a rule that came close does not apply.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Miss {
+    /// It knows the program, but none of these patterns matches the arguments.
+    Arguments(Vec<String>),
+    /// The command matches this `unless` pattern.
+    Unless(String),
+    /// It is only for this outcome.
+    Exit(Exit),
+}
+
+pub struct Selection<'c> {
+    catalog: &'c Catalog,
+    command: Command,
+    success: Option<bool>,
+    /// In the order found.
+    pub chosen: Vec<(&'c Rule, Cause)>,
+    pub missed: Vec<(&'c Rule, Miss)>,
+}
+
+fn when(rule: &Rule) -> Option<&When> {
+    rule.file()?.when.as_ref()
+}
+
+impl<'c> Selection<'c> {
+    /// Selects what can be selected before the output is seen.
+    pub fn new(catalog: &'c Catalog, request: &Request, command: Command) -> Self {
+        let success = request.status.as_ref().map(|status| status.is_success());
+        let chosen = catalog.get(GENERIC).map(|rule| (rule, Cause::Always)).into_iter().collect();
+        let mut selection = Self { catalog, command, success, chosen, missed: Vec::new() };
+        for rule in catalog.rules() {
+            let tool =
+                request.tool.as_deref().and_then(|tool| rule.summary.tools().find(|glob| word_matches(glob, tool)));
+            if let Some(glob) = tool {
+                selection.offer(rule, Cause::Tool(glob.into()));
+            } else if selection.knows_program(rule) {
+                selection.offer_by_command(rule);
+            }
+        }
+        selection
+    }
+
+    /// Selects the rules that recognise `text`, and says whether any is new.
+    pub fn sniff(&mut self, text: &[u8]) -> bool {
+        let known = self.chosen.len();
+        for (rule, literal) in self.catalog.derived(Sniffer::of).find(text) {
+            self.offer(&self.catalog.rules()[rule], Cause::Output(literal.into()));
+        }
+        self.chosen.len() > known
+    }
+
+    fn knows_program(&self, rule: &Rule) -> bool {
+        let programs = || self.command.invocations.iter().filter_map(|invocation| invocation.argv.first());
+        rule.summary.programs().any(|glob| programs().any(|program| word_matches(glob, program)))
+    }
+
+    fn runs(&self, pattern: &str) -> bool {
+        self.command.invocations.iter().any(|invocation| ArgvPattern::matches(pattern, invocation))
+    }
+
+    fn offer_by_command(&mut self, rule: &'c Rule) {
+        let Some(when) = when(rule) else { return };
+        match when.argv.iter().find(|pattern| self.runs(pattern)) {
+            Some(pattern) => self.offer(rule, Cause::Command(pattern.as_str().into())),
+            None => self.miss(rule, Miss::Arguments(when.argv.iter().map(|argv| argv.as_str().into()).collect())),
+        }
+    }
+
+    fn offer(&mut self, rule: &'c Rule, cause: Cause) {
+        let Some(when) = when(rule) else { return };
+        if let Some(pattern) = when.unless.iter().find(|pattern| self.runs(pattern)) {
+            return self.miss(rule, Miss::Unless(pattern.as_str().into()));
+        }
+        if let Some(exit) = when.exit.filter(|&exit| self.success == Some(exit == Exit::Failure)) {
+            return self.miss(rule, Miss::Exit(exit));
+        }
+        self.choose(rule, cause);
+        for used in self.catalog.used_by(rule) {
+            self.choose(used, Cause::UsedBy(rule.id().into()));
+        }
+    }
+
+    fn choose(&mut self, rule: &'c Rule, cause: Cause) {
+        self.missed.retain(|(missed, _)| !std::ptr::eq(*missed, rule));
+        match self.chosen.iter_mut().find(|(known, _)| std::ptr::eq(*known, rule)) {
+            Some((_, known @ Cause::UsedBy(_))) if matches!(cause, Cause::Command(_) | Cause::Tool(_)) => {
+                *known = cause
+            }
+            Some(_) => {}
+            None => self.chosen.push((rule, cause)),
+        }
+    }
+
+    fn miss(&mut self, rule: &'c Rule, miss: Miss) {
+        let is_rule = |known: &Rule| std::ptr::eq(known, rule);
+        if !self.chosen.iter().any(|(known, _)| is_rule(known)) && !self.missed.iter().any(|(known, _)| is_rule(known))
+        {
+            self.missed.push((rule, miss));
+        }
+    }
+
+    /// Indices into `chosen`, first the rule whose word counts most.
+    pub fn order(&self) -> Vec<usize> {
+        let mut order: Vec<usize> = (0..self.chosen.len()).collect();
+        order.sort_by_key(|&index| {
+            let (rule, cause) = &self.chosen[index];
+            let runner = when(rule).is_some_and(|when| when.runner);
+            let standing = match cause {
+                Cause::Command(_) | Cause::Tool(_) if !runner => 0,
+                Cause::Output(_) if !runner => 1,
+                Cause::Command(_) | Cause::Tool(_) => 2,
+                Cause::Output(_) => 3,
+                Cause::UsedBy(_) => 4,
+                Cause::Always => 5,
+            };
+            (*cause == Cause::Always, Reverse(rule.layer), standing)
+        });
+        order
+    }
+
+    pub fn ordered(&self) -> impl Iterator<Item = &(&'c Rule, Cause)> {
+        self.order().into_iter().map(|index| &self.chosen[index])
+    }
+
+    /// A rule that the command selected names the class, as in Noisegate; failing that, the leading one does.
+    pub fn class(&self) -> String {
+        let by_command = self.ordered().find(|(_, cause)| matches!(cause, Cause::Command(_)));
+        let file = by_command.or_else(|| self.ordered().next()).and_then(|(rule, _)| rule.file());
+        file.map_or(GENERIC, |file| file.class.as_ref().unwrap_or(&file.id)).into()
+    }
+
+    /// Whether the command names a tool that has a rule and is no runner.
+    pub fn names_tool(&self) -> bool {
+        let is_tool = |rule: &Rule| when(rule).is_some_and(|when| !when.runner);
+        self.chosen.iter().any(|(rule, cause)| matches!(cause, Cause::Command(_)) && is_tool(rule))
+    }
+
+    pub fn masks_status(&self) -> bool {
+        self.command.masks_status
+    }
+
+    /// A project's rules are left out, since being recognised can lift a protection.
+    pub fn recognised(&self) -> Recognised {
+        let causes = || self.chosen.iter().filter(|(rule, _)| rule.layer != Layer::Project).map(|(_, cause)| cause);
+        Recognised {
+            by_command: causes().any(|cause| matches!(cause, Cause::Command(_))),
+            by_output: causes().any(|cause| matches!(cause, Cause::Output(_))),
+        }
+    }
+
+    /// One outcome's budget. A built-in rule has a say only if the output is known to be its tool's.
+    pub fn budget(&self, is_known_tool: bool, outcome: impl Fn(&Budgets) -> Budget) -> Budget {
+        let has_say =
+            |rule: &Rule, cause: &Cause| is_known_tool || rule.layer != Layer::BuiltIn || *cause == Cause::Always;
+        let deciding = self.ordered().filter(|(rule, cause)| has_say(rule, cause));
+        deciding.filter_map(|(rule, _)| Some(outcome(&rule.file()?.budget))).fold(Budget::default(), |first, next| {
+            Budget { head: first.head.or(next.head), tail: first.tail.or(next.tail), chars: first.chars.or(next.chars) }
+        })
+    }
+}

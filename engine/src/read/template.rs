@@ -1,0 +1,82 @@
+//! A line's template: its wording with the values taken out.
+
+use super::tokens::{Kind, Tokens, hash, mix};
+use super::tone::Vocabulary;
+
+/// Only the start of a long line says what kind of line it is.
+const TEMPLATE_BYTES: usize = 512;
+/// Values followed per line or error.
+pub const MAX_VALUES: usize = 12;
+/// Stands for a run of values, whatever their number.
+const SOME_VALUES: u64 = 0x5eed;
+
+#[derive(Clone, Copy, Default)]
+pub struct Template {
+    pub wording: u64,
+    /// Of the identifiers and quoted values; 0 if there are none.
+    pub names: u64,
+    /// Of the first path or line number; 0 if there is none.
+    pub place: u64,
+    pub values: Values,
+}
+
+/// Hashes of the values, in order, without times of day.
+#[derive(Clone, Copy, Default)]
+pub struct Values {
+    hashes: [u32; MAX_VALUES],
+    count: usize,
+}
+
+impl Values {
+    pub fn push(&mut self, hash: u32) {
+        if self.count < MAX_VALUES {
+            self.hashes[self.count] = hash;
+            self.count += 1;
+        }
+    }
+
+    pub fn as_slice(&self) -> &[u32] {
+        &self.hashes[..self.count]
+    }
+}
+
+impl Template {
+    /// Whether all of a line's words are in its template.
+    pub fn covers(line: &[u8]) -> bool {
+        line.len() <= TEMPLATE_BYTES
+    }
+
+    /// `lead` is the line's first byte after prefixes and indentation: a `+` line is not a `-` line.
+    pub fn of(line: &[u8], lead: u8, vocabulary: &Vocabulary) -> Self {
+        let line = &line[..line.len().min(TEMPLATE_BYTES)];
+        let sign = if lead.is_ascii_punctuation() && !b"/._\"'".contains(&lead) { lead } else { 0 };
+        let mut template = Self { wording: sign.into(), ..Self::default() };
+        let mut after_value = false;
+        for token in Tokens::new(line) {
+            let text = &line[token.start..token.end];
+            if token.kind == Kind::Word || (token.kind == Kind::Name && vocabulary.type_tone(text).is_some()) {
+                template.wording = mix(template.wording, hash(text));
+                after_value = false;
+                continue;
+            }
+            if !std::mem::replace(&mut after_value, true) {
+                template.wording = mix(template.wording, SOME_VALUES);
+            }
+            if token.kind == Kind::Time {
+                continue;
+            }
+            let value = hash(text);
+            template.values.push(value as u32);
+            match token.kind {
+                Kind::Name | Kind::Quoted => template.names = mix(template.names, value),
+                // With the position that may follow it, as in `a.ts(4,29)`.
+                Kind::Path if template.place == 0 => {
+                    let rest = line[token.end..].iter().take_while(|&&byte| byte != b' ').count();
+                    template.place = hash(&line[token.start..token.end + rest]) | 1;
+                }
+                _ => {}
+            }
+        }
+        template
+    }
+}

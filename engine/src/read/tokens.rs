@@ -1,0 +1,182 @@
+//! Splits a line into the words that say what it means and the values that vary.
+
+use std::hash::Hasher;
+
+pub fn hash(bytes: &[u8]) -> u64 {
+    let mut hasher = rustc_hash::FxHasher::default();
+    hasher.write(bytes);
+    hasher.finish()
+}
+
+/// Folds `value` into `state`; the order matters.
+pub fn mix(state: u64, value: u64) -> u64 {
+    (state.rotate_left(23) ^ value).wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(1)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Word,
+    /// An identifier, such as `parse_date`, `a.b.C` or `fooBar`.
+    Name,
+    Quoted,
+    /// A path, or a file and line.
+    Path,
+    /// A time of day.
+    Time,
+    /// Anything else with a digit.
+    Number,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Token {
+    pub kind: Kind,
+    pub start: usize,
+    pub end: usize,
+}
+
+const LOWER: u8 = 1;
+const UPPER: u8 = 2;
+const DIGIT: u8 = 4;
+const JOINER: u8 = 8;
+const SLASH: u8 = 16;
+/// Part of a token only if more of the token follows.
+const INNER: u8 = 32;
+const COLON: u8 = 64;
+const QUOTE: u8 = 128;
+const SOLID: u8 = LOWER | UPPER | DIGIT | JOINER | SLASH;
+
+static CLASSES: [u8; 256] = {
+    let mut classes = [0; 256];
+    let mut byte = 0;
+    while byte < 256 {
+        classes[byte] = match byte as u8 {
+            b'a'..=b'z' | 0x80.. => LOWER,
+            b'A'..=b'Z' => UPPER,
+            b'0'..=b'9' => DIGIT,
+            b'_' | b'-' | b'$' | b'@' | b'%' => JOINER,
+            b'/' | b'\\' => SLASH,
+            b'.' | b'?' | b'&' | b'+' => INNER,
+            b':' => COLON,
+            b'\'' | b'"' | b'`' => QUOTE,
+            _ => 0,
+        };
+        byte += 1;
+    }
+    classes
+};
+
+/// A longer quotation is a message, and its words count.
+const MAX_QUOTED_SPACES: usize = 2;
+const MAX_QUOTED_BYTES: usize = 160;
+const TYPOGRAPHIC_QUOTES: [(&str, &str); 4] = [("‘", "’"), ("“", "”"), ("»", "«"), ("„", "“")];
+
+pub struct Tokens<'l> {
+    line: &'l [u8],
+    at: usize,
+}
+
+impl<'l> Tokens<'l> {
+    pub fn new(line: &'l [u8]) -> Self {
+        Self { line, at: 0 }
+    }
+
+    fn class(&self, at: usize) -> u8 {
+        self.line.get(at).map_or(0, |&byte| CLASSES[usize::from(byte)])
+    }
+
+    /// Where the quoted value that starts at `start` ends, if one does.
+    fn quoted_end(&self, start: usize) -> Option<usize> {
+        let rest = &self.line[start..self.line.len().min(start + MAX_QUOTED_BYTES)];
+        let end = if rest[0] < 0x80 {
+            let closer = if rest[0] == b'`' { b'\'' } else { rest[0] };
+            let end = memchr::memchr2(rest[0], closer, &rest[1..])? + 2;
+            // The keys and values of structured logs are their wording.
+            let before = self.line[..start].trim_ascii_end();
+            let is_field =
+                before.ends_with(b"\":") || self.line[..start].ends_with(b"=") || rest.get(end) == Some(&b':');
+            if (rest[0] == b'"' && is_field) || (start > 0 && self.class(start - 1) & SOLID != 0) {
+                return None;
+            }
+            end
+        } else {
+            let (opener, closer) = TYPOGRAPHIC_QUOTES.iter().find(|(opener, _)| rest.starts_with(opener.as_bytes()))?;
+            opener.len() + memchr::memmem::find(&rest[opener.len()..], closer.as_bytes())? + closer.len()
+        };
+        (rest[..end].iter().filter(|&&byte| byte == b' ').count() <= MAX_QUOTED_SPACES).then_some(start + end)
+    }
+
+    fn run(&self, start: usize) -> Token {
+        let (mut end, mut seen) = (start, 0);
+        loop {
+            let class = self.class(end);
+            if class & SOLID == 0 {
+                let next = self.class(end + 1);
+                let joins = match class {
+                    INNER => next & SOLID != 0,
+                    COLON => {
+                        (next == COLON && self.class(end + 2) & SOLID != 0)
+                            || next == SLASH
+                            || self.line[end - 1] == b':'
+                            || (next == DIGIT && seen & !(LOWER | UPPER) != 0)
+                    }
+                    // An apostrophe, as in "can't".
+                    QUOTE if self.line[end] == b'\'' && next == LOWER => {
+                        end += 1;
+                        continue;
+                    }
+                    _ => false,
+                };
+                if !joins {
+                    break;
+                }
+            }
+            seen |= class;
+            end += 1;
+        }
+        Token { kind: kind(seen, &self.line[start..end]), start, end }
+    }
+}
+
+fn kind(seen: u8, text: &[u8]) -> Kind {
+    let is_camel = || text.windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
+    if seen == LOWER || seen == UPPER || (seen == LOWER | UPPER && !is_camel()) {
+        Kind::Word
+    } else if seen & COLON != 0 && text[0].is_ascii_digit() && text.windows(6).any(is_clock) {
+        Kind::Time
+    } else if seen & SLASH != 0 || seen & (COLON | DIGIT) == COLON | DIGIT {
+        Kind::Path
+    } else if seen & DIGIT != 0 {
+        Kind::Number
+    } else {
+        Kind::Name
+    }
+}
+
+fn is_clock(text: &[u8]) -> bool {
+    matches!(text, [b':', b'0'..=b'5', b'0'..=b'9', b':', b'0'..=b'6', b'0'..=b'9'])
+}
+
+impl Iterator for Tokens<'_> {
+    type Item = Token;
+
+    #[inline]
+    fn next(&mut self) -> Option<Token> {
+        loop {
+            let start = self.at;
+            let byte = *self.line.get(start)?;
+            let class = CLASSES[usize::from(byte)];
+            if (class == QUOTE || byte == 0xe2 || byte == 0xc2)
+                && let Some(end) = self.quoted_end(start)
+            {
+                self.at = end;
+                return Some(Token { kind: Kind::Quoted, start, end });
+            }
+            if class & SOLID != 0 {
+                let token = self.run(start);
+                self.at = token.end;
+                return Some(token);
+            }
+            self.at += 1;
+        }
+    }
+}

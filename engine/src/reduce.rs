@@ -1,0 +1,111 @@
+//! The way from an output to its plan.
+
+use crate::fit::{Fit, fit};
+use crate::plan::{Frame, Outcome, Plan, Reason, Size};
+use crate::protect::{Exact, Protection};
+use crate::rank::{Ranking, rank};
+use crate::read::scanner::Scanner;
+use crate::read::selection::Selection;
+use crate::read::splitter::Splitter;
+use crate::request::{Mode, Request, Status};
+use crate::rule::Catalog;
+
+/// Compacts an output that is all in memory.
+pub fn reduce(catalog: &Catalog, request: &Request, output: &[u8]) -> Plan {
+    let mut reducer = Reducer::new(catalog, request);
+    reducer.push(output);
+    reducer.finish(request.status.clone()).plan(&Frame::default())
+}
+
+/// Takes an output in chunks of any size, in bounded memory. The result does not depend on where the chunks end.
+pub struct Reducer<'c> {
+    request: Request,
+    protection: Protection<'c>,
+    splitter: Splitter,
+    scanner: Scanner<'c>,
+}
+
+impl<'c> Reducer<'c> {
+    pub fn new(catalog: &'c Catalog, request: &Request) -> Self {
+        Self::tracing(catalog, request, false)
+    }
+
+    /// With `trace`, it notes every pattern that matches.
+    pub(crate) fn tracing(catalog: &'c Catalog, request: &Request, trace: bool) -> Self {
+        let command = crate::command::classify(catalog, &request.command);
+        let protection = Protection::new(catalog, request, &command);
+        let scanner = Scanner::new(catalog, Selection::new(catalog, request, command), &request.limits, trace);
+        Self { request: request.clone(), protection, splitter: Splitter::default(), scanner }
+    }
+
+    pub fn push(&mut self, chunk: &[u8]) {
+        self.protection.push(chunk);
+        if self.request.mode == Mode::Off || self.exact().is_some() {
+            self.splitter.skip(chunk);
+        } else {
+            self.splitter.push(chunk, &mut |window| self.scanner.read(window));
+        }
+    }
+
+    /// Set as soon as the output is known to stay exact, so that a caller can stream it through.
+    pub fn exact(&self) -> Option<&Exact> {
+        self.protection.decided()
+    }
+
+    pub fn finish(self, status: Option<Status>) -> Analysis<'c> {
+        let is_read = self.request.mode != Mode::Off && self.exact().is_none();
+        let Self { mut request, protection, splitter, mut scanner } = self;
+        let input = splitter.finish(&mut |window| {
+            if is_read {
+                scanner.read(window);
+            }
+        });
+        scanner.finish();
+        let exact = protection.finish(scanner.selection.recognised(), status.as_ref());
+        request.status = status;
+        let limits = request.limits;
+        let refusal = match exact {
+            _ if request.mode == Mode::Off => Some(Reason::Disabled),
+            _ if limits.max_chars == 0 || limits.max_lines == 0 => Some(Reason::InvalidBudget),
+            Some(exact) => Some(Reason::Exact(exact)),
+            None if limits.admits(input) => Some(Reason::BelowThreshold),
+            None if scanner.labeller.gave_up() => Some(Reason::Limit("pattern_backtracking")),
+            None if scanner.overdrawn_bytes > input.chars / 2 => Some(Reason::Limit("overdrawn_error")),
+            None if scanner.lost_pinned() => Some(Reason::InvalidBudget),
+            None => None,
+        };
+        let ranking = refusal.map_or_else(|| Ok(rank(&scanner, &request)), Err);
+        Analysis { request, input, scanner, ranking }
+    }
+}
+
+/// What was learnt about an output. It can be planned more than once, for different frames.
+pub struct Analysis<'c> {
+    request: Request,
+    input: Size,
+    pub(crate) scanner: Scanner<'c>,
+    pub(crate) ranking: Result<Ranking, Reason>,
+}
+
+impl Analysis<'_> {
+    pub fn plan(&self, frame: &Frame) -> Plan {
+        self.plan_of(self.fit(frame).map(|fit| fit.pieces), frame)
+    }
+
+    pub(crate) fn fit(&self, frame: &Frame) -> Result<Fit, Reason> {
+        fit(&self.scanner, self.ranking.as_ref().map_err(Reason::clone)?, &self.request, frame, self.input)
+    }
+
+    pub(crate) fn plan_of(&self, pieces: Result<Vec<crate::Piece>, Reason>, frame: &Frame) -> Plan {
+        let selection = &self.scanner.selection;
+        let outcome = match pieces {
+            Err(reason @ Reason::Exact(_)) => {
+                return Plan { brand: frame.brand, ..Plan::unchanged(self.input, reason) };
+            }
+            Err(reason) => Outcome::Unchanged(reason),
+            Ok(pieces) => Outcome::Compacted(pieces),
+        };
+        let rules = selection.ordered().map(|(rule, _)| rule.id().into()).collect();
+        Plan { input: self.input, class: selection.class(), rules, outcome, brand: frame.brand }
+    }
+}

@@ -1,0 +1,208 @@
+//! A line pattern, compiled only when a line first passes its gate.
+
+use std::ops::Range;
+use std::panic::{RefUnwindSafe, UnwindSafe};
+
+use once_cell::sync::OnceCell;
+use regex::bytes::{Regex, RegexBuilder};
+use regex_automata::hybrid::dfa::{Cache, DFA};
+use regex_automata::nfa::thompson::{self, WhichCaptures};
+use regex_automata::util::pool::Pool;
+use regex_automata::{Anchored, Input};
+use regex_syntax::hir::{Hir, Look};
+
+use super::gate::Gate;
+use super::{Problems, Text};
+
+/// Steps that a pattern with look-around may take on one line. Ordinary ones need a few for each byte.
+pub const BACKTRACK_LIMIT: usize = 100_000;
+/// Bytes of compiled pattern. It stops `(a{1000}){1000}` from taking the memory and the start-up time.
+const SIZE_LIMIT: usize = 2 << 20;
+/// Bytes of states that one pattern may remember while it runs.
+const CACHE_LIMIT: usize = 256 << 10;
+
+/// A pattern could not be run to its end, so nothing is known about the line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct GaveUp;
+
+pub(crate) struct Pattern {
+    pub source: Text,
+    pub gate: Gate,
+    /// `None` if the pattern needs Unicode mode or look-around.
+    ascii: Option<Hir>,
+    has_groups: bool,
+    automaton: OnceCell<Option<Box<Automaton>>>,
+    general: OnceCell<Option<General>>,
+}
+
+/// A forward automaton costs a tenth of a whole `Regex` to build, and can tell where a match ends.
+struct Automaton {
+    dfa: DFA,
+    anchored: Anchored,
+    caches: Pool<Cache, Box<dyn Fn() -> Cache + Send + Sync + UnwindSafe + RefUnwindSafe>>,
+}
+
+enum General {
+    Plain(Regex),
+    LookAround(fancy_regex::Regex),
+}
+
+impl Pattern {
+    pub fn new(source: &Text) -> Self {
+        let ascii = parse(source, false).ok();
+        let gate = match &ascii {
+            Some(pattern) => Gate::of(pattern),
+            None => parse(source, true).map_or(Gate::OPEN, |pattern| Gate::of(&pattern)),
+        };
+        let has_groups = source.contains("<key>") || source.contains("<cause>");
+        Self { source: source.clone(), gate, ascii, has_groups, automaton: OnceCell::new(), general: OnceCell::new() }
+    }
+
+    pub(super) fn check(source: &Text, problems: &mut Problems) {
+        if parse(source, false).is_ok_and(|pattern| nfa(&pattern).is_some()) {
+            return;
+        }
+        if let Err(error) = General::new(source) {
+            let fix = "write it in single quotes, with `\\` before any of `.+*?()[]{}|^$` that is meant literally";
+            problems.add(source, format!("bad pattern: {error}"), fix);
+        }
+    }
+
+    /// Where the first match ends.
+    pub fn find_end(&self, line: &[u8], earliest: bool) -> Result<Option<usize>, GaveUp> {
+        if let Some(automaton) = self.automaton.get_or_init(|| Automaton::new(self.ascii.as_ref()?)) {
+            let input = Input::new(line).anchored(automaton.anchored).earliest(earliest);
+            if let Ok(found) = automaton.dfa.try_search_fwd(&mut automaton.caches.get(), &input) {
+                return Ok(found.map(|end| end.offset()));
+            }
+        }
+        self.general()?.find_end(line)
+    }
+
+    /// What the group `key` or `cause` took in a line that is known to match.
+    pub fn group(&self, name: &str, line: &[u8]) -> Option<Range<usize>> {
+        if !self.has_groups || !self.source.contains(name) {
+            return None;
+        }
+        match self.general().ok()? {
+            General::Plain(regex) => Some(regex.captures(line)?.name(name)?.range()),
+            General::LookAround(regex) => Some(regex.captures(valid_start(line)).ok()??.name(name)?.range()),
+        }
+    }
+
+    fn general(&self) -> Result<&General, GaveUp> {
+        self.general.get_or_init(|| General::new(&self.source).ok()).as_ref().ok_or(GaveUp)
+    }
+}
+
+/// Patterns match bytes, so `\w` and `\b` are ASCII: their Unicode forms cost milliseconds to compile.
+fn parse(source: &str, unicode: bool) -> Result<Hir, Box<regex_syntax::Error>> {
+    regex_syntax::ParserBuilder::new().unicode(unicode).utf8(false).build().parse(source).map_err(Box::new)
+}
+
+fn nfa(pattern: &Hir) -> Option<thompson::NFA> {
+    let config = thompson::Config::new().utf8(false).which_captures(WhichCaptures::None);
+    thompson::Compiler::new().configure(config.nfa_size_limit(Some(SIZE_LIMIT))).build_from_hir(pattern).ok()
+}
+
+impl Automaton {
+    fn new(pattern: &Hir) -> Option<Box<Self>> {
+        let dfa =
+            DFA::builder().configure(DFA::config().cache_capacity(CACHE_LIMIT)).build_from_nfa(nfa(pattern)?).ok()?;
+        let anchored = pattern.properties().look_set_prefix().contains(Look::Start);
+        let template = dfa.clone();
+        Some(Box::new(Self {
+            dfa,
+            anchored: if anchored { Anchored::Yes } else { Anchored::No },
+            caches: Pool::new(Box::new(move || template.create_cache())),
+        }))
+    }
+}
+
+impl General {
+    fn new(source: &str) -> Result<Self, String> {
+        use regex_syntax::ast::ErrorKind::{UnsupportedBackreference, UnsupportedLookAround};
+        let unicode = parse(source, false).is_err();
+        match parse(source, unicode).map_err(|error| *error) {
+            Ok(_) => {
+                let regex = RegexBuilder::new(source).unicode(unicode).size_limit(SIZE_LIMIT).build();
+                regex.map(Self::Plain).map_err(|error| error.to_string())
+            }
+            Err(regex_syntax::Error::Parse(error)) => match error.kind() {
+                UnsupportedLookAround | UnsupportedBackreference => {
+                    let regex = fancy_regex::RegexBuilder::new(source).backtrack_limit(BACKTRACK_LIMIT).build();
+                    regex.map(Self::LookAround).map_err(|error| error.to_string())
+                }
+                kind => Err(kind.to_string()),
+            },
+            Err(regex_syntax::Error::Translate(error)) => Err(error.kind().to_string()),
+            Err(error) => Err(error.to_string()),
+        }
+    }
+
+    fn find_end(&self, line: &[u8]) -> Result<Option<usize>, GaveUp> {
+        match self {
+            Self::Plain(regex) => Ok(regex.find(line).map(|found| found.end())),
+            Self::LookAround(regex) => Ok(regex.find(valid_start(line)).map_err(|_| GaveUp)?.map(|found| found.end())),
+        }
+    }
+}
+
+/// The look-around engine reads only UTF-8.
+fn valid_start(line: &[u8]) -> &str {
+    line.utf8_chunks().next().map_or("", |chunk| chunk.valid())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::super::gate::{Pairs, is_indent};
+    use super::*;
+
+    fn pattern(source: &str) -> Pattern {
+        #[derive(serde::Deserialize)]
+        struct Holder {
+            text: Text,
+        }
+        Pattern::new(&toml::from_str::<Holder>(&format!("text = '{source}'")).unwrap().text)
+    }
+
+    fn sources() -> impl Strategy<Value = String> {
+        let atom =
+            prop::sample::select(vec!["a", "ab", "abc", " ", r"\s", r"\S", "[bc]", ".", "é", "[éa]", r"\b", "$", "^"]);
+        let part = atom.prop_map(String::from).prop_recursive(3, 12, 3, |inner| {
+            prop_oneof![
+                prop::collection::vec(inner.clone(), 2..4).prop_map(|parts| parts.concat()),
+                prop::collection::vec(inner.clone(), 2..4).prop_map(|parts| format!("({})", parts.join("|"))),
+                (inner, "[*+?]").prop_map(|(part, times)| format!("(?:{part}){times}")),
+            ]
+        });
+        ("\\^?", part).prop_map(|(anchor, part)| anchor + &part)
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn gate_and_automaton_agree_with_a_plain_regex(source in sources(), lines in prop::collection::vec("[abcé \t]{0,7}", 40)) {
+            let (fast, plain) = (pattern(&source), General::new(&source).unwrap());
+            let mut pairs = Pairs::default();
+            for line in lines.iter().map(String::as_bytes) {
+                pairs.next_line();
+                let lead = line.iter().copied().find(|&byte| !is_indent(byte)).unwrap_or(b' ');
+                let admitted = fast.gate.admits_lead(lead) && fast.gate.admits_pairs(line, &mut pairs);
+                let found = if admitted { fast.find_end(line, false) } else { Ok(None) };
+                prop_assert_eq!(found, plain.find_end(line));
+            }
+        }
+    }
+
+    #[test]
+    fn look_around_works_and_gives_up_at_its_limit() {
+        assert_eq!(pattern("^a(?!b)").find_end(b"ac", true), Ok(Some(1)));
+        assert_eq!(pattern("^a(?!b)").find_end(b"ab", true), Ok(None));
+        assert_eq!(pattern("^((?=a)a+)+b").find_end(&[b'a'; 60], true), Err(GaveUp));
+    }
+}
