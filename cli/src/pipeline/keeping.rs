@@ -52,8 +52,8 @@ pub struct Keeping<'a> {
     pub capture_limit: Option<u64>,
 }
 
-impl Keeping<'_> {
-    pub fn draft(&self, analysis: Analysis) -> Draft {
+impl<'a> Keeping<'a> {
+    pub fn draft(&self, analysis: Analysis<'a>) -> Draft {
         let mut plain = self.layout.result(&analysis, &Retrieval::default());
         if plain.text.is_none() {
             return Draft::unchanged(self.context, self.job, plain.plan, None);
@@ -83,7 +83,7 @@ impl Keeping<'_> {
     /// If the output holds a secret, `plain` is planned again from the redacted text, like the result itself.
     fn evidence(
         &self,
-        mut analysis: Analysis,
+        mut analysis: Analysis<'a>,
         plain: &mut Rendered,
         owner: Option<&str>,
         hint: Hint,

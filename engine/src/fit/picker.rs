@@ -50,9 +50,9 @@ impl<'p, 'c> Picker<'p, 'c> {
         for index in order[..pinned].iter().copied().chain(first_error.or(order.get(pinned).copied())) {
             let narrowed = self.room.chars.saturating_sub(self.used.chars + self.marker + self.line_overhead + 1);
             let may_narrow = scores[index].value < PINNED && narrowed >= MIN_WIDTH;
-            if !self.take(index, self.width(index), self.room.chars)
-                && !(may_narrow && self.take(index, narrowed.min(self.width(index)), self.room.chars))
-            {
+            let fits = self.take(index, self.width(index), self.room.chars)
+                || (may_narrow && self.take(index, narrowed.min(self.width(index)), self.room.chars));
+            if !fits {
                 return Err(Reason::InvalidBudget);
             }
         }

@@ -47,10 +47,11 @@ impl Ranker<'_, '_> {
             match line.thread {
                 Thread::Passed => {}
                 Thread::Running(first) if first == line.number && line.role == Some(LineRole::Header) => {
-                    if self.situation != Situation::Success && unfinished < MAX_UNFINISHED {
+                    let is_shown = self.situation != Situation::Success && unfinished < MAX_UNFINISHED;
+                    if is_shown {
                         self.raise(index, UNFINISHED * fading(unfinished, 6.0), Why::Unfinished);
-                        unfinished += 1;
                     }
+                    unfinished += 1;
                 }
                 Thread::Failed(first) if line.keep.is_none() && line.role != Some(LineRole::Header) => {
                     let later = of_thread.entry(first).or_default();

@@ -148,8 +148,8 @@ impl<'c> Scanner<'c> {
             (Some(LineRole::Verdict), _) => self.header = None,
             // A header speaks only for what its own rule finds, or what is indented under it.
             (_, Some((header, owner))) if line.header == 0 => {
-                if rule == Some(owner) || (label.indent > 0 && self.parents.first().is_some_and(|top| top.1 == header))
-                {
+                let is_under = label.indent > 0 && self.parents.first().is_some_and(|top| top.1 == header);
+                if rule == Some(owner) || is_under {
                     line.header = header;
                 }
             }
