@@ -44,7 +44,7 @@ enum Call {
     PreCompress { contents: Vec<Value> },
     SyncTurn { session: String, user: String, assistant: String },
     MemoryWrite(NativeWrite),
-    EndSessions { except: Option<String> },
+    EndSessions { keep: Option<String> },
 }
 
 /// What Hermes said when it initialised the provider.
@@ -121,8 +121,8 @@ impl Providers {
                 Ok(Value::Null)
             }
             Call::EndSessions { .. } if self.open().is_empty() => Ok(Value::Null),
-            Call::EndSessions { except } => {
-                self.end_sessions(&Bound::new(context, request, notes)?.store, except.as_deref()).map(|()| Value::Null)
+            Call::EndSessions { keep } => {
+                self.end_sessions(&Bound::new(context, request, notes)?.store, keep.as_deref()).map(|()| Value::Null)
             }
         }
     }
@@ -143,9 +143,9 @@ impl Providers {
     }
 
     /// Sessions that could not be ended stay listed, and the next end, switch or shutdown tries them again.
-    fn end_sessions(&self, store: &Store, except: Option<&str>) -> Result<()> {
+    fn end_sessions(&self, store: &Store, keep: Option<&str>) -> Result<()> {
         loop {
-            let next = self.open().extract_if(.., |(hermes_session, _)| Some(hermes_session.as_str()) != except).next();
+            let next = self.open().extract_if(.., |(hermes_session, _)| Some(hermes_session.as_str()) != keep).next();
             let Some(entry) = next else { return Ok(()) };
             if let Err(error) = store.end(&entry.1) {
                 self.open().push(entry);
