@@ -11,8 +11,9 @@ const PREPARATIONS: [&str; 13] =
 /// The shell's own commands that print their arguments.
 const PRINTERS: [&str; 3] = ["echo", "print", "printf"];
 
-/// Trying every pattern on one program costs about as much as reading this many bytes.
-const WORK_PER_PROGRAM: usize = 512;
+/// Trying every pattern on one program, or on one argument, costs about as much as reading this many bytes.
+const WORK_PER_PROGRAM: usize = 448;
+const WORK_PER_WORD: usize = 64;
 
 /// Where a stream ends up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -178,7 +179,8 @@ impl<'c> Flow<'c> {
         let Some(program) = argv.first_mut() else { return Ok(streams.stdout) };
         *program = bare_name(program).into();
         let document = if let Input::Text(text) = &streams.input { text.len() } else { 0 };
-        self.effort.spend(WORK_PER_PROGRAM + document + argv.iter().map(|word| word.len() + 1).sum::<usize>())?;
+        self.effort
+            .spend(WORK_PER_PROGRAM + document + argv.iter().map(|word| word.len() + WORK_PER_WORD).sum::<usize>())?;
         self.prints_captures |= PRINTERS.contains(&argv[0].as_str()) && streams.expands && streams.stdout == Sink::Text;
 
         let wrapper = self.wrappers.iter().find_map(|wrapper| Some((*wrapper, wrapper.start(&argv)?)));

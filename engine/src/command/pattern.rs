@@ -98,6 +98,9 @@ fn after_operand(glob: &str, argv: &[String], starts: &[usize]) -> Vec<usize> {
     let (mut ends, mut starts, mut seeking) = (Vec::new(), starts.iter().peekable(), false);
     for (index, word) in argv.iter().enumerate().skip(1) {
         seeking |= starts.next_if_eq(&&index).is_some();
+        if !seeking && starts.peek().is_none() {
+            break;
+        }
         if !seeking || is_option(word) {
             continue;
         }

@@ -61,7 +61,7 @@ pub fn rewrite(catalog: &Catalog, line: &str, wrapper: &[String]) -> Option<Stri
     try_rewrite(catalog, line, wrapper).ok()
 }
 
-/// Like [`rewrite`], with the reason for a refusal. `wrapper` starts with the path of an executable.
+/// Like [`rewrite`], with the reason for a refusal. `wrapper` starts with a path, or a name to look up in `PATH`.
 pub fn try_rewrite(catalog: &Catalog, line: &str, wrapper: &[String]) -> Result<String, Refusal> {
     let effort = Effort::default();
     let script = shell::parse(line, &effort).map_err(Refusal::Unparsed)?;
@@ -149,9 +149,11 @@ fn guarded(line: &str, start: usize, simple: &Simple, wrapper: &[String]) -> Str
     let word = &simple.words[0];
     let (original, program, binary) = (&line[start..simple.end], &line[word.span.clone()], join(&wrapper[..1]));
     let wrapped = format!("{}{} {}", &line[start..word.span.start], join(wrapper), &line[word.span.start..simple.end]);
+    let is_there =
+        if binary.contains('/') { format!("[ -x {binary} ]") } else { format!("command -v {binary} >/dev/null") };
     if word.text.contains('/') {
-        format!("if [ -x {binary} ] && [ -x {program} ]; then {wrapped}; else {original}; fi")
+        format!("if {is_there} && [ -x {program} ]; then {wrapped}; else {original}; fi")
     } else {
-        format!("case $([ -x {binary} ] && command -v {program}) in /*) {wrapped};; *) {original};; esac")
+        format!("case $({is_there} && command -v {program}) in /*) {wrapped};; *) {original};; esac")
     }
 }

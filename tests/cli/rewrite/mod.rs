@@ -1,5 +1,8 @@
 //! `squelch rewrite`, and its lines in real shells.
 
+#[cfg(unix)]
+mod shells;
+
 use crate::support::Sandbox;
 
 #[test]

@@ -50,6 +50,9 @@ impl<'c> Json<'c> {
 
     pub fn push(&mut self, mut chunk: &[u8]) {
         while self.stray_lines <= MAX_STRAY_LINES && !chunk.is_empty() {
+            if self.line_bytes == 0 {
+                chunk = &chunk[chunk.iter().take_while(|&&byte| byte == b'\n').count()..];
+            }
             let end = memchr::memchr(b'\n', chunk);
             self.read(&chunk[..end.unwrap_or(chunk.len())]);
             let Some(end) = end else { return };

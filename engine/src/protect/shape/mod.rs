@@ -46,11 +46,11 @@ impl<'c> Shapes<'c> {
         self.json.push(chunk);
         let mut start = 0;
         for end in memchr::memchr_iter(b'\n', chunk) {
-            if self.unended.is_empty() {
-                self.line(&chunk[start..end.min(start + LINE_VIEW)]);
-            } else {
+            if !self.unended.is_empty() {
                 self.hold(&chunk[start..end]);
                 self.end_held_line();
+            } else if end > start {
+                self.line(&chunk[start..end.min(start + LINE_VIEW)]);
             }
             start = end + 1;
         }

@@ -20,6 +20,7 @@ pub struct Table<'c> {
     /// The last line's first word, if it is all letters.
     label: Vec<u8>,
     rows: u64,
+    rules: u64,
     others: u64,
     leading_lines: u64,
     sampled: u64,
@@ -44,6 +45,8 @@ impl<'c> Table<'c> {
         let follows_header = self.rows == 0 && self.previous.is_header();
         if layout.is_rule {
             self.note_header(follows_header && !line.trim_ascii().is_empty());
+            self.rules += 1;
+            self.is_given_up = self.rules > SAMPLE + 2 * self.rows;
             return;
         }
         let repeats_label = self.repeats_label(line);

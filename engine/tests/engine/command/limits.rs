@@ -34,6 +34,8 @@ fn depth_is_limited() {
 fn work_is_limited() {
     assert_eq!(unparsed(&"a;".repeat(2_000)), None);
     assert_eq!(unparsed(&"a;".repeat(2_100)), Some(Unparsed::TooComplex));
+    assert_eq!(unparsed(&"a ".repeat(15_000)), None);
+    assert_eq!(unparsed(&"a ".repeat(16_000)), Some(Unparsed::TooComplex));
     // Each level is read once as a substitution and once as a script.
     assert_eq!(unparsed(&format!("{}a{}", "eval $(".repeat(25), ")".repeat(25))), Some(Unparsed::TooComplex));
 }
