@@ -1,6 +1,7 @@
 mod check;
 mod findings;
 mod list;
+mod new;
 mod show;
 mod trust;
 
@@ -24,6 +25,7 @@ enum Action {
     List(list::Args),
     Show(show::Args),
     Check(check::Args),
+    New(new::Args),
     /// Print the JSON Schema of a rule file, for editors
     #[command(after_help = "Example:\n  squelch rules schema > squelch-rule.schema.json")]
     Schema {
@@ -39,6 +41,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
         Action::List(args) => list::run(context, &args),
         Action::Show(args) => show::run(context, &args),
         Action::Check(args) => check::run(context, args),
+        Action::New(args) => new::run(context, &args),
         Action::Schema { json: _ } => schema(),
         Action::Trust(args) => trust::run(context, &args),
     }

@@ -97,7 +97,7 @@ impl Assembly {
             let trusted =
                 |digest: &str| trust.is_none_or(|trust| trust.digest_of(&folder.name_of(&file.path)) == Some(digest));
             let rule = open(file, folder.layer, &mut index, trusted).and_then(|rule| {
-                let refusal = trust.and_then(|_| Refusal::of(&rule.summary, &self.catalog));
+                let refusal = trust.and_then(|_| Refusal::of(&rule, &self.catalog));
                 refusal.map_or(Ok(rule), |refusal| Err(Skip::Refused(refusal)))
             });
             match rule {

@@ -81,7 +81,7 @@ impl Folder {
             if name.starts_with(b".") || name == b"Cargo.toml" {
                 continue;
             }
-            let is_rule = name.rsplit(|&byte| byte == b'.').next().is_some_and(|end| end.eq_ignore_ascii_case(b"toml"));
+            let is_rule = name.last_chunk::<5>().is_some_and(|end| end.eq_ignore_ascii_case(b".toml"));
             let path = entry.path();
             match entry.metadata().and_then(|found| if found.is_symlink() { fs::metadata(&path) } else { Ok(found) }) {
                 Ok(found) if found.is_dir() => self.walk(&path, depth + 1, seen, now),

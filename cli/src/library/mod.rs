@@ -2,6 +2,7 @@
 
 mod assemble;
 pub mod check;
+pub mod draft;
 mod folder;
 mod index;
 mod layers;

@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::Context as _;
 use serde_json::json;
+use squelch_engine::rule::Layer;
 
 use super::{counted, findings};
 use crate::colour::{Colour, printable};
@@ -46,7 +47,8 @@ fn grant(context: &Context, folder: &Path, as_json: bool) -> anyhow::Result<Exit
     let sources = Sources::gather(context, &[folder.into()], false)?;
     let mut faults = check(&sources, &[])?;
     faults.retain(|finding| matches!(finding.fault, Fault::Unreadable | Fault::Invalid | Fault::Refused));
-    let files: Vec<&Source> = if faults.is_empty() { sources.under_check().collect() } else { Vec::new() };
+    let files: Vec<&Source> =
+        sources.under_check().filter(|file| faults.is_empty() && file.layer == Layer::Project).collect();
     if faults.is_empty() {
         Trust::grant(context, folder, &files)?;
     }

@@ -1,5 +1,8 @@
 //! Tries rules on goldens: every pattern needs a line, and no rule may take another's golden.
 
+use std::collections::HashSet;
+use std::ops::Range;
+
 use squelch_engine::Catalog;
 use squelch_engine::rule::{Problem, Rule};
 
@@ -13,6 +16,7 @@ const NAMED_GOLDENS: usize = 5;
 struct Trial<'g> {
     golden: &'g Golden,
     applied: Vec<String>,
+    reached: Vec<(String, Range<usize>)>,
 }
 
 pub fn against<'s>(sources: &'s Sources, catalog: &Catalog, goldens: &[Golden]) -> anyhow::Result<Vec<Finding<'s>>> {
@@ -21,12 +25,33 @@ pub fn against<'s>(sources: &'s Sources, catalog: &Catalog, goldens: &[Golden]) 
         return Ok(Vec::new());
     }
     let trials = golden::in_parallel(goldens, |golden| {
-        let plan = squelch_engine::reduce(catalog, &golden.case.request(), &golden.output()?);
-        Ok(Trial { golden, applied: plan.rules })
+        let explanation = squelch_engine::explain(catalog, &golden.case.request(), &golden.output()?);
+        Ok(Trial { golden, applied: explanation.plan.rules, reached: explanation.reached })
     });
     let trials = trials.into_iter().collect::<anyhow::Result<Vec<_>>>()?;
-    let findings = checked.into_iter().flat_map(|(source, rule)| captures(source, rule, &trials));
+    let findings = checked.into_iter().flat_map(|(source, rule)| {
+        dead_patterns(source, rule, &trials).into_iter().chain(captures(source, rule, &trials))
+    });
     Ok(findings.collect())
+}
+
+fn dead_patterns<'s>(source: &'s Source, rule: &Rule, trials: &[Trial]) -> Vec<Finding<'s>> {
+    let patterns = rule.file().map(|file| file.patterns()).unwrap_or_default();
+    let reached = trials.iter().flat_map(|trial| &trial.reached).filter(|(id, _)| id == rule.id());
+    let reached: HashSet<_> = reached.map(|(_, span)| span).collect();
+    let applied = trials.iter().any(|trial| trial.applied.iter().any(|id| id == rule.id()));
+    if !applied && reached.is_empty() && !patterns.is_empty() {
+        let message = format!("the rule `{}` applies to no golden, so its patterns were not tried", rule.id());
+        let fix = "record a long output of its tool with `squelch golden add`, or correct `[when]`".into();
+        return vec![Finding::at(Fault::Untested, source, Problem { span: id_span(rule), message, fix })];
+    }
+    let dead = patterns.into_iter().filter(|pattern| !reached.contains(&pattern.span()));
+    dead.map(|pattern| {
+        let message = "dead pattern: no line of any golden reaches it".into();
+        let fix = "correct or remove it, or record an output that has such a line with `squelch golden add`".into();
+        Finding::at(Fault::DeadPattern, source, Problem { span: pattern.span(), message, fix })
+    })
+    .collect()
 }
 
 fn captures<'s>(source: &'s Source, rule: &Rule, trials: &[Trial]) -> Option<Finding<'s>> {

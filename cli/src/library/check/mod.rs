@@ -63,6 +63,9 @@ pub fn check<'s>(sources: &'s Sources, goldens: &[Golden]) -> anyhow::Result<Vec
     });
     let mut findings: Vec<Finding> = unreadable.collect();
     let catalog = lay_out(sources, &mut findings);
+    for (rule, problem) in catalog.check_uses() {
+        findings.extend(sources.checked(rule).map(|source| Finding::at(Fault::Invalid, source, problem)));
+    }
     findings.extend(collisions::same_argv(sources, &catalog));
     findings.extend(coverage::against(sources, &catalog, goldens)?);
     findings.sort_by_key(|finding| (finding.path, finding.place.as_ref().map(|(_, span)| span.start)));
@@ -101,11 +104,14 @@ fn admit<'s>(source: &'s Source, below: &Catalog) -> Result<Rule, Vec<Finding<'s
     let rule = Rule::parse(source.path.clone(), source.layer, source.text.clone()).map_err(|problems| {
         problems.into_iter().map(|problem| Finding::at(Fault::Invalid, source, problem)).collect::<Vec<_>>()
     })?;
-    let Some(refusal) = Refusal::of(&rule.summary, below).filter(|_| source.layer == Layer::Project) else {
+    let Some(refusal) = Refusal::of(&rule, below).filter(|_| source.layer == Layer::Project) else {
         return Ok(rule);
     };
-    let section = if let Refusal::Section(section) = &refusal { key_span(&source.text, section.name()) } else { None };
-    let span = section.unwrap_or_else(|| id_span(&rule));
+    let span = match &refusal {
+        Refusal::Section(section) => key_span(&source.text, section.name()).unwrap_or_default(),
+        Refusal::Key(.., span) => span.clone(),
+        Refusal::Guarded(..) | Refusal::Fallback => id_span(&rule),
+    };
     let problem = Problem { span, message: refusal.to_string(), fix: refusal.fix().into() };
     Err(vec![Finding::at(Fault::Refused, source, problem)])
 }

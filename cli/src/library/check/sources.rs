@@ -35,7 +35,8 @@ impl Sources {
         let resolve = |path: &PathBuf| path.canonicalize().with_context(|| format!("cannot read {}", path.display()));
         let named = paths.iter().map(resolve).collect::<anyhow::Result<Vec<_>>>()?;
         let is_checked = |path: &Path| {
-            named.is_empty() || named.iter().any(|named| located(path).starts_with(named) || real(path) == *named)
+            let is_named = |path: &Path| named.contains(&real(path));
+            named.is_empty() || path.ancestors().any(is_named)
         };
         let embedded = squelch_rules::FILES.iter().map(|&(path, _, text)| Source {
             path: path.into(),
