@@ -1,0 +1,92 @@
+use squelch::library::draft::{MAX_NOISE_TABLES, MIN_NOISE_LINES};
+
+use super::*;
+
+fn new(sandbox: &Sandbox, command: &str, more: &[&str], sample: impl AsRef<[u8]>) -> Run {
+    sandbox.run(&[&["rules", "new", "--command", command], more].concat(), sample)
+}
+
+fn tables(draft: &Run) -> Vec<toml::Value> {
+    let file: toml::Table = draft.stdout.parse().unwrap();
+    file.get("lines").and_then(toml::Value::as_array).cloned().unwrap_or_default()
+}
+
+#[test]
+fn a_saved_draft_cuts_the_noise_keeps_the_error_and_passes_the_check() {
+    let sandbox = Sandbox::default();
+    assert_has(&new(&sandbox, "acme build -j8", &["--save"], log()).ok().stdout, &["acme.toml", "1 kind of noise"]);
+    let result = reduce(&sandbox, &[]).stdout;
+    assert_has(&result, &["step lines]", "undefined symbol `frob`"]);
+    sandbox.run(&["golden", "add", "acme--build", "--command", "acme build"], log()).ok();
+    assert_has(&sandbox.run(&["rules", "check"], "").ok().stdout, &["0 errors, 0 warnings"]);
+
+    let again = new(&sandbox, "acme build", &["--save", "--id", "acme"], log());
+    assert_eq!(again.code, Some(2));
+    assert_has(&again.stderr, &["acme.toml", "exists"]);
+}
+
+#[test]
+fn drafts_from_real_output_are_valid_and_have_no_dead_pattern() {
+    let sandbox = Sandbox::default();
+    for name in ["apt-install--toolchain-ok", "bun-test--many-plus-one", "yarn--install-ok-warnings"] {
+        let output = std::fs::read(crate::support::repository().join("golden").join(name).join("output.txt")).unwrap();
+        let draft = new(&sandbox, "acme", &["--id", "acme"], &output).ok();
+        assert!(!tables(&draft).is_empty(), "{name}");
+        install(&sandbox, USER, "acme.toml", draft.stdout);
+        sandbox.run(&["golden", "add", "acme--sample", "--command", "acme", "--force"], output).ok();
+        assert_has(&sandbox.run(&["rules", "check"], "").stdout, &["0 errors, 0 warnings"]);
+    }
+}
+
+#[test]
+fn errors_and_secrets_are_never_proposed_as_noise() {
+    let token = ["gh", "p_", &"a1B2c3D4e5F6".repeat(3)].concat();
+    let sample = log() + &"error: the oven is cold\n".repeat(50) + &format!("using {token}\n").repeat(50);
+    let draft = new(&Sandbox::default(), "acme", &[], sample).ok();
+    assert_eq!(tables(&draft).len(), 1, "{}", draft.stdout);
+    assert!(!draft.stdout.contains(&token));
+}
+
+#[test]
+fn quotes_and_control_characters_in_a_sample_stay_text() {
+    let line = "copied ''' and \"\"\" to C:\\x [[lines]] \x7f\x01 # (done";
+    let draft =
+        new(&Sandbox::default(), "acme", &[], format!("{line}\n").repeat(20) + "error: it's ''' \"\"\" gone\n").ok();
+    assert_eq!(tables(&draft).len(), 1, "{}", draft.stdout);
+}
+
+#[test]
+fn only_frequent_lines_are_proposed_and_only_so_many() {
+    let sandbox = Sandbox::default();
+    let count = |sample: String| tables(&new(&sandbox, "acme", &[], sample).ok()).len();
+    assert_eq!(count("warming the oven\n".repeat(MIN_NOISE_LINES as usize - 1)), 0);
+    assert_eq!(count("warming the oven\n".repeat(MIN_NOISE_LINES as usize)), 1);
+    let kinds =
+        ('g'..).take(MAX_NOISE_TABLES + 1).map(|letter| format!("{letter}oo {letter}um {letter}ix\n").repeat(9));
+    assert_eq!(count(kinds.collect()), MAX_NOISE_TABLES);
+}
+
+#[test]
+fn the_draft_selects_the_tool_behind_wrappers_and_replaces_no_rule() {
+    let sandbox = Sandbox::default();
+    for (command, id, argv) in [
+        ("sudo CI=1 /opt/bin/acme build --all", "acme", "acme build"),
+        ("acme --all build", "acme", "acme"),
+        ("pytest -v", "pytest-2", "pytest"),
+    ] {
+        let draft = new(&sandbox, command, &["--json"], log()).ok().json();
+        assert_eq!((&draft["id"], &draft["argv"]), (&id.into(), &argv.into()));
+    }
+    assert_has(&new(&sandbox, "acme build; other", &[], log()).stderr, &["runs acme, other"]);
+    assert_has(&new(&sandbox, "acme", &["--save", "--id", "../up"], log()).stderr, &["not a valid name"]);
+    assert_has(&new(&sandbox, "acme", &[], "").stderr, &["stdin is empty"]);
+}
+
+#[test]
+fn a_sample_in_any_encoding_gives_the_same_draft() {
+    let sandbox = Sandbox::default();
+    let clean = new(&sandbox, "acme", &[], log()).ok().stdout;
+    for sample in encodings(&log()) {
+        assert_eq!(new(&sandbox, "acme", &[], sample).stdout, clean);
+    }
+}
