@@ -121,7 +121,7 @@ impl Wrapper {
                 let assigns = self.runs == Runs::Command && word.contains('=');
                 match operands {
                     0 if assigns => {}
-                    0 if line_due => return Some(Inner::Line(word.clone())),
+                    0 if line_due => return Some(Inner::Line(with_arguments(word, &argv[index..]))),
                     0 if self.runs == Runs::Line => return Some(Inner::Line(argv[index - 1..].join(" "))),
                     0 => return Some(Inner::Command(argv[index - 1..].to_vec())),
                     _ => operands -= 1,
@@ -167,6 +167,14 @@ impl Wrapper {
             }
         }
         actions
+    }
+}
+
+/// The line with its arguments in place of the first `"$@"`. The first of `words` is the script's name.
+fn with_arguments(line: &str, words: &[String]) -> String {
+    match words.get(1..) {
+        Some(arguments @ [_, ..]) => line.replacen("\"$@\"", &super::join(arguments), 1),
+        _ => line.into(),
     }
 }
 

@@ -124,7 +124,7 @@ impl Protect {
     }
 }
 
-/// A number is taken for an option's value, as in `tail -n 300`.
+/// A number is taken for an option's value, as in `-n 300` or `-c 20k`.
 fn may_name_file(word: &str) -> bool {
-    !is_option(word) && word != "-" && !word.bytes().all(|byte| byte.is_ascii_digit())
+    !is_option(word) && word != "-" && word.trim_end_matches(['k', 'K', 'M']).parse::<u64>().is_err()
 }

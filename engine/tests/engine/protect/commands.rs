@@ -21,7 +21,8 @@ fn file_reads() {
         zcat f.gz ¦ gzip -dc f.gz ¦ tar -xzOf a.tgz f ¦ tar xOf a.tar f ¦ unzip -p a.zip f ¦ xxd f ¦ dd if=f ¦ cp f /dev/stdout
         git -C x blame f ¦ git cat-file -p HEAD ¦ aws s3 cp s3://b/f - ¦ python -m json.tool f ¦ pdftotext f - ¦ rtk read f
         perl -ne print f ¦ perl -0777 -pe1 f ¦ ruby -e 'puts File.read("f")' ¦ node -p 'fs.readFileSync("f")+""'
-        python3 -c 'print(open("f").read())' ¦ uv run python - <<E↵print(p.read_text())↵E ¦ echo code | python"#,
+        python3 -c 'print(open("f").read())' ¦ uv run python - <<E↵print(p.read_text())↵E ¦ echo code | python
+        gunzip <f.gz ¦ npx prettier f.js ¦ black -q - <f ¦ docker cp c:/f - ¦ tmux capture-pane -p"#,
     );
 }
 
@@ -32,7 +33,8 @@ fn reads_behind_wrappers() {
         r#"ssh -i key h cat f ¦ ssh h 'cd x && sudo cat f' ¦ ssh h <<E↵cat f↵E ¦ docker exec -u 0 c cat f ¦ su - app -c 'cat f'
         docker run --entrypoint cat image f ¦ docker run --new-option value image cat f ¦ kubectl exec -it p -- cat f
         ls | xargs cat ¦ ls | xargs -I{} sh -c 'head {}' ¦ find . -exec wc {} + -exec cat {} \; ¦ fd -Hx cat ¦ eval 'cat f'
-        sudo --auth-type pam cat f ¦ env 1=x cat f ¦ time -o log cat f ¦ busybox cat f ¦ squelch wrap -- cat f"#,
+        sudo --auth-type pam cat f ¦ env 1=x cat f ¦ time -o log cat f ¦ busybox cat f ¦ squelch wrap -- cat f
+        sh -c 'exec "$@"' _ cat f ¦ pwsh -Command 'Get-Content f' ¦ cmd /c type f.txt ¦ trap 'cat f' EXIT; make"#,
     );
 }
 
@@ -90,6 +92,7 @@ fn noisy_commands_and_their_companions_stay_compactable() {
         pip install bat ¦ git commit -m diff ¦ pytest -k 'cat f' ¦ echo cat f ¦ command -v rg && make ¦ $RUNNER f ¦ ./cat.sh
         cat a >b && make ¦ cat >t.py <<E↵cat f↵E↵pytest ¦ sed -i s/a/b/ f && make ¦ perl -pi -e s/a/b/ f; make ¦ grep -q x f && make
         pytest $(git diff --name-only) ¦ export A=$(cat f) && make ¦ rg -l x | xargs pytest ¦ eval "$(pyenv init -)"; pytest
+        gunzip a.gz && make ¦ prettier --check . ¦ git stash -u && make ¦ make | tail -c 20k ¦ trap 'rm x' EXIT; make
         tail -f app.log ¦ tail -n 50 -F /var/log/syslog ¦ docker logs c ¦ git status ¦ git log ¦ ls -R ¦ psql <dump.sql
         curl -fsSLo a.tgz url && make ¦ curl -O url ¦ hermes lcm doctor --reindex ¦ python load.py --csv rows.csv
         python -c 'for i in range(900): print(i)' ¦ seq 900 ¦ yes | head -900 ¦ for i in $(seq 9); do echo "line $i"; done"#,
