@@ -1,0 +1,97 @@
+use serde_json::{Value, json};
+
+use super::{BUDGET, ERROR, follow_hint, recorded, reply, reply_with, with_command};
+use crate::support::{Sandbox, feed};
+
+const HOST: &str = "claude-code";
+
+#[test]
+fn a_noisy_success_shrinks_and_keeps_the_other_fields() {
+    let sandbox = Sandbox::default();
+    let [event, _] = recorded(&sandbox, HOST, "PostToolUse");
+    let mut response = reply(&sandbox, HOST, &event)["hookSpecificOutput"]["updatedToolOutput"].take();
+    let result = std::mem::replace(&mut response["stdout"], event["tool_response"]["stdout"].clone());
+    let result = result.as_str().unwrap();
+    assert_eq!(response, event["tool_response"]);
+    assert!(result.len() <= BUDGET && result.contains("build finished"), "{result}");
+    assert!(follow_hint(&sandbox, result).contains("compiling unit_"));
+}
+
+#[test]
+fn the_full_output_file_is_read_and_without_it_the_original_stands() {
+    let sandbox = Sandbox::default();
+    let [_, event] = recorded(&sandbox, HOST, "PostToolUse");
+    assert_eq!(reply(&sandbox, HOST, &event), Value::Null);
+
+    let start = event["tool_response"]["stdout"].as_str().unwrap();
+    sandbox.write(event["tool_response"]["persistedOutputPath"].as_str().unwrap(), format!("{start}\n{ERROR}\n{start}"));
+    let response = reply(&sandbox, HOST, &event)["hookSpecificOutput"]["updatedToolOutput"].take();
+    assert!(response["stdout"].as_str().unwrap().contains(ERROR));
+    assert_eq!((response.get("persistedOutputPath"), response.get("persistedOutputSize")), (None, None));
+    assert_eq!(reply(&sandbox, HOST, &with_command(&event, "cat build.log")), Value::Null);
+}
+
+#[test]
+fn images_and_unfinished_commands_are_left_alone() {
+    let sandbox = Sandbox::default();
+    for (key, value) in [("isImage", json!(true)), ("interrupted", json!(true)), ("backgroundTaskId", json!("b1"))] {
+        let [mut event, _] = recorded(&sandbox, HOST, "PostToolUse");
+        event["tool_response"][key] = value;
+        assert_eq!(reply(&sandbox, HOST, &event), Value::Null, "{key}");
+    }
+}
+
+#[test]
+fn a_wrapped_command_grants_nothing_and_keeps_its_exit_code() {
+    let sandbox = Sandbox::default();
+    sandbox.write("Makefile", format!("test:\n\t@seq 9000; echo \"{ERROR}\"; seq 9000; exit 1\n"));
+    let mut event = with_command(&recorded(&sandbox, HOST, "PreToolUse")[0], "make test");
+    event["tool_input"]["timeout"] = 9000.into();
+    let answer = reply(&sandbox, HOST, &event);
+    let command = answer["hookSpecificOutput"]["updatedInput"]["command"].as_str().unwrap();
+    let input = json!({"command": command, "timeout": 9000});
+    assert_eq!(answer, json!({"hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": input}}));
+    let run = feed(sandbox.program("sh").args(["-c", command]), "");
+    assert!(run.code == Some(2) && run.stdout.len() <= BUDGET && run.stdout.contains(ERROR), "{run:?}");
+
+    assert_eq!(reply(&sandbox, HOST, &with_command(&event, "make test | tail")), Value::Null);
+    event["tool_input"]["run_in_background"] = true.into();
+    assert_eq!(reply(&sandbox, HOST, &event), Value::Null);
+}
+
+#[test]
+fn a_command_that_a_rule_may_match_is_not_wrapped() {
+    let sandbox = Sandbox::default();
+    let event = with_command(&recorded(&sandbox, HOST, "PreToolUse")[0], "cd app&&CI=1 make  'test'");
+    for (rules, is_wrapped) in [
+        (json!({"deny": ["Bash(make test)"]}), false),
+        (json!({"deny": ["Bash(make:*)"]}), false),
+        (json!({"deny": ["Bash(* test)"]}), false),
+        (json!({"deny": ["Bash(cd app && *)"]}), false),
+        (json!({"ask": ["Bash(make t*)"]}), false),
+        (json!({"ask": ["Bash"]}), false),
+        (json!({"deny": "not a list"}), false),
+        (json!({"allow": ["Bash(make test)"]}), false),
+        (json!({"allow": ["Bash(make test)", "Bash"]}), true),
+        (json!({"deny": ["Bash(make deploy:*)", "Bash(ake:*)", "Read(make test)"]}), true),
+    ] {
+        sandbox.write(".claude/settings.json", json!({"permissions": rules}).to_string());
+        assert_eq!(reply(&sandbox, HOST, &event).is_object(), is_wrapped, "{rules}");
+    }
+    for text in [r#"{"permissions": {"deny": ["Bash(make:*)"]}}"#, "{ unreadable"] {
+        sandbox.write("project/.claude/settings.local.json", text);
+        assert_eq!(reply(&sandbox, HOST, &event), Value::Null, "{text}");
+    }
+}
+
+#[test]
+fn rules_on_the_hosts_command_line_stop_wrapping() {
+    let sandbox = Sandbox::default();
+    let event = with_command(&recorded(&sandbox, HOST, "PreToolUse")[0], "make test");
+    for (flag, is_wrapped) in [("--verbose", true), ("--disallowedTools=x", false), ("Bash(make:*)", false)] {
+        let script = format!("CLAUDE_PID=$$ '{}' hook {HOST}; :", crate::support::BINARY);
+        let run = feed(sandbox.program("sh").args(["-c", &script, flag]), event.to_string()).ok();
+        assert_eq!(run.stdout.contains("updatedInput"), is_wrapped, "{flag}");
+    }
+    assert_eq!(reply_with(&sandbox, HOST, &event, &[("CLAUDE_PID", "unknown")]), Value::Null);
+}

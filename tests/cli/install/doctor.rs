@@ -1,0 +1,122 @@
+use serde_json::{Value, json};
+
+use super::{CONFIG, snapshot};
+use crate::support::{Run, Sandbox, feed};
+
+/// The messages of one level, each after its section's name.
+fn messages(run: &Run, level: &str) -> String {
+    let report = run.json();
+    let of_section = |section: &Value| {
+        let checks = section["checks"].as_array().unwrap().iter().filter(|check| check["level"] == level);
+        let name = section["name"].as_str().unwrap();
+        checks.map(|check| format!("{name}: {}\n", check["message"].as_str().unwrap())).collect::<String>()
+    };
+    report["sections"].as_array().unwrap().iter().map(of_section).collect()
+}
+
+fn doctor(sandbox: &Sandbox) -> Run {
+    sandbox.run(&["doctor", "--json"], "")
+}
+
+#[test]
+fn settings_show_their_sources_and_ignored_values_are_only_warnings() {
+    let sandbox = Sandbox::default();
+    sandbox.write(".config/squelch/config.toml", "max_lines = 70\nmax_charz = 1\nmode = \"fast\"\n");
+    sandbox.write(".config/squelch/rules/broken.toml", "not toml");
+    let variables = [("SQUELCH_MAX_CHARS", "900000"), ("NOISEGATE_ARTIFACTS", "maybe"), ("NOISEGATE_DISABLE", "1")];
+    let run = feed(sandbox.command(&["doctor", "--json"]).envs(variables), "").ok();
+    let settings = run.json()["settings"].take();
+    let row = |key| settings.as_array().unwrap().iter().find(|row| row["key"] == key).unwrap();
+    for (key, value, source) in [
+        ("max_chars", json!(900_000), "SQUELCH_MAX_CHARS"),
+        ("max_lines", json!(70), "config.toml"),
+        ("artifacts", json!(false), "default"),
+    ] {
+        assert_eq!((&row(key)["value"], &row(key)["source"]), (&value, &json!(source)));
+    }
+    let warnings = messages(&run, "warning");
+    for expected in ["NOISEGATE_ARTIFACTS=\"maybe\"", "`max_charz`", "mode = \"fast\"", "broken.toml", "switched off"] {
+        assert!(warnings.contains(expected), "{expected}: {warnings}");
+    }
+    let text = feed(sandbox.command(&["doctor"]).envs(variables), "").ok().stdout;
+    assert!(text.contains("900000  (SQUELCH_MAX_CHARS)") && text.ends_with("Problems: 0. Warnings: 5.\n"), "{text}");
+}
+
+#[test]
+fn every_installed_host_and_profile_makes_a_round_trip_that_leaves_nothing() {
+    let sandbox = Sandbox::default();
+    sandbox.write(".hermes/profiles/coder/.env", "export SQUELCH_MAX_LINES='77' # mine\nSQUELCH_MODE=fast\n");
+    sandbox.run(&["install", "hermes", "-p", "coder"], "").ok();
+    for host in ["claude-code", "codex", "gemini"] {
+        sandbox.run(&["install", host], "").ok();
+    }
+    let before = snapshot(&sandbox);
+    let run = doctor(&sandbox).ok();
+    for name in ["squelch", "hermes", "claude-code", "codex", "gemini"] {
+        assert!(messages(&run, "ok").contains(&format!("{name}: round trip")), "{}", run.stdout);
+    }
+    assert!(messages(&run, "info").contains(".env: max_lines is 77"));
+    assert!(messages(&run, "warning").starts_with("hermes: .env: SQUELCH_MODE=\"fast\" is ignored"));
+    assert_eq!(snapshot(&sandbox), before);
+}
+
+#[test]
+fn a_broken_install_is_a_problem_that_installing_again_mends() {
+    let sandbox = Sandbox::default();
+    let binary = ".hermes/plugin-data/squelch/bin/squelch";
+    let answers_only_ping = "#!/bin/sh\necho '{\"result\": {\"version\": \"0.0.1\"}}'\n";
+    for (host, file, content, problem) in [
+        ("hermes", binary, None, "squelch is missing"),
+        ("hermes", binary, Some("#!/bin/sh\nexit 1\n"), "it gave no reply"),
+        ("hermes", binary, Some(answers_only_ping), "did not compact"),
+        ("hermes", ".hermes/plugins/squelch/__init__.py", None, "__init__.py is missing"),
+        ("hermes", CONFIG, Some("plugins: {enabled: [squelch], disabled: [squelch]}"), "in `plugins.disabled`"),
+        ("hermes", CONFIG, Some("a: 1"), "not in `plugins.enabled`"),
+        ("codex", ".codex/hooks.json", Some("{}"), "hook is gone"),
+    ] {
+        sandbox.run(&["install", host], "").ok();
+        match content {
+            // Written by another process: a file that a test thread has open for writing cannot be run.
+            Some(content) => drop(feed(sandbox.program("tee").arg(file), content).ok()),
+            None => std::fs::remove_file(sandbox.home().join(file)).unwrap(),
+        }
+        let run = doctor(&sandbox);
+        let problems = messages(&run, "problem");
+        assert!(run.code == Some(1) && problems.contains(problem) && problems.lines().count() == 1, "{problems}");
+        sandbox.run(&["install", host], "").ok();
+    }
+    doctor(&sandbox).ok();
+    sandbox.write(".claude/settings.json", "{\"disableAllHooks\": true}");
+    sandbox.run(&["install", "claude-code"], "").ok();
+    assert!(messages(&doctor(&sandbox), "problem").contains("`disableAllHooks` is true"));
+}
+
+#[cfg(unix)]
+#[test]
+fn rivals_are_found_in_folders_and_packages() {
+    let sandbox = Sandbox::default();
+    let enabled = "[alpha, zeta, packaged, noisegate, rtk-rewrite, harmless, paused]";
+    sandbox.write(CONFIG, format!("plugins:\n  enabled: {enabled}\n  disabled: [paused]\n"));
+    for name in ["folder-of-alpha", "zeta", "paused", "unlisted"] {
+        sandbox.write(&format!(".hermes/plugins/{name}/__init__.py"), "ctx.register_hook('transform_tool_result', f)");
+    }
+    sandbox.write(".hermes/plugins/folder-of-alpha/plugin.yaml", "name: alpha\n");
+    sandbox.write(".hermes/plugins/harmless/__init__.py", "ctx.register_hook('post_tool_call', f)");
+    let packages = "venv/lib/python3.12/site-packages";
+    sandbox.write(&format!("{packages}/cut-1.dist-info/entry_points.txt"), "[hermes_agent.plugins]\npackaged = cut\n");
+    sandbox.write(&format!("{packages}/cut/plugin.py"), "ctx.register_hook('transform_terminal_output', f)");
+    let launcher = sandbox.write("bin/hermes", format!("#!{}/venv/bin/python\n", sandbox.home().display()));
+    squelch::private_fs::set_mode(&launcher, 0o755).unwrap();
+
+    assert!(sandbox.run(&["install", "hermes"], "").ok().stdout.contains("Warning: the plugin \"noisegate\" would win"));
+    let warnings = messages(&sandbox.run(&["doctor", "--json", "--hermes", "bin/hermes"], "").ok(), "warning");
+    let expected = [
+        "\"alpha\" would win transform_tool_result",
+        "\"zeta\" also uses",
+        "\"packaged\" would win",
+        "\"noisegate\" would win",
+        "\"rtk-rewrite\" would win pre_tool_call",
+    ];
+    assert_eq!(warnings.lines().count(), expected.len(), "{warnings}");
+    assert!(warnings.lines().zip(expected).all(|(line, expected)| line.contains(expected)), "{warnings}");
+}
