@@ -88,7 +88,11 @@ class Host:
     def _launch(self, url: str) -> tuple[list[str], dict[str, str]]:
         if self.name == "claude-code":
             quiet = {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
-            return ["claude", "-p", "go"], {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": "dummy", **quiet}
+            return ["claude", "-p", "go", "--model", "scripted"], {
+                "ANTHROPIC_BASE_URL": url,
+                "ANTHROPIC_API_KEY": "dummy",
+                **quiet,
+            }
         if self.name == "codex":
             self.write(".codex/config.toml", CODEX_OFFLINE.format(url=url))
             return ["codex", "exec", "go", "--skip-git-repo-check", "--dangerously-bypass-hook-trust"], {}

@@ -21,7 +21,9 @@ COMMANDS = {
 
 
 def scrub(text: str, host: Host) -> str:
-    text = text.replace(str(host.home), "/home/user").replace(re.sub(r"[^a-zA-Z0-9]", "-", str(host.home)), "-home-user")
+    text = text.replace(str(host.home), "/home/user").replace(
+        re.sub(r"[^a-zA-Z0-9]", "-", str(host.home)), "-home-user"
+    )
     return re.sub(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", "00000000-0000-0000-0000-000000000000", text)
 
 

@@ -62,7 +62,12 @@ def test_success_shrinks_and_its_hint_works_and_a_file_read_is_untouched(host: H
 
 @pytest.mark.parametrize(
     ("name", "flags", "lines"),
-    [("claude-code", ["--wrap"], 100_000), ("codex", ["--wrap"], 100_000), ("codex", [], 1_000), ("gemini", [], 20_000)],
+    [
+        ("claude-code", ["--wrap"], 100_000),
+        ("codex", ["--wrap"], 100_000),
+        ("codex", [], 1_000),
+        ("gemini", [], 20_000),
+    ],
 )
 def test_an_error_in_the_middle_arrives_with_the_exit_code(host: Host, flags: list[str], lines: int) -> None:
     squelch(host, "install", host.name, *flags)

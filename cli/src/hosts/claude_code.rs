@@ -31,8 +31,8 @@ pub const ADAPTER: Adapter = Adapter {
         event: "PreToolUse",
         answer: wrap_command,
         note: "--wrap changes what permission rules see: Claude Code checks the wrapped command, not the original.\n\
-               Squelch grants nothing, and leaves a command unwrapped if one of your deny, ask or allow rules\n\
-               matches it. Do not allow `squelch wrap` as a whole, since it runs any command.",
+               It asks before each wrapped command, unless all of Bash is allowed. Squelch grants nothing, and\n\
+               leaves a command unwrapped if one of your deny, ask or allow rules matches it.",
     }),
     settings_file: |context| Some(config_dir(context)?.join("settings.json")),
     settings_allow_comments: false,

@@ -16,6 +16,7 @@ const FLAGS_WITH_RULES: [&str; 4] = ["--disallowedTools", "--disallowed-tools", 
 /// What stands between the brackets of each `Bash(…)` rule.
 #[derive(Default)]
 pub struct Permissions {
+    /// Also the commands that run outside the sandbox, which the wrapper would take inside.
     deny_or_ask: Vec<String>,
     allow: Vec<String>,
 }
@@ -35,6 +36,8 @@ impl Permissions {
             let settings = if text.trim().is_empty() { Value::Null } else { serde_json::from_str(&text).ok()? };
             let rules = &settings["permissions"];
             permissions.deny_or_ask.extend(patterns(&rules["deny"])?.chain(patterns(&rules["ask"])?));
+            let unsandboxed = settings["sandbox"]["excludedCommands"].as_array().into_iter().flatten();
+            permissions.deny_or_ask.extend(unsandboxed.filter_map(Value::as_str).map(String::from));
             permissions.allow.extend(patterns(&rules["allow"])?);
         }
         Some(permissions)

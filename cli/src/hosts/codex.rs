@@ -12,6 +12,8 @@ use crate::context::Context;
 
 /// For a model that Codex does not know; others may get more.
 const SHOWN: u64 = 10_000;
+/// In a response, and in the transcript.
+const CUT_NOTICES: [&str; 2] = ["Warning: truncated output (", "... command output truncated for persistence ..."];
 
 pub const ADAPTER: Adapter = Adapter {
     host: Host::Codex,
@@ -28,8 +30,7 @@ pub const ADAPTER: Adapter = Adapter {
         event: "PreToolUse",
         answer: wrap_command,
         note: "--wrap changes what Codex's rules see: it checks the wrapped command, not the original.\n\
-               Squelch grants nothing, and leaves a command unwrapped if one of your prefix rules matches it.\n\
-               Do not allow `squelch wrap` as a prefix, since it runs any command.",
+               Squelch grants nothing, and leaves a command unwrapped if one of your prefix rules matches it.",
     }),
     settings_file: |context| Some(home(context)?.join("hooks.json")),
     settings_allow_comments: false,
@@ -45,18 +46,19 @@ pub(super) fn home(context: &Context) -> Option<PathBuf> {
 fn replace_output(event: &Event) -> Option<Value> {
     let response = event.payload["tool_response"].as_str().filter(|response| !event.fits(response))?;
     let execution = codex_transcript::execution(event);
-    let head = match &execution {
-        Some(execution) => format!("Process exited with code {}\nOutput:\n", execution.exit_code),
-        None => format!("[{}: Codex did not say what the exit code was]\n", event.context.brand.name()),
-    };
-    let outcome = Outcome {
-        status: execution.as_ref().map(|execution| Status::Exit(execution.exit_code)),
-        head,
-        foot: String::new(),
-        host_shows: response.chars().count() as u64,
-    };
     let recorded = execution.as_ref().map(|execution| execution.aggregated_output.as_str());
     let output = recorded.filter(|recorded| recorded.len() > response.len()).unwrap_or(response);
+    let marker = |text| format!("[{}: {text}]\n", event.context.brand.name());
+    let mut head = match &execution {
+        Some(execution) => format!("Process exited with code {}\nOutput:\n", execution.exit_code),
+        None => marker("Codex did not say what the exit code was"),
+    };
+    // Codex's own notice may be among the lines that go.
+    if CUT_NOTICES.iter().any(|notice| output.contains(notice)) {
+        head += &marker("Codex had already cut the middle of this output");
+    }
+    let status = execution.as_ref().map(|execution| Status::Exit(execution.exit_code));
+    let outcome = Outcome { status, head, foot: String::new(), host_shows: response.chars().count() as u64 };
     let result = event.compact(output.as_bytes(), &outcome)?;
     Some(json!({"continue": false, "stopReason": outcome.around(&result)}))
 }

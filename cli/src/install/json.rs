@@ -43,8 +43,12 @@ pub fn apply(text: &str, dialect: Dialect, edit: &Edit) -> Result<String, EditEr
 }
 
 fn parse(text: &str, dialect: Dialect) -> Result<CstRootNode, EditError> {
+    // The tree's parser takes comments whatever its options say.
+    if dialect == Dialect::Strict && !text.trim().is_empty() {
+        serde_json::from_str::<serde::de::IgnoredAny>(text).map_err(|error| EditError::Syntax(error.to_string()))?;
+    }
     let options = ParseOptions {
-        allow_comments: dialect == Dialect::Comments,
+        allow_comments: true,
         allow_loose_object_property_names: false,
         allow_trailing_commas: false,
         allow_missing_commas: false,

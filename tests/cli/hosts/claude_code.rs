@@ -24,7 +24,8 @@ fn the_full_output_file_is_read_and_without_it_the_original_stands() {
     assert_eq!(reply(&sandbox, HOST, &event), Value::Null);
 
     let start = event["tool_response"]["stdout"].as_str().unwrap();
-    sandbox.write(event["tool_response"]["persistedOutputPath"].as_str().unwrap(), format!("{start}\n{ERROR}\n{start}"));
+    sandbox
+        .write(event["tool_response"]["persistedOutputPath"].as_str().unwrap(), format!("{start}\n{ERROR}\n{start}"));
     let response = reply(&sandbox, HOST, &event)["hookSpecificOutput"]["updatedToolOutput"].take();
     assert!(response["stdout"].as_str().unwrap().contains(ERROR));
     assert_eq!((response.get("persistedOutputPath"), response.get("persistedOutputSize")), (None, None));
@@ -78,7 +79,11 @@ fn a_command_that_a_rule_may_match_is_not_wrapped() {
         sandbox.write(".claude/settings.json", json!({"permissions": rules}).to_string());
         assert_eq!(reply(&sandbox, HOST, &event).is_object(), is_wrapped, "{rules}");
     }
-    for text in [r#"{"permissions": {"deny": ["Bash(make:*)"]}}"#, "{ unreadable"] {
+    for text in [
+        r#"{"permissions": {"deny": ["Bash(make:*)"]}}"#,
+        r#"{"sandbox": {"excludedCommands": ["make"]}}"#,
+        "{ unreadable",
+    ] {
         sandbox.write("project/.claude/settings.local.json", text);
         assert_eq!(reply(&sandbox, HOST, &event), Value::Null, "{text}");
     }

@@ -20,10 +20,12 @@ fn the_transcript_gives_the_exit_code_and_the_middle_that_codex_cut() {
     let sandbox = Sandbox::default();
     let [built, failed] = recorded(&sandbox, HOST, "PostToolUse");
     assert!(!failed["tool_response"].as_str().unwrap().contains(ERROR));
+    assert!(result(&sandbox, &failed).contains("[squelch: Codex had already cut the middle of this output]"));
     write_transcript(&sandbox, &built, &fixture(&sandbox, "codex-transcript"));
     assert!(result(&sandbox, &built).starts_with("Process exited with code 0\n"));
     let result = result(&sandbox, &failed);
     assert!(result.starts_with("Process exited with code 2\n") && result.contains(ERROR) && result.len() <= BUDGET);
+    assert!(!result.contains("already cut"));
     assert!(follow_hint(&sandbox, &result).contains("compiling"));
 }
 

@@ -19,7 +19,9 @@ fn exact_output_other_tools_and_switched_off_hooks_get_no_reply() {
         for command in ["cat build.log", "git diff", "NOISEGATE_BYPASS=1 make"] {
             assert_eq!(reply(&sandbox, host, &with_command(&event, command)), Value::Null, "{host}: {command}");
         }
-        for (key, value) in [("tool_name", json!("Read")), ("hook_event_name", json!("Stop")), ("tool_response", json!(7))] {
+        for (key, value) in
+            [("tool_name", json!("Read")), ("hook_event_name", json!("Stop")), ("tool_response", json!(7))]
+        {
             let mut other = event.clone();
             other[key] = value;
             assert_eq!(reply(&sandbox, host, &other), Value::Null, "{host}: {key}");
@@ -70,7 +72,8 @@ fn a_hook_ends_while_its_stdin_is_still_open() {
     let sandbox = Sandbox::default();
     let [event, _] = recorded(&sandbox, "gemini", "AfterTool");
     for (input, replies) in [(String::new(), false), (event.to_string(), true)] {
-        let mut child = sandbox.command(&["hook", "gemini"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut child =
+            sandbox.command(&["hook", "gemini"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let mut stdin = child.stdin.take().unwrap();
         stdin.write_all(input.as_bytes()).unwrap();
         let output = child.wait_with_output().unwrap();

@@ -9,7 +9,10 @@ fn result(sandbox: &Sandbox, event: &Value) -> String {
     let answer = reply(sandbox, HOST, event);
     assert_eq!(answer["decision"], "deny");
     let result = answer["reason"].as_str().unwrap();
-    assert!(result.starts_with("<untrusted_context>\nOutput: ") && result.ends_with("\n</untrusted_context>"), "{result}");
+    assert!(
+        result.starts_with("<untrusted_context>\nOutput: ") && result.ends_with("\n</untrusted_context>"),
+        "{result}"
+    );
     assert!(result.chars().count() <= BUDGET && result.matches("</untrusted_context>").count() == 1, "{result}");
     result.into()
 }

@@ -108,7 +108,9 @@ fn rivals_are_found_in_folders_and_packages() {
     let launcher = sandbox.write("bin/hermes", format!("#!{}/venv/bin/python\n", sandbox.home().display()));
     squelch::private_fs::set_mode(&launcher, 0o755).unwrap();
 
-    assert!(sandbox.run(&["install", "hermes"], "").ok().stdout.contains("Warning: the plugin \"noisegate\" would win"));
+    assert!(
+        sandbox.run(&["install", "hermes"], "").ok().stdout.contains("Warning: the plugin \"noisegate\" would win")
+    );
     let warnings = messages(&sandbox.run(&["doctor", "--json", "--hermes", "bin/hermes"], "").ok(), "warning");
     let expected = [
         "\"alpha\" would win transform_tool_result",

@@ -29,7 +29,8 @@ fn config(sandbox: &Sandbox) -> Value {
 fn install_enables_the_plugin_once_and_uninstall_restores_every_byte() {
     let sandbox = with_config(MINE);
     let said = sandbox.run(INSTALL, "").ok().stdout;
-    let expected = "\u{feff}# mine\r\nmodel: x  # why\r\nplugins:\r\n  enabled:\r\n    - squelch\r\n  disabled: [a]\r\n";
+    let expected =
+        "\u{feff}# mine\r\nmodel: x  # why\r\nplugins:\r\n  enabled:\r\n    - squelch\r\n  disabled: [a]\r\n";
     assert_eq!(read(&sandbox, CONFIG), expected);
     assert_eq!(read(&sandbox, BACKUP), MINE);
     assert!(said.contains("stored") && said.contains("rewritten"), "{said}");
@@ -56,7 +57,8 @@ fn install_enables_the_plugin_once_and_uninstall_restores_every_byte() {
 fn every_switch_that_an_install_names_is_a_setting() {
     for host in ["hermes", "codex"] {
         let said = Sandbox::default().run(&["install", host, "--dry-run"], "").ok().stdout;
-        let switches: Vec<_> = said.lines().filter_map(|line| line.trim().strip_prefix("Off: ")?.split_once('=')).collect();
+        let switches: Vec<_> =
+            said.lines().filter_map(|line| line.trim().strip_prefix("Off: ")?.split_once('=')).collect();
         assert!(switches.len() >= 2, "{said}");
         for (variable, value) in switches {
             let setting = squelch::config::all().find(|setting| setting.variable() == variable).expect(variable);
@@ -69,9 +71,13 @@ fn every_switch_that_an_install_names_is_a_setting() {
 fn a_dry_run_shows_the_changes_and_makes_none() {
     let sandbox = with_config("api_key: keep-me-out\n");
     let before = snapshot(&sandbox);
-    let flags = ["install-hermes", "--dry-run", "--memory", "--package", ".", "--installer", "uv", "--hermes", "/bin/sh"];
+    let flags =
+        ["install-hermes", "--dry-run", "--memory", "--package", ".", "--installer", "uv", "--hermes", "/bin/sh"];
     let said = sandbox.run(&flags, "").ok().stdout;
-    assert!(said.contains("+     - squelch") && said.contains("Would write") && !said.contains("keep-me-out"), "{said}");
+    assert!(
+        said.contains("+     - squelch") && said.contains("Would write") && !said.contains("keep-me-out"),
+        "{said}"
+    );
     let report = sandbox.run(&["install", "hermes", "--dry-run", "--json"], "").ok().json();
     assert_eq!((&report["dry_run"], &report["steps"][0]["action"]), (&json!(true), &json!("copy_binary")));
     assert_eq!(snapshot(&sandbox), before);
@@ -204,9 +210,11 @@ fn the_mcp_entry_runs_and_leaves_other_entries_and_the_users_additions() {
     assert_eq!(servers["other"], json!({"command": "x"}));
 
     let args = servers["squelch"]["args"].as_array().unwrap().iter().map(|arg| arg.as_str().unwrap());
-    let params = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}});
+    let params =
+        json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}});
     let request = json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": params});
-    let reply = feed(sandbox.program(servers["squelch"]["command"].as_str().unwrap()).args(args), format!("{request}\n"));
+    let reply =
+        feed(sandbox.program(servers["squelch"]["command"].as_str().unwrap()).args(args), format!("{request}\n"));
     assert_eq!(reply.json()["result"]["serverInfo"]["name"], "squelch");
 
     sandbox.write(name, format!("{}    timeout: 5\n", read(&sandbox, name).split("plugins:").next().unwrap()));

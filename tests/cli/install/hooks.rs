@@ -5,8 +5,11 @@ use crate::support::{Sandbox, feed};
 
 const CLAUDE: &str = ".claude/settings.json";
 const GEMINI: &str = ".gemini/settings.json";
-const HOSTS: [(&str, &str, &str); 3] =
-    [("claude-code", CLAUDE, "PostToolUse"), ("codex", ".codex/hooks.json", "PostToolUse"), ("gemini", GEMINI, "AfterTool")];
+const HOSTS: [(&str, &str, &str); 3] = [
+    ("claude-code", CLAUDE, "PostToolUse"),
+    ("codex", ".codex/hooks.json", "PostToolUse"),
+    ("gemini", GEMINI, "AfterTool"),
+];
 const BINARY: &str = ".local/share/squelch/bin/squelch";
 
 fn settings(sandbox: &Sandbox, name: &str) -> Value {
@@ -17,7 +20,8 @@ fn settings(sandbox: &Sandbox, name: &str) -> Value {
 fn other_settings_stay_and_uninstall_restores_every_byte() {
     for (host, file, event) in HOSTS {
         let sandbox = Sandbox::default();
-        let head = format!("{{\r\n\t\"big\": 1.50e3,\r\n\t\"hooks\": {{\r\n\t\t\"{event}\": [\r\n\t\t\t{{ \"hooks\": [] }}");
+        let head =
+            format!("{{\r\n\t\"big\": 1.50e3,\r\n\t\"hooks\": {{\r\n\t\t\"{event}\": [\r\n\t\t\t{{ \"hooks\": [] }}");
         let original = format!("{head}\r\n\t\t]\r\n\t}},\r\n\t\"name\": \"\\u00e9\"\r\n}}");
         sandbox.write(file, &original);
         let before = snapshot(&sandbox);

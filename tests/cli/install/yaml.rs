@@ -36,6 +36,8 @@ const LAYOUTS: &[&str] = &[
     "plugins:\n  enabled: [«squelch»]  # none\n",
     "plugins:\n  enabled: [ a, 'b''s'«, squelch» ]\n",
     "plugins:\n  enabled: [\n    a«, squelch», # first\n  ]\n",
+    "plugins:\n  enabled: [\n\"a\",\nb«, squelch»\n]\n",
+    "plugins:\n  note: \"one\ntwo\n\nthree\"\n  enabled: [a,\n  é«, squelch»]\n",
     "plugins:\n  enabled:\n    [a«, squelch»]\n",
     "plugins:\n  enabled:\n  - a # why\n«  - squelch\n»  # - b\n",
     "plugins:\n   enabled:\n        -   \"a\\\"\"\n«        -   squelch\n»",
@@ -104,6 +106,8 @@ fn setting_and_removing_keep_the_rest() {
 fn what_cannot_be_edited_safely_is_refused_with_its_cause() {
     for (text, cause) in [
         ("a: 1\nplugins: [unclosed\n", "cannot be parsed: line"),
+        ("plugins:\n  enabled: [a\nb: 1\nc: 2\n", "cannot be parsed: line"),
+        ("plugins:\n    a: 1\n  b: 2\n", "cannot be parsed: line 3"),
         ("a: 1\n---\nb: 2\n", "more than one document"),
         ("- a list\n", "top level is not a mapping"),
         ("plugins: [a]\n", "`plugins` is not a mapping"),
@@ -118,7 +122,11 @@ fn what_cannot_be_edited_safely_is_refused_with_its_cause() {
 }
 
 #[test]
-fn nesting_and_aliases_are_bounded() {
+fn nesting_aliases_and_unindented_lines_are_bounded() {
+    let unindented = |lines: usize| format!("a:\n  b: [\n{}    ]\n", "x,\n".repeat(lines));
+    assert!(yaml::read(&unindented(200)).is_ok());
+    assert!(yaml::read(&unindented(201)).unwrap_err().to_string().contains("invalid indentation"));
+
     let nested = |depth: usize| format!("a: {}{}\n", "[".repeat(depth), "]".repeat(depth));
     assert!(enable(&nested(MAX_DEPTH)).is_ok());
     assert!(enable(&nested(MAX_DEPTH + 1)).unwrap_err().to_string().contains("levels deep"));

@@ -113,8 +113,12 @@ impl Section {
         self.checks.push(Check { level: Level::Ok, message: message.into() });
     }
 
+    /// Two settings can share a variable, which is still one mistake.
     pub fn warn(&mut self, message: impl Into<String>) {
-        self.checks.push(Check { level: Level::Warning, message: message.into() });
+        let message = message.into();
+        if self.checks.iter().all(|check| check.message != message) {
+            self.checks.push(Check { level: Level::Warning, message });
+        }
     }
 
     pub fn fail(&mut self, message: impl Into<String>) {

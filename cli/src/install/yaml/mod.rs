@@ -1,5 +1,6 @@
 //! Edits one value of a YAML file and keeps every other byte.
 
+mod lines;
 mod render;
 mod splice;
 mod tree;

@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use serde_json::{Map, Value};
 use yaml_rust2::Event;
 use yaml_rust2::parser::Parser;
-use yaml_rust2::scanner::{Marker, TScalarStyle};
+use yaml_rust2::scanner::TScalarStyle;
 
+use super::lines::Lines;
 use crate::install::edit::EditError;
 
 /// The reader recurses, and no settings file nests nearly this deep.
@@ -38,7 +39,9 @@ pub struct Entry {
 
 /// `None` if the text holds no document.
 pub fn parse(text: &str) -> Result<Option<Node>, EditError> {
-    let mut reader = Reader::new(text);
+    let lines = Lines::of(text);
+    let parser = Parser::new_from_str(&lines.padded_text);
+    let mut reader = Reader { text, lines: &lines, parser, anchors: HashMap::new(), aliased_values: 0 };
     let mut root = None;
     loop {
         match reader.next()? {
@@ -53,30 +56,18 @@ pub fn parse(text: &str) -> Result<Option<Node>, EditError> {
 struct Reader<'a> {
     text: &'a str,
     parser: Parser<std::str::Chars<'a>>,
-    line_starts: Vec<usize>,
+    lines: &'a Lines<'a>,
     anchors: HashMap<usize, Value>,
     aliased_values: usize,
 }
 
-impl<'a> Reader<'a> {
-    fn new(text: &'a str) -> Self {
-        let breaks = text.match_indices(['\n', '\r']).filter(|&(at, _)| !text[at..].starts_with("\r\n"));
-        let line_starts = std::iter::once(0).chain(breaks.map(|(at, _)| at + 1)).collect();
-        Self { text, parser: Parser::new_from_str(text), line_starts, anchors: HashMap::new(), aliased_values: 0 }
-    }
-
+impl Reader<'_> {
     fn next(&mut self) -> Result<(Event, usize), EditError> {
         let (event, marker) = self
             .parser
             .next_token()
             .map_err(|error| EditError::Syntax(format!("line {}: {}", error.marker().line(), error.info())))?;
-        Ok((event, self.offset(marker)))
-    }
-
-    /// A marker's own index mixes bytes and characters, so go by line and column.
-    fn offset(&self, marker: Marker) -> usize {
-        let line = self.line_starts.get(marker.line().saturating_sub(1)).copied().unwrap_or(self.text.len());
-        self.text[line..].char_indices().nth(marker.col()).map_or(self.text.len(), |(at, _)| line + at)
+        Ok((event, self.lines.offset(marker)))
     }
 
     fn node(&mut self, event: Event, start: usize, depth: usize) -> Result<Node, EditError> {
@@ -189,7 +180,7 @@ pub fn plain_value(text: String) -> Value {
     }
 }
 
-fn quoted_length(source: &str) -> usize {
+pub fn quoted_length(source: &str) -> usize {
     let mut characters = source.char_indices().peekable();
     let quote = characters.next().map(|(_, quote)| quote);
     while let Some((at, character)) = characters.next() {
