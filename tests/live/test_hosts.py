@@ -129,3 +129,12 @@ def test_in_the_sandbox_of_codex_a_hint_works_or_is_absent(host: Host) -> None:
     assert project.ERROR in wrapped
     assert hint(wrapped) is None
     assert set(re.findall(r"unit_\d+\.o", inspected)) - set(re.findall(r"unit_\d+\.o", replaced)), inspected
+
+
+@pytest.mark.parametrize("name", ["codex"])
+def test_in_the_sandbox_of_codex_the_wrapper_stores_where_it_may_write(host: Host) -> None:
+    squelch(host, "install", "codex", "--wrap")
+    flags = ["--sandbox", "workspace-write", "--add-dir", str(host.home / ".local/share/squelch")]
+    wrapped, inspected = host.play(["make test", follow_hint], flags)
+    assert project.ERROR in wrapped
+    assert "compiling" in inspected
