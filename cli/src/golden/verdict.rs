@@ -1,5 +1,6 @@
 //! Judges today's result of a golden. What the case demands is kept apart from what was last approved.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::LazyLock;
 
@@ -110,9 +111,13 @@ impl fmt::Display for Breach {
     }
 }
 
+pub fn without_colour(text: &str) -> Cow<'_, str> {
+    ESCAPES.replace_all(text, "")
+}
+
 /// Colour and spacing are not facts.
 pub(super) fn plain(text: &str) -> String {
-    ESCAPES.replace_all(text, "").split_whitespace().collect::<Vec<_>>().join(" ")
+    without_colour(text).split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 fn missing(facts: &[String], result: &str, output: &str) -> Vec<Breach> {

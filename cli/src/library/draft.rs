@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use regex::Regex;
+use regex::{Regex, RegexSet};
 use squelch_engine::command::{Invocation, classify};
 use squelch_engine::redact::redact;
 use squelch_engine::rule::SCHEMA;
@@ -14,6 +14,10 @@ use crate::colour::printable;
 pub const MIN_NOISE_LINES: u64 = 5;
 /// Tables of noise in a draft; a longer draft would not get read.
 pub const MAX_NOISE_TABLES: usize = 12;
+/// Each costs a pass over the sample.
+const MAX_TEMPLATES_TRIED: usize = 100;
+/// The lines after a message that are taken to belong to it.
+const DIAGNOSTIC_LINES: usize = 8;
 const MAX_ERROR_TABLES: usize = 3;
 const EXAMPLE_CHARS: usize = 100;
 /// Short enough to leave a label valid.
@@ -42,7 +46,7 @@ impl Draft {
         Ok(Self {
             id,
             argv: words.iter().map(|word| glob_for(word)).collect::<Vec<_>>().join(" "),
-            noise: noise(frequent.filter(is_safe), &errors),
+            noise: noise(frequent.filter(is_safe), &errors, sample),
             errors: errors.into_iter().filter(is_safe).take(MAX_ERROR_TABLES).collect(),
             sample_lines: sample.lines().count(),
         })
@@ -83,7 +87,7 @@ impl fmt::Display for Draft {
         if self.noise.is_empty() {
             return writeln!(
                 out,
-                "\n# No harmless kind of line occurs {MIN_NOISE_LINES} times, so none is proposed as noise."
+                "\n# Nothing is proposed as noise: outside errors and warnings, no kind of line occurs {MIN_NOISE_LINES} times."
             );
         }
         writeln!(
@@ -95,22 +99,40 @@ impl fmt::Display for Draft {
     }
 }
 
-/// The templates that deserve a table. A pattern can be wider than its template, so one that takes an error is left
-/// out, and so is one whose lines an earlier table takes.
-fn noise(frequent: impl Iterator<Item = Template>, errors: &[Template]) -> Vec<Template> {
-    let mut tables: Vec<(Regex, Template)> = Vec::new();
-    for template in frequent {
-        if let Some((_, wider)) = tables.iter_mut().find(|(pattern, _)| pattern.is_match(&template.example)) {
-            wider.count += template.count;
-        } else if tables.len() < MAX_NOISE_TABLES
-            && let Ok(pattern) = Regex::new(&template.pattern)
-            && pattern.is_match(&template.example)
-            && !errors.iter().any(|error| pattern.is_match(&error.example))
-        {
-            tables.push((pattern, template));
-        }
-    }
-    tables.into_iter().map(|(_, template)| template).collect()
+/// The templates that deserve a table, each with the count of the lines that the table would take.
+fn noise(frequent: impl Iterator<Item = Template>, errors: &[Template], sample: &str) -> Vec<Template> {
+    let mut untaken = lines_in_diagnostics(errors, sample);
+    let tables = frequent.take(MAX_TEMPLATES_TRIED).filter_map(|template| {
+        let pattern = Regex::new(&template.pattern).ok()?;
+        let taken: Vec<_> = untaken.iter().filter(|(line, _)| pattern.is_match(line)).collect();
+        // A pattern can be wider than its template, and a message's location or source line is as frequent as it is.
+        let takes_error = errors.iter().any(|error| pattern.is_match(&error.example));
+        let is_detail = taken.iter().filter(|(_, in_diagnostic)| *in_diagnostic).count() * 2 > taken.len();
+        let count = taken.len() as u64;
+        (count >= MIN_NOISE_LINES && !takes_error && !is_detail).then(|| {
+            untaken.retain(|(line, _)| !pattern.is_match(line));
+            Template { count, ..template }
+        })
+    });
+    tables.take(MAX_NOISE_TABLES).collect()
+}
+
+/// Each line as it shows, and whether it closely follows an error or warning with no blank line between.
+fn lines_in_diagnostics(errors: &[Template], sample: &str) -> Vec<(String, bool)> {
+    let alarms = RegexSet::new(errors.iter().take(MAX_TEMPLATES_TRIED).map(|error| &error.pattern)).unwrap_or_default();
+    let mut reach = 0usize;
+    let lines = sample.lines().map(|line| {
+        let shown = line.trim_end_matches('\r').rsplit('\r').next().unwrap_or_default();
+        let line = crate::golden::without_colour(shown).into_owned();
+        let follows = reach > 0;
+        reach = match alarms.is_match(&line) {
+            true => DIAGNOSTIC_LINES,
+            false if line.trim().is_empty() => 0,
+            false => reach.saturating_sub(1),
+        };
+        (line, follows)
+    });
+    lines.collect()
 }
 
 /// The one program of a line, behind any wrappers.

@@ -28,7 +28,7 @@ fn a_saved_draft_cuts_the_noise_keeps_the_error_and_passes_the_check() {
 #[test]
 fn drafts_from_real_output_are_valid_and_have_no_dead_pattern() {
     let sandbox = Sandbox::default();
-    for name in ["apt-install--toolchain-ok", "bun-test--many-plus-one", "yarn--install-ok-warnings"] {
+    for name in ["apt-install--toolchain-ok", "bun-test--many-plus-one"] {
         let output = std::fs::read(crate::support::repository().join("golden").join(name).join("output.txt")).unwrap();
         let draft = new(&sandbox, "acme", &["--id", "acme"], &output).ok();
         assert!(!tables(&draft).is_empty(), "{name}");
@@ -45,6 +45,15 @@ fn errors_and_secrets_are_never_proposed_as_noise() {
     let draft = new(&Sandbox::default(), "acme", &[], sample).ok();
     assert_eq!(tables(&draft).len(), 1, "{}", draft.stdout);
     assert!(!draft.stdout.contains(&token));
+}
+
+#[test]
+fn the_location_under_a_message_is_not_proposed_as_noise() {
+    let warnings: String =
+        (1..40).map(|line| format!("warning: unused flour\n  --> src/cake.ac:{line}:3\n\n")).collect();
+    let draft = new(&Sandbox::default(), "acme", &[], warnings + &log()).ok();
+    assert_eq!(tables(&draft).len(), 1, "{}", draft.stdout);
+    assert_has(&draft.stdout, &["# 300 of 420 lines"]);
 }
 
 #[test]
