@@ -91,7 +91,10 @@ def test_the_next_process_recalls_it_unasked_and_by_tool(remembering):
 
 def test_another_project_recalls_nothing_unless_it_names_the_first(remembering, tmp_path):
     profile, _ = remembering
-    seen = profile.run([RECALL, ("memory_recall", {"query": "quokka", "project": profile.work.name})], cwd=tmp_path)
+    calls = [RECALL, ("memory_recall", {"query": "quokka", "project": profile.work.name})]
+    # A Hermes that knows this setting runs the provider in another process and folder, which must not matter.
+    seen = profile.run(calls, cwd=tmp_path, config={"plugins": {"enabled": ["squelch"], "isolation": "host"}})
+    assert parse_result(seen["tool_results"][0])["project"] == tmp_path.name
     assert "8443" not in sent(seen, "user")
     assert [contents(answer) for answer in seen["tool_results"]] == [[], [FACT]]
 

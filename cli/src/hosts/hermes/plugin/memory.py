@@ -124,7 +124,7 @@ class Provider:
             "platform": str(kwargs.get("platform") or "cli"),
             "agent_context": str(kwargs.get("agent_context") or "primary"),
             "workspace": _text(kwargs.get("cwd")) or _terminal_folder(),
-            "process_cwd": os.getcwd(),
+            "process_cwd": _launch_folder(),
         }
         self._authors = Authors(_text(kwargs.get("user_id")))
         self._session, self._pinned, self._stopped = session_id or "", None, False
@@ -239,6 +239,15 @@ def _secret_scope() -> Json:
 def _terminal_folder() -> str | None:
     try:
         return _text(_hermes("agent.runtime_cwd").resolve_context_cwd())
+    except Exception:
+        return None
+
+
+def _launch_folder() -> str | None:
+    """Under `plugins.isolation: host`, this is a child process that Hermes started in the profile's home."""
+    try:
+        is_child = os.environ.get("HERMES_PLUGIN_HOST_PROCESS")
+        return _text(_hermes("psutil").Process(os.getppid()).cwd() if is_child else os.getcwd())
     except Exception:
         return None
 
