@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 use std::sync::mpsc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -71,9 +71,9 @@ impl Adapter {
 
 /// `None` also if `work` panics or overruns. Its thread then ends with the process.
 fn within(deadline: Duration, work: impl FnOnce() -> Option<Value> + Send + 'static) -> Option<Value> {
-    let (sender, receiver) = mpsc::channel();
+    let (started, (sender, receiver)) = (Instant::now(), mpsc::channel());
     std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || sender.send(work()).ok()).ok()?;
-    receiver.recv_timeout(deadline).ok()?
+    receiver.recv_timeout(deadline.checked_sub(started.elapsed())?).ok()?
 }
 
 /// Stops at the end of the event, without waiting for stdin to close.
