@@ -207,6 +207,8 @@ fn why_text(why: Why) -> &'static str {
         Why::Unfinished => "started, never ended",
         Why::Rare => "rare wording",
         Why::Outlier => "odd value",
+        Why::Example => "first of its kind",
+        Why::Named => "names an argument",
         Why::Near => "context",
         Why::Heading => "heading",
         Why::Head => "start of the output",

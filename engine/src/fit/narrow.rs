@@ -28,7 +28,7 @@ mod tests {
     fn keeps_the_start_or_the_part_that_matters() {
         assert_eq!(narrow("ééééé".as_bytes(), 5, 0), "ééééé");
         assert_eq!(narrow("éééééé".as_bytes(), 5, 0), "éééé…");
-        assert_eq!(narrow(b"....................error: x", 12, 20), "…...error: x");
+        assert_eq!(narrow(b"....................error!", 12, 20), "….....error!");
         assert_eq!(narrow(b"....................error: x...........", 12, 20), "…....error:…");
     }
 }

@@ -13,6 +13,8 @@ const OTHER_WIDTH: usize = 200;
 const FULL_WIDTH: usize = 1200;
 /// Narrower than this, a line says nothing.
 const MIN_WIDTH: usize = 40;
+/// A line of less value is added only to a block that is there already, or a result would be confetti.
+const WORTH_A_MARKER: f32 = 34.0;
 /// A gap of more lines is not looked at for being shorter than its marker.
 const BRIDGE_LINES: usize = 6;
 
@@ -60,7 +62,11 @@ impl<'p, 'c> Picker<'p, 'c> {
         order[..needed].iter().for_each(|&index| _ = self.take(index, self.width(index), self.room.chars));
         order[..needed].iter().for_each(|&index| self.widen(index));
         let soft = self.room.chars.min(self.ranking.soft_chars);
-        order[needed..].iter().for_each(|&index| _ = self.take(index, self.width(index), soft));
+        for &index in &order[needed..] {
+            if scores[index].value >= WORTH_A_MARKER || self.has_neighbour(index) {
+                self.take(index, self.width(index), soft);
+            }
+        }
         if self.used.chars <= self.room.chars && self.used.lines <= self.room.lines {
             Ok(())
         } else {
@@ -76,6 +82,13 @@ impl<'p, 'c> Picker<'p, 'c> {
             Some(Picked { index, text: narrow(text, width, focus), why })
         });
         picked.collect()
+    }
+
+    fn has_neighbour(&self, index: usize) -> bool {
+        let pool = &self.scanner.pool;
+        let is_near = |other: usize| pool.held[other].line.number.abs_diff(pool.held[index].line.number) <= 2;
+        (index.saturating_sub(2)..self.taken.len().min(index + 3))
+            .any(|other| self.taken[other].is_some() && is_near(other))
     }
 
     fn is_message(&self, index: usize) -> bool {

@@ -6,12 +6,16 @@ use super::records::Anchor;
 use super::{NEEDED, Ranker, Situation, USEFUL, Why, fading};
 use crate::read::line::Thread;
 use crate::read::tone::Tone;
-use crate::rule::MAX_CONTEXT;
+use crate::rule::{LineRole, MAX_CONTEXT};
 
 /// The part of a line's value that the line it is indented under gets.
 const PARENT_SHARE: f32 = 0.86;
 /// A line further above than this is less likely to be a heading.
 const PARENT_REACH: f32 = 40.0;
+const PARAGRAPH_LINES: usize = 10;
+const PARAGRAPH_SHARE: f32 = 0.75;
+/// A row of this many dashes or the like parts paragraphs as a blank line does.
+const DIVIDER_BYTES: usize = 10;
 
 impl Ranker<'_, '_> {
     pub(super) fn rank_context(&mut self, anchors: &[Anchor]) {
@@ -20,8 +24,10 @@ impl Ranker<'_, '_> {
                 self.keep_around(anchor.lines.clone(), (lines, lines), anchor.value * 0.9);
             } else if !anchor.record.is_ruled {
                 let (share, half) = match self.situation {
-                    Situation::Failure => (0.62, 12.0),
-                    Situation::Explained | Situation::Success => (0.5, 3.0),
+                    Situation::Failure => (0.72, 16.0),
+                    Situation::Explained if !self.is_known_tool => (0.66, 8.0),
+                    Situation::Explained => (0.5, 3.0),
+                    Situation::Success => (0.62, 4.0),
                 };
                 self.spread((0..anchor.lines.start).rev(), anchor.value * share, half / 2.0);
                 self.spread(anchor.lines.end..self.scores.len(), anchor.value * share, half);
@@ -32,6 +38,38 @@ impl Ranker<'_, '_> {
             if let Some(entry) = self.line(index).entry {
                 let table = self.scanner.labeller.entries[entry as usize].table;
                 self.keep_around(index..index + 1, (table.before.into(), table.after.into()), value - 0.02);
+            }
+        }
+    }
+
+    /// A short paragraph is one statement: if the ranker wants a line of it, the rest says what that line is about.
+    pub(super) fn rank_paragraphs(&mut self) {
+        let pool = &self.scanner.pool;
+        let mut start = 0;
+        for end in 0..self.scores.len() {
+            let text = pool.text(end).get(self.line(end).start.into()..).unwrap_or_default();
+            let is_divider = text.len() >= DIVIDER_BYTES && text.iter().all(|byte| b"-=_*~#".contains(byte));
+            if !(self.line(end).is_blank || is_divider) {
+                continue;
+            }
+            let lines = std::mem::replace(&mut start, end + 1)..end;
+            if lines.len() > PARAGRAPH_LINES || !(lines.start..=end).all(|index| pool.follows(index)) {
+                continue;
+            }
+            let is_guess = |&index: &usize| {
+                let is_ruled =
+                    self.line(index).role.is_some() || self.line(index).title != 0 && self.line(index).record.is_none();
+                !is_ruled
+                    && matches!(
+                        self.scores[index].why,
+                        Why::Error | Why::Trouble | Why::Rare | Why::Outlier | Why::Example
+                    )
+            };
+            let best = lines.clone().filter(is_guess).map(|index| self.scores[index].value).fold(0.0, f32::max);
+            for index in lines {
+                if self.line(index).keep.is_none() && self.line(index).role != Some(LineRole::Library) {
+                    self.raise(index, best * PARAGRAPH_SHARE, Why::Near);
+                }
             }
         }
     }
@@ -57,7 +95,7 @@ impl Ranker<'_, '_> {
                 break;
             }
             if !line.is_blank {
-                let is_common = self.alike(line) > 20;
+                let is_common = self.in_flood[index];
                 let share = if is_common && distance > 0 { 0.5 } else { 1.0 };
                 self.raise(index, value * fading(distance, half) * share, Why::Near);
                 distance += if is_common { 3 } else { 1 };
@@ -71,12 +109,12 @@ impl Ranker<'_, '_> {
             Situation::Failure => (76.0, 30.0),
             Situation::Explained if self.is_known_tool => (44.0, 6.0),
             Situation::Explained => (60.0, 20.0),
-            Situation::Success => (68.0, 8.0),
+            Situation::Success => (62.0, 20.0),
         };
         let count = self.scores.len();
         if self.limits.head_lines.is_none() {
             let first = if self.situation == Situation::Success { 58.0 } else { 40.0 };
-            self.rank_end(0..count, head, (first, 8.0), Why::Head);
+            self.rank_end(0..count, head, (first, 20.0), Why::Head);
         }
         if self.limits.tail_lines.is_none() {
             self.rank_end((0..count).rev(), tail, (last, half), Why::Tail);
@@ -89,7 +127,7 @@ impl Ranker<'_, '_> {
     }
 
     fn rank_end(&mut self, indices: impl Iterator<Item = usize>, lines: usize, (value, half): (f32, f32), why: Why) {
-        let mut used = 0;
+        let (mut used, mut flooded) = (0, 0);
         for index in indices {
             let line = self.line(index);
             if used >= lines {
@@ -100,10 +138,11 @@ impl Ranker<'_, '_> {
             }
             // A rule's errors are ranked on their merits, wherever they stand.
             let record = self.scanner.pool.find(line.title, index).and_then(|title| self.line(title).record);
-            let is_common = self.alike(line) > 30;
+            let is_common = self.in_flood[index] || (self.situation == Situation::Success && self.is_list_item(index));
             if !record.is_some_and(|record| record.is_ruled) {
-                self.raise(index, value * fading(used, half) * if is_common && used > 1 { 0.5 } else { 1.0 }, why);
+                self.raise(index, value * fading(used, half) * if is_common && flooded > 0 { 0.3 } else { 1.0 }, why);
             }
+            flooded += usize::from(is_common);
             used += if is_common { 1 + lines / 6 } else { 1 };
         }
     }

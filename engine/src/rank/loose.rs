@@ -15,6 +15,8 @@ const OF_FAILED_THREAD: f32 = 88.0;
 const UNFINISHED: f32 = 92.0;
 const OUTLIER: f32 = 72.0;
 const RARE: f32 = 70.0;
+const NAMED: f32 = 50.0;
+const EXAMPLE: f32 = 42.0;
 
 /// Lines of one template of which all are shown. Of more, only some are.
 const FEW: u64 = 8;
@@ -25,10 +27,11 @@ const ODD_ONE_IN: u64 = 30;
 /// Other rare lines within this distance make a rare line less of a surprise.
 const NEIGHBOURHOOD: u64 = 8;
 const MAX_UNFINISHED: usize = 3;
+const MAX_MENTIONS: usize = 4;
 
 impl Ranker<'_, '_> {
     pub(super) fn rank_loose_lines(&mut self) {
-        let mut rare = Vec::new();
+        let (mut rare, mut examples) = (Vec::new(), Vec::new());
         // For each failed thread, how many of its later lines were seen: the last ones tell most.
         let mut of_thread: FxHashMap<u64, usize> = FxHashMap::default();
         let mut unfinished = 0;
@@ -61,12 +64,37 @@ impl Ranker<'_, '_> {
                 _ if line.role.is_some() || line.keep.is_some_and(|keep| keep != Keep::May) => {}
                 _ if self.is_outlier(line) => self.raise(index, OUTLIER * self.trust_in_guesses(), Why::Outlier),
                 _ if line.keep.is_none() && self.alike(line) <= RARE_LINES => rare.push(index),
+                _ if line.keep.is_none() && line.ordinal == 1 => examples.push(index),
                 _ => {}
             }
         }
         rare.reverse();
         self.rank_rare(&rare);
         self.thin_outliers();
+        // A failure without a word of error is about what it lists, as with most linters.
+        let example = if self.situation == Situation::Failure && !self.has_errors { RARE } else { EXAMPLE };
+        for &index in &examples {
+            self.raise(index, example * self.trust_in_guesses() * fading(examples.len(), 40.0), Why::Example);
+        }
+    }
+
+    /// Where a program says what it did with a file that it was given, it confirms that it did.
+    pub(super) fn rank_mentions(&mut self) {
+        if self.situation != Situation::Success || self.is_known_tool {
+            return;
+        }
+        let is_file =
+            |word: &&str| word.len() >= 5 && !word.starts_with('-') && word.contains('.') && !word.contains(' ');
+        for name in self.scanner.selection.arguments().filter(is_file).take(MAX_MENTIONS) {
+            let finder = memchr::memmem::Finder::new(name);
+            let is_plain = |index: &usize| self.line(*index).wording != 0 && self.line(*index).entry.is_none();
+            let first = (0..self.scores.len())
+                .filter(is_plain)
+                .find(|&index| finder.find(self.scanner.pool.text(index)).is_some());
+            if let Some(index) = first {
+                self.raise(index, NAMED, Why::Named);
+            }
+        }
     }
 
     fn rank_labelled(&mut self, index: usize, line: &Line) {
@@ -120,8 +148,8 @@ impl Ranker<'_, '_> {
             (Situation::Explained, true) => 0.45,
             (Situation::Explained, false) => 0.6,
             (_, true) => 0.7,
-            (Situation::Failure, false) => 0.8,
-            (Situation::Success, false) => 1.0,
+            (Situation::Failure, false) if self.has_errors => 0.8,
+            (_, false) => 1.0,
         }
     }
 
@@ -131,24 +159,16 @@ impl Ranker<'_, '_> {
         let scarcity = fading(rare.len(), 80.0) * self.trust_in_guesses();
         let mut families: FxHashMap<_, usize> = FxHashMap::default();
         rare.iter()
-            .filter_map(|&index| self.family(index))
+            .filter_map(|&index| self.bullet(index))
             .for_each(|family| *families.entry(family).or_default() += 1);
         let siblings: Vec<usize> =
-            rare.iter().map(|&index| self.family(index).map_or(0, |family| families[&family] - 1)).collect();
+            rare.iter().map(|&index| self.bullet(index).map_or(0, |family| families[&family] - 1)).collect();
         for ((&index, &number), siblings) in rare.iter().zip(&numbers).zip(siblings) {
             let from = numbers.partition_point(|&other| other + NEIGHBOURHOOD < number);
             let near = numbers.partition_point(|&other| other <= number + NEIGHBOURHOOD) - from - 1;
             let repeat = if self.line(index).ordinal > 1 { 0.5 } else { 1.0 };
             self.raise(index, RARE * scarcity * fading(near, 5.0) * fading(siblings, 8.0) * repeat, Why::Rare);
         }
-    }
-
-    /// The items of a list differ in their wording, and have their indentation and bullet in common.
-    fn family(&self, index: usize) -> Option<(u16, u8)> {
-        let (text, start) = (self.scanner.pool.text(index), self.line(index).start);
-        let lead = *text.get(usize::from(start))?;
-        let is_indented = text[..usize::from(start)].ends_with(b"  ");
-        if lead.is_ascii_alphanumeric() { is_indented.then_some((start, 0)) } else { Some((start, lead)) }
     }
 
     /// Many outliers are a pattern of their own.

@@ -1,6 +1,7 @@
 //! Gives every held line a value, from which the budget is filled best first.
 
 mod context;
+mod lists;
 mod loose;
 mod records;
 
@@ -53,6 +54,10 @@ pub enum Why {
     Rare,
     /// Among lines like it, its value is the odd one.
     Outlier,
+    /// It is the first of many that are worded alike.
+    Example,
+    /// It is the first to name a file that the command names.
+    Named,
     /// It stands near an error.
     Near,
     /// It says where another line belongs.
@@ -93,15 +98,29 @@ struct Ranker<'s, 'c> {
     situation: Situation,
     /// Tools' rules account for most of the output, so what they leave out is unlikely to matter.
     is_known_tool: bool,
+    has_errors: bool,
+    /// For each held line, whether it is in a long run of lines with common templates.
+    in_flood: Vec<bool>,
     scores: Vec<Score>,
 }
 
 pub fn rank(scanner: &Scanner<'_>, request: &Request) -> Ranking {
-    let situation = situation(scanner, request);
+    let records = scanner.pool.held.iter().filter_map(|held| held.line.record);
+    let errors = records.filter(|record| record.tone == Tone::Error);
+    let has_errors = errors.clone().next().is_some();
+    let situation = match &request.status {
+        _ if errors.clone().any(|record| record.is_ruled) => Situation::Explained,
+        Some(status) if !status.is_success() => Situation::Failure,
+        Some(_) if !scanner.selection.masks_status() => Situation::Success,
+        _ if has_errors => Situation::Failure,
+        _ => Situation::Success,
+    };
     let enough = if scanner.selection.names_tool() { ACCOUNTED_WHEN_NAMED } else { ACCOUNTED_WHEN_SNIFFED };
     let is_known_tool = scanner.accounted_lines * 100 >= scanner.written_lines * enough;
     let scores = vec![Score::default(); scanner.pool.held.len()];
-    let mut ranker = Ranker { scanner, limits: &request.limits, situation, is_known_tool, scores };
+    let mut ranker =
+        Ranker { scanner, limits: &request.limits, situation, is_known_tool, has_errors, in_flood: Vec::new(), scores };
+    ranker.in_flood = ranker.floods();
     let Budget { head, tail, chars } = scanner.selection.budget(is_known_tool, |budgets| match situation {
         Situation::Success => budgets.success,
         Situation::Failure => budgets.failure,
@@ -111,7 +130,9 @@ pub fn rank(scanner: &Scanner<'_>, request: &Request) -> Ranking {
         ranker.ask_for_ends(Some(BLIND_HEAD_LINES), Some(BLIND_TAIL_LINES));
     } else {
         ranker.rank_loose_lines();
+        ranker.rank_mentions();
         let anchors = ranker.rank_records();
+        ranker.rank_paragraphs();
         ranker.rank_context(&anchors);
         ranker.rank_ends(head.unwrap_or(0), tail.unwrap_or(0));
         ranker.rank_headings();
@@ -123,21 +144,6 @@ pub fn rank(scanner: &Scanner<'_>, request: &Request) -> Ranking {
         }
     }
     Ranking { scores: ranker.scores, situation, soft_chars: chars.unwrap_or(usize::MAX) }
-}
-
-fn situation(scanner: &Scanner<'_>, request: &Request) -> Situation {
-    let records = || scanner.pool.held.iter().filter_map(|held| held.line.record);
-    let errors = || records().filter(|record| record.tone == Tone::Error);
-    let failed = match &request.status {
-        Some(status) if !status.is_success() => true,
-        Some(_) if !scanner.selection.masks_status() => false,
-        _ => errors().next().is_some(),
-    };
-    match errors().any(|record| record.is_ruled) {
-        true => Situation::Explained,
-        false if failed => Situation::Failure,
-        false => Situation::Success,
-    }
 }
 
 /// Falls from 1 towards 0, and is a half after `half` steps.

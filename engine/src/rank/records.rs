@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{NEEDED, Ranker, Situation, USEFUL, Why, fading};
 use crate::read::line::{Line, Record, Thread};
+use crate::read::scanner::MAX_INTERRUPTION;
 use crate::read::tone::Tone;
 use crate::rule::{Keep, LineRole};
 
@@ -33,10 +34,11 @@ impl Ranker<'_, '_> {
             let is_sure = tone == Tone::Error && is_ruled;
             let rivals = &mut better[tone as usize + usize::from(is_sure)];
             let half = match tone {
-                Tone::Error if is_sure => 200.0,
-                Tone::Error => 40.0,
-                Tone::Warning if self.situation == Situation::Success => 40.0,
-                _ => 12.0,
+                Tone::Error if is_sure && self.is_known_tool => 200.0,
+                Tone::Error if is_sure => 25.0,
+                Tone::Error => 14.0,
+                Tone::Warning if !self.has_errors => 40.0,
+                _ => 8.0,
             };
             if self.line(anchor.lines.start).keep != Some(Keep::Must) {
                 anchor.value *= fading(*rivals, half);
@@ -59,13 +61,24 @@ impl Ranker<'_, '_> {
         for start in 0..self.scores.len() {
             let title = self.line(start);
             let Some(record) = title.record else { continue };
-            let length = (start..self.scores.len()).take_while(|&index| self.line(index).title == title.number).count();
-            let lines = start..start + length;
+            let mut lines = start..start + 1;
+            for index in (start + 1..self.scores.len()).take_while(|&index| self.line(index).record.is_none()) {
+                if self.line(index).title == title.number {
+                    lines.end = index + 1;
+                } else if (index - lines.end) as u64 >= MAX_INTERRUPTION {
+                    break;
+                }
+            }
             if record.ordinal > 1 {
                 self.scores[lines.clone()].iter_mut().for_each(|score| score.why = Why::Repeat);
             }
             let lateness = fading(end.saturating_sub(self.line(lines.end - 1).number) as usize, 150.0);
-            let value = self.weight(title, &record, lateness) * self.novelty(title, &record);
+            let doubt = match record.tone {
+                _ if record.is_ruled || !self.is_list_item(start) => 1.0,
+                Tone::Error => 0.6,
+                _ => 0.4,
+            };
+            let value = self.weight(title, &record, lateness) * self.novelty(title, &record) * doubt;
             let value = if title.keep == Some(Keep::Must) { value.max(NEEDED + 5.0) } else { value };
             anchors.push(Anchor { lines, record, value });
         }
@@ -79,7 +92,7 @@ impl Ranker<'_, '_> {
         let late = |least: f32, most: f32| least + (most - least) * lateness;
         let base = match (record.tone, self.situation) {
             (Tone::Error, _) if record.is_ruled && self.is_known_tool => 100.0,
-            (Tone::Error, _) if record.is_ruled => late(92.0, 102.0),
+            (Tone::Error, _) if record.is_ruled => late(76.0, 104.0),
             (Tone::Error, Explained) => late(66.0, 90.0),
             (Tone::Error, Failure) => late(80.0, 104.0),
             (Tone::Error, Success) => 90.0,
@@ -87,7 +100,9 @@ impl Ranker<'_, '_> {
             (Tone::Trouble, Failure) => late(58.0, 90.0),
             (Tone::Trouble, Success) => 64.0,
             (_, Explained) => 32.0,
-            (_, Failure) => late(36.0, 56.0),
+            // Linters fail on warnings alone.
+            (_, Failure) if !self.has_errors => late(60.0, 76.0),
+            (_, Failure) => late(30.0, 52.0),
             (_, Success) => 66.0,
         };
         let asked = match title.keep {
@@ -123,12 +138,14 @@ impl Ranker<'_, '_> {
             _ if !is_error => match record.new_text {
                 true if count <= FEW && (record.new_names || record.tone == Tone::Trouble) => 0.86,
                 true if count <= FEW => 0.6,
+                true if count <= FEW_PLACES && self.situation == Situation::Failure => 0.5,
                 _ => 0.0,
             },
             (Some(true), true) => 0.85 * fading(earlier, 45.0),
             (Some(true), false) if count <= FEW_PLACES => 0.8 * fading(earlier, 40.0),
             _ if count <= FEW && record.new_text => 0.66,
             (None, _) if count <= FEW_PLACES && record.new_text => 0.6,
+            (Some(true), _) if count <= 2 * FEW_PLACES => 0.45 * fading(earlier, 60.0),
             (Some(true), _) | (None, true) if earlier < 3 => 0.45,
             _ => 0.0,
         }
@@ -149,7 +166,8 @@ impl Ranker<'_, '_> {
         for (index, near) in anchor.lines.clone().zip(nearness).skip(1) {
             let line = self.line(index);
             // Recursion repeats its frames.
-            if line.is_blank || line.is_noise() || (line.is_place() && !frames.insert(self.scanner.pool.text(index))) {
+            let is_repeat = line.is_place() && !frames.insert(self.scanner.pool.text(index));
+            if line.is_blank || line.is_noise() || line.title == 0 || is_repeat {
                 continue;
             }
             let earlier = *seen.entry(line.wording).and_modify(|count| *count += 1).or_default();
@@ -173,7 +191,7 @@ impl Ranker<'_, '_> {
             (Some(LineRole::Frame), Some(Keep::May)) => 0.4 * fading(near.frames, 8.0),
             (Some(LineRole::Frame), _) => 0.95 * fading(near.frames, 4.0),
             (Some(LineRole::Library), _) => 0.44 * fading(near.lines, 12.0),
-            (_, Some(Keep::Should)) => 0.8 * fading(near.lines, 30.0) * fading(earlier.saturating_sub(5), 8.0),
+            (_, Some(Keep::Should)) => 0.8 * fading(near.lines, 400.0) * fading(earlier.saturating_sub(5), 8.0),
             (_, Some(Keep::May)) if line.tone >= Tone::Warning => 0.7 * repeat,
             (_, Some(Keep::May)) => 0.42 * fading(near.lines, 20.0) * repeat,
             _ if line.tone >= Tone::Warning => 0.8 * repeat,
@@ -201,7 +219,7 @@ impl Ranker<'_, '_> {
                 *near = Nearness { lines: near.lines.min(passed.lines), frames: near.frames.min(passed.frames) };
                 if line.record.is_some() || line.is_message() {
                     passed = Nearness { lines: handicap, frames: 0 };
-                } else if !line.is_blank {
+                } else if !line.is_blank && line.title != 0 {
                     passed.lines += 1;
                     passed.frames += usize::from(line.role == Some(LineRole::Frame));
                 }

@@ -38,9 +38,10 @@ pub struct Label {
     pub body: usize,
     pub indent: usize,
     pub is_blank: bool,
+    /// The key in its prefix: which of several interleaved writers printed it.
+    pub writer: Option<u64>,
+    /// The key in its table's pattern.
     pub key: Option<u64>,
-    /// The key comes from the table's pattern, and not from a prefix.
-    pub is_key_stated: bool,
     pub cause: Option<u64>,
     pub in_block: bool,
     pub place: Place,
@@ -121,6 +122,8 @@ pub struct Labeller<'c> {
     /// For each first byte, the patterns that can match, found when a line first starts with it.
     by_lead: Vec<Option<Candidates<'c>>>,
     stack: Vec<OpenBlock<'c>>,
+    /// Who printed the open blocks.
+    writer: Option<u64>,
     matcher: Matcher,
 }
 
@@ -128,7 +131,7 @@ impl<'c> Labeller<'c> {
     pub fn new(trace: bool) -> Self {
         let matcher = Matcher { reached: trace.then(FxHashSet::default), ..Matcher::default() };
         let (entries, order, prefixes, by_lead, stack) = Default::default();
-        Self { entries, known_rules: 0, order, prefixes, by_lead, stack, matcher }
+        Self { entries, known_rules: 0, order, prefixes, by_lead, stack, writer: None, matcher }
     }
 
     /// Takes up the rules that were selected since the last call.
@@ -167,6 +170,22 @@ impl<'c> Labeller<'c> {
         let mut label = Label::default();
         let body = self.skip_prefixes(line, &mut label);
         self.matcher.pairs.next_line();
+        if self.stack.is_empty() || label.writer.is_none() || label.writer == self.writer {
+            self.writer = label.writer.or(self.writer.filter(|_| !self.stack.is_empty()));
+            return self.label_body(number, body, label, in_record);
+        }
+        // Another writer's line leaves the open blocks alone, unless it opens one itself.
+        let interrupted = std::mem::take(&mut self.stack);
+        let label = self.label_body(number, body, label, false);
+        if self.stack.is_empty() {
+            self.stack = interrupted;
+        } else {
+            self.writer = label.writer;
+        }
+        label
+    }
+
+    fn label_body(&mut self, number: u64, body: Body<'_>, mut label: Label, in_record: bool) -> Label {
         let was_in_block = self.in_record_block();
         let last_of_block = self.close_blocks(number, body);
         let in_record = self.in_record_block() || (in_record && !was_in_block);
@@ -176,8 +195,7 @@ impl<'c> Labeller<'c> {
             let table = self.entries[index].table;
             let group = |name| pattern.group(name, body.text).map(|range| hash(&body.text[range]));
             (label.entry, label.role, label.keep) = (Some(index as u32), table.role, table.keep);
-            let key = group("key");
-            (label.is_key_stated, label.key, label.cause) = (key.is_some(), key.or(label.key), group("cause"));
+            (label.key, label.cause) = (group("key"), group("cause"));
             if last_of_block.is_none() {
                 self.close_siblings(index);
             }
@@ -215,7 +233,7 @@ impl<'c> Labeller<'c> {
             }) else {
                 break;
             };
-            label.key = label.key.or_else(|| prefix.group("key", body.text).map(|range| hash(&body.text[range])));
+            label.writer = label.writer.or_else(|| prefix.group("key", body.text).map(|range| hash(&body.text[range])));
             body = Body::new(&body.text[end..]);
         }
         (label.body, label.indent) = (line.len() - body.text.len(), body.indent);

@@ -14,16 +14,23 @@ use crate::rule::LineRole;
 const MAX_MESSAGES: usize = 6;
 /// Plain lines that stand for the cause of a failure that has no message.
 const MAX_PLAIN: usize = 3;
+/// Lines that a title such as `Failure:` introduces without indenting them.
+const MAX_INTRODUCED: usize = 12;
 /// Places, names and texts remembered. Past this they are forgotten, and may count as new once more.
 const MAX_SEEN: usize = 1 << 17;
 
 /// The error or warning that is being read.
 pub struct OpenRecord {
     pub title: u64,
+    pub latest: u64,
+    pub writer: Option<u64>,
     pub indent: usize,
     /// A rule's block says where it ends; otherwise indentation does.
     pub is_block: bool,
     pub blanks: usize,
+    /// The title ends in a colon, so up to this many more lines of its paragraph are what it introduces.
+    pub introduces: usize,
+    is_introduction: bool,
     record: Record,
     /// The title names a test, and so says nothing about the cause.
     is_named: bool,
@@ -70,15 +77,20 @@ pub struct Causes {
 impl OpenRecord {
     pub fn new(line: &Line, label: &Label, template: &Template, body: &[u8], tone: Tone, is_block: bool) -> Self {
         let is_named = line.role == Some(LineRole::Failure);
+        let is_introduction = !is_block && body.trim_ascii_end().ends_with(b":");
         let mut messages = Summary::default();
         if !is_named {
             messages.add(template, MAX_MESSAGES);
         }
         Self {
             title: line.number,
+            latest: line.number,
+            writer: label.writer,
             indent: label.indent,
             is_block,
             blanks: 0,
+            introduces: if is_introduction { MAX_INTRODUCED } else { 0 },
+            is_introduction,
             record: Record { tone, is_ruled: line.role.is_some(), ..Record::default() },
             is_named,
             first: *template,
@@ -101,6 +113,9 @@ impl OpenRecord {
     }
 
     pub fn add(&mut self, line: &Line, label: &Label, template: &Template, body: &[u8]) {
+        self.latest = line.number;
+        self.blanks = if line.is_blank { self.blanks + 1 } else { 0 };
+        self.introduces = if line.is_blank { 0 } else { self.introduces.saturating_sub(1) };
         self.stated_cause = self.stated_cause.or(label.cause);
         if line.role == Some(LineRole::Frame) {
             let frame = hash(body.trim_ascii());
@@ -119,7 +134,8 @@ impl OpenRecord {
                 self.messages.add(&self.first, MAX_MESSAGES);
             }
         }
-        let cause = mix(self.stated_cause.unwrap_or_else(|| self.messages.wording()), self.record.tone as u64);
+        let wording = mix(self.messages.wording(), if self.is_introduction { self.plain.wording() } else { 0 });
+        let cause = mix(self.stated_cause.unwrap_or(wording), self.record.tone as u64);
         let frames = self.frames.or(Some((self.first.place, self.first.place)).filter(|(place, _)| *place != 0));
 
         let mut values = Values::default();

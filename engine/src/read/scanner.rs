@@ -10,7 +10,7 @@ use super::record::{Causes, OpenRecord};
 use super::selection::Selection;
 use super::splitter::Window;
 use super::template::Template;
-use super::terminal::append_plain;
+use super::terminal::{SPELT_COLOUR, append_plain, without_spelt_colour};
 use super::thinning::Thinning;
 use super::threads::Threads;
 use super::tone::{Tone, Vocabulary};
@@ -21,6 +21,9 @@ use crate::rule::{Catalog, Keep, LineRole};
 const MAX_NESTING: usize = 16;
 /// Blank lines in a row that an error can hold when no rule says where it ends.
 const MAX_BLANKS: usize = 2;
+
+/// Lines of other writers that may stand between two lines of one error.
+pub const MAX_INTERRUPTION: u64 = 16;
 
 /// Everything that is known about the output so far.
 pub struct Scanner<'c> {
@@ -73,11 +76,14 @@ impl<'c> Scanner<'c> {
         }
         let overdrawn = window.redrawn.iter().filter(|(_, ends)| self.hides_error(ends));
         self.overdrawn_bytes += overdrawn.map(|(length, _)| length).sum::<u64>();
+        let mut colourless = memchr::memmem::find(&window.text, SPELT_COLOUR).map(|_| Vec::new());
         for text in window.lines() {
             if self.labeller.gave_up() {
                 return;
             }
-            self.read_line(text);
+            colourless.iter_mut().for_each(|out| without_spelt_colour(text, out));
+            let line = self.read_line(colourless.as_deref().unwrap_or(text));
+            self.pool.push(line, text);
             if self.thinning.is_due(&self.pool) {
                 self.thin();
             }
@@ -102,7 +108,7 @@ impl<'c> Scanner<'c> {
         })
     }
 
-    fn read_line(&mut self, text: &[u8]) {
+    fn read_line(&mut self, text: &[u8]) -> Line {
         self.number += 1;
         let label = self.labeller.label(self.number, text, self.record.is_some());
         let Label { entry, role, keep, is_blank, .. } = label;
@@ -119,7 +125,7 @@ impl<'c> Scanner<'c> {
             self.written_lines += 1;
             self.accounted_lines += u64::from(is_labelled || label.in_block || in_ruled_record);
         }
-        self.pool.push(line, text);
+        line
     }
 
     fn describe(&mut self, line: &mut Line, label: &Label, text: &[u8]) -> Template {
@@ -165,19 +171,23 @@ impl<'c> Scanner<'c> {
     }
 
     fn join(&mut self, line: &mut Line, label: &Label, template: &Template, body: &[u8]) {
-        if let Some(record) = self.record.as_mut().filter(|record| continues(record, line, label)) {
-            record.blanks = if line.is_blank { record.blanks + 1 } else { 0 };
-            record.add(line, label, template, body);
-            line.title = record.title;
-            return;
-        }
-        self.close_record();
         let tone = match line.role {
             Some(LineRole::Error | LineRole::Failure) => Tone::Error,
             Some(LineRole::Warning) => Tone::Warning,
             _ if line.keep.is_some_and(|keep| keep >= Keep::Must) => Tone::Calm,
             _ => line.tone,
         };
+        let is_other_writer = |record: &OpenRecord| label.writer.is_some() && label.writer != record.writer;
+        if let Some(record) = self.record.as_ref().filter(|record| is_other_writer(record)) {
+            if tone < Tone::Error && label.place == Place::Outside && line.number - record.latest < MAX_INTERRUPTION {
+                return;
+            }
+        } else if let Some(record) = self.record.as_mut().filter(|record| continues(record, line, label)) {
+            record.add(line, label, template, body);
+            line.title = record.title;
+            return;
+        }
+        self.close_record();
         if tone > Tone::Calm && (label.place == Place::Opens || !line.is_noise()) {
             let record = OpenRecord::new(line, label, template, body, tone, label.place == Place::Opens);
             (line.title, line.record) = (line.number, Some(record.so_far()));
@@ -212,6 +222,9 @@ fn continues(record: &OpenRecord, line: &Line, label: &Label) -> bool {
     match line.role {
         Some(LineRole::Detail | LineRole::Frame | LineRole::Library) => true,
         Some(_) => false,
-        None => label.indent > record.indent && !line.is_noise() && !record.is_ended_by(line.tone),
+        None => {
+            let is_under = label.indent > record.indent || (label.indent == record.indent && record.introduces > 0);
+            is_under && !line.is_noise() && !record.is_ended_by(line.tone)
+        }
     }
 }

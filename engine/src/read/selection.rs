@@ -160,6 +160,11 @@ impl<'c> Selection<'c> {
         self.chosen.iter().any(|(rule, cause)| matches!(cause, Cause::Command(_)) && is_tool(rule))
     }
 
+    /// The arguments of the command's last program.
+    pub fn arguments(&self) -> impl Iterator<Item = &str> {
+        self.command.invocations.last().into_iter().flat_map(|last| last.argv.iter().skip(1).map(String::as_str))
+    }
+
     pub fn masks_status(&self) -> bool {
         self.command.masks_status
     }

@@ -25,6 +25,23 @@ pub fn append_plain(line: &[u8], out: &mut Vec<u8>) {
     }
 }
 
+/// How some log viewers spell the start of a colour code. It is ordinary text, so a result keeps it.
+pub const SPELT_COLOUR: &[u8] = b"^[[";
+
+/// The line without colour codes that are spelt out, for matching.
+pub fn without_spelt_colour(line: &[u8], out: &mut Vec<u8>) {
+    out.clear();
+    let mut rest = line;
+    while let Some(at) = memchr::memmem::find(rest, SPELT_COLOUR) {
+        let (text, code) = rest.split_at(at + SPELT_COLOUR.len());
+        let digits = code.iter().take_while(|byte| byte.is_ascii_digit() || **byte == b';').count();
+        let is_colour = code.get(digits) == Some(&b'm');
+        out.extend_from_slice(if is_colour { &text[..at] } else { text });
+        rest = if is_colour { &code[digits + 1..] } else { code };
+    }
+    out.extend_from_slice(rest);
+}
+
 /// Whether spaces before `control` are the indentation of coloured text, and not a wipe of the line.
 fn indents_more(control: &[u8]) -> bool {
     let mut rest = control;

@@ -27,7 +27,7 @@ pub struct Threads {
 impl Threads {
     /// Sets the line's thread, and its header if the thread has one.
     pub fn place(&mut self, label: &Label, line: &mut Line) {
-        let thread = match label.key {
+        let thread = match label.key.or(label.writer) {
             Some(key) => self.place_keyed(key, label, line.number),
             None if label.role == Some(LineRole::Verdict) => {
                 self.current = None;
@@ -48,7 +48,7 @@ impl Threads {
         let failed = matches!(label.role, Some(LineRole::Failure | LineRole::Error));
         let passed = label.keep == Some(Keep::Count);
         // A key from a prefix is on every line, and so only a table's own key can be an outcome.
-        if label.is_key_stated && (failed || passed) {
+        if label.key.is_some() && (failed || passed) {
             let thread = self.running.remove(&key)?;
             self.outcomes.insert(thread.first, if failed { Thread::Failed(thread.first) } else { Thread::Passed });
             self.current = self.current.filter(|current| current.first != thread.first);
@@ -57,7 +57,7 @@ impl Threads {
         let thread = self.running.entry(key).or_insert(Running { first: number, header: 0 });
         if label.role == Some(LineRole::Header) {
             thread.header = number;
-            self.current = Some(*thread).filter(|_| label.is_key_stated);
+            self.current = Some(*thread).filter(|_| label.key.is_some() && label.writer.is_none());
         }
         Some(*thread)
     }

@@ -6,6 +6,8 @@ use super::tokens::{Kind, Token, Tokens, mix};
 use crate::rule::{Catalog, Section};
 
 const MAX_PHRASE_WORDS: usize = 3;
+/// After more words than this, `error:` is only the end of a sentence.
+const MAX_LABEL_WORDS: usize = 3;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Tone {
@@ -85,8 +87,11 @@ impl Vocabulary {
         let mut ceiling = Tone::Error;
         let mut phrases = [0; MAX_PHRASE_WORDS];
         let (mut negated, mut after_zero) = (false, false);
+        let mut sentence = 0;
         for token in Tokens::new(line) {
             let text = &line[token.start..token.end];
+            let goes_on = token.kind == Kind::Word && token.start > 1 && line[token.start - 2].is_ascii_alphanumeric();
+            sentence = if goes_on { sentence + 1 } else { 0 };
             let meaning = match token.kind {
                 Kind::Word => {
                     let word = folded(text);
@@ -106,7 +111,7 @@ impl Vocabulary {
                 heard.depends_on_values = true;
                 continue;
             }
-            let labels = labels_line(line, token, body);
+            let labels = labels_line(line, token, body, sentence);
             let tone = match meaning {
                 Meaning::Fatal => Tone::Error,
                 _ if was_negated => continue,
@@ -144,7 +149,8 @@ fn is_zero(rest: &[u8]) -> bool {
 }
 
 /// Whether a word is a label, such as `error:`, `[error]`, `ERROR` or a first word, and not part of a sentence.
-fn labels_line(line: &[u8], word: Token, body: usize) -> bool {
+/// `sentence` words run up to it.
+fn labels_line(line: &[u8], word: Token, body: usize, sentence: usize) -> bool {
     let (before, text, after) = (&line[..word.start], &line[word.start..word.end], &line[word.end..]);
     let is_first = !before.get(body..).unwrap_or_default().iter().any(u8::is_ascii_alphanumeric);
     let is_call = after.starts_with(b"(") || after.starts_with(b"=") || after.starts_with(b" =");
@@ -159,5 +165,7 @@ fn labels_line(line: &[u8], word: Token, body: usize) -> bool {
             && code.last().is_some_and(u8::is_ascii_digit)
             && code.iter().all(u8::is_ascii_alphanumeric)
     };
-    matches!(after.first(), Some(b':' | b'!' | b'[')) || is_field || is_code || ((is_first || is_shouted) && !is_call)
+    let is_marked =
+        matches!(after.first(), Some(b':' | b'!' | b'[')) && (sentence <= MAX_LABEL_WORDS || after.len() == 1);
+    is_marked || is_field || is_code || ((is_first || is_shouted) && !is_call)
 }

@@ -1,0 +1,54 @@
+//! Output past the reader's bounds. The benchmark measures time and memory on larger forms of these.
+
+use squelch_engine::{Frame, Outcome, Reason, Reducer, reduce};
+
+use super::ranking::{chatter, compact, lines, request};
+use crate::CATALOG;
+
+const ERROR: &str = "error: the disk is gone";
+
+fn letters(index: usize) -> String {
+    (0..5).map(|place| char::from(b'a' + (index / 26usize.pow(place) % 26) as u8)).collect()
+}
+
+#[test]
+fn an_error_survives_floods_that_overflow_the_pool() {
+    let floods =
+        [chatter(20_000), "\n".repeat(40_000), lines(40_000, |index| format!("note {} and so on", letters(index)))];
+    for flood in floods {
+        let text = compact(&format!("{flood}{ERROR}\n    at write (disk.js:3:1)\n{flood}"), 1);
+        assert!(text.contains(&format!("{ERROR}\n    at write (disk.js:3:1)\n")), "{text}");
+    }
+}
+
+#[test]
+fn counts_stay_true_when_lines_are_dropped_early() {
+    let text = compact(&format!("{}{ERROR}\n", lines(30_000, |index| format!("ok {index} - works"))), 1);
+    assert!(text.starts_with("[squelch: lines 1-30000 cut; 30000 passed]\n"), "{text}");
+}
+
+#[test]
+fn a_huge_line_shows_the_error_at_its_end_however_it_arrives() {
+    let output = format!("{} {ERROR}\n", "é.".repeat(200_000));
+    let whole = reduce(&CATALOG, &request(1), output.as_bytes());
+    assert!(whole.text().unwrap().contains(ERROR));
+    let mut reducer = Reducer::new(&CATALOG, &request(1));
+    output.as_bytes().chunks(4099).for_each(|chunk| reducer.push(chunk));
+    assert_eq!(reducer.finish(request(1).status).plan(&Frame::default()), whole);
+}
+
+#[test]
+fn unfinished_escape_sequences_hide_nothing() {
+    for opener in ["\x1b]0;", "\x1b[", "\x1bP"] {
+        let output = [lines(300, |_| opener.repeat(20)), format!("{ERROR}\n"), chatter(300)].concat();
+        assert!(compact(&output, 1).contains(ERROR), "{opener:?}");
+    }
+}
+
+#[test]
+fn a_run_that_is_all_one_overdrawn_line_stays_whole_if_it_hides_an_error() {
+    let bar = "progress 10% of the work\r".repeat(1000);
+    let hidden = reduce(&CATALOG, &request(1), format!("{bar}{ERROR}\rdone\n").as_bytes());
+    assert_eq!(hidden.outcome, Outcome::Unchanged(Reason::Limit("overdrawn_error")));
+    assert_eq!(compact(&format!("{bar}done\n"), 0), "done\n");
+}
