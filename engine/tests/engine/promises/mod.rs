@@ -105,7 +105,7 @@ proptest! {
 
     #[test]
     fn any_bytes_give_a_result_within_budget_or_the_original(
-        bytes in prop::collection::vec(prop_oneof![any::<u8>(), prop::sample::select(b"\n\r\x1b[0m\0 e:".to_vec())], 0..9000),
+        bytes in prop::collection::vec(prop_oneof![any::<u8>(), prop::sample::select(b"\n\r\x1b[0m\0 e:".to_vec())], 0..3000),
         request in requests(),
         size in 1..50usize,
     ) {

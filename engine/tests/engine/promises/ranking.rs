@@ -127,5 +127,5 @@ fn head_tail_mode_takes_the_ends_only() {
     let limits = Limits { head_lines: Some(2), tail_lines: Some(1), ..Limits::default() };
     let output = lines(500, |index| if index == 250 { "error: mid".into() } else { format!("row {index}") });
     let text = reduce(&CATALOG, &Request { mode: Mode::HeadTail, limits, ..request(0) }, output.as_bytes()).text();
-    assert_eq!(text.unwrap(), "row 0\nrow 1\n[squelch: lines 3-499 cut]\nrow 499\n");
+    assert_eq!(text.unwrap(), "row 0\nrow 1\n[squelch: lines 3-499 cut; 1 other error, 496 more like this]\nrow 499\n");
 }

@@ -76,7 +76,8 @@ fn a_newer_schema_is_refused_as_such_whatever_else_it_holds() {
 
 #[test]
 fn a_later_layer_replaces_or_disables_by_id() {
-    let leading = |catalog: &Catalog, command| reduce(catalog, &request(command, 0), b"x").rules[0].clone();
+    let leading =
+        |catalog: &Catalog, command| explain(catalog, &request(command, 0), b"x").applied[0].0.id().to_owned();
     assert_eq!(leading(&CATALOG, "pytest"), "pytest");
     assert_eq!(leading(&catalog(&[("pytest", "disabled = true")]), "pytest"), "generic");
     assert_eq!(leading(&catalog(&[("pytest", "[when]\nargv = ['pt']")]), "pt"), "pytest");
