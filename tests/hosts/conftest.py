@@ -17,6 +17,7 @@ import hermes_drive
 import pytest
 
 REPOSITORY = Path(__file__).resolve().parents[2]
+PLUGIN = REPOSITORY / "cli" / "src" / "hosts" / "hermes" / "plugin"
 HERMES_PROGRAMS = [Path(path) for path in os.environ.get("SQUELCH_TEST_HERMES", "").split(os.pathsep) if path]
 
 

@@ -8,8 +8,11 @@ use super::{Recovered, Subject};
 use crate::context::Context;
 use crate::pipeline::{self, Draft, Job, Keep};
 
-/// The field of a background process's latest output, which may be anything if no command comes with it.
+/// Only the tools that watch background processes have this field.
 const PREVIEW: &str = "output_preview";
+/// What a hint says of the stored text. The pipeline cannot know that a host has cut its input.
+const KEPT_WHOLE: &str = "all output is kept";
+const KEPT_IN_PART: &str = "saved only in part";
 
 /// Where a payload came from.
 pub struct Origin {
@@ -27,6 +30,12 @@ impl Origin {
             commands.clear();
         }
         Self { tool, policy, commands, status }
+    }
+
+    /// A process whose command is not given may be following a source file.
+    fn is_unknown_process(&self) -> bool {
+        self.commands.is_empty()
+            && matches!(&self.policy, ToolPolicy::Compact { fields } if fields.iter().any(|field| field == PREVIEW))
     }
 }
 
@@ -92,7 +101,7 @@ impl Cutter<'_> {
             chosen = exact;
         }
         let (request, mut draft): (Request, Draft) = chosen;
-        if name == PREVIEW && self.origin.commands.is_empty() && !has_diagnostics(&draft) {
+        if self.origin.is_unknown_process() && !has_diagnostics(&draft) {
             draft.text = None;
         }
         Cut { body, name, note, subject: Subject { request, text: text.into() }, draft }
@@ -127,10 +136,8 @@ impl Cutter<'_> {
     }
 
     fn edit(&self, name: &str, note: &Option<String>, mut text: String, mut metadata: Metadata) -> Edit {
-        match note {
-            Some(note) if text.ends_with('\n') => text += &format!("{note}\n"),
-            Some(note) => text += &format!("\n{note}"),
-            None => {}
+        if let Some(note) = note {
+            text = with_loss(&text, note);
         }
         metadata.insert("tool_name".into(), self.origin.tool.as_str().into());
         if !name.is_empty() {
@@ -152,6 +159,18 @@ impl Cut {
     /// Whether the text is a whole result rather than a member of one.
     pub fn is_whole(&self) -> bool {
         self.name.is_empty()
+    }
+}
+
+/// Puts a note about lost output before the last line, which is the hint if there is one, and corrects that hint.
+fn with_loss(text: &str, note: &str) -> String {
+    let last = text.trim_end_matches('\n').rfind('\n').map_or(0, |end| end + 1);
+    match text.split_at(last) {
+        (lines, hint) if hint.starts_with('[') && hint.contains(KEPT_WHOLE) => {
+            format!("{lines}{note}\n{}", hint.replacen(KEPT_WHOLE, KEPT_IN_PART, 1))
+        }
+        _ if text.ends_with('\n') => format!("{text}{note}\n"),
+        _ => format!("{text}\n{note}"),
     }
 }
 

@@ -1,13 +1,15 @@
 //! What a payload says about itself: which tool made it, from which command, with what status.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use squelch_engine::protect::{ToolPolicy, tool_policy};
 use squelch_engine::{Catalog, Status};
 
 const TOOL_KEYS: [&str; 3] = ["tool_name", "toolName", "tool"];
 /// Inside a wrapper's arguments, `name` is the usual key.
 const WRAPPED_TOOL_KEYS: [&str; 4] = ["name", "tool_name", "toolName", "tool"];
-pub const ARGUMENT_KEYS: [&str; 2] = ["args", "arguments"];
+/// Members of a wrapper's arguments that may hold the call as an object of its own.
+const NESTED_CALL_KEYS: [&str; 2] = ["tool", "function"];
+const ARGUMENT_KEYS: [&str; 5] = ["args", "arguments", "input", "params", "parameters"];
 const COMMAND_KEYS: [&str; 4] = ["command", "cmd", "shell_command", "code"];
 const EXIT_KEYS: [&str; 4] = ["exit", "exit_code", "returncode", "return_code"];
 const FAILED_STATUSES: [&str; 4] = ["failed", "failure", "error", "errored"];
@@ -42,10 +44,11 @@ pub fn unwrap_call(catalog: &Catalog, tool: &str, arguments: &Value) -> Option<(
             return is_clear.then_some((tool, arguments));
         }
         let call = match &arguments["calls"] {
-            Value::Null => &arguments,
-            Value::Array(calls) if calls.len() == 1 && arguments.as_object()?.len() == 1 => &calls[0],
+            Value::Null => lift_nested_call(&arguments)?,
+            Value::Array(calls) if calls.len() == 1 && arguments.as_object()?.len() == 1 => calls[0].clone(),
             _ => return None,
         };
+        let call = &call;
         tool = only_name(call, &WRAPPED_TOOL_KEYS).ok()??.into();
         let inner = only_arguments(call)?;
         let hints = commands(&[call, &inner]).len();
@@ -57,13 +60,34 @@ pub fn unwrap_call(catalog: &Catalog, tool: &str, arguments: &Value) -> Option<(
     None
 }
 
+/// Makes `{"tool": {"name": …}}` read like `{"name": …}`. `None` if the two levels give one key different values.
+fn lift_nested_call(arguments: &Value) -> Option<Value> {
+    let mut call = arguments.as_object()?.clone();
+    for key in NESTED_CALL_KEYS.into_iter().filter(|&key| arguments[key].is_object()) {
+        call.shift_remove(key);
+        for (name, value) in arguments[key].as_object()? {
+            if call.insert(name.clone(), value.clone()).is_some_and(|other| other != *value) {
+                return None;
+            }
+        }
+    }
+    Some(call.into())
+}
+
 /// The arguments beside a tool's name: null if there are none, `None` if there are two that differ.
 pub fn only_arguments(call: &Value) -> Option<Value> {
-    let [first, second] = ARGUMENT_KEYS.map(|key| as_arguments(&call[key]));
-    match (first?, second?) {
+    ARGUMENT_KEYS.iter().try_fold(Value::Null, |found, &key| match (found, as_arguments(&call[key])?) {
         (Value::Null, only) | (only, Value::Null) => Some(only),
         (first, second) => (first == second).then_some(first),
-    }
+    })
+}
+
+/// Every different command in these payloads or in any of their arguments, whatever shape those have.
+pub fn commands_within(payloads: &[&Value]) -> Vec<String> {
+    let given = payloads.iter().flat_map(|payload| ARGUMENT_KEYS.map(|key| &payload[key]));
+    let maps: Vec<Value> =
+        given.map(|value| as_arguments(value).unwrap_or_else(|| json!({"command": value, "argv": value}))).collect();
+    commands(&maps.iter().chain(payloads.iter().copied()).collect::<Vec<_>>())
 }
 
 /// Models often send a map of arguments as a string of JSON.
@@ -117,5 +141,6 @@ pub fn status(objects: &[&Value]) -> Option<Status> {
 
 /// Whether a payload that names no tool can only have come from a terminal.
 pub fn looks_like_terminal(objects: &[&Value]) -> bool {
-    !commands(objects).is_empty() || objects.iter().any(|object| EXIT_KEYS.iter().any(|&key| object[key].is_i64()))
+    !commands_within(objects).is_empty()
+        || objects.iter().any(|object| EXIT_KEYS.iter().any(|&key| object[key].is_i64()))
 }

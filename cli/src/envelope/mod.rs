@@ -14,7 +14,7 @@ use body::Body;
 use cut::{Cutter, Origin};
 pub use hints::unwrap_call;
 pub use json::parse_strictly;
-pub use whole::{Reduced, reduce};
+pub use whole::{Reduced, reduce, set_limits};
 
 use crate::config::Setting;
 use crate::context::Context;
@@ -78,7 +78,7 @@ pub fn compact_result(
     // The host's word about a named call beats the payload's.
     let mut commands = hints::commands(&[&arguments]);
     if commands.is_empty() || !is_named {
-        commands = hints::commands(&[&arguments, &body.object]);
+        commands = hints::commands_within(&[&serde_json::json!({"args": arguments}), &body.object]);
     }
     let origin = Origin::new(tool, policy, commands, hints::status(&[&body.object]));
     let cutter = Cutter { context, job, origin: &origin, recovered: recover(&body.object) };
@@ -96,14 +96,9 @@ fn identify(context: &Context, tool: &str, arguments: &Value) -> Option<(String,
     (may_be_cut && !is_excluded(context, &tool)).then_some((tool, policy, arguments))
 }
 
-/// One of the pipeline's settings, by its key.
-pub fn pipeline_setting(key: &str) -> Option<&'static Setting> {
-    pipeline::SETTINGS.iter().copied().find(|setting| setting.key == key)
-}
-
 /// Whether the user wants this tool's results left alone.
 pub fn is_excluded(context: &Context, tool: &str) -> bool {
-    pipeline_setting("excluded_tools").is_some_and(|setting| is_listed(context, setting, tool))
+    is_listed(context, &pipeline::EXCLUDED_TOOLS, tool)
 }
 
 /// Whether a setting that lists globs of tools covers this one.

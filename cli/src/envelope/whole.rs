@@ -69,7 +69,7 @@ fn compact(context: &Context, job: &Job, envelope: &Body, field: &mut Option<Map
     };
     let origin = origin(context, top, &result.object)?;
     let mut job = job.clone();
-    OPTION_KEYS.iter().for_each(|&key| set_limits(&mut job.request.limits, &top[key]));
+    OPTION_KEYS.iter().for_each(|&key| set_limits(&mut job.request.limits, &top[key], ""));
     let cutter = Cutter { context, job: &job, origin: &origin, recovered: None };
     // Some tools have a text field named `result`, which must not be cut twice.
     let mut others = top.clone();
@@ -95,17 +95,16 @@ fn compact(context: &Context, job: &Job, envelope: &Body, field: &mut Option<Map
 }
 
 fn origin(context: &Context, top: &Value, result: &Value) -> Option<Origin> {
-    let maps = hints::ARGUMENT_KEYS.map(|key| &top[key]);
     let tool = match (hints::tool(top).ok()?, hints::tool(result).ok()?) {
         (Some(tool), _) | (None, Some(tool)) => tool,
         // A bare `name` may be a tool's, so the rest of the payload proves nothing.
-        (None, None) if top["name"].is_string() => top["name"].as_str()?,
-        (None, None) => hints::looks_like_terminal(&[maps[0], maps[1], top, result]).then_some(TERMINAL)?,
+        (None, None) if top["name"].is_string() => return None,
+        (None, None) => hints::looks_like_terminal(&[top, result]).then_some(TERMINAL)?,
     };
     // Two maps that differ are no obstacle to a direct call, whose commands are all weighed below.
     let given = hints::only_arguments(top).unwrap_or_default();
     let (real_tool, policy, arguments) = identify(context, tool, &given)?;
-    let commands = hints::commands(&[&arguments, maps[0], maps[1], top, result]);
+    let commands = hints::commands_within(&[&json!({"args": arguments}), top, result]);
     let is_wrapped = real_tool != tool.trim();
     let names_other_tool = hints::tool(result).ok()?.is_some_and(|named| named != real_tool && named != tool);
     if names_other_tool || is_wrapped && commands.len() > 1 {
@@ -115,8 +114,8 @@ fn origin(context: &Context, top: &Value, result: &Value) -> Option<Origin> {
 }
 
 /// Only sizes can be set: a payload must not be able to switch storage on or choose its folder.
-fn set_limits(limits: &mut Limits, options: &Value) {
-    let size = |key: &str| options[key].as_u64().and_then(|number| usize::try_from(number).ok());
+pub fn set_limits(limits: &mut Limits, options: &Value, prefix: &str) {
+    let size = |key: &str| options[format!("{prefix}{key}")].as_u64().and_then(|number| usize::try_from(number).ok());
     limits.max_chars = size("max_chars").unwrap_or(limits.max_chars);
     limits.max_lines = size("max_lines").unwrap_or(limits.max_lines);
     limits.head_lines = size("head_lines").or(limits.head_lines);

@@ -19,7 +19,10 @@ pub fn transform(plugin: &Plugin, context: &Context, event: &Event) -> Answer {
     if event.is_nested_call() || !settings::is_on(context) {
         return Answer { ran, ..Answer::default() };
     }
-    let request = pipeline::request(context);
+    let mut request = pipeline::request(context);
+    for prefix in ["noisegate_", "squelch_"] {
+        envelope::set_limits(&mut request.limits, &event.arguments, prefix);
+    }
     let mut arguments = event.arguments["args"].clone();
     if let Some(call) = rewritten {
         if let Some(last) = parsed.and_then(|result| compacted_by_wrap(&call, &result, &request)) {

@@ -9,7 +9,7 @@ use super::event::Event;
 use super::{conversation, settings};
 use crate::context::Context;
 use crate::envelope::{self, Call, Compacted, Subject};
-use crate::pipeline::{self, Format, Job, Keep};
+use crate::pipeline::{self, Draft, Format, Job, Keep};
 
 /// A hash, a key or a signature is shorter than this; an encoded file is longer.
 const MIN_BASE64_RUN: usize = 1_000;
@@ -18,6 +18,8 @@ const MIN_BASE64_LINE: usize = 60;
 /// The ways in which tools and Hermes flag a picture.
 const IMAGE_SIGNS: [&str; 6] =
     ["data:image/", "\"_multimodal\"", "\"type\": \"image", "\"type\":\"image", "\\\"type\\\": \\\"image", "MEDIA:"];
+/// How our reports start, and those of the firewall that this one replaces.
+const REPORT_SIGNS: [&str; 3] = ["=== [SQUELCH: ", "=== [NOISEGATE: ", "=== [DETOX: "];
 
 /// `None` unless the tool is listed and its full text was stored.
 pub fn report(context: &Context, event: &Event, call: &Call) -> Option<Compacted> {
@@ -25,7 +27,7 @@ pub fn report(context: &Context, event: &Event, call: &Call) -> Option<Compacted
         return None;
     }
     let size = call.result.chars().count() as u64;
-    if size <= context.number(envelope::pipeline_setting("report.min_size")?)? {
+    if size <= context.number(&pipeline::REPORT_MIN_SIZE)? {
         return None;
     }
     let catalog = crate::library::load(context).catalog;
@@ -33,7 +35,7 @@ pub fn report(context: &Context, event: &Event, call: &Call) -> Option<Compacted
     if !envelope::is_listed(context, &settings::FIREWALL_TOOLS, &tool)
         || envelope::is_excluded(context, &tool)
         || tool_policy(&catalog, &tool) != ToolPolicy::Unknown
-        || IMAGE_SIGNS.iter().any(|sign| call.result.contains(sign))
+        || IMAGE_SIGNS.iter().chain(&REPORT_SIGNS).any(|sign| call.result.contains(sign))
     {
         return None;
     }
@@ -42,12 +44,13 @@ pub fn report(context: &Context, event: &Event, call: &Call) -> Option<Compacted
     if holds_base64(&text) || !matches!(keep, Keep::Evidence { .. }) {
         return None;
     }
-    let request = pipeline::request(context);
-    let job = Job { request, keep, format: Format::Report, source: tool, host_shows: Some(size) };
-    let draft = pipeline::draft(context, &job, text.as_bytes());
     // Unfolding may have made the text longer than the result, which is what the report has to beat.
-    let allowed = size.saturating_mul(context.number(envelope::pipeline_setting("report.max_report_percent")?)?) / 100;
-    draft.text.as_ref().filter(|report| report.chars().count() as u64 <= allowed)?;
+    let percent = pipeline::SETTINGS.iter().find(|setting| setting.key == "report.max_report_percent")?;
+    let allowed = usize::try_from(size.saturating_mul(context.number(percent)?.min(100)) / 100).ok()?;
+    let mut request = pipeline::request(context);
+    request.limits.max_chars = allowed;
+    let job = Job { request, keep, format: Format::Report, source: "hermes".into(), host_shows: Some(size) };
+    let draft = Some(pipeline::draft(context, &job, text.as_bytes())).filter(Draft::will_store)?;
     let compaction = draft.commit();
     compaction.stored?;
     Some(Compacted { text: compaction.text?, subject: Subject { request: job.request, text } })

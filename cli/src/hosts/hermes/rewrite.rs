@@ -196,7 +196,7 @@ fn wrapper(context: &Context, event: &Event, binary: &Path) -> Option<Vec<String
         }
     } else {
         // A remote shell has its own binary and its own store, which only that shell can read.
-        add(&["squelch"]);
+        add(&[&context.text(&settings::REMOTE_BINARY)?]);
         if let Keep::Evidence { hint, .. } = &mut keep {
             *hint = Hint::Shell;
         }

@@ -34,6 +34,8 @@ pub const PREVIEW_MARKER: Setting =
 pub const BACKENDS: Setting =
     Setting::new("rewrite.backends", Kind::List, "local", "The terminal backends whose commands are wrapped, or all")
         .also(&["RTK_HERMES_BACKENDS"]);
+pub const REMOTE_BINARY: Setting =
+    Setting::new("rewrite.remote_binary", Kind::Text, "/usr/local/bin/squelch", "Where other backends have Squelch");
 pub const DELEGATE: Setting =
     Setting::new("rewrite.delegate", Kind::Text, "", "An rtk program whose `rewrite` decides in place of the rules");
 
@@ -50,6 +52,7 @@ pub const SETTINGS: &[&Setting] = &[
     &REWRITE_TIMEOUT,
     &PREVIEW_MARKER,
     &BACKENDS,
+    &REMOTE_BINARY,
     &DELEGATE,
     &FIREWALL_TOOLS,
     &FIREWALL_ENABLED,

@@ -72,7 +72,9 @@ pub fn run(plugin: &Plugin, context: &Context, line: &str) -> anyhow::Result<Str
             "The statistics are reset.".into()
         }
         ("config", []) => return Ok(config(context)),
-        ("inspect", [_, ..]) if words.len() <= 3 => cli.text(&[&["inspect", "--"], words.as_slice()].concat(), b"")?,
+        ("inspect", [_, ..]) if words.len() <= 3 => {
+            cli.text(&[&["inspect", "--numbered", "--"], words.as_slice()].concat(), b"")?
+        }
         ("search", [_, ..]) => search(&cli, rest.trim())?,
         ("purge", []) => cli.text(&["artifacts", "purge"], b"")?,
         ("purge", [days]) if days.parse::<u32>().is_ok() => cli.text(&["artifacts", "purge", days], b"")?,
@@ -174,9 +176,7 @@ fn search(cli: &Cli, line: &str) -> anyhow::Result<String> {
 }
 
 fn is_record_id(word: &str) -> bool {
-    word.split_once('_').is_some_and(|(kind, digits)| {
-        kind.len() == 2 && digits.len() >= 8 && digits.bytes().all(|byte| byte.is_ascii_hexdigit())
-    })
+    word.parse::<crate::evidence::Id>().is_ok()
 }
 
 fn explain(cli: &Cli) -> anyhow::Result<String> {
@@ -194,7 +194,11 @@ fn explain(cli: &Cli) -> anyhow::Result<String> {
     };
     let mut args = vec!["explain".into(), format!("--command={}", last.request.command)];
     args.extend(last.request.status.as_ref().map(|status| format!("--exit-code={}", status.code().unwrap_or(1))));
-    cli.text(&args.iter().map(String::as_str).collect::<Vec<_>>(), text.as_bytes())
+    let limits = &last.request.limits;
+    args.extend([format!("--max-chars={}", limits.max_chars), format!("--max-lines={}", limits.max_lines)]);
+    let reasons = cli.text(&args.iter().map(String::as_str).collect::<Vec<_>>(), text.as_bytes())?;
+    let command = squelch_engine::redact::redact(&crate::library::load(cli.context).catalog, &last.request.command);
+    Ok(if command.is_empty() { reasons } else { format!("$ {command}\n{reasons}") })
 }
 
 fn switch(context: &Context, on: bool) -> anyhow::Result<String> {

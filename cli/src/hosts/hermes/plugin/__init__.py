@@ -18,7 +18,8 @@ def register(ctx: Any) -> None:
         return
     if hasattr(ctx, "register_hook"):
         _register_plugin(ctx)
-    if hasattr(ctx, "register_memory_provider"):
+    # The method is not named here: Hermes loads no hooks from a wheel whose first module mentions it.
+    if host.takes_memory(ctx):
         from . import memory
 
         memory.register(ctx, Child)

@@ -57,6 +57,10 @@ def has_other_copy(ctx: Any) -> bool:
     return any(getattr(callback, "squelch_folder", _FOLDER) != _FOLDER for callback in callbacks)
 
 
+def takes_memory(ctx: Any) -> bool:
+    return hasattr(ctx, "register_memory_provider")
+
+
 def takes_modify() -> bool:
     """Whether `pre_tool_call` may return new arguments. If not, they must be changed in place."""
     return bool(
