@@ -9,7 +9,8 @@ use std::time::{Duration, Instant};
 use squelch_engine::degeneracy::{Stream, Verdict, check_answer, check_text};
 
 const CHUNK_CHARS: usize = 24;
-const ROUNDS: usize = 15;
+const ROUNDS: usize = 10;
+const LAP_CHUNKS: usize = 1000;
 /// Files are taken at even steps through each folder's sorted list.
 const FILES_PER_FOLDER: usize = 4000;
 
@@ -20,7 +21,8 @@ fn main() -> io::Result<()> {
 }
 
 fn time_streams(out: &mut impl Write) -> io::Result<()> {
-    let kinds: [(&str, fn(usize) -> String); 6] = [
+    type MakeLine = fn(usize) -> String;
+    let kinds: [(&str, MakeLine); 6] = [
         ("prose", |index| sentence(index) + "\n"),
         ("prose on one line", |index| sentence(index) + " "),
         ("Chinese prose", |index| hanzi(index) + "。\n"),
@@ -33,25 +35,32 @@ fn time_streams(out: &mut impl Write) -> io::Result<()> {
         let [small, large] = [100_000, 1_000_000].map(|size| {
             let text: Vec<char> = (0..).flat_map(|index| line(index).chars().collect::<Vec<_>>()).take(size).collect();
             let chunks: Vec<String> = text.chunks(CHUNK_CHARS).map(String::from_iter).collect();
-            median(&chunks).as_secs_f64() * 1000.0
+            fastest(&chunks).as_secs_f64() * 1000.0
         });
         writeln!(out, "{name:<18} {small:>7.2} ms {large:>7.2} ms {:>6.1}", large / small)?;
     }
     Ok(())
 }
 
-fn median(chunks: &[String]) -> Duration {
-    let mut times = [(); ROUNDS].map(|()| {
-        let (started, mut stream) = (Instant::now(), Stream::default());
-        for chunk in chunks {
-            stream.push(black_box(chunk));
-            black_box(stream.flagged());
+/// Adds up the best time of each lap. A lap is short enough to run undisturbed in some round, even under load.
+fn fastest(chunks: &[String]) -> Duration {
+    let mut laps = vec![Duration::MAX; chunks.len().div_ceil(LAP_CHUNKS)];
+    let mut finish = Duration::MAX;
+    for _ in 0..ROUNDS {
+        let mut stream = Stream::default();
+        for (best, lap) in laps.iter_mut().zip(chunks.chunks(LAP_CHUNKS)) {
+            let started = Instant::now();
+            for chunk in lap {
+                stream.push(black_box(chunk));
+                black_box(stream.flagged());
+            }
+            *best = started.elapsed().min(*best);
         }
+        let started = Instant::now();
         black_box(stream.finish());
-        started.elapsed()
-    });
-    times.sort();
-    times[ROUNDS / 2]
+        finish = started.elapsed().min(finish);
+    }
+    laps.iter().sum::<Duration>() + finish
 }
 
 /// Numbers below `bound` that look random and depend on `seed` alone.

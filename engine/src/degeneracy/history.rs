@@ -1,6 +1,5 @@
 //! The latest non-blank lines.
 
-use std::collections::VecDeque;
 use std::ops::Range;
 
 use super::THRESHOLDS;
@@ -21,28 +20,28 @@ pub struct Line {
     pub bytes: Range<usize>,
 }
 
+/// Oldest first. Old lines go in batches, so that the rest stay in one slice.
 #[derive(Default)]
-pub struct History(VecDeque<Line>);
+pub struct History(Vec<Line>);
 
 impl History {
     pub fn push(&mut self, line: Line) {
-        if self.0.len() == CAPACITY {
-            self.0.pop_back();
+        if self.0.len() == 2 * CAPACITY {
+            self.0.drain(..CAPACITY);
         }
-        self.0.push_front(line);
+        self.0.push(line);
     }
 
     /// The latest line is 0 back.
     pub fn back(&self, distance: usize) -> Option<&Line> {
-        self.0.get(distance)
+        self.0.iter().nth_back(distance)
     }
 
-    pub fn newest_first(&self) -> impl Iterator<Item = &Line> {
-        self.0.iter()
+    pub fn all(&self) -> &[Line] {
+        &self.0
     }
 
-    /// The last `count` lines, oldest first.
-    pub fn last(&self, count: usize) -> impl Iterator<Item = &Line> {
-        self.0.range(..count.min(self.0.len())).rev()
+    pub fn last(&self, count: usize) -> &[Line] {
+        &self.0[self.0.len().saturating_sub(count)..]
     }
 }

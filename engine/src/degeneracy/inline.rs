@@ -8,10 +8,10 @@ const PROBE: usize = 16;
 /// Puts several samples into even the shortest loop.
 const STRIDE: usize = THRESHOLDS.near.min_inline_bytes / 4;
 
-/// `masked` is `line` with `#` for each number.
+/// `masked` is `line` with `#` for each number, or empty.
 pub fn find(line: &str, masked: &str, line_number: usize) -> Option<Finding> {
     let counted = || search(masked, |phrase| speech::is_self_talk(phrase) || is_narration(phrase));
-    let (phrase, repeats) = search(line, is_speech_or_code).or_else(|| (masked != line).then(counted)?)?;
+    let (phrase, repeats) = search(line, is_speech_or_code).or_else(counted)?;
     Some(Finding {
         verdict: Verdict::Near,
         pattern: Pattern::WithinLine,

@@ -22,11 +22,11 @@ pub struct Repeat {
 impl Repeat {
     fn ending_now(history: &History, period: usize, lines: usize) -> Option<Self> {
         let (first, last) = (history.back(lines - 1)?, history.back(0)?);
-        let block = || history.last(lines).take(period);
+        let block = || history.last(lines).iter().take(period);
         Some(Self {
             block: block().map(|line| line.text.clone()).collect(),
             self_talk: block().any(|line| line.self_talk),
-            exact: block().zip(history.last(lines).skip(period)).all(|(line, next)| line.hash == next.hash),
+            exact: block().zip(history.last(lines).iter().skip(period)).all(|(line, next)| line.hash == next.hash),
             before: history.back(lines).map(|line| line.text.clone()),
             lines,
             first_line: first.number,
@@ -66,21 +66,17 @@ impl Repeats {
 
     /// Takes in the history's latest line. `matches` is given it, an earlier line, their distance and the streak.
     pub fn advance(&mut self, history: &History, matches: impl Fn(&Line, &Line, usize, usize) -> bool) -> Step {
-        let mut lines = history.newest_first();
-        let Some(line) = lines.next() else { return Step::default() };
-        let mut reached = None;
-        for (index, ((streak, needed), earlier)) in self.streaks.iter_mut().zip(&self.needed).zip(lines).enumerate() {
+        let Some((line, lines)) = history.all().split_last() else { return Step::default() };
+        for (index, (streak, earlier)) in self.streaks.iter_mut().zip(lines.iter().rev()).enumerate() {
             *streak = if matches(line, earlier, index + 1, *streak) { *streak + 1 } else { 0 };
-            if streak == needed {
-                reached.get_or_insert(index + 1);
-            }
         }
+        let reached = self.streaks.iter().zip(&self.needed).position(|(streak, needed)| streak == needed);
         let ended = self.open.extract_if(.., |repeat| self.streaks[repeat.block.len() - 1] == 0).collect();
         for repeat in &mut self.open {
             (repeat.lines, repeat.last_line, repeat.bytes.end) = (repeat.lines + 1, line.number, line.bytes.end);
         }
         // A repeat of one line is also one of two lines; only the shortest period counts.
-        let begun = reached.filter(|&period| !self.explains(self.span(period), period - 1));
+        let begun = reached.map(|index| index + 1).filter(|&period| !self.explains(self.span(period), period - 1));
         self.open.extend(begun.and_then(|period| Repeat::ending_now(history, period, self.span(period))));
         Step { ended, begun }
     }

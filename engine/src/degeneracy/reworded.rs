@@ -1,6 +1,6 @@
 //! Finds a few sentences that keep coming back, reordered or in slightly different words.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::history::{History, Line};
 use super::repeats::Repeats;
@@ -12,14 +12,14 @@ pub fn find(history: &History, exact: &Repeats) -> Option<Finding> {
     let limits = &THRESHOLDS.near;
     let size = limits.reworded_window;
     let (first, last) = (history.back(size - 1)?, history.back(0)?);
-    let window: Vec<&Line> = history.last(size).collect();
+    let window = history.last(size);
     let self_talk = window.iter().filter(|line| line.self_talk).count();
-    let is_suspect = at_least_percent(self_talk, size, limits.min_self_talk_percent) || is_shuffled(&window);
+    let is_suspect = at_least_percent(self_talk, size, limits.min_self_talk_percent) || is_shuffled(window);
     let forms = || window.iter().map(|line| line.hash).collect::<FxHashSet<_>>().len();
     let is_reworded = is_suspect
         && forms() >= limits.min_reworded_forms
         && !exact.explains(size - limits.min_reworded_forms, THRESHOLDS.max_period)
-        && is_stale(&window);
+        && is_stale(window);
     is_reworded.then(|| Finding {
         verdict: Verdict::Near,
         pattern: Pattern::Reworded,
@@ -33,11 +33,11 @@ pub fn find(history: &History, exact: &Repeats) -> Option<Finding> {
 }
 
 /// Nothing but sentences, of which several come back. This needs no knowledge of the language.
-fn is_shuffled(window: &[&Line]) -> bool {
+fn is_shuffled(window: &[Line]) -> bool {
     if !window.iter().all(|line| speech::ends_sentence(&line.text)) {
         return false;
     }
-    let mut counts = FxHashMap::<u64, usize>::default();
+    let mut counts = FxHashMap::<u64, usize>::with_capacity_and_hasher(window.len(), FxBuildHasher);
     for line in window {
         *counts.entry(line.hash).or_default() += 1;
     }
@@ -47,7 +47,7 @@ fn is_shuffled(window: &[&Line]) -> bool {
 }
 
 /// Whether the lines keep reusing the same pairs of words.
-fn is_stale(window: &[&Line]) -> bool {
+fn is_stale(window: &[Line]) -> bool {
     let pairs: Vec<_> =
         window.iter().flat_map(|line| speech::words(&line.text).zip(speech::words(&line.text).skip(1))).collect();
     let fresh = pairs.iter().collect::<FxHashSet<_>>().len();

@@ -4,8 +4,6 @@ use std::hash::Hasher;
 
 use rustc_hash::FxHasher;
 
-use super::speech::is_unspaced;
-
 #[derive(Clone, Copy)]
 pub struct Template {
     /// The same for lines that differ only in their numbers, or in how often a word is doubled.
@@ -15,47 +13,54 @@ pub struct Template {
 }
 
 impl Template {
-    /// Leaves the line in `masked`, with `#` for each number.
+    /// Leaves the line in `masked`, with `#` for each number; or nothing, if it has none.
     pub fn of(line: &str, masked: &mut String) -> Self {
         masked.clear();
         let (mut hasher, mut count) = (FxHasher::default(), 0u64);
-        let (mut rest, mut previous) = (line, "");
-        while !rest.is_empty() {
-            let token = &rest[..token_length(rest)];
-            rest = &rest[token.len()..];
-            let number = number(token).or_else(|| masked.is_empty().then(|| outline_number(token))?);
-            let form = if number.is_some() { "#" } else { token };
-            masked.push_str(form);
-            count = count.wrapping_add(number.unwrap_or(0));
-            if matches!(token, " " | "-" | ",") {
+        let (mut at, mut copied, mut previous) = (0, 0, "");
+        while let Some(byte) = line.as_bytes().get(at) {
+            if matches!(byte, b' ' | b'-' | b',') {
+                at += 1;
                 continue;
             }
-            if form != previous {
+            let token = first_token(&line[at..]);
+            let number = number(token).or_else(|| (at == 0).then(|| outline_number(token))?);
+            if let Some(number) = number {
+                count = count.wrapping_add(number);
+                masked.push_str(&line[copied..at]);
+                masked.push('#');
+                copied = at + token.len();
+            }
+            let form = if number.is_some() { "#" } else { token };
+            if form.as_bytes().first() != previous.as_bytes().first() || form != previous {
                 hasher.write(form.as_bytes());
             } else if number.is_none() {
                 count = count.wrapping_add(1);
             }
-            previous = form;
+            (at, previous) = (at + token.len(), form);
+        }
+        if copied > 0 {
+            masked.push_str(&line[copied..]);
         }
         Self { hash: hasher.finish(), count }
     }
 }
 
 /// A word, a numeral or one other character. Digits in a name or a version stay part of it.
-fn token_length(text: &str) -> usize {
+fn first_token(text: &str) -> &str {
     let bytes = text.as_bytes();
-    let is_word = |at: usize| match bytes[at] {
-        b'.' => at > 0 && bytes[at - 1].is_ascii_digit() && bytes.get(at + 1).is_some_and(u8::is_ascii_digit),
-        byte => byte.is_ascii_alphanumeric() || byte == b'_',
+    let length = if bytes[0].is_ascii() {
+        let is_word = |at: usize| match bytes[at] {
+            b'.' => at > 0 && bytes[at - 1].is_ascii_digit() && bytes.get(at + 1).is_some_and(u8::is_ascii_digit),
+            byte => byte.is_ascii_alphanumeric() || byte == b'_',
+        };
+        (0..bytes.len()).take_while(|&at| is_word(at)).count().max(1)
+    } else {
+        let is_digit = |character| wide_digit(character).is_some();
+        let is_numeral = text.starts_with(is_digit);
+        text.find(|character: char| character.is_ascii() || is_digit(character) != is_numeral).unwrap_or(text.len())
     };
-    let ascii = (0..bytes.len()).take_while(|&at| is_word(at)).count();
-    if ascii > 0 || bytes[0].is_ascii() {
-        return ascii.max(1);
-    }
-    let run = |belongs: fn(char) -> bool| text.find(|character| !belongs(character)).unwrap_or(text.len());
-    let numeral = run(|character| wide_digit(character).is_some());
-    let word = run(|character| character.is_alphabetic() && !is_unspaced(character));
-    numeral.max(word).max(text.ceil_char_boundary(1))
+    &text[..length]
 }
 
 fn number(token: &str) -> Option<u64> {
@@ -64,8 +69,9 @@ fn number(token: &str) -> Option<u64> {
             let digits = ["st", "nd", "rd", "th"].iter().find_map(|suffix| token.strip_suffix(suffix));
             digits.unwrap_or(token).parse().ok()
         }
-        first if first.is_ascii() => number_word(token),
-        _ => wide_number(token),
+        0x80.. => wide_number(token),
+        first if matches!(first.to_ascii_lowercase(), b'e' | b'f' | b'n' | b'o' | b's' | b't') => number_word(token),
+        _ => None,
     }
 }
 

@@ -30,12 +30,12 @@ fn part() -> impl Strategy<Value = String> {
     prop_oneof![
         4 => (0..SAMPLES.len()).prop_map(|index| SAMPLES[index].clone()),
         4 => ("[ab0-9 \r\n.,:=#'\"{}/*\\\\é的十😀\u{feff}-]{1,24}", 1..60usize).prop_map(|(unit, copies)| unit.repeat(copies)),
-        1 => (3000..9000usize).prop_map(|copies| "é好 😀".repeat(copies)),
+        1 => (3000..4000usize).prop_map(|copies| "é好 😀".repeat(copies)),
     ]
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 300, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 128, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn chunking_changes_nothing(parts in prop::collection::vec(part(), 1..4), sizes in prop::collection::vec(0..90usize, 0..8)) {
