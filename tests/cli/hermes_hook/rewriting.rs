@@ -152,6 +152,13 @@ fn any_flag_and_any_doubt_about_the_lists_keeps_the_original() {
 }
 
 #[test]
+fn a_call_that_the_guard_asks_about_is_not_rewritten() {
+    let looping = format!("make test NOTE='{}'", "I will now run the tests again to be sure.\n".repeat(400));
+    let reply = Server::start().propose(json!({"command": looping}));
+    assert_eq!((&reply["result"]["action"], reply.get("proposal")), (&json!("approve"), None));
+}
+
+#[test]
 fn modes_and_the_marker_follow_rtk_hermes_variables() {
     let mut server = Server::start();
     server.set("RTK_HERMES_PREVIEW_MARKER", "false");
@@ -184,6 +191,7 @@ fn a_delegate_s_exit_code_decides() {
         ("exit 0", None),
         ("echo \"$2\"", None),
         (": RTK && echo again", None),
+        ("NOISEGATE_BYPASS=1 echo rtk a", None),
         ("echo rtk a; exit 2", None),
         ("echo rtk a; exit 4", None),
         ("echo rtk a; kill -9 $$", None),
@@ -196,6 +204,6 @@ fn a_delegate_s_exit_code_decides() {
     server.set("SQUELCH_REWRITE_DELEGATE", "no-such-rtk");
     assert_eq!(server.rewrite("git status"), None);
     let expected =
-        json!({"no_equivalent": 4, "timed_out": 1, "delegate_denied": 1, "delegate_missing": 1, "delegate_failed": 3});
+        json!({"no_equivalent": 5, "timed_out": 1, "delegate_denied": 1, "delegate_missing": 1, "delegate_failed": 3});
     assert_eq!(server.declined(), expected);
 }

@@ -10,6 +10,7 @@ use std::time::Instant;
 use anyhow::Context as _;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use squelch_engine::{Reducer, Request};
 
 use super::event::{Answer, Event, Level, Proposal};
 use super::recent::Recent;
@@ -226,9 +227,15 @@ fn wrapper(context: &Context, event: &Event, binary: &Path) -> Option<Vec<String
     Some(argv)
 }
 
+fn asks_for_bypass(context: &Context, line: &str) -> bool {
+    let catalog = crate::library::load(context).catalog;
+    let request = Request { command: line.into(), ..Request::default() };
+    Reducer::new(&catalog, &request).exact().is_some_and(|exact| exact.reason == "bypass_marker")
+}
+
 fn by_delegate(context: &Context, delegate: &Path, line: &str) -> Result<String, Outcome> {
     // A leading hyphen would be read as one of rtk's own flags.
-    if [": RTK &&", "-"].iter().any(|start| line.trim_start().starts_with(start)) {
+    if [": RTK &&", "-"].iter().any(|start| line.trim_start().starts_with(start)) || asks_for_bypass(context, line) {
         return Err(Outcome::NoEquivalent);
     }
     let deadline = settings::duration(context, &settings::REWRITE_TIMEOUT);
