@@ -49,7 +49,9 @@ pub fn ends_sentence(text: &str) -> bool {
 /// Words with little but sentence punctuation among them.
 pub fn is_prose(line: &str) -> bool {
     let is_code = line.ends_with([';', '{', '}', '(', '[', '\\']) || line.contains('=');
-    !is_code && plain_words(line) >= if ends_sentence(line) { 2 } else { 3 }
+    // `Attempt 3 failed` tells of something; `Sample user 3` is a name.
+    let has_verb = || words(line).any(|word| word.ends_with("ed") || word.ends_with("ing"));
+    !is_code && plain_words(line) >= if ends_sentence(line) || has_verb() { 2 } else { 3 }
 }
 
 pub fn is_sentence(line: &str) -> bool {

@@ -11,23 +11,26 @@ use crate::degeneracy::{THRESHOLDS, speech};
 const GRAMMARS: &[(Shape, &str)] = &[
     // A time of day among the first fields, after nothing but names, dates and levels.
     (Shape::Log, r"^(?:(?:[^a-zA-Z\s]\S*|\S*[^a-zA-Z\s,]|[A-Z]+|[A-Z][a-z]{2},?)\s+){0,5}\S*\d\d:\d\d:\d\d"),
-    (Shape::Log, r"^(?:\[?\d{4}[-/]\d\d[-/]\d\d[ T\]]|\[\d\d:\d\d\]|\[\s*\d+\.\d+\]|\[?1\d{9}(?:\d{3})?\b)"),
+    (Shape::Log, r"^(?:\[?\d{4}[-/]\d\d[-/]\d\d[ T\]]|\[?\d\d:\d\d[\] ]|\[\s*\d+\.\d+\]|\[?1\d{9}(?:\d{3})?\b)"),
     (Shape::Log, r"^\[(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR)\s*\]|^(?:DEBUG|INFO|WARNING|ERROR):\S|^INFO\s"),
     (Shape::Sql, r"(?i)^(?:insert|replace)\s+(?:\w+\s+){0,2}into\s+\S+\s*(?:\(|values|select|set|default|$)"),
     (Shape::Sql, r"(?i)^(?:update\s+\S+\s+set\s.*=|(?:select|delete from|create|alter|drop|grant|call)\s.*;$)"),
-    (Shape::Sql, r"^(?:SELECT\s|CREATE TABLE\s|ALTER TABLE\s|DELETE FROM\s|UPDATE \S+$|UNION(?: ALL)?\b|COMMIT;)"),
+    (
+        Shape::Sql,
+        r"^(?:SELECT\s(?:\S+$|.*(?:[,*]|FROM))|CREATE TABLE\s|ALTER TABLE\s|DELETE FROM\s|UPDATE \S+$|UNION(?: ALL)?\b|COMMIT;)",
+    ),
     (Shape::Dockerfile, r"^(?:RUN|COPY|ADD|ENV|ARG|LABEL|EXPOSE|WORKDIR|USER|VOLUME|FROM|CMD) +[^A-Z ]"),
     (Shape::Dockerfile, r"^(?:RUN|ENV|ARG|LABEL) +\w+=|^(?:ENV|ARG|COPY|ADD) +\S+(?: +\S+)?$"),
     (Shape::Script, r#"^(?:echo|printf)(?:\s.*>>\s*\S+|[^a-zA-Z0-9\x80-\xff]*)$"#),
     (Shape::Markup, r"^</?[a-zA-Z][\w:.-]*(?:[\s/].*|>.*)?>$|^<[a-zA-Z][\w:.-]*(?:\s+[\w:-]+=.*)?$|^<(?:li|td|p)>"),
-    (Shape::Markup, r"^&\w+;$|<br\s*/?>$|^\{[{%].*[%}]\}$|^!\[.*\]\(\S+\)$"),
+    (Shape::Markup, r"^&\w+;$|^<!--.*-->$|<br\s*/?>$|^\{[{%].*[%}]\}$|^!\[.*\]\(\S+\)$"),
     (Shape::Tex, r"^\\[a-zA-Z]{2,}|&.*\\\\|\\\\\s*\\[a-z]+$"),
     (Shape::Checklist, r"^(?:(?:[-*+]|\d+\.)\s+)?(?:\[[ xX]\]|\xe2\x98[\x90-\x92])"),
     (
         Shape::Table,
         r"^(?:\||\xe2\x94[\x82\x83]|\xe2\x95\x91).*(?:\||\xe2\x94[\x82\x83]|\xe2\x95\x91)$|_{4}|: ?\.{6}|\.{6} ?\w",
     ),
-    (Shape::Config, r#"^\[\[?[\w.:/@ "'-]+\]\]?$|^(?:export )?[A-Za-z_][\w.-]*=[^\s=(;]*$|^[A-Z][A-Z-]+:\S+$"#),
+    (Shape::Config, r#"^\[\[?[\w.:/@ "'-]+\]\]?$|^(?:export )?[A-Za-z_][\w.-]*=[^\s=(;+*]*$|^[A-Z][A-Z-]+:\S+$"#),
     (
         Shape::Assembly,
         r"(?i)^(?:nop|ret|int3|hlt|\.(?:byte|word|long|quad|short|zero|ascii|asciz)\s.*|d[bwdq]\s+\d.*)$",
@@ -37,6 +40,7 @@ const GRAMMARS: &[(Shape, &str)] = &[
         r"(?i)^(?:mov|ad[cd]|sub|xor|and|or|sh[lr]|ro[lr]|ld|st)[a-z]?\s+\S+(?:,\s*(?:[^\s.]+|\[.*\]))+$",
     ),
     (Shape::Assembly, r"^(?:push|pop|inc|dec)[a-z]?\s+%?[re]\w{1,2}$"),
+    (Shape::Config, r#"^msg(?:id|str) ".*"$"#),
     (Shape::List, r"^(?:[-*+]|\xe2\x80\xa2)\s"),
 ];
 
@@ -110,9 +114,16 @@ pub struct Pair<'a> {
 
 impl Pair<'_> {
     /// Unlike `Note: this is a sentence`.
-    pub fn is_plain_yaml(&self) -> bool {
-        let is_scalar = !self.value.contains(' ') && !self.value.ends_with([',', ';', '.']);
-        self.has_colon && self.key.starts_with(|first: char| first.is_ascii_lowercase()) && is_scalar
+    pub fn has_plain_key(&self) -> bool {
+        self.key.starts_with(|first: char| first.is_ascii_lowercase()) && !self.key.contains(' ')
+    }
+
+    /// Unlike `total = total + 1`.
+    pub fn has_scalar(&self) -> bool {
+        if self.has_colon {
+            return !self.value.contains(' ') && !self.value.ends_with([',', ';', '.']);
+        }
+        matches!(self.value, "true" | "false") || self.value.starts_with('"') && self.value.ends_with('"')
     }
 }
 

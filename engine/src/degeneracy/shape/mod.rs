@@ -53,7 +53,7 @@ impl fmt::Display for Shape {
             Self::Encoded => "encoded data",
             Self::Separator => "separators or a drawing",
             Self::Dockerfile => "a Dockerfile",
-            Self::Script => "shell lines that write a file",
+            Self::Script => "shell lines that print",
             Self::Assembly => "assembly",
             Self::Unrolled => "unrolled or deeply nested code",
         })
@@ -92,6 +92,7 @@ fn of_lines(lines: &[&str], before: &str, after: After, copies: usize) -> Option
         .or_else(|| nested::is_records(lines, before, after).then_some(Shape::Records))
         .or_else(|| nested::is_config_block(lines).then_some(Shape::Config))
         .or_else(|| is_delimited(lines, before).then_some(Shape::Delimited))
+        .or_else(|| is_echo_script(lines, before).then_some(Shape::Script))
         .or_else(|| is_unrolled(lines, before, after, copies).then_some(Shape::Unrolled))
 }
 
@@ -114,7 +115,9 @@ fn by_lines(content: &[(&str, Option<Shape>)], has_document_marker: bool, before
     // A key can recur only in a new section, item or document, or in a format that lets keys pile up.
     let opens_record = |shape: Shape| matches!(shape, Shape::Config | Shape::List);
     let keys_may_recur = has_document_marker || shapes().any(opens_record) || of_line(before) == Some(Shape::Config);
-    let is_setting = |line: &str| line::pair(line).is_some_and(|pair| keys_may_recur || pair.is_plain_yaml());
+    let has_scalar = rest().filter_map(line::pair).any(|pair| pair.has_scalar());
+    let is_setting =
+        |line: &str| line::pair(line).is_some_and(|pair| keys_may_recur || has_scalar && pair.has_plain_key());
     let has_keys = rest().any(is_setting);
     let is_aside = |line: &str| (has_keys || shapes().next().is_some()) && line.starts_with(['#', ';']);
     let is_bare_section = |&(line, shape): &(&str, _)| shape == Some(Shape::Config) && line.starts_with('[');
@@ -141,6 +144,10 @@ fn is_delimited(lines: &[&str], before: &str) -> bool {
         let rows_differ = is_row(&before) || lines.len() > 1 && !lines[0].contains(&format!("{delimiter} "));
         fields(lines[0]) > 1 && rows_differ && lines.iter().all(is_row)
     })
+}
+
+fn is_echo_script(lines: &[&str], before: &str) -> bool {
+    (before.starts_with("#!") || before.starts_with("set -")) && lines.iter().all(|line| line.starts_with("echo "))
 }
 
 /// A modest number of bare statements inside braces that go on, or of the keywords that close nested blocks.

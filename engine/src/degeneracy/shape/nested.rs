@@ -34,7 +34,7 @@ pub fn is_records(lines: &[&str], before: &str, after: After) -> bool {
     }
     let is_element = if comma_level == lowest && outlines.iter().any(|outline| outline.ends_with(',')) {
         let is_marked = outlines.iter().any(|outline| outline.contains(['"', '{', '[', '(']));
-        after != After::End && (is_marked || before.ends_with(['[', '(', '{', ',']))
+        after != After::End && (is_marked || before.ends_with(['[', '(', '{', ',']) || before.starts_with(['/', '#']))
     } else {
         let is_string = |outline: &String| outline == "\"" && after != After::End && !before.is_empty();
         let has_fields = outlines.iter().any(|outline| outline.contains(['"', ',', ':', '=']));

@@ -4,13 +4,15 @@ use squelch_engine::degeneracy::{Verdict, check_answer, check_text};
 
 use super::fixture;
 
+type Recipe = (String, String, String, usize, String);
+
 /// Names and texts from both sets of samples.
 pub fn of(folder: &str, verdict: &str) -> Vec<(String, String)> {
     let files = std::fs::read_dir(fixture("loops").join(folder)).unwrap().map(|entry| entry.unwrap().path());
     let mut all: Vec<_> =
         files.map(|path| (path.display().to_string(), std::fs::read_to_string(path).unwrap())).collect();
     all.sort();
-    let mut recipes: BTreeMap<String, Vec<(String, String, String, usize, String)>> =
+    let mut recipes: BTreeMap<String, Vec<Recipe>> =
         toml::from_str(&std::fs::read_to_string(fixture("guard/samples.toml")).unwrap()).unwrap();
     all.extend(recipes.remove(verdict).unwrap().into_iter().map(|(name, before, block, copies, after)| {
         let body: String = (1..=copies).map(|n| block.replace("{n}", &n.to_string())).collect();
