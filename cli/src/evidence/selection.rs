@@ -7,12 +7,16 @@ use crate::pipeline::Spool;
 
 /// The least room for a line and for each side of a kept one, however many lines are kept.
 const MIN_SHARE: usize = 64;
+/// A kept line this near the end counts as part of it.
+const END_LINES: u64 = 200;
 const ELLIPSIS: &str = "…";
 
 /// A quarter of the room goes to each end. The kept lines share the other half.
 pub struct Selection {
     /// The numbers of the kept lines that are still to come, the next one last.
     kept: Vec<u64>,
+    /// The first kept line near the end. The end's room is spent before it, since nothing can be stored there later.
+    start_of_end: Option<u64>,
     limit: usize,
     /// The room for one line, and for each side of a kept line.
     share: usize,
@@ -26,14 +30,16 @@ pub struct Selection {
 }
 
 impl Selection {
-    /// `kept` is in ascending order.
-    pub fn new(mut kept: Vec<u64>, limit: u64) -> Self {
+    /// `kept` is in ascending order, and the output has `lines` lines.
+    pub fn new(mut kept: Vec<u64>, lines: u64, limit: u64) -> Self {
         let limit = usize::try_from(limit).unwrap_or(usize::MAX);
         let share = (limit / 2 / (3 * kept.len().max(2))).max(MIN_SHARE);
+        let start_of_end = kept.iter().copied().find(|&number| number + END_LINES > lines);
         kept.reverse();
         let extent = Extent { lines: 0, ranges: Vec::new(), lines_cut_at: None };
         Self {
             kept,
+            start_of_end,
             limit,
             share,
             stored: Spool::default(),
@@ -72,8 +78,8 @@ impl Selection {
         let length = self.recent.len() - self.line_start;
         if self.kept.last() == Some(&self.extent.lines) {
             self.kept.pop();
-            self.store_recent(self.share + length)?;
-            // What the start has left over stays with it; it is not taken from the kept line's share.
+            let before = if self.start_of_end == Some(self.extent.lines) { self.limit / 4 } else { 0 };
+            self.store_recent(before + self.share + length)?;
             self.credit = self.credit.max(self.share);
         } else if length <= self.credit {
             self.credit -= length;

@@ -119,6 +119,7 @@ impl Intake<'_> {
             layout: &layout,
             original: &self.original,
             capture_limit: self.source.capture_limit(),
+            is_urgent: self.source.is_urgent(),
         };
         Ok(keeping.draft(analysis))
     }
@@ -131,7 +132,7 @@ impl Intake<'_> {
             Err(_) => return Err(Early::Fault(Fault::Read)),
         };
         self.ended = chunk.is_empty();
-        // A panic in `see` must find the chunk in exactly one place.
+        // Before the chunk moves, so that after a panic it is in the source and not also in the spool.
         see(chunk);
         self.original.push(chunk).map_err(|_| Early::Fault(Fault::Spill))?;
         let length = chunk.len();

@@ -14,6 +14,9 @@ use crate::context::Context;
 use crate::evidence::{self, Content, Excerpt, Id, IdKind, Origin, Store};
 use crate::stats::Saving;
 
+/// The most output that is stored when the result is urgent. More would take longer to redact than a host waits.
+const URGENT_BYTES: u64 = 32_000_000;
+
 /// Why the full text is not stored although that was asked for.
 #[derive(Clone, Debug)]
 pub enum Refusal {
@@ -50,6 +53,7 @@ pub struct Keeping<'a> {
     pub layout: &'a Layout<'a>,
     pub original: &'a Spool,
     pub capture_limit: Option<u64>,
+    pub is_urgent: bool,
 }
 
 impl<'a> Keeping<'a> {
@@ -88,6 +92,9 @@ impl<'a> Keeping<'a> {
         owner: Option<&str>,
         hint: Hint,
     ) -> Result<(Rendered, Store, Content), Refusal> {
+        if self.is_urgent && self.original.len() > URGENT_BYTES {
+            return Err(Refusal::TooLarge { cap: URGENT_BYTES });
+        }
         let store = Store::of(self.context, IdKind::Evidence)?;
         let hints = Hints::new(self.context, self.job, &store, hint);
         let input = plain.plan.input;
@@ -144,7 +151,7 @@ impl<'a> Keeping<'a> {
             .pieces()
             .iter()
             .filter_map(|piece| if let Piece::Line(line) = piece { Some(line.number) } else { None });
-        let mut selection = evidence::Selection::new(kept.collect(), limit);
+        let mut selection = evidence::Selection::new(kept.collect(), plan.input.lines, limit);
         let has_secret = self.redacted(&mut |text| selection.push(text))?;
         Ok((selection.finish()?, has_secret))
     }

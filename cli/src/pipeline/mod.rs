@@ -85,6 +85,11 @@ pub trait Source: BufRead {
         None
     }
 
+    /// Whether this process may be killed at any moment.
+    fn is_urgent(&self) -> bool {
+        false
+    }
+
     /// Called before the original is written out.
     fn before_passing_through(&mut self) {}
 }

@@ -174,6 +174,10 @@ impl Source for Capture {
         self.limit
     }
 
+    fn is_urgent(&self) -> bool {
+        self.child.is_interrupted()
+    }
+
     fn before_passing_through(&mut self) {
         self.batch.is_passing_through = true;
         self.erase_progress();

@@ -17,11 +17,11 @@ use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 use std::time::Duration;
 
-use squelch_engine::{Mode, Size, Status};
+use squelch_engine::{Mode, Status};
 
 use crate::config::{Kind, Setting};
 use crate::context::Context;
-use crate::pipeline::{self, Detail, Job, Source};
+use crate::pipeline::{self, Detail, Job};
 use capture::Capture;
 use child::Child;
 use outlet::Outlet;
@@ -102,9 +102,7 @@ fn deliver(context: &Context, job: &Job, capture: &mut Capture, options: &Option
             .try_for_each(|marker| outlet.write_marker(marker))?,
     }
     result.warn(context.brand);
-    if options.metadata
-        && (options.batch.is_none() || result.plan.input != Size::default() || capture.status().is_some())
-    {
+    if options.metadata {
         let mut metadata = if options.raw { pipeline::raw_metadata(result.plan.input) } else { result.metadata };
         metadata.insert("capture_truncated".into(), capture.is_truncated().into());
         metadata.sort_keys();

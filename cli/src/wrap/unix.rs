@@ -128,6 +128,10 @@ impl Child {
         Ok(watched[0].revents != 0)
     }
 
+    pub fn is_interrupted(&self) -> bool {
+        self.shared.interruption.get().is_some()
+    }
+
     /// A command that outlasts a signal counts as ended by it, since it is about to be killed.
     pub fn ending(&self) -> Ending {
         let sent = self.shared.interruption.get().map(|&(signal, _)| signal);

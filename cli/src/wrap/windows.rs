@@ -62,6 +62,10 @@ impl Child {
         }
     }
 
+    pub fn is_interrupted(&self) -> bool {
+        false
+    }
+
     pub fn ending(&self) -> Ending {
         Ending { status: self.exit.as_ref().map_or(Status::Failed, |(status, _)| status.clone()), interrupted_by: None }
     }
