@@ -74,7 +74,8 @@ fn pattern(line: &str) -> String {
         };
         end = token.end;
     }
-    pattern + &literal(shown[end..].trim_end()) + r"\s*$"
+    let rest = shown[end..].trim_end();
+    pattern + &literal(if end == 0 { rest.trim_start() } else { rest }) + r"\s*$"
 }
 
 /// Punctuation as it is, and any run of spaces as one of any length, since columns are padded.

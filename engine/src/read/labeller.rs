@@ -144,10 +144,15 @@ impl<'c> Labeller<'c> {
         self.known_rules = selection.chosen.len();
         let rules = selection.order();
         self.order = (0..self.entries.len()).collect();
-        // A table for a named block knows more about that block's lines than any table for the whole output.
+        // No rule can hide what another keeps always. After those, a table for a named block knows more about that
+        // block's lines than any table for the whole output.
         self.order.sort_by_cached_key(|&index| {
             let entry = self.entries[index];
-            (entry.table.within.is_empty(), rules.iter().position(|&rule| rule == entry.rule))
+            (
+                entry.table.keep != Some(Keep::Always),
+                entry.table.within.is_empty(),
+                rules.iter().position(|&rule| rule == entry.rule),
+            )
         });
         let prefixes = |&rule: &usize| {
             let compiled = selection.chosen[rule].0.compiled();

@@ -124,6 +124,12 @@ fn must_keeps_repeats_and_context_and_count_hides_even_an_error() {
 }
 
 #[test]
+fn no_rule_hides_what_another_keeps_always() {
+    let text = compact("[[lines]]\nmatch = '.'\nkeep = 'count'", "{\"externalized_ref\": \"a1.json\"}\n", 0);
+    assert!(text.contains("a1.json"), "{text}");
+}
+
+#[test]
 fn blocks_end_as_their_rule_says() {
     for (end, last_inside) in [("until = '^end'", "  b"), ("through = '^end'", "end"), ("while = '^ '", "  b")] {
         let rule = format!(
