@@ -1,0 +1,55 @@
+//! A time counts only if the answer is right.
+
+use squelch_engine::Limits;
+
+use crate::logs::ERROR;
+use crate::measure::Measured;
+
+#[derive(Clone)]
+pub enum Expect {
+    /// The input, byte for byte.
+    Original,
+    /// A result within the default budget that holds each of these.
+    Keeps(Vec<String>),
+    /// The planted error within the budget, or else the original.
+    ErrorOrOriginal,
+    /// The original, and this on stderr.
+    OriginalBecause(&'static str),
+    Prints(&'static str),
+    /// Nothing on stdout, and this on stderr.
+    Refuses(&'static str),
+    Silence,
+}
+
+impl Expect {
+    pub fn error() -> Self {
+        Self::Keeps(vec![ERROR.into()])
+    }
+
+    /// What came back, in a word or two, or what is wrong with it.
+    pub fn judge(&self, run: &Measured, code: i32) -> Result<&'static str, String> {
+        let (printed, text) = (&run.printed, std::str::from_utf8(&run.printed.start));
+        let require = |holds: bool, answer, fault: String| if holds { Ok(answer) } else { Err(fault) };
+        let says = |words| require(printed.stderr.contains(words), "", format!("stderr lacks `{words}`"));
+        if run.usage.code != Some(code) {
+            return Err(run.usage.code.map_or("ended by a signal".into(), |code| format!("exit {code}")));
+        }
+        match self {
+            Self::Original => require(printed.is_input, "original", "not the original".into()),
+            Self::ErrorOrOriginal if printed.is_input => Ok("original"),
+            Self::ErrorOrOriginal => Self::error().judge(run, code),
+            Self::OriginalBecause(reason) => says(reason).and(Self::Original.judge(run, code)),
+            Self::Keeps(_) if !Limits::default().fits(&printed.start) => Err("over budget".into()),
+            Self::Keeps(facts) => {
+                let text = text.map_err(|_| "not UTF-8")?;
+                let lost = facts.iter().find(|fact| !text.contains(*fact));
+                lost.map_or(Ok("error kept"), |fact| Err(format!("lost `{fact}`")))
+            }
+            Self::Prints(words) => {
+                require(text.is_ok_and(|text| text.contains(words)), "answered", format!("stdout lacks `{words}`"))
+            }
+            Self::Refuses(words) => says(words).and(Self::Silence.judge(run, code)).and(Ok("refused")),
+            Self::Silence => require(printed.start.is_empty(), "no change", "printed something".into()),
+        }
+    }
+}
