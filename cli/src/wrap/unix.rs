@@ -60,7 +60,13 @@ impl Child {
         let (news, announcer) = io::pipe()?;
         // A signal that the caller ignores, as `nohup` does, stays ignored for the command too.
         let wanted = PASSED_ON.into_iter().filter(|&signal| !is_ignored(signal));
-        let signals = SignalsInfo::<WithRawSiginfo>::new(wanted.chain([libc::SIGCHLD]))?;
+        let wanted: Vec<c_int> = wanted.chain([libc::SIGCHLD]).collect();
+        let signals = SignalsInfo::<WithRawSiginfo>::new(&wanted)?;
+        // `signals` wakes its reader through a socket, on which a sandbox without network forbids sending.
+        let (alarm, ringer) = io::pipe()?;
+        for signal in wanted {
+            signal_hook::low_level::pipe::register(signal, ringer.try_clone()?)?;
+        }
         let family = Mutex::new(Family::new());
 
         let mut command = Command::new(&argv[0]);
@@ -71,7 +77,7 @@ impl Child {
 
         let shared = Arc::new(Shared { pid, family, exit: OnceLock::new(), interruption: OnceLock::new() });
         let watched = shared.clone();
-        thread::Builder::new().spawn(move || watch(&watched, signals, announcer))?;
+        thread::Builder::new().spawn(move || watch(&watched, signals, alarm, announcer))?;
         Ok(Self { shared, output: Some(output), news, exit_seen_at: None, bytes_after_exit: 0, last_bytes: None })
     }
 
@@ -197,8 +203,13 @@ impl Shared {
 }
 
 /// Has its own thread, so that a signal is passed on even while the main one is stuck writing.
-fn watch(shared: &Arc<Shared>, mut signals: SignalsInfo<WithRawSiginfo>, mut announcer: PipeWriter) {
-    for info in &mut signals {
+fn watch(
+    shared: &Arc<Shared>,
+    mut signals: SignalsInfo<WithRawSiginfo>,
+    mut alarm: PipeReader,
+    mut announcer: PipeWriter,
+) {
+    for info in std::iter::from_fn(|| alarm.read_exact(&mut [0]).ok().map(|()| signals.pending())).flatten() {
         let is_news = match info.si_signo {
             libc::SIGCHLD => shared.reap(),
             signal => interrupt(shared, signal, is_from_terminal(&info)),
