@@ -14,6 +14,8 @@ use crate::read::tone::Tone;
 
 /// More counts would make a marker a report.
 const MAX_TALLIES: usize = 3;
+const LIKE_THIS: (u8, &str) = (1, "more like this");
+const SIMILAR: (u8, &str) = (2, "similar errors");
 
 pub fn join(
     scanner: &Scanner<'_>,
@@ -99,17 +101,16 @@ impl Counter<'_, '_> {
                 *totals.entry(name).or_default() += count;
             }
         }
+        if totals.contains_key(&SIMILAR) && matches!(this, Some(Counted::Record(Tone::Error, _))) {
+            let like_this = totals.remove(&LIKE_THIS).unwrap_or(0);
+            *totals.entry(SIMILAR).or_default() += like_this;
+        }
         let mut totals: Vec<_> = totals.into_iter().collect();
         totals.sort_by_key(|&((urgency, label), count)| (urgency, std::cmp::Reverse(count), label));
-        // A count of one repeats what the line numbers say, unless an error went.
-        let lines = pool.held[between].len() as u64;
-        let telling = totals.into_iter().filter(|&((urgency, _), count)| urgency < 3 || count > 1 || lines > 1);
+        // One line of noise is not worth a count.
+        let telling = totals.into_iter().filter(|&((urgency, _), count)| urgency < 3 || count > 1);
         let tally = |((_, label), count): ((u8, &str), u64)| {
-            let label = if count == 1 && (label.ends_with("errors") || label.ends_with("warnings")) {
-                &label[..label.len() - 1]
-            } else {
-                label
-            };
+            let label = label.strip_suffix('s').filter(|_| count == 1).unwrap_or(label);
             Tally { count, label: label.into() }
         };
         telling.take(MAX_TALLIES).map(tally).collect()
@@ -119,8 +120,8 @@ impl Counter<'_, '_> {
     fn name(&self, what: Counted, this: Option<Counted>) -> Option<(u8, &str)> {
         match what {
             Counted::Table(entry) => Some((3, self.scanner.labeller.entries[entry as usize].table.label.as_deref()?)),
-            _ if Some(what) == this => Some((1, "more like this")),
-            Counted::Record(Tone::Error, cause) if self.shown.contains(&cause) => Some((2, "similar errors")),
+            _ if Some(what) == this => Some(LIKE_THIS),
+            Counted::Record(Tone::Error, cause) if self.shown.contains(&cause) => Some(SIMILAR),
             Counted::Record(Tone::Error, _) => Some((0, "other errors")),
             Counted::Record(Tone::Warning, _) => Some((3, "warnings")),
             Counted::Record(..) | Counted::Wording(_) => None,

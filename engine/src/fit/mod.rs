@@ -12,8 +12,8 @@ use crate::rank::{Ranking, Why};
 use crate::read::scanner::Scanner;
 use crate::request::Request;
 
-/// Markers are longer than estimated when they carry counts. Each try gives the lines less room.
-const MAX_TRIES: usize = 12;
+/// Markers are longer than estimated when they carry counts. Each try gives the lines less room, by a step that doubles.
+const MAX_TRIES: usize = 20;
 
 /// The lines of a result, and why those that came from the input are there, by index in the pool.
 pub struct Fit {
@@ -56,7 +56,8 @@ pub fn fit(
             let gains = ((size.chars + frame.reserved_chars) as u64) < input.chars;
             return if gains { Ok(Fit { pieces, kept }) } else { Err(Reason::NoGain) };
         }
-        room.chars = room.chars.saturating_sub(size.chars.saturating_sub(limit.chars) << (attempt / 3));
+        let excess = size.chars.saturating_sub(limit.chars);
+        room.chars = room.chars.saturating_sub(if excess > 0 { excess + (1 << attempt) } else { 0 });
         room.lines = room.lines.saturating_sub(size.lines.saturating_sub(limit.lines));
     }
     Err(Reason::InvalidBudget)

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::lists::TINY_BYTES;
 use super::records::Anchor;
 use super::{NEEDED, Ranker, Situation, USEFUL, Why, fading};
 use crate::read::line::Thread;
@@ -22,7 +23,7 @@ impl Ranker<'_, '_> {
         for anchor in anchors.iter().filter(|anchor| anchor.record.tone >= Tone::Trouble) {
             if let Some(lines) = self.limits.context_lines {
                 self.keep_around(anchor.lines.clone(), (lines, lines), anchor.value * 0.9);
-            } else if !anchor.record.is_ruled {
+            } else if !anchor.record.is_ruled && anchor.value >= NEEDED {
                 let (share, half) = match self.situation {
                     Situation::Failure => (0.72, 16.0),
                     Situation::Explained if !self.is_known_tool => (0.66, 8.0),
@@ -77,9 +78,11 @@ impl Ranker<'_, '_> {
     fn keep_around(&mut self, lines: Range<usize>, (before, after): (usize, usize), value: f32) {
         let (first, last) = (self.line(lines.start).number, self.line(lines.end - 1).number);
         let wanted = first.saturating_sub(before as u64)..=last.saturating_add(after as u64);
+        let title = self.line(lines.start).title;
+        let is_inside = title != 0 && title != first;
         let above = lines.start.saturating_sub(before)..lines.start;
         for index in above.chain(lines.end..lines.end.saturating_add(after).min(self.scores.len())) {
-            if wanted.contains(&self.line(index).number) {
+            if wanted.contains(&self.line(index).number) && (!is_inside || self.line(index).title == title) {
                 self.raise(index, value, Why::Near);
             }
         }
@@ -143,7 +146,8 @@ impl Ranker<'_, '_> {
                 self.raise(index, value * fading(used, half) * if is_common && flooded > 0 { 0.3 } else { 1.0 }, why);
             }
             flooded += usize::from(is_common);
-            used += if is_common { 1 + lines / 6 } else { 1 };
+            used +=
+                if is_common { 1 + lines / 6 } else { usize::from(self.scanner.pool.held[index].bytes() > TINY_BYTES) };
         }
     }
 

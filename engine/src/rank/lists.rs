@@ -1,6 +1,10 @@
 //! Recognises runs of lines that are a list or a flood, in which no single line means much.
 
+use std::ops::Range;
+
 use super::Ranker;
+use crate::read::line::Thread;
+use crate::read::pool::Held;
 use crate::read::tokens::Tokens;
 use crate::read::tone::Tone;
 
@@ -8,12 +12,20 @@ use crate::read::tone::Tone;
 const COMMON: u64 = 5;
 /// This many common lines in a row are a flood. Fewer may be a list that is the very point.
 const FLOOD_LINES: u64 = 32;
+/// A template with more lines than this is a flood wherever its lines stand.
+const CHATTER: u64 = 40;
+/// A line of up to this size, such as `end`, is punctuation between others.
+pub const TINY_BYTES: usize = 4;
 /// Lines looked at on each side of a possible list item.
 const LIST_REACH: usize = 4;
 
 impl Ranker<'_, '_> {
     pub(super) fn floods(&self) -> Vec<bool> {
-        let mut in_flood = vec![false; self.scores.len()];
+        let is_chatter = |held: &Held| {
+            let line = &held.line;
+            line.has_words && line.role.is_none() && held.bytes() > TINY_BYTES && self.alike(line) > CHATTER
+        };
+        let mut in_flood: Vec<bool> = self.scanner.pool.held.iter().map(is_chatter).collect();
         let (mut start, mut before) = (0, 0);
         for index in 0..=self.scores.len() {
             let line = self.scanner.pool.held.get(index).map(|held| &held.line);
@@ -27,6 +39,16 @@ impl Ranker<'_, '_> {
             (start, before) = (index + 1, line.map_or(0, |line| line.number));
         }
         in_flood
+    }
+
+    /// Whether lines that are like no others stand between lines of a flood.
+    pub(super) fn interrupts_flood(&self, lines: Range<usize>) -> bool {
+        let first = self.line(lines.start);
+        let is_chatter = |index: usize| self.in_flood.get(index) == Some(&true) && self.line(index).wording != 0;
+        self.alike(first) == 1
+            && first.thread != Thread::Passed
+            && lines.start.checked_sub(1).is_some_and(is_chatter)
+            && is_chatter(lines.end)
     }
 
     /// Whether the line is one of many that start alike and are otherwise free prose, such as the names of tests.

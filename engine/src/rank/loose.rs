@@ -7,7 +7,7 @@ use crate::read::groups::Variant;
 use crate::read::line::{Line, Thread};
 use crate::rule::{Keep, LineRole};
 
-const VERDICT: f32 = 110.0;
+const VERDICT: f32 = 120.0;
 const MUST: f32 = 96.0;
 const SHOULD: f32 = 64.0;
 const MAY: f32 = 36.0;
@@ -72,7 +72,7 @@ impl Ranker<'_, '_> {
         self.rank_rare(&rare);
         self.thin_outliers();
         // A failure without a word of error is about what it lists, as with most linters.
-        let example = if self.situation == Situation::Failure && !self.has_errors { RARE } else { EXAMPLE };
+        let example = if self.situation == Situation::Failure && self.errors == 0 { RARE } else { EXAMPLE };
         for &index in &examples {
             self.raise(index, example * self.trust_in_guesses() * fading(examples.len(), 40.0), Why::Example);
         }
@@ -148,7 +148,7 @@ impl Ranker<'_, '_> {
             (Situation::Explained, true) => 0.45,
             (Situation::Explained, false) => 0.6,
             (_, true) => 0.7,
-            (Situation::Failure, false) if self.has_errors => 0.8,
+            (Situation::Failure, false) if self.errors > 0 => 0.8,
             (_, false) => 1.0,
         }
     }
@@ -156,7 +156,7 @@ impl Ranker<'_, '_> {
     /// A rare line is worth more the fewer there are, and the more it stands alone among repeats.
     fn rank_rare(&mut self, rare: &[usize]) {
         let numbers: Vec<u64> = rare.iter().map(|&index| self.line(index).number).collect();
-        let scarcity = fading(rare.len(), 80.0) * self.trust_in_guesses();
+
         let mut families: FxHashMap<_, usize> = FxHashMap::default();
         rare.iter()
             .filter_map(|&index| self.bullet(index))
@@ -167,6 +167,9 @@ impl Ranker<'_, '_> {
             let from = numbers.partition_point(|&other| other + NEIGHBOURHOOD < number);
             let near = numbers.partition_point(|&other| other <= number + NEIGHBOURHOOD) - from - 1;
             let repeat = if self.line(index).ordinal > 1 { 0.5 } else { 1.0 };
+            let alone = near == 0 && self.interrupts_flood(index..index + 1);
+            let scarcity = fading(rare.len(), 80.0)
+                * if alone { self.trust_in_guesses().max(0.9) } else { self.trust_in_guesses() };
             self.raise(index, RARE * scarcity * fading(near, 5.0) * fading(siblings, 8.0) * repeat, Why::Rare);
         }
     }

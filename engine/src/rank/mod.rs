@@ -7,6 +7,7 @@ mod records;
 
 use crate::read::line::Line;
 use crate::read::scanner::Scanner;
+use crate::read::selection::Named;
 use crate::read::tone::Tone;
 use crate::request::{Limits, Mode, Request};
 use crate::rule::{Budget, Keep};
@@ -98,7 +99,8 @@ struct Ranker<'s, 'c> {
     situation: Situation,
     /// Tools' rules account for most of the output, so what they leave out is unlikely to matter.
     is_known_tool: bool,
-    has_errors: bool,
+    /// How many errors are held.
+    errors: usize,
     /// For each held line, whether it is in a long run of lines with common templates.
     in_flood: Vec<bool>,
     scores: Vec<Score>,
@@ -107,19 +109,31 @@ struct Ranker<'s, 'c> {
 pub fn rank(scanner: &Scanner<'_>, request: &Request) -> Ranking {
     let records = scanner.pool.held.iter().filter_map(|held| held.line.record);
     let errors = records.filter(|record| record.tone == Tone::Error);
-    let has_errors = errors.clone().next().is_some();
+    let count = errors.clone().count();
     let situation = match &request.status {
         _ if errors.clone().any(|record| record.is_ruled) => Situation::Explained,
         Some(status) if !status.is_success() => Situation::Failure,
         Some(_) if !scanner.selection.masks_status() => Situation::Success,
-        _ if has_errors => Situation::Failure,
+        _ if count > 0 => Situation::Failure,
         _ => Situation::Success,
     };
-    let enough = if scanner.selection.names_tool() { ACCOUNTED_WHEN_NAMED } else { ACCOUNTED_WHEN_SNIFFED };
-    let is_known_tool = scanner.accounted_lines * 100 >= scanner.written_lines * enough;
+    let accounts_for = |percent: u64| scanner.accounted_lines * 100 >= scanner.written_lines * percent;
+    let is_known_tool = match scanner.selection.named() {
+        Named::Tool => accounts_for(ACCOUNTED_WHEN_NAMED),
+        // An unknown script may have failed for a reason of its own, after the tool's part.
+        Named::Nothing if situation != Situation::Success => false,
+        Named::Runner | Named::Nothing => accounts_for(ACCOUNTED_WHEN_SNIFFED),
+    };
     let scores = vec![Score::default(); scanner.pool.held.len()];
-    let mut ranker =
-        Ranker { scanner, limits: &request.limits, situation, is_known_tool, has_errors, in_flood: Vec::new(), scores };
+    let mut ranker = Ranker {
+        scanner,
+        limits: &request.limits,
+        situation,
+        is_known_tool,
+        errors: count,
+        in_flood: Vec::new(),
+        scores,
+    };
     ranker.in_flood = ranker.floods();
     let Budget { head, tail, chars } = scanner.selection.budget(is_known_tool, |budgets| match situation {
         Situation::Success => budgets.success,
@@ -143,7 +157,14 @@ pub fn rank(scanner: &Scanner<'_>, request: &Request) -> Ranking {
             ranker.raise(index, PINNED, Why::Wanted);
         }
     }
-    Ranking { scores: ranker.scores, situation, soft_chars: chars.unwrap_or(usize::MAX) }
+    // A rule's size is for the errors that it knows. It must not cost the reader a cause that it does not.
+    let is_at_risk = |index: usize| {
+        let (line, value) = (ranker.line(index), ranker.scores[index].value);
+        let is_new_error = line.record.is_some_and(|record| record.tone == Tone::Error && record.ordinal == 1);
+        is_new_error && line.keep.is_none() && (USEFUL..NEEDED).contains(&value)
+    };
+    let soft_chars = chars.filter(|_| !(0..ranker.scores.len()).any(is_at_risk)).unwrap_or(usize::MAX);
+    Ranking { scores: ranker.scores, situation, soft_chars }
 }
 
 /// Falls from 1 towards 0, and is a half after `half` steps.

@@ -15,6 +15,16 @@ const FEW_PLACES: u64 = 12;
 /// Errors of one cause that are all named, wherever they come from.
 const FEW: u64 = 5;
 
+/// With more errors than this, further places of one cause are not shown.
+const MANY_ERRORS: usize = 40;
+
+/// The least that a warning is worth which stands alone in a flood.
+const SURPRISE: f32 = 62.0;
+
+/// An error of at least this value is worth showing whole, up to so many lines.
+const WHOLE: f32 = 70.0;
+const MAX_WHOLE_LINES: usize = 60;
+
 /// An error or warning with its held lines.
 pub struct Anchor {
     pub lines: Range<usize>,
@@ -37,7 +47,7 @@ impl Ranker<'_, '_> {
                 Tone::Error if is_sure && self.is_known_tool => 200.0,
                 Tone::Error if is_sure => 25.0,
                 Tone::Error => 14.0,
-                Tone::Warning if !self.has_errors => 40.0,
+                Tone::Warning if self.errors == 0 => 40.0,
                 _ => 8.0,
             };
             if self.line(anchor.lines.start).keep != Some(Keep::Must) {
@@ -78,7 +88,12 @@ impl Ranker<'_, '_> {
                 Tone::Error => 0.6,
                 _ => 0.4,
             };
-            let value = self.weight(title, &record, lateness) * self.novelty(title, &record) * doubt;
+            // An error with a stack was thrown, where one without may only report or quote another.
+            let thrown =
+                if record.has_frames && record.tone == Tone::Error && !self.is_known_tool { 1.12 } else { 1.0 };
+            let value = self.weight(title, &record, lateness) * self.novelty(title, &record) * doubt * thrown;
+            let is_surprise = title.keep.is_none() && !record.is_ruled && self.interrupts_flood(lines.clone());
+            let value = if is_surprise { value.max(SURPRISE) } else { value };
             let value = if title.keep == Some(Keep::Must) { value.max(NEEDED + 5.0) } else { value };
             anchors.push(Anchor { lines, record, value });
         }
@@ -97,16 +112,17 @@ impl Ranker<'_, '_> {
             (Tone::Error, Failure) => late(80.0, 104.0),
             (Tone::Error, Success) => 90.0,
             (Tone::Trouble, Explained) => late(38.0, 54.0),
-            (Tone::Trouble, Failure) => late(58.0, 90.0),
+            (Tone::Trouble, Failure) if self.errors > 0 => late(50.0, 84.0),
+            (Tone::Trouble, Failure) => late(62.0, 90.0),
             (Tone::Trouble, Success) => 64.0,
             (_, Explained) => 32.0,
             // Linters fail on warnings alone.
-            (_, Failure) if !self.has_errors => late(60.0, 76.0),
+            (_, Failure) if self.errors == 0 => late(60.0, 76.0),
             (_, Failure) => late(30.0, 52.0),
             (_, Success) => 66.0,
         };
         let asked = match title.keep {
-            Some(Keep::Should) if record.tone == Tone::Error => 0.64,
+            Some(Keep::Should) if record.tone == Tone::Error => 0.7,
             Some(Keep::Should) => 1.15,
             Some(Keep::May) if record.is_ruled => 0.4,
             Some(Keep::May) if record.tone == Tone::Error => 0.7,
@@ -138,10 +154,11 @@ impl Ranker<'_, '_> {
             _ if !is_error => match record.new_text {
                 true if count <= FEW && (record.new_names || record.tone == Tone::Trouble) => 0.86,
                 true if count <= FEW => 0.6,
-                true if count <= FEW_PLACES && self.situation == Situation::Failure => 0.5,
+                true if count <= 2 * FEW_PLACES && self.situation == Situation::Failure && self.errors == 0 => 0.7,
                 _ => 0.0,
             },
             (Some(true), true) => 0.85 * fading(earlier, 45.0),
+            (Some(true), false) if self.errors > MANY_ERRORS => 0.45 * fading(earlier - 1, 3.0),
             (Some(true), false) if count <= FEW_PLACES => 0.8 * fading(earlier, 40.0),
             _ if count <= FEW && record.new_text => 0.66,
             (None, _) if count <= FEW_PLACES && record.new_text => 0.6,
@@ -159,6 +176,15 @@ impl Ranker<'_, '_> {
             _ => Why::Warning,
         };
         self.raise(title, anchor.value, why);
+        if anchor.record.adds_only_name {
+            return;
+        }
+        // Where no rule vouches for the whole output, room that is left goes to showing the best errors whole.
+        if !self.is_known_tool && why == Why::Error && anchor.record.ordinal == 1 && anchor.value >= WHOLE {
+            for (distance, index) in anchor.lines.clone().enumerate().take(MAX_WHOLE_LINES) {
+                self.raise(index, USEFUL + anchor.value / 15.0 * fading(distance, 100.0), Why::Detail);
+            }
+        }
         let nearness = self.nearness(anchor);
         let mut seen: FxHashMap<u64, usize> = FxHashMap::default();
         let mut messages = 0;

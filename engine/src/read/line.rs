@@ -16,6 +16,7 @@ pub struct Line {
     pub start: u16,
     /// Its template; 0 for noise and blank lines, which are not worth the time.
     pub wording: u64,
+    pub has_words: bool,
     /// How many lines had this template so far, itself included.
     pub ordinal: u32,
     /// It brought a new value to its template.
@@ -42,12 +43,15 @@ pub struct Record {
     /// How many records had this cause so far, itself included; 0 while it is still being read.
     pub ordinal: u32,
     pub is_variant: bool,
+    pub has_frames: bool,
     /// Whether no earlier record of its cause came from the same place; `None` if it names no place.
     pub new_place: Option<bool>,
     /// No earlier record of its cause was about the same identifiers.
     pub new_names: bool,
     /// No earlier record of its cause had the same title and values.
     pub new_text: bool,
+    /// It names a test, and an earlier record of its cause had the same places and values.
+    pub adds_only_name: bool,
 }
 
 /// The test or step that a line belongs to.

@@ -21,6 +21,8 @@ pub enum Counted {
 impl Counted {
     pub fn of(line: &Line) -> Option<Self> {
         match (line.record, line.entry) {
+            // A recap of a failure is not one more failure.
+            (Some(record), _) if record.adds_only_name && !record.new_text => None,
             // Such a record repeats a failure that is told in full elsewhere, or is not much of one.
             (Some(record), Some(entry)) if record.is_ruled && line.keep.is_some_and(|keep| keep <= Keep::May) => {
                 Some(Self::Table(entry))

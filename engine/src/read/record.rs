@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::groups::Groups;
-use super::labeller::Label;
+use super::labeller::{Label, Place};
 use super::line::{Line, Record};
 use super::template::{Template, Values};
 use super::tokens::{hash, mix};
@@ -16,6 +16,8 @@ const MAX_MESSAGES: usize = 6;
 const MAX_PLAIN: usize = 3;
 /// Lines that a title such as `Failure:` introduces without indenting them.
 const MAX_INTRODUCED: usize = 12;
+/// Lines of a message that can stand, not indented, between its first line and its stack.
+const MAX_STRAYS: usize = 3;
 /// Places, names and texts remembered. Past this they are forgotten, and may count as new once more.
 const MAX_SEEN: usize = 1 << 17;
 
@@ -28,6 +30,8 @@ pub struct OpenRecord {
     /// A rule's block says where it ends; otherwise indentation does.
     pub is_block: bool,
     pub blanks: usize,
+    /// Lines since its last, which are its own after all if a stack frame follows them.
+    pub strays: usize,
     /// The title ends in a colon, so up to this many more lines of its paragraph are what it introduces.
     pub introduces: usize,
     is_introduction: bool,
@@ -75,7 +79,8 @@ pub struct Causes {
 }
 
 impl OpenRecord {
-    pub fn new(line: &Line, label: &Label, template: &Template, body: &[u8], tone: Tone, is_block: bool) -> Self {
+    pub fn new(line: &Line, label: &Label, template: &Template, body: &[u8], tone: Tone, header_place: u64) -> Self {
+        let is_block = label.place == Place::Opens;
         let is_named = line.role == Some(LineRole::Failure);
         let is_introduction = !is_block && body.trim_ascii_end().ends_with(b":");
         let mut messages = Summary::default();
@@ -89,12 +94,13 @@ impl OpenRecord {
             indent: label.indent,
             is_block,
             blanks: 0,
+            strays: 0,
             introduces: if is_introduction { MAX_INTRODUCED } else { 0 },
             is_introduction,
             record: Record { tone, is_ruled: line.role.is_some(), ..Record::default() },
             is_named,
             first: *template,
-            first_text: hash(body),
+            first_text: mix(hash(body.trim_ascii()), header_place),
             stated_cause: label.cause,
             messages,
             plain: Summary::default(),
@@ -110,6 +116,13 @@ impl OpenRecord {
     /// Whether an indented line of this tone is a matter of its own. Under a test's name it is the test's message.
     pub fn is_ended_by(&self, tone: Tone) -> bool {
         tone == Tone::Error && !self.is_named
+    }
+
+    /// Whether a line that does not continue it may yet turn out to be the rest of its message.
+    pub fn may_resume(&self, line: &Line, label: &Label, tone: Tone) -> bool {
+        let is_plain = label.entry.is_none() && !label.in_block && !line.is_blank && tone == Tone::Calm;
+        let is_bare = self.latest == self.title && self.record.tone == Tone::Error && !self.is_block;
+        is_plain && is_bare && self.strays < MAX_STRAYS
     }
 
     pub fn add(&mut self, line: &Line, label: &Label, template: &Template, body: &[u8]) {
@@ -149,14 +162,16 @@ impl OpenRecord {
             causes.seen.clear();
         }
         let mut is_new = |facet: u64, value: u64| causes.seen.insert(mix(mix(cause, facet), value));
-        let text = values.as_slice().iter().fold(self.first_text, |text, &value| mix(text, value.into()));
+        let body = values.as_slice().iter().fold(0, |body, &value| mix(body, value.into()));
         Record {
             cause,
             ordinal,
             is_variant,
+            has_frames: self.frames.is_some(),
             new_place: frames.map(|(first, last)| is_new(1, first) & is_new(2, last)),
             new_names: self.messages.names != 0 && is_new(3, self.messages.names),
-            new_text: is_new(4, text),
+            new_text: is_new(4, mix(body, self.first_text)),
+            adds_only_name: self.is_named && !is_new(5, body),
             ..self.record
         }
     }

@@ -44,6 +44,8 @@ pub struct Scanner<'c> {
     record: Option<OpenRecord>,
     /// The latest header without a key: its number, and its rule's index in the selection.
     header: Option<(u64, usize)>,
+    /// The file that the latest header names.
+    header_place: u64,
     /// The indentation and number of each line that later ones may be nested under.
     parents: Vec<(usize, u64)>,
     number: u64,
@@ -65,6 +67,7 @@ impl<'c> Scanner<'c> {
             threads: Threads::default(),
             record: None,
             header: None,
+            header_place: 0,
             parents: Vec::new(),
             number: 0,
         }
@@ -113,15 +116,26 @@ impl<'c> Scanner<'c> {
         let label = self.labeller.label(self.number, text, self.record.is_some());
         let Label { entry, role, keep, is_blank, .. } = label;
         let mut line = Line { number: self.number, entry, role, keep, is_blank, ..Line::default() };
+        // A block may run on past its real end, so its `body` alone cannot hide an error.
+        if line.is_noise()
+            && entry.is_none()
+            && self.vocabulary.hear(text, label.body + label.indent).tone == Tone::Error
+        {
+            line.keep = Some(Keep::May);
+        }
         let template =
             if is_blank || line.is_noise() { Template::default() } else { self.describe(&mut line, &label, text) };
+        if role == Some(LineRole::Header) {
+            self.header_place = template.place;
+        }
         self.place(&mut line, &label);
         self.join(&mut line, &label, &template, &text[label.body..]);
         line.start = u16::try_from(label.body + label.indent).unwrap_or(0);
         if !is_blank {
             // The generic rule comes first in the selection.
             let is_labelled = entry.is_some_and(|entry| self.labeller.entries[entry as usize].rule > 0);
-            let in_ruled_record = self.record.as_ref().is_some_and(|record| record.so_far().is_ruled);
+            let in_ruled_record =
+                line.title != 0 && self.record.as_ref().is_some_and(|record| record.so_far().is_ruled);
             self.written_lines += 1;
             self.accounted_lines += u64::from(is_labelled || label.in_block || in_ruled_record);
         }
@@ -131,7 +145,7 @@ impl<'c> Scanner<'c> {
     fn describe(&mut self, line: &mut Line, label: &Label, text: &[u8]) -> Template {
         let start = label.body + label.indent;
         let template = Template::of(text, text[start], &self.vocabulary);
-        line.wording = template.wording | 1;
+        (line.wording, line.has_words) = (template.wording | 1, template.has_words);
         let (group, is_variant) = self.templates.add(line.wording, line.number, template.values.as_slice());
         (line.ordinal, line.is_variant) = (u32::try_from(group.count).unwrap_or(u32::MAX), is_variant);
         if line.role.is_none() && !(group.is_calm && Template::covers(text)) {
@@ -185,11 +199,16 @@ impl<'c> Scanner<'c> {
         } else if let Some(record) = self.record.as_mut().filter(|record| continues(record, line, label)) {
             record.add(line, label, template, body);
             line.title = record.title;
+            let strays = self.pool.held.len().saturating_sub(std::mem::take(&mut record.strays));
+            self.pool.held[strays..].iter_mut().for_each(|held| held.line.title = record.title);
+            return;
+        } else if let Some(record) = self.record.as_mut().filter(|record| record.may_resume(line, label, tone)) {
+            record.strays += 1;
             return;
         }
         self.close_record();
         if tone > Tone::Calm && (label.place == Place::Opens || !line.is_noise()) {
-            let record = OpenRecord::new(line, label, template, body, tone, label.place == Place::Opens);
+            let record = OpenRecord::new(line, label, template, body, tone, self.header_place);
             (line.title, line.record) = (line.number, Some(record.so_far()));
             self.record = Some(record);
         }
@@ -215,6 +234,9 @@ impl<'c> Scanner<'c> {
 fn continues(record: &OpenRecord, line: &Line, label: &Label) -> bool {
     if record.is_block || label.place != Place::Outside {
         return label.place == Place::Inside;
+    }
+    if record.strays > 0 {
+        return line.is_place();
     }
     if line.is_blank {
         return record.blanks < MAX_BLANKS;

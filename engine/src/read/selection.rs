@@ -34,6 +34,14 @@ pub enum Miss {
     Exit(Exit),
 }
 
+/// The most specific thing with a rule that the command names.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Named {
+    Nothing,
+    Runner,
+    Tool,
+}
+
 pub struct Selection<'c> {
     catalog: &'c Catalog,
     command: Command,
@@ -154,10 +162,10 @@ impl<'c> Selection<'c> {
         file.map_or(GENERIC, |file| file.class.as_ref().unwrap_or(&file.id)).into()
     }
 
-    /// Whether the command names a tool that has a rule and is no runner.
-    pub fn names_tool(&self) -> bool {
-        let is_tool = |rule: &Rule| when(rule).is_some_and(|when| !when.runner);
-        self.chosen.iter().any(|(rule, cause)| matches!(cause, Cause::Command(_)) && is_tool(rule))
+    pub fn named(&self) -> Named {
+        let named = self.chosen.iter().filter(|(_, cause)| matches!(cause, Cause::Command(_)));
+        let kinds = named.filter_map(|(rule, _)| Some(if when(rule)?.runner { Named::Runner } else { Named::Tool }));
+        kinds.max().unwrap_or(Named::Nothing)
     }
 
     /// The arguments of the command's last program.

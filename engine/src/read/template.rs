@@ -13,6 +13,8 @@ const SOME_VALUES: u64 = 0x5eed;
 #[derive(Clone, Copy, Default)]
 pub struct Template {
     pub wording: u64,
+    /// Without words, lines of quite different kinds share a template.
+    pub has_words: bool,
     /// Of the identifiers and quoted values; 0 if there are none.
     pub names: u64,
     /// Of the first path or line number; 0 if there is none.
@@ -56,7 +58,7 @@ impl Template {
             let text = &line[token.start..token.end];
             if token.kind == Kind::Word || (token.kind == Kind::Name && vocabulary.type_tone(text).is_some()) {
                 template.wording = mix(template.wording, hash(text));
-                after_value = false;
+                (template.has_words, after_value) = (true, false);
                 continue;
             }
             if !std::mem::replace(&mut after_value, true) {
