@@ -7,6 +7,7 @@ mod envelope;
 mod evidence;
 mod goldens;
 mod guard;
+mod help;
 mod hermes_hook;
 mod hosts;
 mod install;

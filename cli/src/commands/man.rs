@@ -1,10 +1,71 @@
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use anyhow::Context as _;
+use clap::{Command, CommandFactory};
+use clap_mangen::Man;
+use clap_mangen::roff::{Roff, roman};
+
+use super::Cli;
 use crate::context::Context;
 
+/// Print a manual page, or write the pages of all commands to a folder
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Examples:\n  squelch man rules check | man -l -\n  squelch man --dir ~/.local/share/man/man1")]
+pub struct Args {
+    /// The command whose page to print, such as `wrap` or `rules check`; without one, the main page
+    command: Vec<String>,
+    /// Write every page into this folder, which is created if need be
+    #[arg(long, value_name = "DIR", conflicts_with = "command")]
+    dir: Option<PathBuf>,
+}
 
-pub fn run(_context: &Context, _args: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("this command is not built yet")
+pub fn run(_context: &Context, args: Args) -> anyhow::Result<ExitCode> {
+    let mut root = Cli::command().disable_help_subcommand(true);
+    root.build();
+    let mut out = io::stdout().lock();
+    if let Some(folder) = args.dir {
+        fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
+        let count = write_pages(&root, &folder)?;
+        writeln!(out, "Wrote {count} pages to {}.", folder.display())?;
+    } else {
+        let command = args.command.iter().try_fold(&root, |parent, name| {
+            parent.find_subcommand(name).with_context(|| {
+                format!("`{0}` has no command `{name}`; see `{0} --help`", parent.get_bin_name().unwrap_or("squelch"))
+            })
+        })?;
+        out.write_all(&page(command)?)?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn write_pages(command: &Command, folder: &Path) -> anyhow::Result<usize> {
+    let path = folder.join(Man::new(command.clone()).get_filename());
+    fs::write(&path, page(command)?).with_context(|| format!("cannot write {}", path.display()))?;
+    let shown = command.get_subcommands().filter(|command| !command.is_hide_set());
+    Ok(1 + shown.map(|command| write_pages(command, folder)).sum::<anyhow::Result<usize>>()?)
+}
+
+fn page(command: &Command) -> io::Result<Vec<u8>> {
+    // The generator would run the examples together as one paragraph, so they are set here.
+    let mut page = Vec::new();
+    let source = concat!("squelch ", env!("CARGO_PKG_VERSION"));
+    // It also leaves an empty date unquoted, which would shift the source into its place.
+    Man::new(command.clone().after_help(None::<&str>)).date(" ").source(source).render(&mut page)?;
+
+    let closing = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+    let mut lines = closing.lines();
+    let notes: Vec<&str> = lines.by_ref().take_while(|line| !matches!(*line, "Example:" | "Examples:")).collect();
+    let mut roff = Roff::new();
+    if !notes.is_empty() {
+        roff.control("SH", ["NOTES"]).text([roman(notes.join("\n").trim_end())]);
+    }
+    roff.control("SH", ["EXAMPLES"]).control("nf", []);
+    for line in lines {
+        roff.text([roman(line.strip_prefix("  ").unwrap_or(line))]);
+    }
+    roff.control("fi", []).to_writer(&mut page)?;
+    Ok(page)
 }
