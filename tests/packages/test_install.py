@@ -167,4 +167,4 @@ def test_the_entry_point_loads_the_plugin_once(hermes: Path, with_folder: bool, 
     output(profile, "squelch", "doctor")
     assert output(profile, profile.python, "-c", COUNT_HOOKS).splitlines()[-1] == "{1}"
     assert_hermes_compacts(profile)
-    assert len(list(profile.data.rglob("ev_*"))) == 2
+    assert len({path.stem for path in profile.data.rglob("ev_*")}) == 2

@@ -48,24 +48,37 @@ fn write_pages(command: &Command, folder: &Path) -> anyhow::Result<usize> {
     Ok(1 + shown.map(|command| write_pages(command, folder)).sum::<anyhow::Result<usize>>()?)
 }
 
+/// The generator's own synopsis leaves out the flags' values, and it runs examples together as one paragraph.
 fn page(command: &Command) -> io::Result<Vec<u8>> {
-    // The generator would run the examples together as one paragraph, so they are set here.
+    // An empty date would be left unquoted, and the source would shift into its place.
+    let man = Man::new(command.clone()).date(" ").source(concat!("squelch ", env!("CARGO_PKG_VERSION")));
     let mut page = Vec::new();
-    let source = concat!("squelch ", env!("CARGO_PKG_VERSION"));
-    // It also leaves an empty date unquoted, which would shift the source into its place.
-    Man::new(command.clone().after_help(None::<&str>)).date(" ").source(source).render(&mut page)?;
+    man.render_title(&mut page)?;
+    man.render_name_section(&mut page)?;
+    let usage = command.clone().render_usage().to_string();
+    verbatim("SYNOPSIS", usage.trim_start_matches("Usage:").lines().map(str::trim)).to_writer(&mut page)?;
+    man.render_description_section(&mut page)?;
 
     let closing = command.get_after_help().map(ToString::to_string).unwrap_or_default();
     let mut lines = closing.lines();
     let notes: Vec<&str> = lines.by_ref().take_while(|line| !matches!(*line, "Example:" | "Examples:")).collect();
-    let mut roff = Roff::new();
     if !notes.is_empty() {
-        roff.control("SH", ["NOTES"]).text([roman(notes.join("\n").trim_end())]);
+        Roff::new().control("PP", []).text([roman(notes.join("\n").trim_end())]).to_writer(&mut page)?;
     }
-    roff.control("SH", ["EXAMPLES"]).control("nf", []);
-    for line in lines {
-        roff.text([roman(line.strip_prefix("  ").unwrap_or(line))]);
+    man.render_options_section(&mut page)?;
+    if command.has_subcommands() {
+        man.render_subcommands_section(&mut page)?;
     }
-    roff.control("fi", []).to_writer(&mut page)?;
+    verbatim("EXAMPLES", lines.map(|line| line.strip_prefix("  ").unwrap_or(line))).to_writer(&mut page)?;
     Ok(page)
+}
+
+fn verbatim<'a>(heading: &str, lines: impl Iterator<Item = &'a str>) -> Roff {
+    let mut section = Roff::new();
+    section.control("SH", [heading]).control("nf", []);
+    for line in lines {
+        section.text([roman(line)]);
+    }
+    section.control("fi", []);
+    section
 }
