@@ -1,4 +1,4 @@
-//! Embeds every rule file with a summary, so that start-up parses only the files it selects.
+//! Embeds every rule file with a summary and a packed form, so that start-up reads only what it selects, and fast.
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -24,7 +24,9 @@ fn main() {
         let file: Table = text.parse().unwrap_or_else(|error| panic!("{}: {error}", path.display()));
         let name = path.strip_prefix(&root).expect("found below the root");
         let name = name.to_string_lossy().replace('\\', "/");
-        writeln!(code, "({name:?}, {:?}, {text:?}),", summary(&file)).expect("writes to a string");
+        let packed = rmp_serde::to_vec(&file).expect("TOML values can be packed");
+        writeln!(code, "({name:?}, {:?}, {text:?}, b\"{}\"),", summary(&file), packed.escape_ascii())
+            .expect("writes to a string");
     }
     code.push(']');
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("set by cargo"));

@@ -7,7 +7,7 @@ pub use crate::rank::{Situation, Why};
 pub use crate::read::selection::{Cause, Miss};
 use crate::reduce::{Analysis, Reducer};
 use crate::request::Request;
-use crate::rule::{Catalog, Rule};
+use crate::rule::{Catalog, Rule, RuleFile, Text};
 
 /// A plan, with why each rule and line is in it or not.
 pub struct Explanation<'c> {
@@ -54,6 +54,9 @@ impl<'c> Analysis<'c> {
     pub fn explain(&self, frame: &Frame) -> Explanation<'c> {
         let (scanner, ranking) = (&self.scanner, self.ranking.as_ref().ok());
         let rule = |index: usize| scanner.selection.chosen[index].0;
+        let spans = |rule: &Rule| rule.located_file().iter().flat_map(RuleFile::patterns).map(Text::span).collect();
+        let spans: Vec<Vec<Range<usize>>> = scanner.selection.chosen.iter().map(|(rule, _)| spans(rule)).collect();
+        let span = |rule: usize, pattern: usize| spans[rule].get(pattern).cloned().unwrap_or_default();
         let fit = self.fit(frame);
         let scored = fit.as_ref().ok().zip(ranking).into_iter().flat_map(|(fit, ranking)| {
             ranking.scores.iter().enumerate().map(|(index, score)| (index, score, fit.kept.get(&index)))
@@ -71,7 +74,7 @@ impl<'c> Analysis<'c> {
                 },
                 why: kept.copied().unwrap_or(score.why),
                 value: score.value,
-                label: entry.map(|entry| (rule(entry.rule), entry.table.patterns[0].source.span())),
+                label: entry.map(|entry| (rule(entry.rule), span(entry.rule, entry.table.patterns[0].index))),
             }
         });
         Explanation {
@@ -79,7 +82,11 @@ impl<'c> Analysis<'c> {
             situation: ranking.map(|ranking| ranking.situation),
             applied: scanner.selection.ordered().cloned().collect(),
             missed: scanner.selection.missed.clone(),
-            reached: scanner.labeller.reached().map(|(index, span)| (rule(*index).id().into(), span.clone())).collect(),
+            reached: scanner
+                .labeller
+                .reached()
+                .map(|&(index, pattern)| (rule(index).id().into(), span(index, pattern)))
+                .collect(),
             plan: self.plan_of(fit.map(|fit| fit.pieces), frame),
         }
     }

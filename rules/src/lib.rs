@@ -2,5 +2,5 @@
 //!
 //! Pass [`FILES`] to `squelch_engine::Catalog::embedded`.
 
-/// Each file's path, summary and text, in path order.
-pub static FILES: &[(&str, &str, &str)] = include!(concat!(env!("OUT_DIR"), "/files.rs"));
+/// Each file's path, summary, text and MessagePack form, in path order.
+pub static FILES: &[(&str, &str, &str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/files.rs"));

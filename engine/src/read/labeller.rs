@@ -1,7 +1,5 @@
 //! Runs the selected rules over each line: skips prefixes, follows blocks, and finds the table that labels it.
 
-use std::ops::Range;
-
 use rustc_hash::FxHashSet;
 
 use super::selection::Selection;
@@ -69,7 +67,7 @@ struct Matcher {
     pairs: Pairs,
     gave_up: bool,
     /// Each rule's patterns that matched some line, if that is asked for.
-    reached: Option<FxHashSet<(usize, Range<usize>)>>,
+    reached: Option<FxHashSet<(usize, usize)>>,
 }
 
 /// A line after its prefixes.
@@ -94,7 +92,7 @@ impl Matcher {
             None
         });
         if let (Some(reached), Some(_)) = (&mut self.reached, found) {
-            reached.insert((rule, pattern.source.span()));
+            reached.insert((rule, pattern.index));
         }
         found
     }
@@ -166,7 +164,7 @@ impl<'c> Labeller<'c> {
         self.matcher.gave_up
     }
 
-    pub fn reached(&self) -> impl Iterator<Item = &(usize, Range<usize>)> {
+    pub fn reached(&self) -> impl Iterator<Item = &(usize, usize)> {
         self.matcher.reached.iter().flatten()
     }
 

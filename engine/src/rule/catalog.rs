@@ -27,6 +27,8 @@ pub struct Rule {
     pub layer: Layer,
     pub summary: Summary,
     loader: Option<Loader>,
+    /// A built-in file as MessagePack, which is read ten times as fast as TOML but has no spans.
+    packed: Option<&'static [u8]>,
     source: OnceCell<Option<Cow<'static, str>>>,
     file: OnceCell<Option<Box<RuleFile>>>,
     compiled: OnceCell<Compiled>,
@@ -35,7 +37,7 @@ pub struct Rule {
 impl Rule {
     fn unread(path: Cow<'static, str>, layer: Layer, summary: Summary) -> Self {
         let (source, file, compiled) = Default::default();
-        Self { path, layer, summary, loader: None, source, file, compiled }
+        Self { path, layer, summary, loader: None, packed: None, source, file, compiled }
     }
 
     /// Parses and validates a file.
@@ -61,7 +63,16 @@ impl Rule {
 
     /// `None` if the file has gone or broken since it was summarised.
     pub fn file(&self) -> Option<&RuleFile> {
-        self.file.get_or_init(|| RuleFile::parse_unchecked(self.source()?).ok().map(Box::new)).as_deref()
+        let read = || match self.packed {
+            Some(packed) => rmp_serde::from_slice(packed).ok(),
+            None => self.located_file().map(Box::new),
+        };
+        self.file.get_or_init(read).as_deref()
+    }
+
+    /// The file parsed afresh from its text, so that it has spans even if it is built in.
+    pub(crate) fn located_file(&self) -> Option<RuleFile> {
+        RuleFile::parse_unchecked(self.source()?).ok()
     }
 
     pub(crate) fn compiled(&self) -> Option<&Compiled> {
@@ -79,8 +90,9 @@ pub struct Catalog {
 
 impl Catalog {
     /// The catalog of `squelch_rules::FILES`.
-    pub fn embedded(files: &[(&'static str, &'static str, &'static str)]) -> Self {
-        let rules = files.iter().map(|&(path, summary, source)| Rule {
+    pub fn embedded(files: &[(&'static str, &'static str, &'static str, &'static [u8])]) -> Self {
+        let rules = files.iter().map(|&(path, summary, source, packed)| Rule {
+            packed: Some(packed),
             source: Some(source.into()).into(),
             ..Rule::unread(path.into(), Layer::BuiltIn, Summary(summary.into()))
         });

@@ -1,5 +1,7 @@
 //! A rule file's line patterns, ready to run.
 
+use std::ops::RangeFrom;
+
 use super::lines::{ANY_RECORD, Keep, LineRole, LineRule};
 use super::pattern::Pattern;
 use super::{RuleFile, Text};
@@ -31,29 +33,31 @@ pub(crate) struct Block {
     pub body: Option<Keep>,
 }
 
-fn patterns(sources: &[Text]) -> Vec<Pattern> {
-    sources.iter().map(Pattern::new).collect()
+/// Must be called in the order of [`RuleFile::patterns`].
+fn patterns(sources: &[Text], indices: &mut RangeFrom<usize>) -> Vec<Pattern> {
+    sources.iter().zip(indices).map(|(source, index)| Pattern::new(source, index)).collect()
 }
 
 impl Compiled {
     pub fn new(file: &RuleFile) -> Self {
-        let tables = file.lines.iter().map(|table| Table::new(table, &file.lines)).collect();
-        Self { prefixes: patterns(&file.prefix), tables }
+        let mut indices = 0..;
+        let prefixes = patterns(&file.prefix, &mut indices);
+        Self { prefixes, tables: file.lines.iter().map(|table| Table::new(table, &file.lines, &mut indices)).collect() }
     }
 }
 
 impl Table {
-    fn new(written: &LineRule, file: &[LineRule]) -> Self {
+    fn new(written: &LineRule, file: &[LineRule], indices: &mut RangeFrom<usize>) -> Self {
         let is_within = |name: &str| written.within.iter().any(|within| within.as_str() == name);
         Self {
-            patterns: patterns(&written.patterns),
-            unless: patterns(&written.unless),
+            patterns: patterns(&written.patterns, indices),
+            unless: patterns(&written.unless, indices),
             within: (0..file.len()).filter(|&index| file[index].name.as_deref().is_some_and(is_within)).collect(),
             within_any_record: is_within(ANY_RECORD),
             block: written.opens_block().then(|| Block {
-                until: patterns(&written.until),
-                through: patterns(&written.through),
-                during: patterns(&written.during),
+                until: patterns(&written.until, indices),
+                through: patterns(&written.through, indices),
+                during: patterns(&written.during, indices),
                 body: written.body,
             }),
             role: written.role,

@@ -26,7 +26,9 @@ const CACHE_LIMIT: usize = 256 << 10;
 pub(crate) struct GaveUp;
 
 pub(crate) struct Pattern {
-    pub source: Text,
+    source: Box<str>,
+    /// Its place among [`super::RuleFile::patterns`].
+    pub index: usize,
     pub gate: Gate,
     /// `None` if the pattern needs Unicode mode or look-around.
     ascii: Option<Hir>,
@@ -48,14 +50,22 @@ enum General {
 }
 
 impl Pattern {
-    pub fn new(source: &Text) -> Self {
+    pub fn new(source: &str, index: usize) -> Self {
         let ascii = parse(source, false).ok();
         let gate = match &ascii {
             Some(pattern) => Gate::of(pattern),
             None => parse(source, true).map_or(Gate::OPEN, |pattern| Gate::of(&pattern)),
         };
         let has_groups = source.contains("<key>") || source.contains("<cause>");
-        Self { source: source.clone(), gate, ascii, has_groups, automaton: OnceCell::new(), general: OnceCell::new() }
+        Self {
+            source: source.into(),
+            index,
+            gate,
+            ascii,
+            has_groups,
+            automaton: OnceCell::new(),
+            general: OnceCell::new(),
+        }
     }
 
     pub(super) fn check(source: &Text, problems: &mut Problems) {
@@ -162,11 +172,7 @@ mod tests {
     use super::*;
 
     fn pattern(source: &str) -> Pattern {
-        #[derive(serde::Deserialize)]
-        struct Holder {
-            text: Text,
-        }
-        Pattern::new(&toml::from_str::<Holder>(&format!("text = '{source}'")).unwrap().text)
+        Pattern::new(source, 0)
     }
 
     fn sources() -> impl Strategy<Value = String> {

@@ -10,9 +10,22 @@ use serde::de::{Deserializer, SeqAccess, Visitor};
 use toml::Spanned;
 
 /// A string with its byte range in the file. It cannot stand in an untagged or flattened type.
-#[derive(Clone, Debug, Deserialize, PartialEq, Eq)]
-#[serde(transparent)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Text(Spanned<String>);
+
+/// Only TOML has spans; the packed form of a built-in file gets empty ones.
+fn spanned<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Spanned<T>, D::Error> {
+    match deserializer.is_human_readable() {
+        true => Spanned::deserialize(deserializer),
+        false => T::deserialize(deserializer).map(|value| Spanned::new(0..0, value)),
+    }
+}
+
+impl<'de> Deserialize<'de> for Text {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        spanned(deserializer).map(Self)
+    }
+}
 
 impl Text {
     pub fn span(&self) -> Range<usize> {
@@ -74,7 +87,7 @@ impl JsonSchema for Texts {
 
 impl<'de> Deserialize<'de> for Texts {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let written = Spanned::<OneOrMany>::deserialize(deserializer)?;
+        let written = spanned::<_, OneOrMany>(deserializer)?;
         let span = written.span();
         Ok(Self(match written.into_inner() {
             OneOrMany::One(text) => vec![Text(Spanned::new(span, text))],

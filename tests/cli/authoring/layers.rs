@@ -27,7 +27,7 @@ fn each_layer_overrides_the_one_before() {
 fn a_built_in_rule_can_be_copied_overridden_and_disabled() {
     let sandbox = Sandbox::default();
     let shown = sandbox.run(&["rules", "show", "pytest"], "").ok().stdout;
-    assert!(squelch_rules::FILES.iter().any(|&(_, _, text)| text == shown));
+    assert!(squelch_rules::FILES.iter().any(|&(_, _, text, _)| text == shown));
     install(&sandbox, USER, "mine.toml", &shown);
     let entry = listed(&sandbox, "pytest");
     assert_eq!((&entry["layer"], &entry["overrides"]), (&"user".into(), &"built-in".into()));

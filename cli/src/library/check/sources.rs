@@ -38,7 +38,7 @@ impl Sources {
             let is_named = |path: &Path| named.contains(&real(path));
             named.is_empty() || path.ancestors().any(is_named)
         };
-        let embedded = squelch_rules::FILES.iter().map(|&(path, _, text)| Source {
+        let embedded = squelch_rules::FILES.iter().map(|&(path, _, text, _)| Source {
             path: path.into(),
             name: path.into(),
             layer: Layer::BuiltIn,

@@ -40,6 +40,13 @@ impl Client {
         }
         // A proxy could read a plain request, and has no business with a local one.
         let proxy = Proxy::try_from_env().filter(|_| endpoint.is_encrypted() && !endpoint.is_loopback());
+        #[expect(
+            deprecated,
+            reason = "it lacks post-quantum key exchange, but the other provider takes minutes to compile"
+        )]
+        let provider = rustls::crypto::ring::default_provider();
+        // This fails only if an earlier client has installed it.
+        provider.install_default().ok();
         let mut config = Agent::config_builder().http_status_as_error(false).max_redirects(0).proxy(proxy);
         if let Some(file) = context.var("SSL_CERT_FILE").filter(|_| endpoint.is_encrypted()) {
             config = config.tls_config(TlsConfig::builder().root_certs(authorities(&file)?).build());

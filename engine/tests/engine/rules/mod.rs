@@ -1,10 +1,15 @@
 //! The rule language: what a file may say, and what each key does.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use squelch_engine::explain::{Cause, Miss};
 use squelch_engine::rule::{Layer, Rule, RuleFile, Summary};
 use squelch_engine::{Catalog, Outcome, Reason, Request, Status, explain, reduce};
 
 use crate::CATALOG;
+
+static SPAN: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"span: \d+\.\.\d+").unwrap());
 
 fn file(id: &str, body: &str) -> String {
     format!("schema = 1\nversion = 1\nid = \"{id}\"\n{body}")
@@ -36,6 +41,8 @@ fn every_built_in_file_is_valid_and_its_index_is_true() {
         let parsed =
             RuleFile::parse(rule.source().unwrap()).unwrap_or_else(|faults| panic!("{}: {faults:?}", rule.path));
         assert_eq!(Summary::of(&parsed), rule.summary, "{}", rule.path);
+        let without_spans = |file: &RuleFile| SPAN.replace_all(&format!("{file:?}"), "").into_owned();
+        assert_eq!(without_spans(&parsed), without_spans(rule.file().unwrap()), "{}", rule.path);
         assert!(!parsed.description.is_empty(), "{}", rule.path);
         assert!(rule.summary.sniffs().all(|literal| literal.len() >= 7), "{} slows the search", rule.path);
         assert_eq!(CATALOG.rules().iter().filter(|other| other.id() == rule.id()).count(), 1, "{}", rule.path);
