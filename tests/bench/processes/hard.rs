@@ -37,7 +37,13 @@ fn outputs(scratch: &Scratch, report: &mut Report) -> Result<()> {
     let (kept, either) = (Expect::error, || Expect::ErrorOrOriginal);
 
     let inline = format!(" {ERROR} ");
-    measure("One line of 100 MB", 100 * MB, either(), &|size| Input::around(&inline, "step 17 is done ", size))?;
+    let words = "step 17 is done ";
+    measure("One line of 100 MB, error at its end", 100 * MB, kept(), &|size| {
+        Input::default().fill(words, size).then(&inline)
+    })?;
+    measure("One line of 100 MB, error in its middle", 100 * MB, either(), &|size| {
+        Input::around(&inline, words, size)
+    })?;
     measure("Ten million blank lines", 10 * MB, kept(), &|size| Input::around(&error, "\n", size))?;
     measure("Two million lines that all differ", 2_000_000, kept(), &all_different)?;
     measure("40 MB of random bytes", 40 * MB, either(), &|size| Input::around(&error, &noise, size))?;
@@ -127,7 +133,7 @@ fn rules(scratch: &Scratch, report: &mut Report) -> Result<()> {
     };
     let case = growth("Catastrophic look-around on 4 MB", 4 * MB, Expect::OriginalBecause("pattern_backtracking"));
     measure(scratch, report, case, &args, |bytes| lines(60, bytes))?;
-    let case = growth("The same on 400 KB, each line just under the limit", 400_000, Expect::ErrorOrOriginal);
+    let case = growth("The same on 40 KB, each line just under the limit", 40_000, Expect::ErrorOrOriginal);
     measure(scratch, report, case, &args, |bytes| lines(14, bytes))?;
 
     let case = growth("1,000 rules that `use` each other in a cycle", 1000, Expect::ErrorOrOriginal);

@@ -22,15 +22,13 @@ pub struct Usage {
 }
 
 #[cfg(unix)]
-pub fn launch(report: &Path, argv: &[String]) -> Result<()> {
+pub fn launch(report: &Path, cpu_seconds: u32, argv: &[String]) -> Result<()> {
     use std::process::Command;
     use std::time::Instant;
 
-    /// Ends a run that has gone quadratic.
-    const CPU_SECONDS: libc::rlim_t = 120;
     const RSS_UNIT: u64 = if cfg!(target_os = "macos") { 1 } else { 1024 };
 
-    let limit = libc::rlimit { rlim_cur: CPU_SECONDS, rlim_max: CPU_SECONDS };
+    let limit = libc::rlimit { rlim_cur: cpu_seconds.into(), rlim_max: cpu_seconds.into() };
     // SAFETY: the pointer is to a live `rlimit`.
     anyhow::ensure!(unsafe { libc::setrlimit(libc::RLIMIT_CPU, &limit) } == 0, std::io::Error::last_os_error());
     let mut command = Command::new(&argv[0]);
@@ -51,6 +49,6 @@ pub fn launch(report: &Path, argv: &[String]) -> Result<()> {
 }
 
 #[cfg(not(unix))]
-pub fn launch(_: &Path, _: &[String]) -> Result<()> {
+pub fn launch(_: &Path, _: u32, _: &[String]) -> Result<()> {
     anyhow::bail!("this benchmark needs a Unix system")
 }

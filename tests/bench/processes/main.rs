@@ -33,10 +33,10 @@ const SECTIONS: [(&str, Section); 5] =
 
 fn main() -> Result<ExitCode> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    if let [flag, report, argv @ ..] = &arguments[..]
+    if let [flag, report, cpu_seconds, argv @ ..] = &arguments[..]
         && flag == launcher::FLAG
     {
-        return launcher::launch(report.as_ref(), argv).map(|()| ExitCode::SUCCESS);
+        return launcher::launch(report.as_ref(), cpu_seconds.parse()?, argv).map(|()| ExitCode::SUCCESS);
     }
     // `cargo test --all-targets` starts benchmarks too, without this flag.
     if !arguments.iter().any(|argument| argument == "--bench") {

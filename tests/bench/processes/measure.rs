@@ -13,8 +13,10 @@ use crate::input::{Input, MB};
 use crate::launcher::{self, Usage};
 use crate::scratch::Scratch;
 
-/// A slow program drops out of the rounds once it has used this much.
+/// A slow program drops out of the rounds once it has used this much. A peer is stopped there.
 const CPU_PER_JOB: Duration = Duration::from_secs(10);
+/// Stops a run of ours that has gone quadratic.
+const CPU_PER_RUN: Duration = Duration::from_secs(120);
 /// How long an open, empty stdin stays open.
 pub const PATIENCE: Duration = Duration::from_secs(30);
 
@@ -77,7 +79,8 @@ impl<'s> Job<'s> {
     pub fn run(&self) -> Result<Measured> {
         let (report, errors) = (self.scratch.home().join("usage.json"), self.scratch.home().join("stderr"));
         let mut command = self.scratch.command(std::env::current_exe()?);
-        command.arg(launcher::FLAG).arg(&report).arg(&self.program).args(&self.args);
+        let cpu = if self.program == self.scratch.squelch { CPU_PER_RUN } else { CPU_PER_JOB };
+        command.arg(launcher::FLAG).arg(&report).arg(cpu.as_secs().to_string()).arg(&self.program).args(&self.args);
         command.stdout(Stdio::piped()).stderr(File::create(&errors)?);
         match &self.stdin {
             Stdin::File(path, _) => command.stdin(File::open(path)?),
@@ -124,7 +127,8 @@ pub fn interleave(jobs: &[&Job], rounds: usize) -> Result<Vec<Measured>> {
     for round in 0..rounds {
         for turn in 0..jobs.len() {
             let index = (round + turn) % jobs.len();
-            if runs[index].iter().map(|run| run.usage.cpu).sum::<Duration>() < CPU_PER_JOB {
+            let used: Duration = runs[index].iter().map(|run| run.usage.cpu).sum();
+            if used < CPU_PER_JOB && runs[index].iter().all(|run| run.usage.code.is_some()) {
                 runs[index].push(jobs[index].run()?);
             }
         }

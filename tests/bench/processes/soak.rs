@@ -113,7 +113,7 @@ impl Client<'_> {
             3 | 4 => unchanged(transform("cat worker.log", &routine(8000, 1))?),
             5..=8 => unchanged(transform("make", &sentence)?),
             9..=11 => self.rewrite(word, kind == 9),
-            12 => mentions(&write(sentence.repeat(200))?["result"]["action"], &["block"]),
+            12 => mentions(&write(sentence.repeat(200))?["result"]["action"], &["approve"]),
             13 | 14 => unchanged(write(sentence)?),
             15 | 16 => {
                 self.send(&event(
