@@ -2,6 +2,7 @@ mod doctor;
 mod hermes;
 mod hooks;
 mod yaml;
+mod yaml_fuzzed;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

@@ -96,8 +96,29 @@ impl Reader<'_> {
                 .split_whitespace()
                 .fold(0, |at, word| source[at..].find(word).map_or(at, |to| at + to + word.len())),
         };
-        let value = if style == TScalarStyle::Plain { plain_value(text) } else { Value::String(text) };
+        let value = match style {
+            TScalarStyle::Plain => plain_value(text),
+            TScalarStyle::Literal | TScalarStyle::Folded => self.block_text(text, start, start + length).into(),
+            _ => text.into(),
+        };
         Node { start, end: start + length, value, shape: Shape::Scalar }
+    }
+
+    /// At the end of the file, the parser supplies a line end that PyYAML does not. An appended line must not add one.
+    fn block_text(&self, mut text: String, start: usize, end: usize) -> String {
+        let column = |at: usize| at - self.text[..at].rfind(['\r', '\n']).map_or(0, |end| end + 1);
+        let rest = &self.text[end..];
+        let is_supplied = if start == end && rest.starts_with(['|', '>']) {
+            // It is empty, and placed at its header, whose line end is not its own.
+            rest.replace("\r\n", "\n").matches(['\r', '\n']).count() == 1
+                || !rest.split_whitespace().take(1).any(|header| header.contains('+'))
+        } else {
+            rest.trim_start().is_empty() && column(self.text.len()) >= column(start).max(1)
+        };
+        if is_supplied && text.ends_with('\n') {
+            text.pop();
+        }
+        text
     }
 
     fn alias(&mut self, anchor: usize, start: usize) -> Result<Node, EditError> {
