@@ -1,0 +1,71 @@
+//! Checks a result against its input, without the engine's own reader.
+
+use squelch_engine::{Catalog, Frame, Piece, Plan, Reducer, Size, Status, reduce};
+
+use crate::{Run, is_subsequence};
+
+/// Reduces whole and in chunks, and checks the plan.
+pub fn reduce_and_check(catalog: &Catalog, run: &Run) -> Plan {
+    let Run { request, output, .. } = run;
+    let plan = reduce(catalog, request, output);
+    let mut reducer = Reducer::new(catalog, request);
+    output.chunks(run.chunk_bytes).for_each(|chunk| reducer.push(chunk));
+    assert_eq!(reducer.finish(request.status.clone()).plan(&Frame::default()), plan, "chunks change the result");
+    assert_eq!(plan.input, Size::of(output), "the input is measured wrongly");
+
+    let Some(text) = plan.text() else { return plan };
+    assert!(!request.limits.fits(output), "output that fits was changed");
+    assert!(request.limits.fits(text.as_bytes()), "over budget:\n{text}");
+    assert!(Size::of(text.as_bytes()).chars < plan.input.chars, "not smaller:\n{text}");
+    assert!(!text.trim().is_empty(), "the result is empty");
+    assert_eq!(text.matches('\n').count(), plan.pieces().len(), "a piece is not one line:\n{text}");
+    assert_eq!(reduce(catalog, request, text.as_bytes()).text(), None, "not idempotent:\n{text}");
+    accounts_for_every_line(&plan, output);
+
+    let stated = plan.pieces().iter().filter_map(|piece| match piece {
+        Piece::Status(status) => Some(status),
+        _ => None,
+    });
+    let failure: Option<&Status> = request.status.as_ref().filter(|status| !status.is_success());
+    assert!(stated.eq(failure), "the status is misstated:\n{text}");
+    plan
+}
+
+fn accounts_for_every_line(plan: &Plan, output: &[u8]) {
+    let lines: Vec<&[u8]> = output.split(|&byte| byte == b'\n').collect();
+    let mut next = 1;
+    for piece in plan.pieces() {
+        match piece {
+            Piece::Line(line) => {
+                assert_eq!(line.number, next, "a line is skipped or repeated");
+                let raw = lines[next as usize - 1];
+                assert!(is_shown_form(&line.text, raw), "{line:?} is not \"{}\"", raw.escape_ascii());
+                next += 1;
+                continue;
+            }
+            Piece::Gap(gap) => {
+                assert!(gap.first == next && gap.last >= next, "{gap:?} where line {next} is due");
+                let counted: u64 = gap.tallies.iter().map(|tally| tally.count).sum();
+                assert!(counted <= gap.last + 1 - gap.first, "{gap:?} counts more than it cut");
+                next = gap.last + 1;
+            }
+            Piece::Status(_) | Piece::Note(_) => {}
+        }
+        let marker = piece.text(plan.brand);
+        assert!(marker.starts_with("[squelch") && !marker.contains(char::is_control), "{marker:?} is no marker");
+    }
+    assert_eq!(next - 1, plan.input.lines, "the last lines are not accounted for");
+}
+
+/// A plain line is shown as it is, or cut with `…`. One with terminal controls may only lose bytes.
+pub fn is_shown_form(shown: &str, raw: &[u8]) -> bool {
+    if raw.contains(&0x1b) || raw.contains(&b'\r') {
+        return !shown.contains(['\x1b', '\r']) && is_subsequence(shown.replace(['…', '\u{fffd}'], "").as_bytes(), raw);
+    }
+    let plain = String::from_utf8_lossy(raw);
+    let parts: Vec<&str> = shown.split('…').collect();
+    let mut rest = &plain[..];
+    let in_order = parts.iter().all(|part| rest.split_once(part).map(|(_, after)| rest = after).is_some());
+    shown == plain
+        || (parts.len() > 1 && in_order && plain.starts_with(parts[0]) && plain.ends_with(parts[parts.len() - 1]))
+}
