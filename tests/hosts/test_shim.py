@@ -118,6 +118,20 @@ def test_threads_share_one_child_and_each_gets_its_own_result(shim: Shim) -> Non
     assert len(shim.children) == 1
 
 
+def test_the_child_inherits_no_credential(shim: Shim) -> None:
+    seen = shim.folder / "environment"
+    shim.monkeypatch.setenv("SQUELCH_BIN", str(shim.script(f"env > '{seen}'")))
+    for name in ("AGENTMEMORY_SECRET", "OPENAI_API_KEY", "GH_TOKEN", "DATABASE_URL"):
+        shim.monkeypatch.setenv(name, "withheld")
+    needed = {"XDG_CONFIG_HOME", "https_proxy", "SSL_CERT_FILE", "NOISEGATE", "RTK_TELEMETRY_DISABLED"}
+    for name in needed:
+        shim.monkeypatch.setenv(name, "passed")
+    shim.register()
+    variables = dict(line.split("=", 1) for line in seen.read_text().splitlines())
+    assert "withheld" not in variables.values()
+    assert needed | {"HOME", "PATH"} <= variables.keys()
+
+
 def test_a_killed_child_is_replaced(shim: Shim) -> None:
     context = shim.register()
     expected = context.transform(LOG)

@@ -22,6 +22,14 @@ logger = logging.getLogger("squelch")
 
 PROTOCOL = 1
 FORWARDED_PREFIXES = ("SQUELCH_", "NOISEGATE", "RTK_HERMES_", "DEGENERACY_GUARD_")
+# Hermes' environment holds the user's API keys. The child gets only what finds folders and programs, what
+# configures it or a delegated rtk, and what a memory server's connection needs. Credentials come with an event.
+INHERITED_PREFIXES = (*FORWARDED_PREFIXES, "XDG_", "LC_", "RTK_")
+INHERITED_NAMES = {
+    *("HOME", "HERMES_HOME", "PATH", "LD_LIBRARY_PATH", "TMPDIR", "LANG", "TZ", "DO_NOT_TRACK"),
+    *("AGENTMEMORY_REQUIRE_HTTPS", "SSL_CERT_FILE", "ALL_PROXY", "HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY"),
+    *("SYSTEMROOT", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "TEMP", "TMP", "PATHEXT", "COMSPEC"),
+}
 # The binary refuses a longer line, and could not say which call it had refused.
 MAX_EVENT_BYTES = 64 << 20
 # Bounds the memory that a child which has stopped reading can cost.
@@ -51,6 +59,14 @@ def find_binary() -> str | None:
     return shutil.which(name)
 
 
+def _environment() -> dict[str, str]:
+    return {
+        name: value
+        for name, value in os.environ.copy().items()
+        if name.upper() in INHERITED_NAMES or name.startswith(INHERITED_PREFIXES)
+    }
+
+
 class _Process:
     """Threads of its own do all reading and writing, so a stuck child can hold no caller past a deadline."""
 
@@ -64,6 +80,7 @@ class _Process:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
+            env=_environment(),
             start_new_session=True,  # Ctrl-C is meant for the agent's command
         )
         for work in (self._read, self._write):
