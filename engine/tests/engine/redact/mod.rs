@@ -54,6 +54,7 @@ const LABELLED: &[&str] = &[
     "curl -u me:§ https://example.com",
     "mysql -uroot -p§ app",
     "//registry.example/:_authToken=§",
+    "  <password>§</password>",
 ];
 
 #[test]
@@ -66,6 +67,15 @@ fn a_label_stays_and_its_value_goes() {
     assert_eq!(masked("Set-Cookie: id=abc; theme=dark\r\nnext"), "Set-Cookie: [REDACTED]\r\nnext");
     assert_eq!(masked("DB_PASSWORD='two words' run"), "DB_PASSWORD='[REDACTED]' run");
     assert_eq!(masked("DB_PASSWORD=p@ss;w0rd&!"), "DB_PASSWORD=[REDACTED]");
+}
+
+#[test]
+fn a_loose_label_counts_before_letters_and_digits() {
+    let lines =
+        ["< set-cookie: §", "{\"cookie\": \"§\"}", "PHPSESSID=§", "login me password §", "a=1 token=§ ok", "pwd=§"];
+    for line in lines {
+        assert_eq!(masked(&line.replace('§', "hunter2")), line.replace('§', "[REDACTED]"));
+    }
 }
 
 #[test]
