@@ -61,7 +61,8 @@ impl Limits {
         text.len() <= self.max_chars.saturating_mul(4) && self.admits(crate::Size::of(text))
     }
 
-    pub(crate) fn admits(&self, size: crate::Size) -> bool {
+    /// The same for a text that has been measured.
+    pub fn admits(&self, size: crate::Size) -> bool {
         size.chars <= self.max_chars as u64 && size.lines <= self.max_lines as u64
     }
 }

@@ -89,13 +89,10 @@ fn list(store: &Store) -> anyhow::Result<Answer> {
 }
 
 fn stats(store: &Store) -> anyhow::Result<Answer> {
-    let entries = store.entries_of(None)?;
-    let bytes: u64 = entries.iter().map(|entry| entry.bytes).sum();
-    Ok(Answer {
-        lines: vec![format!("artifacts: {}", entries.len()), format!("total_size_bytes: {bytes}")],
-        json: json!({"artifacts": entries.len(), "total_size_bytes": bytes, "folder": store.root().to_string_lossy()}),
-        damaged: 0,
-    })
+    let usage = store.usage()?;
+    let lines =
+        vec![format!("artifacts: {}", usage.artifacts), format!("total_size_bytes: {}", usage.total_size_bytes)];
+    Ok(Answer { lines, json: json!(usage), damaged: 0 })
 }
 
 fn verify(store: &Store) -> anyhow::Result<Answer> {

@@ -2,7 +2,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use crate::context::Context;
-use crate::evidence::{self, Caller, Folder, Id, Lines, Store};
+use crate::evidence::{self, Folder, Id, Store};
 use crate::stats;
 
 /// Print all of a stored output
@@ -18,13 +18,10 @@ pub struct Args {
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     let context = &args.folder.context(context);
     let id: Id = args.id.parse()?;
-    let record = Store::of(context, id.kind())?.read(&id, None)?;
+    let record = Store::holding(context, &id)?.read(&id, None)?;
     stats::count_retrieval(context, stats::Retrieval::Cat);
-    if record.extent.lines > 0 {
-        let all = Lines { first: None, last: Some(u64::MAX), column: None, numbered: false, max_bytes: usize::MAX };
-        let mut out = io::stdout().lock();
-        out.write_all(&evidence::inspect(context, &record, &all, &Caller::of_command(context, id.kind())?)?)?;
-        out.flush()?;
-    }
+    let mut out = io::stdout().lock();
+    out.write_all(&evidence::cat(context, &record)?)?;
+    out.flush()?;
     Ok(ExitCode::SUCCESS)
 }

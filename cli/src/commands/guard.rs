@@ -1,5 +1,4 @@
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, Write};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -11,6 +10,7 @@ use squelch_engine::degeneracy::{self, DETECTOR_VERSION, Report, Stream, THRESHO
 use crate::colour::printable;
 use crate::context::Context;
 use crate::guard::incident::{self, Incident};
+use crate::pipeline;
 
 /// Check text for a repetition loop; exits 1 if it has one
 #[derive(clap::Args)]
@@ -71,7 +71,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
 }
 
 fn score(args: &Args, out: &mut impl Write) -> anyhow::Result<ExitCode> {
-    let file = args.file.as_deref().filter(|path| *path != Path::new("-"));
+    let file = args.file.as_deref();
     let (report, argument) = if args.stream {
         (watch(file)?, None)
     } else if args.arguments {
@@ -114,24 +114,8 @@ fn read_all(file: Option<&Path>) -> anyhow::Result<String> {
     Ok(all)
 }
 
-/// Hands over text as it arrives: UTF-8, or UTF-16 if a byte order mark says so.
-fn read(file: Option<&Path>, mut take: impl FnMut(&str) -> ControlFlow<()>) -> anyhow::Result<()> {
-    let unreadable = || format!("cannot read {}", file.unwrap_or(Path::new("stdin")).display());
-    let mut input: Box<dyn BufRead> = match file {
-        Some(path) => Box::new(BufReader::new(File::open(path).with_context(unreadable)?)),
-        None => Box::new(io::stdin().lock()),
-    };
-    let mut decoder = encoding_rs::UTF_8.new_decoder();
-    loop {
-        let bytes = input.fill_buf().with_context(unreadable)?;
-        let at_end = bytes.is_empty();
-        let mut text = String::with_capacity(decoder.max_utf8_buffer_length(bytes.len()).with_context(unreadable)?);
-        let (_, consumed, _) = decoder.decode_to_string(bytes, &mut text, at_end);
-        input.consume(consumed);
-        if take(&text).is_break() || at_end {
-            return Ok(());
-        }
-    }
+fn read(file: Option<&Path>, take: impl FnMut(&str) -> ControlFlow<()>) -> anyhow::Result<()> {
+    pipeline::read_text(pipeline::open(file)?, take).context("cannot read the text")
 }
 
 fn list(context: &Context, limit: Option<usize>, json: bool, out: &mut impl Write) -> anyhow::Result<()> {

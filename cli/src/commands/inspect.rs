@@ -1,7 +1,6 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use anyhow::Context as _;
 use serde_json::json;
 
 use crate::context::Context;
@@ -39,19 +38,15 @@ pub struct Args {
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     let context = &args.folder.context(context);
     let id: Id = args.id.parse()?;
-    let (first, last) = match args.first.as_deref().and_then(|range| range.split_once('-')) {
-        Some((first, last)) if !first.is_empty() && args.last.is_none() => (Some(first), Some(last)),
-        _ => (args.first.as_deref(), args.last.as_deref()),
-    };
-    let number = |text: &str| text.parse().ok().with_context(|| format!("bad range: {text:?} is not a line number"));
+    let (first, last) = evidence::parse_range(args.first.as_deref(), args.last.as_deref())?;
     let wanted = Lines {
-        first: first.map(number).transpose()?,
-        last: last.map(number).transpose()?,
+        first,
+        last,
         column: args.column,
         numbered: args.numbered,
         max_bytes: if args.max_bytes == 0 { usize::MAX } else { args.max_bytes },
     };
-    let record = Store::of(context, id.kind())?.read(&id, None)?;
+    let record = Store::holding(context, &id)?.read(&id, None)?;
     let answer = evidence::inspect(context, &record, &wanted, &Caller::of_command(context, id.kind())?)?;
     stats::count_retrieval(context, stats::Retrieval::Inspect);
 

@@ -1,13 +1,11 @@
-use std::fs::File;
-use std::io::{self, BufReader, Read, Write};
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Context as _;
 use squelch_engine::Status;
 
 use crate::context::Context;
-use crate::pipeline::{self, CHUNK, Detail, Flags, Format, JsonResult};
+use crate::pipeline::{self, Detail, Flags, Format, JsonResult};
 
 /// Compact a file or stdin to the lines needed to act
 #[derive(clap::Args)]
@@ -48,7 +46,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     let as_json = args.json || args.format == Rendering::Json;
     let detail = if as_json || args.flags.metadata { Detail::Reasons } else { Detail::Result };
 
-    let mut source = BufReader::with_capacity(CHUNK, open(args.file)?);
+    let mut source = pipeline::open(args.file.as_deref())?;
     let mut out = io::stdout().lock();
     let result = if as_json {
         let mut json = JsonResult::new(&mut out);
@@ -61,15 +59,6 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
         result
     };
     out.flush()?;
-    result.warn(context.brand);
-    if args.flags.metadata {
-        writeln!(io::stderr(), "{}", serde_json::to_string(&result.metadata)?)?;
-    }
+    pipeline::print_diagnostics(context, &result.warnings, args.flags.metadata.then_some(&result.metadata));
     Ok(ExitCode::SUCCESS)
-}
-
-fn open(file: Option<PathBuf>) -> anyhow::Result<Box<dyn Read>> {
-    let Some(path) = file.filter(|path| path.as_os_str() != "-") else { return Ok(Box::new(io::stdin().lock())) };
-    let opened = if path.is_dir() { Err(io::ErrorKind::IsADirectory.into()) } else { File::open(&path) };
-    Ok(Box::new(opened.with_context(|| format!("cannot read {}", path.display()))?))
 }

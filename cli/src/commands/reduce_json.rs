@@ -1,23 +1,24 @@
 use std::io::{Read, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use serde_json::json;
-
 use crate::context::Context;
-use crate::envelope;
-use crate::pipeline::Flags;
+use crate::envelope::{self, Reduced};
+use crate::pipeline::{self, Flags};
 
 /// An envelope is parsed in memory, several times over. A longer one streams through unchanged.
 const MAX_ENVELOPE_BYTES: u64 = 64 << 20;
 
-/// Compact the output inside a tool-result envelope from stdin
+/// Compact the output inside a tool-result envelope
 ///
 /// The envelope names its own tool and command, so --tool, --command and --source are ignored. Anything but a
 /// compactable tool's result comes back byte for byte.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  squelch reduce-json --metadata < tool-result.json")]
 pub struct Args {
+    /// The envelope [default: stdin]
+    file: Option<PathBuf>,
     #[command(flatten)]
     flags: Flags,
 }
@@ -26,27 +27,21 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     let context = &args.flags.context(context);
     let mut job = args.flags.job(context, "");
     job.source = "reduce-json".into();
-    let (mut stdin, mut stdout) = (std::io::stdin().lock(), std::io::stdout().lock());
+    let (mut source, mut stdout) = (pipeline::open(args.file.as_deref())?, std::io::stdout().lock());
     let mut input = Vec::new();
-    (&mut stdin).take(MAX_ENVELOPE_BYTES + 1).read_to_end(&mut input)?;
-    let reduced = if input.len() as u64 > MAX_ENVELOPE_BYTES {
+    (&mut source).take(MAX_ENVELOPE_BYTES + 1).read_to_end(&mut input)?;
+    let is_too_long = input.len() as u64 > MAX_ENVELOPE_BYTES;
+    let reduced = if is_too_long {
         Err("limit:max_envelope_bytes")
     } else {
         catch_unwind(AssertUnwindSafe(|| envelope::reduce(context, &job, &input))).map_err(|_| "fail_open:panic")
     };
-    let text = reduced.as_ref().ok().and_then(|reduced| reduced.text.as_ref());
-    stdout.write_all(text.map_or(&input, |text| text.as_bytes()))?;
-    if reduced.is_err() {
-        std::io::copy(&mut stdin, &mut stdout)?;
+    let reduced = reduced.unwrap_or_else(|reason| Reduced::failed(&job, reason));
+    stdout.write_all(reduced.text.as_ref().map_or(&input, |text| text.as_bytes()))?;
+    if is_too_long {
+        std::io::copy(&mut source, &mut stdout)?;
     }
     stdout.flush()?;
-    if args.flags.metadata {
-        let version = env!("CARGO_PKG_VERSION");
-        let metadata = reduced.map_or_else(
-            |reason| json!({"compacted": false, "reason": reason, "source": job.source, "version": version}),
-            |reduced| reduced.metadata.into(),
-        );
-        writeln!(std::io::stderr(), "{metadata}")?;
-    }
+    pipeline::print_diagnostics(context, &reduced.warnings, args.flags.metadata.then_some(&reduced.metadata));
     Ok(ExitCode::SUCCESS)
 }

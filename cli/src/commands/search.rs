@@ -4,7 +4,6 @@ use std::process::ExitCode;
 
 use crate::context::Context;
 use crate::evidence::{self, Caller, Case, Folder, Query};
-use crate::stats;
 
 /// Find a phrase in stored output, with its record and line number
 #[derive(clap::Args)]
@@ -58,9 +57,6 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
         max_bytes: evidence::SHELL_ANSWER_BYTES,
     };
     let found = evidence::search(context, &query, None)?;
-    if found.records_searched > 0 {
-        stats::count_retrieval(context, stats::Retrieval::Search);
-    }
     let mut out = io::stdout().lock();
     if args.json {
         writeln!(out, "{}", serde_json::to_string(&found)?)?;

@@ -25,7 +25,7 @@ pub struct Args {
     batch: Option<Duration>,
     /// The most bytes to print unchanged or to store; errors past them are still found [default: no limit]
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
-    max_capture_bytes: Option<i64>,
+    max_capture_bytes: Option<u64>,
     /// The conversation that may retrieve the evidence through a tool
     #[arg(long, value_name = "ID", allow_hyphen_values = true)]
     owner: Option<String>,
@@ -52,12 +52,13 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     if let Keep::Evidence { .. } = job.keep {
         job.keep = Keep::Evidence { owner: args.owner, hint: args.hint };
     }
+    job.tool_label = Some("terminal".into());
     job.host_shows = args.host_shows;
     let options = Options {
         raw: args.raw,
         metadata: args.flags.metadata,
         batch: args.batch,
-        capture_limit: args.max_capture_bytes.and_then(|bytes| u64::try_from(bytes).ok()).filter(|_| !args.raw),
+        capture_limit: args.max_capture_bytes.filter(|_| !args.raw),
     };
     Ok(wrap::run(context, job, &args.argv, &options))
 }

@@ -6,6 +6,7 @@ use squelch_engine::{Mode, Size};
 
 use super::json;
 use crate::context::Context;
+use crate::pipeline::{Metadata, mode_name};
 
 /// The key under which a linter's verdict, such as `lint`, holds its text.
 const NESTED_TEXT: &str = "output";
@@ -36,7 +37,7 @@ pub struct Field<'a> {
 pub struct Edit {
     pub name: String,
     pub text: String,
-    pub metadata: Map<String, Value>,
+    pub metadata: Metadata,
 }
 
 impl<'a> Body<'a> {
@@ -104,14 +105,6 @@ impl<'a> Body<'a> {
         });
         json::add_member(&mut text, context.brand.name(), &metadata)?;
         Some(text)
-    }
-}
-
-pub fn mode_name(mode: Mode) -> &'static str {
-    match mode {
-        Mode::Auto => "auto",
-        Mode::HeadTail => "head_tail",
-        Mode::Off => "off",
     }
 }
 

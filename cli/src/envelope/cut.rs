@@ -6,13 +6,10 @@ use squelch_engine::{Outcome, Piece, Reason, Request, Role, Size, Status};
 use super::body::{Body, Edit, Field};
 use super::{Recovered, Subject};
 use crate::context::Context;
-use crate::pipeline::{self, Draft, Job, Keep};
+use crate::pipeline::{self, Draft, Job, Keep, Metadata};
 
 /// Only the tools that watch background processes have this field.
 const PREVIEW: &str = "output_preview";
-/// What a hint says of the stored text. The pipeline cannot know that a host has cut its input.
-const KEPT_WHOLE: &str = "all output is kept";
-const KEPT_IN_PART: &str = "saved only in part";
 
 /// Where a payload came from.
 pub struct Origin {
@@ -43,7 +40,6 @@ pub struct Cut {
     /// Which of the caller's bodies holds the field.
     body: usize,
     name: String,
-    note: Option<String>,
     subject: Subject,
     pub draft: Draft,
 }
@@ -80,16 +76,11 @@ impl Cutter<'_> {
         let name = field.path.join(".");
         let recovered = self.recovered.as_ref().filter(|recovered| recovered.field == name);
         let text = recovered.and_then(|recovered| recovered.text.as_deref()).unwrap_or(field.text);
-        let note = recovered.and_then(|recovered| recovered.note.clone());
-        let mut job = Job { keep: keep.clone(), ..self.job.clone() };
+        let loss = recovered.and_then(|recovered| recovered.loss.clone());
+        let mut job = Job { keep: keep.clone(), loss, tool_label: Some(self.origin.tool.clone()), ..self.job.clone() };
         job.request.status = self.origin.status.clone();
         // The engine would protect all of an editor's result; the caller has picked the fields that it may cut.
         job.request.tool = matches!(self.origin.policy, ToolPolicy::Compact { .. }).then(|| self.origin.tool.clone());
-        if let Some(note) = &note {
-            let limits = &mut job.request.limits;
-            limits.max_chars = limits.max_chars.saturating_sub(note.chars().count() + 1);
-            limits.max_lines = limits.max_lines.saturating_sub(1);
-        }
         let mut draft_for = |command: &str| {
             job.request.command = command.into();
             (job.request.clone(), pipeline::draft(self.context, &job, text.as_bytes()))
@@ -104,7 +95,7 @@ impl Cutter<'_> {
         if self.origin.is_unknown_process() && !has_diagnostics(&draft) {
             draft.text = None;
         }
-        Cut { body, name, note, subject: Subject { request, text: text.into() }, draft }
+        Cut { body, name, subject: Subject { request, text: text.into() }, draft }
     }
 
     /// `render` builds the whole payload from the edits of each body. Nothing is stored unless that beats `original`.
@@ -119,40 +110,29 @@ impl Cutter<'_> {
         let render_smaller = |edits: &_| render(edits).filter(|text| size(text) < size(original));
         let mut edits = [Vec::new(), Vec::new()];
         for cut in &cuts {
-            edits[cut.body].push(self.edit(&cut.name, &cut.note, cut.draft.text.clone()?, cut.draft.metadata()));
+            edits[cut.body].push(edit(&cut.name, cut.draft.text.clone()?, cut.draft.metadata()));
         }
         cuts.first().and_then(|_| render_smaller(&edits))?;
         let mut edits = [Vec::new(), Vec::new()];
-        let mut subjects = Vec::new();
-        for Cut { body, name, note, subject, draft } in cuts {
+        let (mut subjects, mut warnings) = (Vec::new(), Vec::new());
+        for Cut { body, name, subject, draft } in cuts {
             let done = draft.commit();
+            warnings.extend(done.warnings.into_iter().filter(|new| !warnings.contains(new)).collect::<Vec<_>>());
             if let Some(text) = done.text {
-                edits[body].push(self.edit(&name, &note, text, done.metadata));
+                edits[body].push(edit(&name, text, done.metadata));
                 subjects.push(subject);
             }
         }
         let subject = subjects.into_iter().max_by_key(|subject| subject.text.len())?;
-        Some(Committed { text: render_smaller(&edits)?, subject, edits })
-    }
-
-    fn edit(&self, name: &str, note: &Option<String>, mut text: String, mut metadata: Metadata) -> Edit {
-        if let Some(note) = note {
-            text = with_loss(&text, note);
-        }
-        metadata.insert("tool_name".into(), self.origin.tool.as_str().into());
-        if !name.is_empty() {
-            metadata.insert("source".into(), format!("json_field:{name}").into());
-        }
-        Edit { name: name.into(), text, metadata }
+        Some(Committed { text: render_smaller(&edits)?, subject, edits, warnings })
     }
 }
-
-type Metadata = serde_json::Map<String, serde_json::Value>;
 
 pub struct Committed {
     pub text: String,
     pub subject: Subject,
     pub edits: [Vec<Edit>; 2],
+    pub warnings: Vec<String>,
 }
 
 impl Cut {
@@ -162,16 +142,11 @@ impl Cut {
     }
 }
 
-/// Puts a note about lost output before the last line, which is the hint if there is one, and corrects that hint.
-fn with_loss(text: &str, note: &str) -> String {
-    let last = text.trim_end_matches('\n').rfind('\n').map_or(0, |end| end + 1);
-    match text.split_at(last) {
-        (lines, hint) if hint.starts_with('[') && hint.contains(KEPT_WHOLE) => {
-            format!("{lines}{note}\n{}", hint.replacen(KEPT_WHOLE, KEPT_IN_PART, 1))
-        }
-        _ if text.ends_with('\n') => format!("{text}{note}\n"),
-        _ => format!("{text}\n{note}"),
+fn edit(name: &str, text: String, mut metadata: Metadata) -> Edit {
+    if !name.is_empty() {
+        metadata.insert("source".into(), format!("json_field:{name}").into());
     }
+    Edit { name: name.into(), text, metadata }
 }
 
 fn is_exact(draft: &Draft) -> bool {

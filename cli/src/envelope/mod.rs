@@ -16,7 +16,6 @@ pub use hints::unwrap_call;
 pub use json::parse_strictly;
 pub use whole::{Reduced, reduce, set_limits};
 
-use crate::config::Setting;
 use crate::context::Context;
 use crate::pipeline::{self, Job};
 
@@ -37,13 +36,15 @@ pub struct Recovered {
     /// The text to compact in place of the field's.
     pub text: Option<String>,
     /// A marker line about what is lost for good.
-    pub note: Option<String>,
+    pub loss: Option<String>,
 }
 
 pub struct Compacted {
     /// The new result.
     pub text: String,
     pub subject: Subject,
+    /// Files that were skipped, and why the full text was not stored.
+    pub warnings: Vec<String>,
 }
 
 /// The longest text that was cut, and the request that it was cut under.
@@ -84,7 +85,7 @@ pub fn compact_result(
     let cutter = Cutter { context, job, origin: &origin, recovered: recover(&body.object) };
     let render = |[edits, _]: &[Vec<_>; 2]| body.render(context, job.request.mode, call.result.into(), edits);
     let committed = cutter.commit(cutter.draft(&[&body]), call.result, render)?;
-    Some(Compacted { text: committed.text, subject: committed.subject })
+    Some(Compacted { text: committed.text, subject: committed.subject, warnings: committed.warnings })
 }
 
 /// The real tool, its policy and its arguments, if any of its result may be cut.
@@ -93,15 +94,5 @@ fn identify(context: &Context, tool: &str, arguments: &Value) -> Option<(String,
     let (tool, arguments) = unwrap_call(&catalog, tool, arguments)?;
     let policy = tool_policy(&catalog, &tool);
     let may_be_cut = matches!(policy, ToolPolicy::Compact { .. } | ToolPolicy::Diagnostics { .. });
-    (may_be_cut && !is_excluded(context, &tool)).then_some((tool, policy, arguments))
-}
-
-/// Whether the user wants this tool's results left alone.
-pub fn is_excluded(context: &Context, tool: &str) -> bool {
-    is_listed(context, &pipeline::EXCLUDED_TOOLS, tool)
-}
-
-/// Whether a setting that lists globs of tools covers this one.
-pub fn is_listed(context: &Context, setting: &Setting, tool: &str) -> bool {
-    context.list(setting).iter().any(|glob| squelch_engine::command::word_matches(glob, tool))
+    (may_be_cut && !pipeline::is_excluded(context, &tool)).then_some((tool, policy, arguments))
 }

@@ -3,11 +3,11 @@
 use serde_json::{Map, Value, json};
 use squelch_engine::{Limits, Mode, Size};
 
-use super::body::{Body, Edit, mode_name};
-use super::cut::{Cutter, Origin};
+use super::body::{Body, Edit};
+use super::cut::{Committed, Cutter, Origin};
 use super::{TERMINAL, hints, identify, json};
 use crate::context::Context;
-use crate::pipeline::Job;
+use crate::pipeline::{Job, Metadata, file_warning, mode_name};
 
 const RESULT: &str = "result";
 /// The members in which an envelope may set its own limits; the later one wins.
@@ -18,7 +18,27 @@ pub struct Reduced {
     /// `None` if the input stays as it is.
     pub text: Option<String>,
     /// The keys of `--metadata`.
-    pub metadata: Map<String, Value>,
+    pub metadata: Metadata,
+    /// Files that were skipped, and why the full text was not stored.
+    pub warnings: Vec<String>,
+}
+
+impl Reduced {
+    /// The input stays, unmeasured, because of a limit or a fault.
+    pub fn failed(job: &Job, reason: &str) -> Self {
+        Self { text: None, metadata: outcome(job, false, reason.into()), warnings: Vec::new() }
+    }
+}
+
+/// The keys that every outcome has.
+fn outcome(job: &Job, is_compacted: bool, reason: Value) -> Metadata {
+    let keys = [
+        ("compacted", is_compacted.into()),
+        ("reason", reason),
+        ("source", job.source.as_str().into()),
+        ("version", env!("CARGO_PKG_VERSION").into()),
+    ];
+    keys.into_iter().map(|(key, value)| (key.into(), value)).collect()
 }
 
 /// Never fails: whatever is not a clear envelope of a compactable tool stays as it is.
@@ -27,7 +47,8 @@ pub fn reduce(context: &Context, job: &Job, input: &[u8]) -> Reduced {
     // Some Windows editors and shells start a file with a byte order mark.
     let text = std::str::from_utf8(input).ok().map(|text| text.strip_prefix('\u{feff}').unwrap_or(text));
     let parsed = text.and_then(|text| Some(Body::of_object(text, json::parse_strictly(text)?)));
-    let text = parsed.as_ref().and_then(|envelope| compact(context, job, envelope, &mut field));
+    let committed = parsed.as_ref().and_then(|envelope| compact(context, job, envelope, &mut field));
+    let (text, warnings) = committed.map(|committed| (committed.text, committed.warnings)).unzip();
 
     let mut metadata = Map::new();
     for (key, value) in field.into_iter().flatten() {
@@ -51,16 +72,13 @@ pub fn reduce(context: &Context, job: &Job, input: &[u8]) -> Reduced {
     }
     let mode = if parsed.is_some() { mode_name(job.request.mode) } else { "unknown" };
     metadata.entry("mode").or_insert(mode.into());
-    metadata.insert("version".into(), env!("CARGO_PKG_VERSION").into());
-    metadata.insert("compacted".into(), text.is_some().into());
-    metadata.insert("source".into(), job.source.as_str().into());
-    metadata.insert("reason".into(), reason);
+    metadata.extend(outcome(job, text.is_some(), reason));
     metadata.sort_keys();
-    Reduced { text, metadata }
+    Reduced { text, metadata, warnings: warnings.unwrap_or_else(|| file_warning(context).into_iter().collect()) }
 }
 
 /// `field` receives the metadata of a `result` that is plain text, which has no room for it.
-fn compact(context: &Context, job: &Job, envelope: &Body, field: &mut Option<Map<String, Value>>) -> Option<String> {
+fn compact(context: &Context, job: &Job, envelope: &Body, field: &mut Option<Metadata>) -> Option<Committed> {
     let top = &envelope.object;
     let result = match &top[RESULT] {
         Value::String(text) => Body::new(text),
@@ -87,11 +105,11 @@ fn compact(context: &Context, job: &Job, envelope: &Body, field: &mut Option<Map
         }
         beside.render(context, mode, text, outer)
     })?;
-    let [inner, _] = committed.edits;
-    if let Some(edit) = inner.into_iter().find(|edit| edit.name.is_empty()) {
-        *field = Some(edit.metadata);
+    let [inner, _] = &committed.edits;
+    if let Some(edit) = inner.iter().find(|edit| edit.name.is_empty()) {
+        *field = Some(edit.metadata.clone());
     }
-    Some(committed.text)
+    Some(committed)
 }
 
 fn origin(context: &Context, top: &Value, result: &Value) -> Option<Origin> {

@@ -5,6 +5,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 use squelch_engine::command::join;
 
+use super::store::noisegate_folder;
 use super::tools::{INSPECT, SEARCH};
 use super::{IdKind, Store};
 use crate::config::DATA_DIR;
@@ -22,6 +23,8 @@ pub enum Caller {
     DeferredTool,
     /// The tool that is answering, however the model reached it.
     SameTool,
+    /// A person who types `/squelch` in a chat.
+    Slash,
 }
 
 impl Caller {
@@ -38,10 +41,11 @@ impl Caller {
         let mut program =
             vec![this.filter(|this| !(shares_path && is_on_path(this))).map_or(name.into(), |this| text(&this))];
         let mut folder = Vec::new();
-        let profile = context.profile.as_ref().filter(|_| !store.is_chosen);
+        let is_named = store.is_chosen && noisegate_folder(context).is_none();
+        let profile = context.profile.as_ref().filter(|_| !is_named);
         if let Some(home) = profile.and_then(|home| std::path::absolute(home).ok()) {
             program.extend(["--hermes-home".into(), text(&home)]);
-        } else if store.is_chosen || context.path(&DATA_DIR).is_some() {
+        } else if is_named || context.path(&DATA_DIR).is_some() {
             folder = vec!["--artifact-dir".into(), text(store.root())];
         }
         Self::Shell { program, folder }
@@ -79,11 +83,12 @@ impl Caller {
             }
             Self::DeferredTool => format!("tool_call(name=\"{tool}\", arguments={arguments})"),
             Self::SameTool => format!("call {tool} again with {arguments}"),
+            Self::Slash => format!("/squelch {command} {}", words.join(" ")),
         }
     }
 
-    /// A model reads the answer as it is, so colour codes would only cost it tokens.
-    pub(super) fn is_model(&self) -> bool {
-        !matches!(self, Self::Shell { .. })
+    /// Only a shell can have a terminal behind it. Anywhere else colour codes are clutter.
+    pub(super) fn shows_colour(&self) -> bool {
+        matches!(self, Self::Shell { .. })
     }
 }

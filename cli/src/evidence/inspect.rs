@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use anyhow::ensure;
+use anyhow::{Context as _, ensure};
 use squelch_engine::redact::visible;
 
 use super::{Caller, Record, counted};
@@ -39,6 +39,16 @@ impl Lines {
     }
 }
 
+/// The first and last line as a person types them: `N`, `N M` or `N-M`.
+pub fn parse_range(first: Option<&str>, last: Option<&str>) -> anyhow::Result<(Option<u64>, Option<u64>)> {
+    let (first, last) = match first.and_then(|range| range.split_once('-')) {
+        Some((from, to)) if !from.is_empty() && last.is_none() => (Some(from), Some(to)),
+        _ => (first, last),
+    };
+    let number = |text: &str| text.parse().ok().with_context(|| format!("bad range: {text:?} is not a line number"));
+    Ok((first.map(number).transpose()?, last.map(number).transpose()?))
+}
+
 /// The lines, with a marker for each range that was not stored, and one at the end if there is more to get.
 pub fn inspect(context: &Context, record: &Record, wanted: &Lines, caller: &Caller) -> anyhow::Result<Vec<u8>> {
     let (first, last) = wanted.range(record)?;
@@ -59,7 +69,7 @@ pub fn inspect(context: &Context, record: &Record, wanted: &Lines, caller: &Call
             mark(&mut answer, not_stored(next, number - 1));
         }
         is_shortened |= record.extent.lines_cut_at.is_some_and(|cut_at| line.len() as u64 + 8 >= cut_at);
-        let line = if caller.is_model() { visible(line) } else { Cow::Borrowed(line) };
+        let line = if caller.shows_colour() { Cow::Borrowed(line) } else { visible(line) };
         let skipped = if number == first { wanted.column.map_or(0, |column| column - 1) } else { 0 };
         ensure!(skipped == 0 || skipped < line.len(), "bad range: line {number} has only {} bytes", line.len());
         let line = &line[skipped..];
@@ -92,4 +102,13 @@ pub fn inspect(context: &Context, record: &Record, wanted: &Lines, caller: &Call
         mark(&mut answer, format!("more from line {from} of {total}: {}", caller.inspect(id, from, to, column)));
     }
     Ok(answer)
+}
+
+/// The whole record, with a marker for each range that was not stored.
+pub fn cat(context: &Context, record: &Record) -> anyhow::Result<Vec<u8>> {
+    if record.extent.lines == 0 {
+        return Ok(Vec::new());
+    }
+    let all = Lines { first: None, last: Some(u64::MAX), column: None, numbered: false, max_bytes: usize::MAX };
+    inspect(context, record, &all, &Caller::of_command(context, record.id.kind())?)
 }

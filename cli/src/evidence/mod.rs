@@ -15,12 +15,12 @@ use std::path::Path;
 
 pub use caller::Caller;
 pub use id::{Id, IdKind};
-pub use inspect::{Lines, inspect};
+pub use inspect::{Lines, cat, inspect, parse_range};
 pub use record::{Content, Excerpt, Origin, Record};
 pub use retention::Purged;
 pub use search::{Case, Found, Query, search};
 pub use selection::Selection;
-pub use store::{Entry, Store};
+pub use store::{Entry, Store, Usage};
 pub use verify::{Finding, Health};
 
 use crate::config::{Kind, Setting};
@@ -93,11 +93,6 @@ pub fn status(context: &Context, owner: Option<&str>) -> anyhow::Result<String> 
         text += &format!("and {} older\n", entries.len() - RECENT);
     }
     Ok(text)
-}
-
-/// Removes the records older than `days`, or by default those that have expired, and says what went.
-pub fn purge(context: &Context, days: Option<u64>) -> anyhow::Result<String> {
-    Ok(Store::of(context, IdKind::Evidence)?.purge(days)?.to_string())
 }
 
 /// `18042` as `18,042`.

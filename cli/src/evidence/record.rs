@@ -58,6 +58,10 @@ impl Excerpt {
         Self { text, extent: Extent::whole(lines) }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.extent.ranges.is_empty()
+    }
+
     pub fn is_partial(&self) -> bool {
         self.extent.missing().next().is_some() || self.extent.lines_cut_at.is_some()
     }

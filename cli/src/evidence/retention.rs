@@ -52,6 +52,14 @@ impl Store {
         format!("kept {age}, up to {} MB", self.max_bytes / 1_000_000)
     }
 
+    /// Removes what has expired. If nothing has, it takes no lock and writes nothing.
+    pub fn expire(&self) -> io::Result<()> {
+        if self.scan()?.first().is_some_and(|oldest| self.has_expired(&oldest.id, oldest.modified)) {
+            self.purge(None)?;
+        }
+        Ok(())
+    }
+
     /// Removes every record older than `days`, or by default than the retention period.
     pub fn purge(&self, days: Option<u64>) -> io::Result<Purged> {
         let mut purged = Purged::default();

@@ -11,6 +11,7 @@ use squelch_engine::redact::visible;
 use super::tools::SEARCH;
 use super::{Caller, Id, IdKind, Record, Store, counted};
 use crate::context::Context;
+use crate::stats;
 
 /// The most bytes shown of one line, around its match.
 const LINE_BYTES: usize = 300;
@@ -66,16 +67,24 @@ pub struct FoundLine {
 
 /// With an `owner`, only that owner's records are searched.
 pub fn search(context: &Context, query: &Query, owner: Option<&str>) -> anyhow::Result<Found> {
+    let found = find(context, query, owner)?;
+    if found.records_searched > 0 {
+        stats::count_retrieval(context, stats::Retrieval::Search);
+    }
+    Ok(found)
+}
+
+fn find(context: &Context, query: &Query, owner: Option<&str>) -> anyhow::Result<Found> {
     let regex = query.regex()?;
-    let store = Store::of(context, query.kind())?;
     let mut found = Found::default();
     if let Some(id) = &query.id {
-        let record = store.read(id, owner)?;
+        let record = Store::holding(context, id)?.read(id, owner)?;
         found.add(&record, &regex, query);
         let missing: u64 = record.extent.missing().map(|(first, last)| last - first + 1).sum();
         found.warnings.extend((missing > 0).then(|| format!("{} of {id} were not stored", counted(missing, "line"))));
         return Ok(found);
     }
+    let store = Store::of(context, IdKind::Evidence)?;
     let mut damaged = Vec::new();
     for entry in store.entries_of(owner)?.iter().rev() {
         match store.load(&entry.id) {

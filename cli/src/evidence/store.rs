@@ -6,9 +6,12 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use anyhow::bail;
+use serde::Serialize;
+use squelch_engine::Brand;
 
 use super::record::{Header, sha256};
 use super::{ARTIFACT_DIR, Content, Health, Id, IdKind, MAX_RECORD_MB, MAX_STORE_MB, Origin, RETENTION_DAYS, Record};
+use crate::config::DATA_DIR;
 use crate::context::Context;
 use crate::private_fs;
 
@@ -24,7 +27,7 @@ pub(super) const TEMP_PREFIX: &str = ".squelch.";
 
 pub struct Store {
     pub(super) root: PathBuf,
-    /// Whether the user named the folder. Its mode is then theirs to set, and its artifacts never expire.
+    /// Whether the folder is not Squelch's own. Its mode is then the user's to set, and its artifacts never expire.
     pub(super) is_chosen: bool,
     /// 0 for no expiry.
     pub(super) retention_days: u64,
@@ -39,13 +42,36 @@ pub struct Entry {
     pub modified: SystemTime,
 }
 
+/// How much a store holds, as `artifacts stats --json` prints it.
+#[derive(Serialize)]
+pub struct Usage {
+    pub artifacts: usize,
+    pub total_size_bytes: u64,
+    pub folder: String,
+}
+
 impl Store {
     /// The store for one kind of record. A profile's evidence stays in the profile, whatever folder is set.
     pub fn of(context: &Context, kind: IdKind) -> io::Result<Self> {
         let chosen = context.path(&ARTIFACT_DIR).filter(|_| kind == IdKind::Artifact || context.profile.is_none());
+        let is_noisegate = kind == IdKind::Artifact && context.brand == Brand::Noisegate;
+        Self::at(context, chosen.or_else(|| noisegate_folder(context).filter(|_| is_noisegate)))
+    }
+
+    /// The store to read a record from. An artifact is found in either default folder, whichever name wrote it.
+    pub fn holding(context: &Context, id: &Id) -> io::Result<Self> {
+        let usual = Self::of(context, id.kind())?;
+        let defaults = noisegate_folder(context).filter(|_| id.kind() == IdKind::Artifact && !usual.path(id).exists());
+        let mut others = defaults.into_iter().flat_map(|folder| [Some(folder), None]);
+        let holding = others.find_map(|folder| Self::at(context, folder).ok().filter(|store| store.path(id).exists()));
+        Ok(holding.unwrap_or(usual))
+    }
+
+    /// Without a folder, Squelch's own.
+    fn at(context: &Context, folder: Option<PathBuf>) -> io::Result<Self> {
         let own = context.data_dir().map(|data| data.join("evidence"));
         let root =
-            chosen.or(own.clone()).ok_or_else(|| io::Error::other("there is no home folder to hold the store"))?;
+            folder.or(own.clone()).ok_or_else(|| io::Error::other("there is no home folder to hold the store"))?;
         let megabytes = |setting| context.number(setting).unwrap_or_default().saturating_mul(MEGABYTE);
         Ok(Self {
             is_chosen: Some(&root) != own.as_ref(),
@@ -72,14 +98,13 @@ impl Store {
     }
 
     pub fn put(&self, content: &Content) -> io::Result<()> {
-        self.try_put(content).map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", self.root.display())))
+        let created = if self.exists()? { Ok(()) } else { private_fs::create_dir(&self.root) };
+        let written = created.and_then(|()| self.write(content));
+        written.map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", self.root.display())))
     }
 
-    fn try_put(&self, content: &Content) -> io::Result<()> {
+    fn write(&self, content: &Content) -> io::Result<()> {
         private_fs::survive_size_limit();
-        if !self.exists()? {
-            private_fs::create_dir(&self.root)?;
-        }
         let _lock = self.lock()?;
         let path = self.path(&content.id);
         if self.retains(&content.id) {
@@ -157,6 +182,12 @@ impl Store {
         Ok(entries)
     }
 
+    pub fn usage(&self) -> io::Result<Usage> {
+        let entries = self.entries_of(None)?;
+        let total_size_bytes = entries.iter().map(|entry| entry.bytes).sum();
+        Ok(Usage { artifacts: entries.len(), total_size_bytes, folder: self.root.to_string_lossy().into_owned() })
+    }
+
     /// Everything in the folder, by name. Links are not followed.
     pub(super) fn files(&self) -> io::Result<Vec<(String, fs::Metadata)>> {
         if !self.exists()? {
@@ -207,6 +238,13 @@ impl Store {
         private_fs::lock(&file, PATIENCE)?;
         Ok(file)
     }
+}
+
+/// Where Noisegate keeps its artifacts by default. `None` if a profile or a setting says where the store is.
+pub(super) fn noisegate_folder(context: &Context) -> Option<PathBuf> {
+    let is_placed =
+        context.profile.is_some() || [&ARTIFACT_DIR, &DATA_DIR].iter().any(|place| context.path(place).is_some());
+    Some(context.home_dir().filter(|_| !is_placed)?.join(".local/share/noisegate/artifacts"))
 }
 
 #[cfg(unix)]

@@ -74,7 +74,7 @@ fn inspect(context: &Context, arguments: &Arguments, owner: Option<&str>) -> any
         numbered: true,
         max_bytes: ANSWER_BYTES,
     };
-    let record = Store::of(context, id.kind())?.read(&id, owner)?;
+    let record = Store::holding(context, &id)?.read(&id, owner)?;
     let answer = super::inspect(context, &record, &wanted, &Caller::SameTool)?;
     stats::count_retrieval(context, stats::Retrieval::Inspect);
     Ok(String::from_utf8_lossy(&answer).into_owned())
@@ -92,7 +92,6 @@ fn search(context: &Context, arguments: &Arguments, owner: Option<&str>) -> anyh
         max_bytes: ANSWER_BYTES,
     };
     let found = super::search(context, &query, owner)?;
-    stats::count_retrieval(context, stats::Retrieval::Search);
     Ok(found.text(context, &query, &Caller::SameTool))
 }
 

@@ -1,9 +1,9 @@
 //! A result before and after its evidence and statistics are written.
 
-use std::io::{self, Write};
+use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use squelch_engine::{Brand, Plan, Status};
+use squelch_engine::{Plan, Status};
 
 use super::Job;
 use super::intake::Fault;
@@ -19,7 +19,8 @@ pub struct Draft {
     /// `None` if the original stands.
     pub text: Option<String>,
     pub plan: Plan,
-    pub(super) warnings: Vec<String>,
+    /// One line for each settings or rule file that was skipped.
+    pub warnings: Vec<String>,
     pub(super) context: Context,
     pub(super) job: Job,
     pub(super) storage: Storage,
@@ -48,7 +49,7 @@ pub struct Compaction {
     pub stored: Option<String>,
     /// The keys of `--metadata`.
     pub metadata: Metadata,
-    /// One line for each rule file that was skipped, and one if storing failed.
+    /// The draft's warnings, and one more if storing failed.
     pub warnings: Vec<String>,
 }
 
@@ -102,14 +103,5 @@ impl Draft {
         Rendered { plan: self.plan, text: self.text } = pending.without_hint.clone();
         self.storage = Storage::Refused { refusal: error.into(), size: pending.content.text_bytes() };
         None
-    }
-}
-
-impl Compaction {
-    /// Writes the warnings to stderr. A closed stderr must not cost the result, so errors are dropped.
-    pub fn warn(&self, brand: Brand) {
-        for warning in &self.warnings {
-            writeln!(io::stderr(), "{}: {warning}", brand.name()).ok();
-        }
     }
 }

@@ -3,13 +3,12 @@
 use std::io::{self, ErrorKind, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use squelch_engine::command::word_matches;
 use squelch_engine::protect::Exact;
-use squelch_engine::{Mode, Plan, Reason, Reducer, Size};
+use squelch_engine::{Frame, Mode, Plan, Reason, Reducer, Request, Size};
 
 use super::keeping::Keeping;
 use super::layout::Layout;
-use super::settings::{EXCLUDED_TOOLS, REPORT_MIN_SIZE};
+use super::settings::{EXCLUDED_TOOLS, REPORT_MIN_SIZE, file_warning, is_excluded};
 use super::text::{Meter, Transcoder};
 use super::{Detail, Draft, Format, Job, Source, Spool};
 use crate::context::Context;
@@ -47,7 +46,7 @@ pub fn read(
     detail: Detail,
     out: &mut dyn Write,
 ) -> (Draft, io::Result<()>) {
-    let mut intake = Intake { source, original: Spool::default(), ended: false, warnings: Vec::new() };
+    let mut intake = Intake { source, original: Spool::default(), ended: false, warnings: Vec::new(), class: None };
     // Nothing is written inside, so after a panic the original is still whole.
     let planned = catch_unwind(AssertUnwindSafe(|| intake.plan(context, job, detail)));
     let (mut draft, copied) = match planned.unwrap_or(Err(Early::Fault(Fault::Panic))) {
@@ -63,7 +62,10 @@ pub fn read(
             (Draft::unchanged(context, job, Plan::unchanged(meter.size(), reason), fault), copied)
         }
     };
-    draft.warnings.splice(..0, intake.warnings);
+    if let Some(class) = intake.class {
+        draft.plan.class = class;
+    }
+    draft.warnings.splice(..0, file_warning(context).into_iter().chain(intake.warnings));
     (draft, copied)
 }
 
@@ -73,14 +75,20 @@ struct Intake<'s> {
     /// A terminal or a batch would give more after its end, so the end is remembered.
     ended: bool,
     warnings: Vec<String>,
+    /// The class of the command, if the output stands unread.
+    class: Option<String>,
 }
 
 impl Intake<'_> {
     fn plan(&mut self, context: &Context, job: &Job, detail: Detail) -> Result<Draft, Early> {
         if job.request.mode == Mode::Off {
+            self.class = (detail == Detail::Reasons).then(|| {
+                let catalog = crate::library::load(context).catalog;
+                Reducer::new(&catalog, &job.request).finish(None).plan(&Frame::default()).class
+            });
             return Err(Early::Decided(Reason::Disabled));
         }
-        if let Some(exact) = excluded(context, job) {
+        if let Some(exact) = excluded(context, &job.request) {
             return Err(Early::Decided(Reason::Exact(exact)));
         }
         let mut meter = Meter::default();
@@ -110,7 +118,7 @@ impl Intake<'_> {
         transcoder.finish(&mut |text| reducer.push(text));
 
         layout.request.status = self.source.status().or(layout.request.status);
-        layout.notes = self.source.notes();
+        layout.notes = self.source.notes().into_iter().chain(job.loss.clone()).collect();
         let analysis = reducer.finish(layout.request.status.clone());
         let keeping = Keeping {
             context,
@@ -163,14 +171,14 @@ impl Intake<'_> {
 
 /// Whether an output of this size stands, whatever it holds.
 pub fn fits(context: &Context, job: &Job, size: Size) -> bool {
-    let limits = &job.request.limits;
-    (size.chars <= limits.max_chars as u64 && size.lines <= limits.max_lines as u64)
+    job.request.limits.admits(size)
         || (job.format == Format::Report && Some(size.chars) <= context.number(&REPORT_MIN_SIZE))
 }
 
-fn excluded(context: &Context, job: &Job) -> Option<Exact> {
-    let tool = job.request.tool.as_ref()?;
-    context.list(&EXCLUDED_TOOLS).iter().any(|glob| word_matches(glob, tool)).then(|| Exact {
+/// The protection that the user's settings give the request's tool.
+pub fn excluded(context: &Context, request: &Request) -> Option<Exact> {
+    let tool = request.tool.as_ref()?;
+    is_excluded(context, tool).then(|| Exact {
         class: "generic".into(),
         reason: "protected_tool".into(),
         rule: None,

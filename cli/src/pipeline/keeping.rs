@@ -103,6 +103,9 @@ impl<'a> Keeping<'a> {
 
         let mut plan = self.layout.plan(&analysis, &widest);
         let (mut excerpt, has_secret) = self.excerpt(&plan, limit)?;
+        if excerpt.is_empty() {
+            return Err(Refusal::Error(format!("a record may hold {limit} bytes, which is too few for a line")));
+        }
         if has_secret {
             // Masks change the length of lines, so only a new plan is sure to keep the budget.
             drop(analysis);
@@ -125,7 +128,7 @@ impl<'a> Keeping<'a> {
 
         let origin =
             Origin::new(&redact(self.catalog, &self.job.request.command), &plan, self.layout.request.status.as_ref());
-        let is_partial = excerpt.is_partial();
+        let is_partial = excerpt.is_partial() || self.job.loss.is_some();
         let content = Content::evidence(excerpt, origin, owner)?;
         let retrieval = hints.evidence(content.id.as_str(), hint::example_range(&plan), is_partial);
         let result = self.layout.render(plan, &retrieval);

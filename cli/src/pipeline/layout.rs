@@ -30,7 +30,7 @@ pub struct Layout<'j> {
     job: &'j Job,
     /// The job's request, adjusted to the format.
     pub request: Request,
-    /// The source's own markers.
+    /// The markers of the source and of the job.
     pub notes: Vec<String>,
     report: Option<Report>,
 }
@@ -38,7 +38,7 @@ pub struct Layout<'j> {
 impl<'j> Layout<'j> {
     pub fn new(context: &'j Context, job: &'j Job) -> Self {
         let mut request = job.request.clone();
-        let report = (job.format == Format::Report).then(|| Report::new(context, &mut request));
+        let report = (job.format == Format::Report).then(|| Report::new(context, job.tool_name(), &mut request.limits));
         Self { context, job, request, notes: Vec::new(), report }
     }
 

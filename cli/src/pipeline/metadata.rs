@@ -31,14 +31,14 @@ pub(super) fn of(draft: &Draft) -> Metadata {
         Outcome::Unchanged(reason) => {
             keys["mode"] = "passthrough".into();
             keys["reason"] = draft.fault.map_or(reason.code(), |fault| format!("fail_open:{}", fault.name())).into();
-            if matches!(reason, Reason::NoGain | Reason::InvalidBudget) && !plan.rules.is_empty() {
+            if *reason == Reason::NoGain && !plan.rules.is_empty() {
                 keys["attempted_reducer"] = plan.class.clone().into();
             }
         }
         Outcome::Compacted(_) => {
-            keys["mode"] = if request.mode == Mode::HeadTail { "head_tail" } else { "auto" }.into();
+            keys["mode"] = mode_name(request.mode).into();
             let known = [
-                ("tool_name", request.tool.clone().map(Value::from)),
+                ("tool_name", draft.job.tool_name().map(Value::from)),
                 ("source", Some(draft.job.source.clone()).filter(|source| !source.is_empty()).map(Value::from)),
                 ("exit_code", request.status.as_ref().and_then(|status| status.code()).map(Value::from)),
                 ("rule", plan.rules.first().filter(|_| plan.brand == Brand::Squelch).cloned().map(Value::from)),
@@ -62,6 +62,14 @@ pub fn raw_metadata(output: Size) -> Metadata {
         "saved_chars": 0,
         "saved_lines": 0,
     }))
+}
+
+pub fn mode_name(mode: Mode) -> &'static str {
+    match mode {
+        Mode::Auto => "auto",
+        Mode::HeadTail => "head_tail",
+        Mode::Off => "off",
+    }
 }
 
 fn sorted(mut keys: Value) -> Metadata {

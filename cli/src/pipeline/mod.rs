@@ -1,6 +1,7 @@
 //! The one path from an output to its result, for every command and host: reduce, store, count, fail open.
 
 mod draft;
+mod explanation;
 mod flags;
 mod hint;
 mod intake;
@@ -18,12 +19,15 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use squelch_engine::{Request, Status};
 
 pub use draft::{Compaction, Draft};
+pub use explanation::{Explained, explain};
 pub use flags::Flags;
 pub use json::JsonResult;
-pub use metadata::{Metadata, raw_metadata};
-pub use settings::{EXCLUDED_TOOLS, REPORT_MIN_SIZE, SETTINGS, is_switched_off, request};
+pub use metadata::{Metadata, mode_name, raw_metadata};
+pub use settings::{
+    REPORT_MAX_PERCENT, REPORT_MIN_SIZE, SETTINGS, file_warning, is_excluded, is_listed, is_switched_off, request,
+};
 pub use spool::{CHUNK, MEMORY as SPOOL_MEMORY, Spool};
-pub use text::Meter;
+pub use text::{open, read_text};
 
 use crate::context::Context;
 
@@ -34,8 +38,18 @@ pub struct Job {
     pub format: Format,
     /// The entry point, for metadata: `cli`, `wrap`, or a host's name.
     pub source: String,
+    /// The tool's name for reports and metadata. Unlike the request's, it has no say in what stays exact.
+    pub tool_label: Option<String>,
     /// The most characters that the host would have shown anyway. Savings count only up to this.
     pub host_shows: Option<u64>,
+    /// Set if the input is only part of the output: a marker line that says what was lost before it came here.
+    pub loss: Option<String>,
+}
+
+impl Job {
+    fn tool_name(&self) -> Option<&str> {
+        self.request.tool.as_deref().or(self.tool_label.as_deref())
+    }
 }
 
 /// What becomes of the full text.
@@ -123,4 +137,12 @@ pub fn relay(
 ) -> io::Result<Compaction> {
     let (draft, copied) = intake::read(context, job, source, detail, original);
     copied.map(|()| draft.commit())
+}
+
+/// Writes warnings, and the line of `--metadata`, to stderr. Its errors must not cost the result or the status.
+pub fn print_diagnostics(context: &Context, warnings: &[String], metadata: Option<&Metadata>) {
+    let warnings = warnings.iter().map(|warning| format!("{}: {warning}", context.brand.name()));
+    for line in warnings.chain(metadata.and_then(|keys| serde_json::to_string(keys).ok())) {
+        writeln!(io::stderr(), "{line}").ok();
+    }
 }

@@ -1,11 +1,11 @@
 //! Renders a plan as a report: kind, size, verdict, numbered head, findings and tail, and how to get more.
 
-use squelch_engine::{Analysis, Frame, KeptLine, Outcome, Piece, Plan, Reason, Request, Role, Size};
+use squelch_engine::{Analysis, Frame, KeptLine, Limits, Outcome, Piece, Plan, Reason, Role, Size};
 
 use super::layout::Retrieval;
 use super::settings::{REPORT_HEAD_LINES, REPORT_MAX_CHARS, REPORT_MAX_PERCENT, REPORT_TAIL_LINES, size};
 use crate::context::Context;
-use crate::evidence::grouped;
+use crate::evidence::{counted, grouped};
 
 /// The most lines that a report adds to its plan: titles, blank lines, the summary and the hints.
 const FRAME_LINES: usize = 19;
@@ -25,13 +25,12 @@ pub struct Report {
 }
 
 impl Report {
-    /// Also adjusts `request` to the report's settings.
-    pub fn new(context: &Context, request: &mut Request) -> Self {
-        let limits = &mut request.limits;
+    /// Also adjusts `limits` to the report's settings.
+    pub fn new(context: &Context, tool: Option<&str>, limits: &mut Limits) -> Self {
         limits.head_lines = limits.head_lines.or(size(context, &REPORT_HEAD_LINES));
         limits.tail_lines = limits.tail_lines.or(size(context, &REPORT_TAIL_LINES));
         limits.max_lines = limits.max_lines.saturating_sub(FRAME_LINES);
-        let tool = request.tool.as_deref().unwrap_or("output").chars().filter(|char| !char.is_control());
+        let tool = tool.unwrap_or("output").chars().filter(|char| !char.is_control());
         Self {
             tool: tool.take(LABEL_CHARS).collect(),
             max_chars: size(context, &REPORT_MAX_CHARS).unwrap_or(usize::MAX).min(limits.max_chars),
@@ -67,7 +66,7 @@ impl Report {
         let Size { chars, lines: total } = plan.input;
         let kept = retrieval.id.as_ref().map_or("not stored".into(), |id| format!("kept as evidence {id}"));
         let mut report = format!("=== [{name}: {}] ({}) ===\n", self.tool, plan.class);
-        report += &format!("Original output ({} chars, {} lines) {kept}.\n", grouped(chars), grouped(total));
+        report += &format!("Original output ({} chars, {}) {kept}.\n", grouped(chars), counted(total, "line"));
 
         let body: Vec<&Piece> =
             plan.pieces().iter().filter(|piece| matches!(piece, Piece::Line(_) | Piece::Gap(_))).collect();

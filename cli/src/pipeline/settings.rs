@@ -1,5 +1,6 @@
 //! The user's settings for compaction, and the request that they add up to.
 
+use squelch_engine::command::word_matches;
 use squelch_engine::{Limits, Mode, Request};
 
 use crate::config::{Kind, Setting};
@@ -30,7 +31,7 @@ pub const REPORT_HEAD_LINES: Setting =
     Setting::new("report.head_lines", Kind::Number, "5", "Lines that a report shows from the start");
 pub const REPORT_TAIL_LINES: Setting =
     Setting::new("report.tail_lines", Kind::Number, "5", "Lines that a report shows from the end");
-pub const EXCLUDED_TOOLS: Setting =
+pub(super) const EXCLUDED_TOOLS: Setting =
     Setting::new("excluded_tools", Kind::List, "", "Globs of host tools whose results are never compacted");
 
 pub const SETTINGS: &[&Setting] = &[
@@ -73,6 +74,22 @@ pub fn request(context: &Context) -> Request {
 /// Whether a switch forbids compaction, whatever mode is asked for.
 pub fn is_switched_off(context: &Context) -> bool {
     !context.flag(&ENABLED) || [&DISABLE, &BYPASS, &RAW].iter().any(|switch| context.flag(switch))
+}
+
+/// Whether the user wants this tool's results left alone.
+pub fn is_excluded(context: &Context, tool: &str) -> bool {
+    is_listed(context, &EXCLUDED_TOOLS, tool)
+}
+
+/// Whether a setting that lists globs of tools covers this one.
+pub fn is_listed(context: &Context, setting: &Setting, tool: &str) -> bool {
+    context.list(setting).iter().any(|glob| word_matches(glob, tool))
+}
+
+/// Why `config.toml` is not used, if it exists and is not.
+pub fn file_warning(context: &Context) -> Option<String> {
+    let file = context.config_file();
+    Some(format!("skipped {}: {}", file.path.as_ref()?.display(), file.error.as_ref()?))
 }
 
 pub(super) fn size(context: &Context, setting: &Setting) -> Option<usize> {

@@ -1,10 +1,65 @@
-//! Measures and decodes text that comes in chunks.
+//! Opens, measures and decodes text that comes in chunks.
 
-use encoding_rs::{Decoder, Encoding, UTF_16BE, UTF_16LE};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, ErrorKind, Read};
+use std::ops::ControlFlow;
+use std::path::Path;
+
+use anyhow::Context as _;
+use encoding_rs::{Decoder, Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use squelch_engine::Size;
+
+use super::CHUNK;
 
 /// How many bytes decide the encoding.
 const SAMPLE: usize = 32;
+/// The longest byte order mark.
+const MARK: usize = 3;
+
+/// A command's input: the file, or stdin without one or for `-`.
+pub fn open(file: Option<&Path>) -> anyhow::Result<BufReader<Box<dyn Read>>> {
+    let reader: Box<dyn Read> = match file.filter(|path| path.as_os_str() != "-") {
+        None => Box::new(io::stdin().lock()),
+        Some(path) => {
+            let opened = if path.is_dir() { Err(ErrorKind::IsADirectory.into()) } else { File::open(path) };
+            Box::new(opened.with_context(|| format!("cannot read {}", path.display()))?)
+        }
+    };
+    Ok(BufReader::with_capacity(CHUNK, reader))
+}
+
+/// Hands over the input as it arrives, after a [`Transcoder`], until it ends or `take` has had enough.
+pub fn read_transcoded(mut input: impl BufRead, mut take: impl FnMut(&[u8]) -> ControlFlow<()>) -> io::Result<()> {
+    let mut transcoder = Transcoder::default();
+    loop {
+        let chunk = match input.fill_buf() {
+            Ok([]) => break,
+            Err(error) if error.kind() == ErrorKind::Interrupted => continue,
+            chunk => chunk?,
+        };
+        let (length, mut flow) = (chunk.len(), ControlFlow::Continue(()));
+        transcoder.push(chunk, &mut |text| flow = take(text));
+        if flow.is_break() {
+            return Ok(());
+        }
+        input.consume(length);
+    }
+    transcoder.finish(&mut |text| _ = take(text));
+    Ok(())
+}
+
+/// The same as text, with U+FFFD for what is invalid.
+pub fn read_text(input: impl BufRead, mut take: impl FnMut(&str) -> ControlFlow<()>) -> io::Result<()> {
+    let (mut decoder, mut flow) = (UTF_8.new_decoder_without_bom_handling(), ControlFlow::Continue(()));
+    read_transcoded(input, |bytes| {
+        flow = take(&decode(&mut decoder, bytes, false));
+        flow
+    })?;
+    if flow.is_continue() {
+        _ = take(&decode(&mut decoder, &[], true));
+    }
+    Ok(())
+}
 
 /// Adds up to `Size::of` the whole text, wherever its chunks end.
 #[derive(Default)]
@@ -69,7 +124,8 @@ impl Transcoder {
             Self::Utf16(decoder) => take(decode(decoder, chunk, false).as_bytes()),
             Self::Sampling(sample) => {
                 sample.extend_from_slice(chunk);
-                if sample.len() >= SAMPLE {
+                // Without a NUL only a mark can say UTF-16, so a slow stream is not held up.
+                if sample.len() >= SAMPLE || (sample.len() >= MARK && !sample.contains(&0)) {
                     self.decide(take);
                 }
             }
@@ -89,9 +145,7 @@ impl Transcoder {
         let (encoding, mark) =
             Encoding::for_bom(&sample).map_or((unmarked(&sample), 0), |(found, mark)| (Some(found), mark));
         *self = match encoding {
-            Some(encoding) if encoding != encoding_rs::UTF_8 => {
-                Self::Utf16(encoding.new_decoder_without_bom_handling())
-            }
+            Some(encoding) if encoding != UTF_8 => Self::Utf16(encoding.new_decoder_without_bom_handling()),
             _ => Self::Plain,
         };
         self.push(&sample[mark..], take);

@@ -50,7 +50,6 @@ pub struct Day {
     pub generic_programs: Counts,
     pub stored: u64,
     pub retrievals: Counts,
-    pub counters: Counts,
 }
 
 impl Day {

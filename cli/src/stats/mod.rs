@@ -20,9 +20,6 @@ pub const SETTINGS: &[&Setting] = &[&ENABLED];
 
 /// A longer word is more likely data than the name of a program.
 const PROGRAM_CHARS: usize = 32;
-/// What a shell line has around the program whose output it shows.
-const PLUMBING: [&str; 12] =
-    ["cat", "cd", "echo", "exit", "export", "grep", "head", "printf", "sleep", "tail", "tee", "true"];
 /// Stands for a program that has no name fit to record.
 const UNNAMED: &str = "(unknown)";
 
@@ -43,11 +40,8 @@ impl Saving {
     }
 }
 
-/// A wrapper comes before what it runs, so the last program that does real work is taken.
 fn program(catalog: &Catalog, line: &str) -> Option<String> {
-    let invocations = squelch_engine::command::classify(catalog, line).invocations;
-    let mut names = invocations.into_iter().filter_map(|invocation| invocation.argv.into_iter().next());
-    let name = names.rfind(|name| !PLUMBING.contains(&name.as_str()))?;
+    let name = squelch_engine::command::classify(catalog, line).main_program()?.to_owned();
     let is_plain = name.chars().all(|char| char.is_ascii_alphanumeric() || "._+-".contains(char));
     (is_plain && (1..=PROGRAM_CHARS).contains(&name.len())).then_some(name)
 }
@@ -80,16 +74,6 @@ pub fn count_retrieval(context: &Context, retrieval: Retrieval) {
         Retrieval::Cat => "cat",
     };
     update(context, |day| day::bump(&mut day.retrievals, name));
-}
-
-/// Adds one to a named counter. The name must be fixed text, never part of a command.
-pub fn count(context: &Context, name: &str) {
-    update(context, |day| day::bump(&mut day.counters, name));
-}
-
-/// Everything recorded, as `squelch stats` prints it.
-pub fn text(context: &Context) -> anyhow::Result<String> {
-    Ok(Summary::load(context, None)?.to_string())
 }
 
 /// Forgets everything recorded.

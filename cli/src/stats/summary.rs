@@ -23,8 +23,6 @@ pub struct Summary {
     generic_programs: Counts,
     stored: u64,
     retrievals: Counts,
-    /// What [`super::count`] counted, by name.
-    pub counters: Counts,
 }
 
 impl Summary {
@@ -44,7 +42,6 @@ impl Summary {
             summary.stored = summary.stored.saturating_add(day.stored);
             merge(&mut summary.generic_programs, day.generic_programs);
             merge(&mut summary.retrievals, day.retrievals);
-            merge(&mut summary.counters, day.counters);
         }
         Ok(summary)
     }
@@ -65,7 +62,6 @@ impl Summary {
             "days": table(&self.days),
             "generic_programs": self.generic_programs,
             "evidence": {"stored": self.stored, "retrieved": self.retrieved(), "retrievals": self.retrievals},
-            "counters": self.counters,
         })
     }
 
@@ -104,7 +100,7 @@ impl fmt::Display for Summary {
         if !self.generic_programs.is_empty() {
             writeln!(out, "Fell to the generic rule: {}", listed(&self.generic_programs))?;
         }
-        self.counters.iter().try_for_each(|(name, count)| writeln!(out, "{name}: {}", grouped(*count)))
+        Ok(())
     }
 }
 

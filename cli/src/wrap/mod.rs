@@ -87,7 +87,7 @@ pub fn run(context: &Context, mut job: Job, argv: &[OsString], options: &Options
 /// Prints the result of one batch, which is the whole output unless batches were asked for.
 fn deliver(context: &Context, job: &Job, capture: &mut Capture, options: &Options) -> io::Result<()> {
     let mut outlet = Outlet::new(io::stdout().lock(), options.capture_limit);
-    let detail = if options.metadata { Detail::Reasons } else { Detail::Result };
+    let detail = if options.metadata && !options.raw { Detail::Reasons } else { Detail::Result };
     let result = pipeline::relay(context, job, capture, detail, &mut outlet)?;
     match &result.text {
         Some(text) => outlet.write_result(text)?,
@@ -101,13 +101,13 @@ fn deliver(context: &Context, job: &Job, capture: &mut Capture, options: &Option
             .chain(&capture.ending_markers())
             .try_for_each(|marker| outlet.write_marker(marker))?,
     }
-    result.warn(context.brand);
-    if options.metadata {
+    let metadata = options.metadata.then(|| {
         let mut metadata = if options.raw { pipeline::raw_metadata(result.plan.input) } else { result.metadata };
         metadata.insert("capture_truncated".into(), capture.is_truncated().into());
         metadata.sort_keys();
-        writeln!(io::stderr(), "{}", serde_json::Value::Object(metadata)).ok();
-    }
+        metadata
+    });
+    pipeline::print_diagnostics(context, &result.warnings, metadata.as_ref());
     Ok(())
 }
 

@@ -305,3 +305,13 @@ fn under_noisegate_s_name_the_keys_and_markers_are_noisegate_s() {
     assert!(reduced["output"].as_str().unwrap().ends_with("[noisegate: exit_code=1]"));
     assert_eq!(reduced["_noisegate"]["compacted"], true);
 }
+
+#[test]
+fn an_envelope_comes_from_a_file_too_and_a_failure_to_store_is_told() {
+    let sandbox = Sandbox::default();
+    sandbox.write("envelope.json", json!({"tool_name": "terminal", "result": log(600)}).to_string());
+    sandbox.write(".local", "a file in the folder's place");
+    let run = sandbox.run(&["reduce-json", "envelope.json", "--store"], "").ok();
+    assert!(run.stdout.contains(ERROR) && run.stdout.len() < 4_000 && !run.stdout.contains("ev_"), "{}", run.stdout);
+    assert!(run.stderr.contains("the full text was not stored"), "{}", run.stderr);
+}

@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 
 use super::{STORE, files_below};
 use crate::reduce::{log, metadata};
-use crate::support::{Sandbox, feed};
+use crate::support::{BINARY, Sandbox, feed};
 
 fn sha256(bytes: &[u8]) -> String {
     Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
@@ -84,4 +84,34 @@ fn a_noisegate_folder_opens_and_never_expires() {
     );
     assert_eq!(verified.code, Some(2));
     assert_eq!(sandbox.run(&["artifacts", "verify"], "").ok().stdout, "artifacts: none\n");
+}
+
+#[test]
+fn noisegate_s_default_folder_is_used_under_its_name_and_read_under_both() {
+    let sandbox = Sandbox::default();
+    let link = sandbox.home().join("noisegate");
+    std::os::unix::fs::symlink(BINARY, &link).unwrap();
+    let noisegate =
+        |args: &[&str], input: &str| feed(sandbox.program(&link).env("PATH", sandbox.home()).args(args), input).ok();
+    let [theirs, ours] = [900, 901].map(|lines| format!("ng_{}", &sha256(log(lines).as_bytes())[..24]));
+
+    let result = noisegate(&["reduce", "--store-artifact"], &log(900)).stdout;
+    assert!(result.ends_with(&format!("; noisegate cat {theirs}]")), "{result}");
+    assert!(sandbox.home().join(format!(".local/share/noisegate/artifacts/{theirs}.txt")).is_file());
+    assert!(noisegate(&["artifacts", "list"], "").stdout.starts_with(&theirs));
+    assert_eq!(sandbox.run(&["cat", &theirs], "").stdout, log(900));
+
+    sandbox.run(&["reduce", "--store-artifact"], log(901));
+    assert!(sandbox.home().join(format!("{STORE}/{ours}.txt")).is_file());
+    assert_eq!(noisegate(&["cat", &ours], "").stdout, log(901));
+    assert_eq!(sandbox.run(&["cat", &theirs, "--artifact-dir", "other"], "").code, Some(2));
+}
+
+#[test]
+fn a_record_with_room_for_no_line_is_not_made() {
+    let sandbox = Sandbox::default();
+    let mut command = sandbox.command(&["reduce", "--store"]);
+    let run = feed(command.env("SQUELCH_EVIDENCE_MAX_RECORD_MB", "0"), log(900)).ok();
+    assert!(run.stderr.contains("too few for a line"), "{}", run.stderr);
+    assert!(!run.stdout.contains("ev_") && !sandbox.home().join(STORE).exists());
 }

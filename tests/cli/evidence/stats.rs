@@ -1,4 +1,6 @@
 use serde_json::{Value, json};
+use squelch::pipeline::{self, Job};
+use squelch::stats::{Retrieval, Summary, count_retrieval};
 
 use super::{files_below, id_in};
 use crate::reduce::log;
@@ -48,17 +50,39 @@ fn recording_can_be_switched_off_and_reset() {
 }
 
 #[test]
-fn concurrent_counts_add_up_and_names_are_bounded() {
+fn concurrent_counts_add_up() {
     let sandbox = Sandbox::default();
     let context = super::tools::profile(&sandbox);
     std::thread::scope(|scope| {
         for _ in 0..4 {
-            scope.spawn(|| (0..10).for_each(|_| squelch::stats::count(&context, "rewritten")));
+            scope.spawn(|| (0..10).for_each(|_| count_retrieval(&context, Retrieval::Cat)));
         }
     });
-    (0..100).for_each(|name| squelch::stats::count(&context, &name.to_string()));
-    let counters = squelch::stats::Summary::load(&context, None).unwrap().counters;
-    assert_eq!((counters["rewritten"], counters["98"], counters["(other)"]), (40, 1, 1));
+    assert_eq!(Summary::load(&context, None).unwrap().json()["evidence"]["retrieved"], 40);
+}
+
+#[test]
+fn a_line_counts_for_the_program_that_it_is_about() {
+    let sandbox = Sandbox::default();
+    let lines =
+        ["sudo ./job 2>&1 | sort | tee log", "sleep 1; ./job || true", "./job; echo done", "bash -c 'cd x; ./job'"];
+    for line in lines {
+        sandbox.run(&["reduce", "--command", line], log(900)).ok();
+    }
+    assert_eq!(stats(&sandbox)["generic_programs"], json!({"job": lines.len()}));
+}
+
+#[test]
+fn a_day_names_a_hundred_programs() {
+    let sandbox = Sandbox::default();
+    let context = super::tools::profile(&sandbox);
+    for number in 0..=100 {
+        let mut job = Job::default();
+        (job.request.command, job.request.limits.max_lines) = (format!("./job{number}"), 10);
+        pipeline::draft(&context, &job, log(20).as_bytes()).commit();
+    }
+    let programs = Summary::load(&context, None).unwrap().json()["generic_programs"].take();
+    assert!(programs["job99"] == 1 && programs["(other)"] == 1, "{programs}");
 }
 
 #[test]

@@ -81,3 +81,10 @@ fn a_stored_incident_is_listed_and_a_newer_one_is_refused() {
     let listed = sandbox.run(&["guard", "incidents", "--json"], "").ok().json();
     assert_eq!(listed["incidents"], json!([serde_json::from_str::<Value>(&stored).unwrap()]));
 }
+
+#[test]
+fn utf_16_without_a_mark_scores_as_its_text() {
+    let (sandbox, text) = (Sandbox::default(), "The deploy is still running.\n".repeat(40));
+    let wide: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(sandbox.run(&["guard"], wide).stdout, sandbox.run(&["guard"], text).stdout);
+}

@@ -23,7 +23,7 @@ fn a_listed_tool_s_result_becomes_a_report_whose_numbers_work() {
     {
         let report = report(&mut server, "mcp_ci_logs", &result);
         let text = report.as_str().unwrap();
-        assert!(text.starts_with("=== [SQUELCH") && text.chars().count() <= 3_000, "{text}");
+        assert!(text.starts_with("=== [SQUELCH: mcp_ci_logs]") && text.chars().count() <= 3_000, "{text}");
         let finding = text.lines().find(|line| line.contains(ERROR)).unwrap_or_else(|| panic!("{text}"));
         let line: u64 = finding.split_whitespace().next().unwrap().parse().unwrap();
         let range = json!({"evidence_id": record_id(&report), "start_line": line, "end_line": line});

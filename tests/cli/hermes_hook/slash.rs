@@ -75,3 +75,63 @@ fn anything_else_gets_the_usage() {
         assert!(server.slash(line).contains("/squelch inspect ID [N [M]]"), "{line}");
     }
 }
+
+/// What follows `/squelch` in the marker that ends an answer.
+fn onward(answer: &str) -> &str {
+    answer.trim_end().rsplit_once(": /squelch ").unwrap_or_else(|| panic!("{answer}")).1.strip_suffix(']').unwrap()
+}
+
+#[test]
+fn a_long_answer_says_how_to_go_on_in_the_chat() {
+    let mut server = Server::start();
+    let long_line = format!("{}end of the line\n", "word ".repeat(3_000));
+    let id = record_id(&server.terminal("make", &failed(&(log(600) + &long_line)))["output"]);
+    for (line, expected) in [
+        (format!("inspect {id}"), "101 | "),
+        (format!("inspect {id} 1-500"), "500 | "),
+        (format!("inspect {id} 601"), "end of the line"),
+        ("search 'of'".into(), "step 51 of"),
+        (format!("search step {id}"), "step 51 of"),
+    ] {
+        let first = server.slash(&line);
+        let next = server.slash(onward(&first));
+        assert!(!first.contains(expected) && next.contains(expected), "{line}: {next}");
+    }
+}
+
+#[test]
+fn status_and_purge_keep_to_the_profile_whatever_folder_is_set_for_artifacts() {
+    let mut server = Server::start();
+    let folder = server.sandbox.home().join("raw");
+    server.sandbox.run(&["reduce", "--store-artifact", "--artifact-dir", "raw"], log(700)).ok();
+    server.set("NOISEGATE_ARTIFACT_DIR", folder.to_str().unwrap());
+    for lines in [600, 601] {
+        server.terminal("make", &failed(&log(lines)));
+    }
+    assert_eq!(server.slash_json("status")["evidence"]["store"]["artifacts"], 2);
+    assert!(server.slash("purge 0").starts_with("purged 2 records"));
+    assert_eq!(folder.read_dir().unwrap().count(), 1);
+}
+
+#[test]
+fn expired_records_go_when_the_plugin_starts() {
+    let mut server = Server::start();
+    let [old, new] = [600, 601].map(|lines| {
+        let id = record_id(&server.terminal("make", &failed(&log(lines)))["output"]);
+        server.home().join(format!("plugin-data/squelch/evidence/{id}.txt"))
+    });
+    std::fs::File::options().write(true).open(&old).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    server.ask("register", json!({}));
+    assert!(!old.exists() && new.exists());
+}
+
+#[test]
+fn skipped_settings_and_a_failure_to_store_are_told() {
+    let mut server = Server::start();
+    server.sandbox.write(".config/squelch/config.toml", "max_chars = ");
+    server.sandbox.write("hermes home/plugin-data", "a file in the folder's place");
+    assert!(server.slash_json("status")["skipped_settings"].as_str().unwrap().contains("line 1"));
+    let reply = server.transform("terminal", json!({"command": "make"}), &failed(&log(600)).to_string());
+    let logged = reply["log"]["message"].as_str().unwrap();
+    assert!(logged.contains("config.toml") && logged.contains("was not stored"), "{logged}");
+}

@@ -182,3 +182,18 @@ fn under_noisegates_name_markers_take_its_spelling() {
     assert!(run.stdout.ends_with(&format!("[noisegate: exit_code=1]\n{hint}")), "{}", run.stdout);
     assert!(run.stdout.contains("[noisegate: omitted ") && !run.stdout.contains("squelch"));
 }
+
+#[test]
+fn the_class_is_known_even_with_compaction_off() {
+    let run = Sandbox::default().run(&["reduce", "--mode", "off", "--command", "pytest", "--metadata"], log(900));
+    assert_eq!((&metadata(&run)["command_class"], &metadata(&run)["reason"]), (&json!("pytest"), &json!("disabled")));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_full_stderr_costs_neither_the_result_nor_the_status() {
+    for command in ["reduce", "reduce-json"] {
+        let script = format!("\"$0\" {command} --metadata 2>/dev/full");
+        assert_eq!(feed(Sandbox::default().program("sh").args(["-c", &script, BINARY]), "{}").ok().stdout, "{}");
+    }
+}

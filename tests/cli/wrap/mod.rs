@@ -156,3 +156,10 @@ fn a_terminal_shows_progress_and_ends_clean() {
     std::fs::File::from(terminal).write_all(b"prompt\r").unwrap();
     assert_eq!(draws.find(|draw| draw.ends_with("prompt")).unwrap(), "\x1b[Kprompt");
 }
+
+#[test]
+fn a_negative_capture_limit_is_refused_and_the_tool_is_the_terminal() {
+    let sandbox = Sandbox::default();
+    assert_eq!(wrap(&sandbox, &["--max-capture-bytes", "-1"], "true").code, Some(2));
+    assert_eq!(crate::reduce::metadata(&wrap(&sandbox, &["--metadata"], "seq 1000"))["tool_name"], "terminal");
+}

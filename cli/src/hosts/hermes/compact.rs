@@ -4,12 +4,12 @@ use serde_json::Value;
 use squelch_engine::{Limits, Request, Size, Status};
 
 use super::dispatch::Plugin;
-use super::event::{Answer, Event, Ran};
+use super::event::{Answer, Event, Level, Ran};
 use super::rewrite::Rewritten;
 use super::slash::Last;
 use super::{conversation, firewall, settings, spill};
 use crate::context::Context;
-use crate::envelope::{self, Call};
+use crate::envelope::{self, Call, Compacted};
 use crate::pipeline::{self, Job};
 
 pub fn transform(plugin: &Plugin, context: &Context, event: &Event) -> Answer {
@@ -41,11 +41,11 @@ pub fn transform(plugin: &Plugin, context: &Context, event: &Event) -> Answer {
         let job = Job { request, keep, source: "hermes".into(), host_shows: event.host.shows, ..Job::default() };
         envelope::compact_result(context, &job, &call, &|result| spill::recover(context, result))
     });
-    let text = compacted.map(|compacted| {
-        plugin.last.insert(context.profile.clone(), Last::of(compacted.subject).into());
-        compacted.text
-    });
-    Answer { ran, ..Answer::of(text) }
+    let Some(Compacted { text, subject, warnings }) = compacted else { return Answer { ran, ..Answer::default() } };
+    plugin.last.insert(context.profile.clone(), Last::of(subject).into());
+    let logged =
+        (!warnings.is_empty()).then(|| Answer::logging(Level::Warning, format!("Squelch: {}", warnings.join("; "))));
+    Answer { result: text.into(), ran, ..logged.unwrap_or_default() }
 }
 
 /// Spares most results the loading of rules. A line break inside a JSON string takes a backslash.

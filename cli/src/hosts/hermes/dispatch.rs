@@ -10,7 +10,7 @@ use super::rewrite::Rewriter;
 use super::slash::{self, LastCompactions};
 use super::{compact, conversation, settings};
 use crate::context::Context;
-use crate::evidence;
+use crate::evidence::{self, IdKind, Store};
 use crate::guard::Guard;
 use crate::memory::Providers;
 
@@ -61,6 +61,8 @@ impl Plugin {
 }
 
 fn register(context: &Context) -> Answer {
+    // Otherwise records would outlive their time in a profile that stores nothing more.
+    Store::of(context, IdKind::Evidence).and_then(|store| store.expire()).ok();
     let tools = if context.flag(&settings::EVIDENCE) { evidence::tools::schemas() } else { Vec::new() };
     let timeout = settings::duration(context, &settings::TIMEOUT);
     Answer::of(json!({"tools": tools, "timeout_ms": timeout.as_millis() as u64}))

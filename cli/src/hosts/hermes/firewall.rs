@@ -32,8 +32,8 @@ pub fn report(context: &Context, event: &Event, call: &Call) -> Option<Compacted
     }
     let catalog = crate::library::load(context).catalog;
     let (tool, _) = envelope::unwrap_call(&catalog, call.tool, call.arguments)?;
-    if !envelope::is_listed(context, &settings::FIREWALL_TOOLS, &tool)
-        || envelope::is_excluded(context, &tool)
+    if !pipeline::is_listed(context, &settings::FIREWALL_TOOLS, &tool)
+        || pipeline::is_excluded(context, &tool)
         || tool_policy(&catalog, &tool) != ToolPolicy::Unknown
         || IMAGE_SIGNS.iter().chain(&REPORT_SIGNS).any(|sign| call.result.contains(sign))
     {
@@ -45,15 +45,24 @@ pub fn report(context: &Context, event: &Event, call: &Call) -> Option<Compacted
         return None;
     }
     // Unfolding may have made the text longer than the result, which is what the report has to beat.
-    let percent = pipeline::SETTINGS.iter().find(|setting| setting.key == "report.max_report_percent")?;
-    let allowed = usize::try_from(size.saturating_mul(context.number(percent)?.min(100)) / 100).ok()?;
+    let percent = context.number(&pipeline::REPORT_MAX_PERCENT)?.min(100);
+    let allowed = usize::try_from(size.saturating_mul(percent) / 100).ok()?;
     let mut request = pipeline::request(context);
     request.limits.max_chars = allowed;
-    let job = Job { request, keep, format: Format::Report, source: "hermes".into(), host_shows: Some(size) };
+    let job = Job {
+        request,
+        keep,
+        format: Format::Report,
+        source: "hermes".into(),
+        tool_label: Some(tool),
+        host_shows: Some(size),
+        loss: None,
+    };
     let draft = Some(pipeline::draft(context, &job, text.as_bytes())).filter(Draft::will_store)?;
     let compaction = draft.commit();
     compaction.stored?;
-    Some(Compacted { text: compaction.text?, subject: Subject { request: job.request, text } })
+    let subject = Subject { request: job.request, text };
+    Some(Compacted { text: compaction.text?, subject, warnings: compaction.warnings })
 }
 
 /// Most tools answer with one line of JSON, and evidence is read by line, so each value gets a line of its own.

@@ -1,12 +1,12 @@
 //! Runs another program on the hook's behalf, under a deadline.
 
-use std::io::{self, Read, Seek, Write};
+use std::io::{self, Read, Seek};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use crate::context::Context;
 
-/// More than any command line, and than a chat message can show.
+/// More than any command line.
 const MAX_OUTPUT_BYTES: u64 = 4 << 20;
 const POLL: Duration = Duration::from_millis(1);
 
@@ -14,11 +14,10 @@ pub struct Finished {
     /// `None` if a signal ended it.
     pub code: Option<i32>,
     pub stdout: Vec<u8>,
-    pub stderr: Vec<u8>,
 }
 
 /// Fails with `TimedOut` past the deadline. The program sees the event's variables and folder.
-pub fn run(context: &Context, command: &mut Command, input: &[u8], deadline: Duration) -> io::Result<Finished> {
+pub fn run(context: &Context, command: &mut Command, deadline: Duration) -> io::Result<Finished> {
     for (name, value) in &context.vars {
         match value {
             Some(value) => command.env(name, value),
@@ -28,13 +27,10 @@ pub fn run(context: &Context, command: &mut Command, input: &[u8], deadline: Dur
     if let Some(folder) = context.cwd.as_ref().filter(|folder| folder.is_dir()) {
         command.current_dir(folder);
     }
-    // Unlinked files in place of pipes: nothing can block on them, not even through a grandchild.
-    let [mut stdin, stdout, stderr] = [tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?];
-    stdin.write_all(input)?;
-    stdin.rewind()?;
+    // An unlinked file in place of a pipe: nothing can block on it, not even through a grandchild.
+    let mut file = tempfile::tempfile()?;
     let started = Instant::now();
-    let mut child =
-        command.stdin(Stdio::from(stdin)).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).spawn()?;
+    let mut child = command.stdin(Stdio::null()).stdout(file.try_clone()?).stderr(Stdio::null()).spawn()?;
     let status = loop {
         if let Some(status) = child.try_wait()? {
             break status;
@@ -46,12 +42,8 @@ pub fn run(context: &Context, command: &mut Command, input: &[u8], deadline: Dur
         }
         std::thread::sleep(POLL);
     };
-    Ok(Finished { code: status.code(), stdout: read_back(stdout)?, stderr: read_back(stderr)? })
-}
-
-fn read_back(mut file: std::fs::File) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
+    let mut stdout = Vec::new();
     file.rewind()?;
-    file.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes)?;
-    Ok(bytes)
+    file.take(MAX_OUTPUT_BYTES).read_to_end(&mut stdout)?;
+    Ok(Finished { code: status.code(), stdout })
 }

@@ -8,6 +8,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use anyhow::Context as _;
+use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use squelch_engine::{Reducer, Request};
@@ -16,7 +17,7 @@ use super::event::{Answer, Event, Level, Proposal};
 use super::recent::Recent;
 use super::{approval, conversation, program, settings};
 use crate::context::Context;
-use crate::pipeline::{Hint, Keep};
+use crate::pipeline::{self, Hint, Keep};
 
 /// The only tool that takes a shell line.
 const TERMINAL: &str = "terminal";
@@ -71,7 +72,7 @@ impl Rewriter {
         if event.text("tool_name") != TERMINAL
             || mode(context) == "off"
             || !settings::is_on(context)
-            || crate::envelope::is_excluded(context, TERMINAL)
+            || pipeline::is_excluded(context, TERMINAL)
         {
             return Answer::default();
         }
@@ -211,12 +212,7 @@ fn wrapper(context: &Context, event: &Event, binary: &Path) -> Option<Vec<String
             if let Some(owner) = owner {
                 add(&["--owner", owner]);
             }
-            let hint = match hint {
-                Hint::Shell => "shell",
-                Hint::Tool => "tool",
-                Hint::DeferredTool => "deferred-tool",
-            };
-            add(&["--hint", hint]);
+            add(&["--hint", hint.to_possible_value()?.get_name()]);
         }
     }
     add(&["--source", "hermes"]);
@@ -239,14 +235,12 @@ fn by_delegate(context: &Context, delegate: &Path, line: &str) -> Result<String,
         return Err(Outcome::NoEquivalent);
     }
     let deadline = settings::duration(context, &settings::REWRITE_TIMEOUT);
-    let finished =
-        program::run(context, Command::new(delegate).args(["rewrite", line]), b"", deadline).map_err(|error| {
-            match error.kind() {
-                ErrorKind::TimedOut => Outcome::TimedOut,
-                ErrorKind::NotFound => Outcome::DelegateMissing,
-                _ => Outcome::DelegateFailed,
-            }
-        })?;
+    let finished = program::run(context, Command::new(delegate).args(["rewrite", line]), deadline);
+    let finished = finished.map_err(|error| match error.kind() {
+        ErrorKind::TimedOut => Outcome::TimedOut,
+        ErrorKind::NotFound => Outcome::DelegateMissing,
+        _ => Outcome::DelegateFailed,
+    })?;
     match finished.code {
         // With 3, rtk leaves the asking to its host, and Hermes' own checks follow.
         Some(0 | 3) => match std::str::from_utf8(&finished.stdout).map(str::trim) {

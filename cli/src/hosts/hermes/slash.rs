@@ -2,9 +2,7 @@
 
 use std::io::ErrorKind;
 use std::path::PathBuf;
-use std::process::Command;
 use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::{Context as _, bail};
 use serde_json::{Map, Value, json};
@@ -12,14 +10,18 @@ use squelch_engine::Request;
 
 use super::dispatch::Plugin;
 use super::recent::Recent;
-use super::{program, rewrite, settings};
+use super::{rewrite, settings};
 use crate::context::Context;
 use crate::envelope::Subject;
+use crate::evidence::{self, Caller, Case, Id, IdKind, Lines, Query, Store};
+use crate::pipeline;
+use crate::stats::{self, Retrieval, Summary};
 
-/// Ends before the shim stops waiting.
-const DEADLINE: Duration = Duration::from_secs(20);
 /// What a chat window can usefully show.
 const MAX_REPLY_CHARS: usize = 12_000;
+/// The most bytes of lines in a reply, which leaves room for the marker that says how to go on.
+const MAX_LINES_BYTES: usize = 10_000;
+const MAX_MATCHES: usize = 50;
 /// Profiles whose last compaction is held in memory.
 const MAX_PROFILES: usize = 8;
 
@@ -44,7 +46,7 @@ pub struct Last {
 enum Input {
     Text(String),
     /// `wrap` saw the text in another process; this is its record, if it made one.
-    Stored(Option<String>),
+    Stored(Option<Id>),
 }
 
 impl Last {
@@ -55,30 +57,33 @@ impl Last {
     pub fn wrapped(request: Request, result: &str) -> Self {
         let markers = result.lines().rev().filter(|line| line.starts_with('['));
         let mut words = markers.flat_map(|line| line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'));
-        Self { request, input: Input::Stored(words.find(|word| is_record_id(word)).map(String::from)) }
+        Self { request, input: Input::Stored(words.find_map(|word| word.parse().ok())) }
     }
 }
 
 pub fn run(plugin: &Plugin, context: &Context, line: &str) -> anyhow::Result<String> {
     let (name, rest) = line.trim().split_once(char::is_whitespace).unwrap_or((line.trim(), ""));
     let words: Vec<&str> = rest.split_whitespace().collect();
-    let cli = Cli { plugin, context };
     let text = match (name.to_ascii_lowercase().as_str(), words.as_slice()) {
-        ("" | "status", []) => format!("{:#}", status(&cli)),
-        ("stats", []) => format!("{:#}", stats(&cli)),
+        ("" | "status", []) => format!("{:#}", status(plugin, context)),
+        ("stats", []) => {
+            let compaction = or_error(Summary::load(context, None).map(|summary| summary.json()));
+            return Ok(format!("{:#}", json!({"compaction": compaction, "rewrites": plugin.rewriter.counters()})));
+        }
         ("reset-stats", []) => {
             plugin.rewriter.reset_counters();
-            cli.text(&["stats", "--reset"], b"")?;
+            stats::reset(context)?;
             "The statistics are reset.".into()
         }
         ("config", []) => return Ok(config(context)),
-        ("inspect", [_, ..]) if words.len() <= 3 => {
-            cli.text(&[&["inspect", "--numbered", "--"], words.as_slice()].concat(), b"")?
+        ("inspect", [id, first, last, "--column", column]) => {
+            inspect(context, id, &[first, last], Some(column.parse().context("the column is not a number")?))?
         }
-        ("search", [_, ..]) => search(&cli, rest.trim())?,
-        ("purge", []) => cli.text(&["artifacts", "purge"], b"")?,
-        ("purge", [days]) if days.parse::<u32>().is_ok() => cli.text(&["artifacts", "purge", days], b"")?,
-        ("explain", []) => explain(&cli)?,
+        ("inspect", [id, range @ ..]) if range.len() <= 2 => inspect(context, id, range, None)?,
+        ("search", [_, ..]) => search(context, rest.trim())?,
+        ("purge", []) => purge(context, None)?,
+        ("purge", [days]) if days.parse::<u64>().is_ok() => purge(context, days.parse().ok())?,
+        ("explain", []) => explain(plugin, context)?,
         ("on", []) => switch(context, true)?,
         ("off", []) => switch(context, false)?,
         _ => USAGE.into(),
@@ -89,42 +94,16 @@ pub fn run(plugin: &Plugin, context: &Context, line: &str) -> anyhow::Result<Str
     })
 }
 
-/// Our own command line, so that the person gets the same reports here as in a shell.
-struct Cli<'a> {
-    plugin: &'a Plugin,
-    context: &'a Context,
+/// A part of a larger report, which a failure must not take with it.
+fn or_error(part: anyhow::Result<Value>) -> Value {
+    part.unwrap_or_else(|error| json!({"error": format!("{error:#}")}))
 }
 
-impl Cli<'_> {
-    fn text(&self, args: &[&str], input: &[u8]) -> anyhow::Result<String> {
-        let mut command = Command::new(&self.plugin.binary);
-        for (flag, folder) in [("--hermes-home", &self.context.profile), ("--rules-dir", &self.context.rules_dir)] {
-            if let Some(folder) = folder {
-                command.arg(flag).arg(folder);
-            }
-        }
-        let finished = program::run(self.context, command.args(args), input, DEADLINE)
-            .with_context(|| format!("cannot run {}", self.plugin.binary.display()))?;
-        let [stdout, stderr] =
-            [finished.stdout, finished.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        match finished.code {
-            Some(0 | 1) => Ok(if stdout.is_empty() { stderr } else { stdout }),
-            _ => bail!("{}", stderr.trim_end()),
-        }
-    }
-
-    /// A part of a larger report, which a failure must not take with it.
-    fn json(&self, args: &[&str]) -> Value {
-        let report = self.text(&[args, &["--json"]].concat(), b"").and_then(|text| Ok(serde_json::from_str(&text)?));
-        report.unwrap_or_else(|error| json!({"error": format!("{error:#}")}))
-    }
-}
-
-fn status(cli: &Cli) -> Value {
-    let context = cli.context;
+fn status(plugin: &Plugin, context: &Context) -> Value {
+    let usage = Store::of(context, IdKind::Evidence).and_then(|store| store.usage());
     json!({
         "version": env!("CARGO_PKG_VERSION"),
-        "binary": cli.plugin.binary.to_string_lossy(),
+        "binary": plugin.binary.to_string_lossy(),
         "profile": context.profile.as_ref().map(|home| home.to_string_lossy()),
         "on": settings::is_on(context),
         "rewrite": {
@@ -136,14 +115,11 @@ fn status(cli: &Cli) -> Value {
         "evidence": {
             "enabled": context.flag(&settings::EVIDENCE),
             "scope": context.text(&settings::EVIDENCE_SCOPE),
-            "store": cli.json(&["artifacts", "stats"]),
+            "store": or_error(usage.map(|usage| json!(usage)).map_err(Into::into)),
         },
+        "skipped_settings": pipeline::file_warning(context),
         "skipped_rules": crate::library::load(context).warnings,
     })
-}
-
-fn stats(cli: &Cli) -> Value {
-    json!({"compaction": cli.json(&["stats"]), "rewrites": cli.plugin.rewriter.counters()})
 }
 
 /// JSON with one setting on each line.
@@ -165,40 +141,64 @@ fn config(context: &Context) -> String {
     format!("{{\n{}\n}}", lines.collect::<Vec<_>>().join(",\n"))
 }
 
+fn inspect(context: &Context, id: &str, range: &[&str], column: Option<usize>) -> anyhow::Result<String> {
+    let id: Id = id.parse()?;
+    let (first, last) = evidence::parse_range(range.first().copied(), range.get(1).copied())?;
+    let wanted = Lines { first, last, column, numbered: true, max_bytes: MAX_LINES_BYTES };
+    let answer = evidence::inspect(context, &Store::holding(context, &id)?.read(&id, None)?, &wanted, &Caller::Slash)?;
+    stats::count_retrieval(context, Retrieval::Inspect);
+    Ok(String::from_utf8_lossy(&answer).into_owned())
+}
+
 /// The phrase needs no quotes: the last word names a record only if it has that shape.
-fn search(cli: &Cli, line: &str) -> anyhow::Result<String> {
-    let (phrase, id) = match line.rsplit_once(char::is_whitespace) {
-        Some((phrase, id)) if is_record_id(id) => (phrase.trim_end(), Some(id)),
+fn search(context: &Context, line: &str) -> anyhow::Result<String> {
+    let (line, id) = match line.rsplit_once(char::is_whitespace).map(|(phrase, id)| (phrase, id.parse())) {
+        Some((phrase, Ok(id))) => (phrase, Some(id)),
         _ => (line, None),
     };
-    let unquoted = ['"', '\''].iter().find_map(|&quote| phrase.strip_prefix(quote)?.strip_suffix(quote));
-    cli.text(&["search", "--", unquoted.unwrap_or(phrase)].into_iter().chain(id).collect::<Vec<_>>(), b"")
+    // This is how an answer says to go on, and its phrase is as it was searched for.
+    let resumed = line.strip_prefix("--skip ").and_then(|rest| rest.split_once(" -- "));
+    let (skip, phrase) = resumed.and_then(|(skip, phrase)| Some((skip.parse().ok()?, phrase))).unwrap_or_else(|| {
+        let line = line.trim_end();
+        (0, ['"', '\''].iter().find_map(|&quote| line.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(line))
+    });
+    let query = Query {
+        phrase: phrase.into(),
+        id,
+        is_regex: false,
+        case: Case::Smart,
+        context_lines: 0,
+        skip,
+        max_matches: MAX_MATCHES,
+        max_bytes: MAX_LINES_BYTES,
+    };
+    let found = evidence::search(context, &query, None)?;
+    Ok(found.text(context, &query, &Caller::Slash))
 }
 
-fn is_record_id(word: &str) -> bool {
-    word.parse::<crate::evidence::Id>().is_ok()
+/// Only the profile's own store: a folder that is set for raw artifacts may be shared with Noisegate.
+fn purge(context: &Context, days: Option<u64>) -> anyhow::Result<String> {
+    Ok(Store::of(context, IdKind::Evidence)?.purge(days)?.to_string())
 }
 
-fn explain(cli: &Cli) -> anyhow::Result<String> {
-    let Some(last) = cli.plugin.last.get(&cli.context.profile) else {
+fn explain(plugin: &Plugin, context: &Context) -> anyhow::Result<String> {
+    let Some(last) = plugin.last.get(&context.profile) else {
         return Ok("Nothing has been compacted since the plugin started.".into());
     };
     let stored;
     let text = match &last.input {
-        Input::Text(text) => text,
+        Input::Text(text) => text.as_bytes(),
         Input::Stored(Some(id)) => {
-            stored = cli.text(&["cat", id], b"")?;
+            stored = evidence::cat(context, &Store::holding(context, id)?.read(id, None)?)?;
             &stored
         }
         Input::Stored(None) => bail!("the last compaction's full text was not stored, so it cannot be explained"),
     };
-    let mut args = vec!["explain".into(), format!("--command={}", last.request.command)];
-    args.extend(last.request.status.as_ref().map(|status| format!("--exit-code={}", status.code().unwrap_or(1))));
-    let limits = &last.request.limits;
-    args.extend([format!("--max-chars={}", limits.max_chars), format!("--max-lines={}", limits.max_lines)]);
-    let reasons = cli.text(&args.iter().map(String::as_str).collect::<Vec<_>>(), text.as_bytes())?;
-    let command = squelch_engine::redact::redact(&crate::library::load(cli.context).catalog, &last.request.command);
-    Ok(if command.is_empty() { reasons } else { format!("$ {command}\n{reasons}") })
+    let reasons = pipeline::explain(context, &last.request, text, false)?.to_string();
+    let command = &last.request.command;
+    let text = if command.is_empty() { reasons } else { format!("$ {command}\n{reasons}") };
+    // It quotes lines that Hermes' own redaction let through, and a gateway's chat has other readers.
+    Ok(squelch_engine::redact::redact(&crate::library::load(context).catalog, &text))
 }
 
 fn switch(context: &Context, on: bool) -> anyhow::Result<String> {

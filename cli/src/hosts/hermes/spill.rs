@@ -27,20 +27,20 @@ pub fn recover(context: &Context, result: &Value) -> Option<Recovered> {
     let note = |what: &str| Some(format!("[{}: {what}]", context.brand.name()));
     let Some(mut text) = read(context, result) else {
         let omitted = shown[cut.start + CUT[0].len()..].split(' ').next()?;
-        let note = note(&format!("Hermes dropped {omitted} characters from the middle; they are lost"));
-        return Some(Recovered { field: "output", text: None, note });
+        let loss = note(&format!("Hermes dropped {omitted} characters from the middle; they are lost"));
+        return Some(Recovered { field: "output", text: None, loss });
     };
     let Some(cap) = find(&text, CAP).filter(|cap| text[cap.end..].trim().is_empty()) else {
         if let Some(mark) = text.rfind(FOLDER_MARK).filter(|&mark| !text[mark..].trim().contains('\n')) {
             text.truncate(mark);
         }
-        return Some(Recovered { field: "output", text: Some(text), note: None });
+        return Some(Recovered { field: "output", text: Some(text), loss: None });
     };
     let kept: Option<u64> = text[cap.clone()].replace(|c: char| !c.is_ascii_digit(), "").parse().ok();
     text.truncate(cap.start);
     let missing = result["output_total_chars"].as_u64().zip(kept).map(|(total, kept)| total.saturating_sub(kept));
     let tail = &shown[cut.end..];
-    let note = match missing.and_then(|missing| continuation(&text, tail, missing)) {
+    let loss = match missing.and_then(|missing| continuation(&text, tail, missing)) {
         Some(rest) => {
             text += rest;
             None
@@ -50,7 +50,7 @@ pub fn recover(context: &Context, result: &Value) -> Option<Recovered> {
             note("Hermes kept only the start and the end of this output; the part between is lost")
         }
     };
-    Some(Recovered { field: "output", text: Some(text), note })
+    Some(Recovered { field: "output", text: Some(text), loss })
 }
 
 /// The last place where `text` has a line made of `start`, anything, and `end`.
