@@ -3,8 +3,10 @@
 pub mod support;
 
 mod authoring;
+mod config;
 mod envelope;
 mod evidence;
+mod explain;
 mod goldens;
 mod guard;
 mod help;

@@ -1,0 +1,101 @@
+use squelch::config::{self, Kind, Setting};
+
+use crate::reduce::log;
+use crate::support::{Sandbox, feed, repository};
+
+const FILE: &str = ".config/squelch/config.toml";
+
+fn frozen() -> String {
+    std::fs::read_to_string(repository().join("tests/fixtures/config-v1.toml")).unwrap()
+}
+
+/// What `doctor` prints after a setting's key.
+fn shown(doctor: &str, key: &str) -> String {
+    let mut rows = doctor.lines().map(|line| line.split_whitespace().collect::<Vec<_>>());
+    rows.find(|words| words.first() == Some(&key)).unwrap()[1..].join(" ")
+}
+
+fn row(setting: &Setting) -> String {
+    let code = |words: &[&str]| words.iter().map(|word| format!("`{word}`")).collect::<Vec<_>>().join(", ");
+    let kind = match setting.kind {
+        Kind::Flag => "flag".into(),
+        Kind::Number => "number".into(),
+        Kind::Text => "text".into(),
+        Kind::List => "list".into(),
+        Kind::Choice(choices) => code(choices),
+    };
+    let default = if setting.default.is_empty() { String::new() } else { code(&[setting.default]) };
+    let cells =
+        [code(&[setting.key]), code(&[&setting.variable()]), code(setting.aliases), kind, default, setting.help.into()];
+    format!("| {} |", cells.join(" | ")).replace("|  ", "| ")
+}
+
+#[test]
+fn the_manual_lists_every_setting_as_it_is() {
+    let page = std::fs::read_to_string(repository().join("docs/configuration.md")).unwrap();
+    let table = page.split_once("## Every setting").unwrap().1.lines().filter(|line| line.starts_with("| `"));
+    let rows: Vec<String> = config::all().map(row).collect();
+    assert!(table.eq(rows.iter()), "the rows in docs/configuration.md should be:\n{}\n", rows.join("\n"));
+}
+
+#[test]
+fn every_default_is_valid_and_no_two_settings_share_a_variable() {
+    let mut variables = std::collections::BTreeSet::new();
+    for setting in config::all() {
+        assert!(setting.default.is_empty() || setting.kind.parse(setting.default).is_some(), "{}", setting.key);
+        assert!(variables.insert(setting.variable()), "{}", setting.key);
+    }
+}
+
+#[test]
+fn a_file_of_schema_1_opens() {
+    let sandbox = Sandbox::default();
+    sandbox.write(FILE, frozen());
+    let doctor = sandbox.run(&["doctor"], "").ok().stdout;
+    for (key, value) in [
+        ("max_chars", "2000"),
+        ("mode", "head_tail"),
+        ("excluded_tools", "[browser_*, process]"),
+        ("report.min_size", "9000"),
+        ("evidence.retention_days", "7"),
+        ("hermes.evidence", "false"),
+        ("rewrite.mode", "suggest"),
+        ("rewrite.backends", "[local, ssh]"),
+        ("guard.home", "~/guard"),
+    ] {
+        assert_eq!(shown(&doctor, key), format!("{value} (config.toml)"));
+    }
+    assert!(doctor.contains("Warnings: 0"), "{doctor}");
+}
+
+#[test]
+fn a_variable_beats_its_alias_which_beats_the_file_unless_it_is_invalid() {
+    let sandbox = Sandbox::default();
+    sandbox.write(FILE, frozen());
+    for (own, alias, expected) in [
+        ("rewrite", "off", "rewrite (SQUELCH_REWRITE_MODE)"),
+        ("", "off", "off (RTK_HERMES_MODE)"),
+        ("maybe", "never", "suggest (config.toml)"),
+    ] {
+        let mut doctor = sandbox.command(&["doctor"]);
+        doctor.env("SQUELCH_REWRITE_MODE", own).env("RTK_HERMES_MODE", alias);
+        assert_eq!(shown(&feed(&mut doctor, "").stdout, "rewrite.mode"), expected);
+    }
+}
+
+#[test]
+fn a_newer_or_broken_file_is_skipped_with_its_cause() {
+    let sandbox = Sandbox::default();
+    let by_default = sandbox.run(&["reduce"], log(900)).stdout;
+    for (text, cause) in [
+        (frozen().replace("schema = 1", "schema = 2"), "needs a newer Squelch"),
+        (frozen().replace("2000", "'"), "line 2"),
+    ] {
+        sandbox.write(FILE, text);
+        assert_eq!(sandbox.run(&["reduce"], log(900)).ok().stdout, by_default);
+        for args in [&["reduce"][..], &["reduce-json"], &["explain"], &["wrap", "true"]] {
+            let warning = sandbox.run(args, "short").ok().stderr;
+            assert!(warning.contains(FILE) && warning.contains(cause), "{args:?}: {warning}");
+        }
+    }
+}
