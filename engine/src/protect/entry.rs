@@ -37,15 +37,20 @@ pub struct Protect {
     pub(super) starts: Vec<Text>,
     /// A form by which a protected output is known.
     pub(super) shape: Option<Shape>,
-    /// Texts that show the rows of a `table` or `json` shape to be the lines of a log.
+    /// Texts that show the rows of a `table`, `json` or `document` shape to be the lines of a log.
     #[serde(default)]
     pub(super) log_marks: Vec<Text>,
+    /// Texts that show a line of a `document` shape to be source code.
+    #[serde(default)]
+    pub(super) code_marks: Vec<Text>,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema, PartialEq, Eq)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Shape {
     Diff,
+    /// Source code, settings or prose.
+    Document,
     Help,
     Json,
     /// A V4A patch.
@@ -83,7 +88,9 @@ impl Protect {
                 problems.add(name, "a name has only small letters, digits and `_`", "write it like \"file_read\"");
             }
         }
-        for text in [&self.mentions, &self.markers, &self.starts, &self.log_marks].into_iter().flatten() {
+        for text in
+            [&self.mentions, &self.markers, &self.starts, &self.log_marks, &self.code_marks].into_iter().flatten()
+        {
             if text.is_empty() {
                 problems.add(text, "an empty text is found everywhere", "remove it");
             }
@@ -96,11 +103,15 @@ impl Protect {
             let message = "`unless`, `mentions`, `filter_operands` and `unless_files` only narrow `argv`";
             problems.add(&self.class, message, "add `argv`, or remove them");
         }
-        if let Some(mark) = self.log_marks.first().filter(|_| !matches!(self.shape, Some(Shape::Json | Shape::Table))) {
+        if let Some(mark) = self.code_marks.first().filter(|_| self.shape != Some(Shape::Document)) {
+            problems.add(mark, "`code_marks` only widens a shape", "set `shape` to \"document\", or remove it");
+        }
+        let has_rows = matches!(self.shape, Some(Shape::Document | Shape::Json | Shape::Table));
+        if let Some(mark) = self.log_marks.first().filter(|_| !has_rows) {
             problems.add(
                 mark,
                 "`log_marks` only narrows a shape",
-                "set `shape` to \"json\" or \"table\", or remove it",
+                "set `shape` to \"document\", \"json\" or \"table\", or remove it",
             );
         }
     }

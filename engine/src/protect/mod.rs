@@ -41,6 +41,8 @@ impl Exact {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Recognised {
     pub by_command: bool,
+    /// By the command, and not merely as a runner of other programs such as `make`.
+    pub as_tool: bool,
     pub by_output: bool,
 }
 

@@ -179,10 +179,12 @@ impl<'c> Selection<'c> {
 
     /// A project's rules are left out, since being recognised can lift a protection.
     pub fn recognised(&self) -> Recognised {
-        let causes = || self.chosen.iter().filter(|(rule, _)| rule.layer != Layer::Project).map(|(_, cause)| cause);
+        let counted = || self.chosen.iter().filter(|(rule, _)| rule.layer != Layer::Project);
+        let named = || counted().filter(|(_, cause)| matches!(cause, Cause::Command(_)));
         Recognised {
-            by_command: causes().any(|cause| matches!(cause, Cause::Command(_))),
-            by_output: causes().any(|cause| matches!(cause, Cause::Output(_))),
+            by_command: named().next().is_some(),
+            as_tool: named().any(|(rule, _)| when(rule).is_some_and(|when| !when.runner)),
+            by_output: counted().any(|(_, cause)| matches!(cause, Cause::Output(_))),
         }
     }
 

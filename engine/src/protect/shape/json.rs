@@ -1,7 +1,7 @@
 //! JSON, known by its tokens. Only the depth is counted, so no nesting is too deep, and a document that was cut
 //! short still counts.
 
-use super::{Ending, LogMarks, Recognised};
+use super::{Ending, Marks, Recognised};
 
 /// Other lines that may stand around a document, such as a script runner's banner or a warning.
 const MAX_STRAY_LINES: u64 = 8;
@@ -30,7 +30,7 @@ struct Tally {
 
 #[derive(Default)]
 pub struct Json<'c> {
-    marks: LogMarks<'c>,
+    marks: Marks<'c>,
     state: State,
     /// The start of the number or literal being read.
     token: Vec<u8>,
@@ -44,7 +44,7 @@ pub struct Json<'c> {
 }
 
 impl<'c> Json<'c> {
-    pub fn new(marks: LogMarks<'c>) -> Self {
+    pub fn new(marks: Marks<'c>) -> Self {
         Self { marks, ..Self::default() }
     }
 
@@ -68,7 +68,7 @@ impl<'c> Json<'c> {
             self.state = State::Between;
         }
         self.end_line();
-        let is_log = self.tally.documents > 1 && self.marks.found_in(&self.first_record);
+        let is_log = self.tally.documents > 1 && self.marks.found_in(&String::from_utf8_lossy(&self.first_record));
         let is_quoted = self.stray_lines > 0 && recognised.by_command && ending == Ending::Failed;
         self.tally.documents > 0
             && self.stray_lines <= MAX_STRAY_LINES

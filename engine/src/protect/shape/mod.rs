@@ -1,10 +1,12 @@
 //! Knows exact content by its form. Each check gives up as soon as the text cannot be of its kind.
 
 mod diff;
+mod document;
 mod help;
 mod json;
 mod layout;
 mod table;
+mod writing;
 
 use super::entry::{Entry, Shape};
 use super::{Exact, Recognised};
@@ -26,6 +28,7 @@ pub(super) struct Shapes<'c> {
     /// The start of a line whose end is in a later chunk.
     unended: Vec<u8>,
     diff: diff::Diff,
+    document: document::Document<'c>,
     help: help::Help,
     json: json::Json<'c>,
     table: table::Table<'c>,
@@ -34,12 +37,18 @@ pub(super) struct Shapes<'c> {
 impl<'c> Shapes<'c> {
     pub fn new(catalog: &'c Catalog) -> Self {
         let entries: Vec<_> = Entry::all(catalog).filter(|entry| entry.protect.shape.is_some()).collect();
-        let marks = |shape| {
-            let of_shape = entries.iter().filter(|entry| entry.protect.shape == Some(shape));
-            LogMarks(of_shape.flat_map(|entry| &entry.protect.log_marks).collect())
-        };
-        let (json, table) = (json::Json::new(marks(Shape::Json)), table::Table::new(marks(Shape::Table)));
-        Self { entries, unended: Vec::new(), diff: diff::Diff::default(), help: help::Help::default(), json, table }
+        let of_shape = |shape| entries.iter().filter(move |entry| entry.protect.shape == Some(shape));
+        let log_marks = |shape| Marks(of_shape(shape).flat_map(|entry| &entry.protect.log_marks).collect());
+        let code_marks = Marks(of_shape(Shape::Document).flat_map(|entry| &entry.protect.code_marks).collect());
+        Self {
+            unended: Vec::new(),
+            diff: diff::Diff::default(),
+            document: document::Document::new(code_marks, log_marks(Shape::Document)),
+            help: help::Help::default(),
+            json: json::Json::new(log_marks(Shape::Json)),
+            table: table::Table::new(log_marks(Shape::Table)),
+            entries,
+        }
     }
 
     pub fn push(&mut self, chunk: &[u8]) {
@@ -49,7 +58,7 @@ impl<'c> Shapes<'c> {
             if !self.unended.is_empty() {
                 self.hold(&chunk[start..end]);
                 self.end_held_line();
-            } else if end > start {
+            } else {
                 self.line(&chunk[start..end.min(start + LINE_VIEW)]);
             }
             start = end + 1;
@@ -67,6 +76,9 @@ impl<'c> Shapes<'c> {
             let (holds, detail) = match entry.protect.shape? {
                 Shape::Diff => (self.diff.is_diff(recognised, ending), "the output holds a diff"),
                 Shape::Patch => (self.diff.is_patch(recognised, ending), "the output holds a patch"),
+                Shape::Document => {
+                    (self.document.is_document(recognised, ending), "the output is source code, settings or prose")
+                }
                 Shape::Help => (self.help.is_help(), "the output is help text"),
                 Shape::Json => (is_json, "the output is JSON"),
                 Shape::Table => (self.table.is_table(recognised, ending), "the output is a table"),
@@ -88,8 +100,9 @@ impl<'c> Shapes<'c> {
 
     fn line(&mut self, line: &[u8]) {
         let line = without_leading_colour(line.strip_suffix(b"\r").unwrap_or(line));
-        self.diff.line(line);
+        self.document.line(line);
         if !line.is_empty() {
+            self.diff.line(line);
             self.help.line(line);
             self.table.line(line);
         }
@@ -104,16 +117,16 @@ fn without_leading_colour(mut line: &[u8]) -> &[u8] {
     line
 }
 
-/// Texts that show a row to be a line of a log.
+/// Texts that show what kind of line a row is.
 #[derive(Default)]
-struct LogMarks<'c>(Vec<&'c Text>);
+struct Marks<'c>(Vec<&'c Text>);
 
-impl LogMarks<'_> {
+impl Marks<'_> {
     /// A mark that starts with a line end is found only at the start of the row.
-    fn found_in(&self, row: &[u8]) -> bool {
-        let row = String::from_utf8_lossy(row);
+    fn found_in(&self, row: &str) -> bool {
+        let trimmed = row.trim_start();
         self.0.iter().any(|mark| match mark.strip_prefix('\n') {
-            Some(start) => row.trim_start().starts_with(start),
+            Some(start) => trimmed.starts_with(start),
             None => row.contains(mark.as_str()),
         })
     }

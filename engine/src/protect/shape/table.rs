@@ -1,7 +1,7 @@
 //! Tables and query rows: most lines have the columns of the line before, and do not read like a log.
 
 use super::layout::{Columns, Layout};
-use super::{Ending, LogMarks, Recognised};
+use super::{Ending, Marks, Recognised};
 
 const MIN_ROWS: u64 = 4;
 /// Rows that are read for the signs of a log, and other lines after which the check may give up.
@@ -15,7 +15,7 @@ const STAMP_WITHIN: usize = 26;
 
 #[derive(Default)]
 pub struct Table<'c> {
-    marks: LogMarks<'c>,
+    marks: Marks<'c>,
     previous: Layout,
     /// The last line's first word, if it is all letters.
     label: Vec<u8>,
@@ -33,7 +33,7 @@ pub struct Table<'c> {
 }
 
 impl<'c> Table<'c> {
-    pub fn new(marks: LogMarks<'c>) -> Self {
+    pub fn new(marks: Marks<'c>) -> Self {
         Self { marks, ..Self::default() }
     }
 
@@ -103,7 +103,7 @@ impl<'c> Table<'c> {
     fn reads_like_log(&self, row: &[u8], columns: Columns) -> bool {
         let is_stamped = match columns {
             Columns::Record => return false,
-            Columns::Aligned => after_clock(&row[..row.len().min(STAMP_WITHIN)]).is_some(),
+            Columns::Aligned => starts_with_stamp(row),
             // A time that is a whole cell is data; a time with words after it starts a message.
             Columns::Delimited(delimiter) => row
                 .split(|&byte| byte == delimiter)
@@ -111,8 +111,12 @@ impl<'c> Table<'c> {
                 .any(|rest| rest.iter().any(u8::is_ascii_lowercase)),
         };
         let names_values = memchr::memchr_iter(b'=', row).count() > 1;
-        is_stamped || names_values || row.contains(&b'\r') || self.marks.found_in(row)
+        is_stamped || names_values || row.contains(&b'\r') || self.marks.found_in(&String::from_utf8_lossy(row))
     }
+}
+
+pub fn starts_with_stamp(row: &[u8]) -> bool {
+    after_clock(&row[..row.len().min(STAMP_WITHIN)]).is_some()
 }
 
 /// What follows the first `hh:mm:ss`.

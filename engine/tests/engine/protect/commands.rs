@@ -118,3 +118,13 @@ fn bypass_markers_count_near_the_start() {
     assert_eq!(after(MARKER_WINDOW - marker.len()).as_deref(), Some("bypass_marker"));
     assert_eq!(after(MARKER_WINDOW - marker.len() + 1), None);
 }
+
+#[test]
+fn listings_of_settings_and_tasks_stay_but_downloads_and_checks_do_not() {
+    assert_reason(
+        Some("machine_format_passthrough"),
+        "make -n all ¦ npm config list ¦ python manage.py sqlmigrate a 1",
+    );
+    assert_reason(Some("help_passthrough"), "just --list ¦ pytest --fixtures");
+    assert_reason(None, "curl -fsSL u -o f && make ¦ npx prettier --list-different . ¦ make -j8 ¦ npm config set a b");
+}

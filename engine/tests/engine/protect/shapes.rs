@@ -2,8 +2,8 @@ use squelch_engine::protect::Recognised;
 
 use super::{lines, reason, request};
 
-const UNKNOWN: Recognised = Recognised { by_command: false, by_output: false };
-const KNOWN: Recognised = Recognised { by_command: true, by_output: false };
+const UNKNOWN: Recognised = Recognised { by_command: false, as_tool: false, by_output: false };
+const KNOWN: Recognised = Recognised { by_command: true, as_tool: true, by_output: false };
 
 fn shape_of(output: &str, recognised: Recognised, exit_code: Option<i32>) -> Option<String> {
     reason(&request("./script", exit_code), recognised, output).map(|code| code.replace("_passthrough", ""))
@@ -77,10 +77,10 @@ fn json() {
             lines(50, |index| format!("[{index}] 4242")),
             lines(50, |index| format!(r#"{{"level":"info","msg":"request {index}"}}"#)),
             lines(50, |index| index.to_string()),
-            chatter(9) + &document,
             chatter(3) + "{}\n",
         ],
     );
+    assert_eq!(shape_of(&(chatter(9) + &document), UNKNOWN, Some(1)), None);
     assert_eq!(shape_of(&(chatter(8) + &document), UNKNOWN, Some(1)).as_deref(), Some("json"));
     assert_eq!(shape_of(&(chatter(8) + &document), KNOWN, Some(1)), None);
 }
@@ -155,4 +155,75 @@ fn documents_known_by_their_start() {
     let documents = ["<?xml version=\"1.0\"?>", "\u{feff}\n<!DOCTYPE html>", "---\napiVersion: v1", "#!/bin/sh"];
     assert_shapes(Some("machine_format"), &documents.map(|start| format!("{start}\n{}", chatter(900))));
     assert_shapes(None, &[chatter(1) + "<?xml"]);
+}
+
+const PROSE: &str = "# Releasing
+
+A release starts from a clean checkout of the main branch, never from a laptop's working copy.
+Tag the commit first, because the build reads its version from the tag.
+
+- Check that the changelog names every change that a user would notice.
+- Ask whoever is on call whether a deploy is under way.
+
+If the upload fails halfway, do not tag again. The same files can be sent twice.
+An error from the registry usually means that the token has expired.
+Announce the release once the mirrors have caught up with it.
+Nothing else needs doing, and the old packages stay where they are.
+";
+
+fn functions(count: usize) -> String {
+    lines(count, |index| format!("def check_{index}(value):\n    raise ValueError(\"error: {index}\")\n"))
+}
+
+#[test]
+fn source_code_settings_and_prose() {
+    let banner = "\n> app@1.0.0 show\n> node show.js\n\n".to_owned();
+    assert_shapes(
+        Some("document"),
+        &[
+            functions(100),
+            functions(100).replace('\n', "\r\n"),
+            banner + include_str!("../../../src/reduce.rs"),
+            include_str!("../../../../rules/commands/exact.toml").into(),
+            lines(100, |index| format!("OPTION_{index}=on")),
+            lines(100, |index| format!("[[package]]\nname = \"p{index}\"\nversion = \"1.{index}\"\n")),
+            lines(100, |index| format!("- name: {}\n  port: {index}", name(index))),
+            PROSE.into(),
+        ],
+    );
+}
+
+#[test]
+fn logs_that_look_written_are_no_documents() {
+    for line in [
+        "the worker has finished with the next batch of items",
+        "from cache: entry N",
+        "heartbeat(N)",
+        "step=N\nloss=0.N",
+        "  creating: dN/\n  inflating: dN/f",
+        "- Installing package-N",
+        "12:00:01 x_N = 1;",
+        "a.c:N:1: warning: unused\n  int x_N;",
+        "// noise N",
+    ] {
+        assert_shapes(None, &[lines(300, |index| line.replace('N', &index.to_string()))]);
+    }
+    assert_shapes(None, &[functions(50) + &chatter(101), chatter(300) + &functions(300)]);
+}
+
+#[test]
+fn a_failure_or_a_known_tool_that_quotes_a_document_is_reporting() {
+    let is_exact = |output: &str, recognised, exit_code| shape_of(output, recognised, exit_code).is_some();
+    assert!(is_exact(&functions(50), UNKNOWN, None) && !is_exact(&functions(50), UNKNOWN, Some(1)));
+    assert!(is_exact(&functions(50), KNOWN, Some(0)) && !is_exact(PROSE, KNOWN, Some(0)));
+
+    let reporting = |count| functions(50) + &lines(count, |index| format!("t.py:{index}: AssertionError"));
+    assert!(is_exact(&reporting(5), UNKNOWN, Some(0)) && !is_exact(&reporting(6), UNKNOWN, Some(0)));
+    assert!(is_exact(&reporting(1), KNOWN, Some(0)) && !is_exact(&reporting(2), KNOWN, Some(0)));
+}
+
+#[test]
+fn a_document_has_from_8_to_20_000_lines() {
+    let is_exact = |count| shape_of(&lines(count, |index| format!("a{index} = 1")), UNKNOWN, Some(0)).is_some();
+    assert_eq!([7, 8, 20_000, 20_001].map(is_exact), [false, true, true, false]);
 }
