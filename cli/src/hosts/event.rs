@@ -82,7 +82,9 @@ impl Event {
         let typed = self.command.split(|letter: char| letter.is_whitespace() || ";&|()".contains(letter));
         let typed = typed.filter(|word| !word.is_empty()).map(|word| word.replace(['\'', '"', '\\'], "")).collect();
         let programs = command::classify(&library::load(&self.context).catalog, &self.command).invocations;
-        std::iter::once(typed).chain(programs.into_iter().map(|program| program.argv)).collect()
+        // Those are only the programs whose output is shown, but a rule also applies to the others.
+        let simple = command::simple_commands(&self.command).into_iter().flatten().map(|simple| simple.argv);
+        std::iter::once(typed).chain(programs.into_iter().map(|program| program.argv)).chain(simple).collect()
     }
 
     /// The working folder and those above it, any of which may hold a project's settings.

@@ -100,3 +100,15 @@ fn rules_on_the_hosts_command_line_stop_wrapping() {
     }
     assert_eq!(reply_with(&sandbox, HOST, &event, &[("CLAUDE_PID", "unknown")]), Value::Null);
 }
+
+#[test]
+fn a_rule_also_counts_for_a_command_whose_output_is_not_shown() {
+    let sandbox = Sandbox::default();
+    for line in ["tag=`touch stamp` && make test", "touch >/dev/null 2>&1 stamp; make test"] {
+        let event = with_command(&recorded(&sandbox, HOST, "PreToolUse")[0], line);
+        for (rule, is_wrapped) in [("Bash(touch other)", true), ("Bash(touch stamp)", false)] {
+            sandbox.write(".claude/settings.json", json!({"permissions": {"deny": [rule]}}).to_string());
+            assert_eq!(reply(&sandbox, HOST, &event).is_object(), is_wrapped, "{rule} on {line}");
+        }
+    }
+}
