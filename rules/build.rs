@@ -52,6 +52,8 @@ fn summary(file: &Table) -> String {
             lines.push(format!("section {section}"));
         }
     }
+    let uses = file.get("use").and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str);
+    lines.extend(uses.map(|id| format!("use {id}")));
     let when = |key: &str| -> Vec<&str> {
         let values = file.get("when").and_then(|when| when.get(key)).and_then(Value::as_array);
         values.into_iter().flatten().filter_map(Value::as_str).collect()

@@ -56,7 +56,11 @@ impl Selection {
         let mut cases = Vec::new();
         for folder in if self.folders.is_empty() { &default[..] } else { &self.folders } {
             let before = cases.len();
-            collect(folder, &mut cases).with_context(|| format!("cannot read goldens from {}", folder.display()))?;
+            // Nobody named the default folder, so it is only empty if it is not there.
+            if !self.folders.is_empty() || folder.exists() {
+                collect(folder, &mut cases)
+                    .with_context(|| format!("cannot read goldens from {}", folder.display()))?;
+            }
             anyhow::ensure!(
                 cases.len() > before,
                 "{} holds no golden; `squelch golden add` records one",

@@ -30,7 +30,7 @@ pub struct Replaced {
     pub disabled: bool,
 }
 
-/// A file or folder whose rules are not in force.
+/// A file or folder whose rules are not in force, or not all of them.
 pub struct Skipped {
     pub path: PathBuf,
     pub why: Skip,
@@ -46,6 +46,8 @@ pub enum Skip {
     /// New or edited since the project was trusted.
     Changed,
     Refused(Refusal),
+    /// The rule applies without the one that it names in `use`.
+    UnknownUse(String),
 }
 
 impl fmt::Display for Skipped {
@@ -60,6 +62,7 @@ impl fmt::Display for Skipped {
             Skip::Untrusted => format!("skipped {path}: it is not trusted; {trust}"),
             Skip::Changed => format!("skipped {path}: it has changed since the project was trusted; {trust}"),
             Skip::Refused(refusal) => format!("skipped {path}: {refusal}; {check}"),
+            Skip::UnknownUse(id) => format!("skipped `{id}` in the `use` of {path}: no rule has that id; {check}"),
         }))
     }
 }
@@ -125,6 +128,15 @@ impl Assembly {
         }));
         self.catalog = std::mem::take(&mut self.catalog).overlay(rules);
     }
+
+    /// Built-in rules are left out: one of them lacks a rule only where the user has disabled it.
+    fn note_unknown_uses(&mut self) {
+        for rule in self.catalog.rules().iter().filter(|rule| rule.layer != Layer::BuiltIn) {
+            let unknown = rule.summary.uses().filter(|id| self.catalog.get(id).is_none());
+            let path = Path::new(&*rule.path);
+            self.skipped.extend(unknown.map(|id| Skipped { path: path.into(), why: Skip::UnknownUse(id.into()) }));
+        }
+    }
 }
 
 pub(super) fn assemble(context: &Context, layers: &Layers) -> Assembly {
@@ -134,6 +146,7 @@ pub(super) fn assemble(context: &Context, layers: &Layers) -> Assembly {
         let rules = assembly.admit(context, folder, layers);
         assembly.lay(rules);
     }
+    assembly.note_unknown_uses();
     assembly
 }
 

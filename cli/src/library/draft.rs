@@ -4,9 +4,10 @@ use std::fmt::{self, Write};
 
 use regex::{Regex, RegexSet};
 use squelch_engine::command::{Invocation, classify};
+use squelch_engine::protect::{Protection, Recognised};
 use squelch_engine::redact::redact;
-use squelch_engine::rule::SCHEMA;
-use squelch_engine::{Catalog, Template};
+use squelch_engine::rule::{Rule, SCHEMA};
+use squelch_engine::{Catalog, Request, Template};
 
 use crate::colour::printable;
 
@@ -52,10 +53,30 @@ impl Draft {
         })
     }
 
+    /// Why the draft may not do what its author expects. `catalog` is without the draft.
+    pub fn warnings(&self, catalog: &Catalog, command: &str, sample: &str) -> Vec<String> {
+        let claims = |rule: &&Rule| {
+            let when = rule.file().and_then(|file| file.when.as_ref());
+            rule.id() != self.id && when.is_some_and(|when| when.argv.iter().any(|argv| argv.as_str() == self.argv))
+        };
+        let rivals = catalog.rules().iter().filter(claims).map(|rule| {
+            let id = rule.id();
+            format!(
+                "the rule `{id}` claims `{}` too; to change that one, start from `squelch rules show {id}`",
+                self.argv
+            )
+        });
+        let request = Request { command: command.into(), ..Request::default() };
+        let mut protection = Protection::new(catalog, &request, &classify(catalog, command));
+        protection.push(sample.as_bytes());
+        let exact = protection.finish(Recognised { by_command: true, as_tool: true, by_output: false }, None);
+        rivals.chain(exact.map(|exact| format!("no rule will cut this sample, because {}", exact.detail))).collect()
+    }
+
     fn write_table(&self, out: &mut impl Write, template: &Template) -> fmt::Result {
         writeln!(out, "\n# {} of {} lines, such as: {}", template.count, self.sample_lines, example(template))?;
         writeln!(out, "[[lines]]\nmatch = {}\nkeep = \"count\"", quoted(&template.pattern))?;
-        label(template).iter().try_for_each(|label| writeln!(out, "label = {}", quoted(label)))
+        label(template, &self.noise).iter().try_for_each(|label| writeln!(out, "label = {}", quoted(label)))
     }
 }
 
@@ -178,14 +199,15 @@ fn free_id(catalog: &Catalog, words: &[&str]) -> String {
     candidates.find(|id| !id.is_empty() && catalog.get(id).is_none()).expect("there are more numbers than rules")
 }
 
-/// The first word that all the template's lines share.
-fn label(template: &Template) -> Option<String> {
-    let mut words = template.example.split(|letter: char| !letter.is_ascii_alphanumeric());
-    let word = words.find(|word| {
+/// The first word that all the template's lines share, and if possible no other table's.
+fn label(template: &Template, tables: &[Template]) -> Option<String> {
+    let words = template.example.split(|letter: char| !letter.is_ascii_alphanumeric());
+    let shared = words.filter(|word| {
         LABEL_WORD_LETTERS.contains(&word.len())
             && word.chars().all(char::is_alphabetic)
             && template.pattern.contains(word)
-    })?;
+    });
+    let word = shared.min_by_key(|word| tables.iter().filter(|table| table.pattern.contains(word)).count())?;
     Some(format!("{} lines", word.to_lowercase()))
 }
 

@@ -41,6 +41,7 @@ impl Summary {
             lines.push("disabled true".into());
         }
         lines.extend(file.sections().map(|section| format!("section {}", section.name())));
+        lines.extend(file.uses.iter().map(|id| format!("use {}", id.as_str())));
         if let Some(when) = &file.when {
             let mut programs: Vec<&str> = when.argv.iter().filter_map(|argv| argv.split_whitespace().next()).collect();
             programs.sort_unstable();
@@ -62,6 +63,10 @@ impl Summary {
 
     pub fn has(&self, section: Section) -> bool {
         self.values("section ").any(|name| name == section.name())
+    }
+
+    pub fn uses(&self) -> impl Iterator<Item = &str> {
+        self.values("use ")
     }
 
     /// The first word of each `when.argv` pattern.

@@ -102,7 +102,7 @@ fn a_project_is_checked_before_it_is_trusted() {
 fn the_schema_names_every_key_that_the_built_in_rules_use() {
     let schema = Sandbox::default().run(&["rules", "schema"], "").ok().json();
     assert_eq!(schema["additionalProperties"], false);
-    for (path, _, text) in squelch_rules::FILES {
+    for (path, _, text, _) in squelch_rules::FILES {
         for key in text.parse::<toml::Table>().unwrap().keys() {
             assert!(schema["properties"].get(key).is_some(), "{path}: {key}");
         }

@@ -99,3 +99,19 @@ fn a_sample_in_any_encoding_gives_the_same_draft() {
         assert_eq!(new(&sandbox, "acme", &[], sample).stdout, clean);
     }
 }
+
+#[test]
+fn a_draft_that_would_collide_or_never_cut_comes_with_a_warning() {
+    let sandbox = Sandbox::default();
+    assert_one_warning(&new(&sandbox, "pytest", &[], log()).ok(), &["squelch rules show pytest"]);
+    assert_one_warning(&new(&sandbox, "cat build.log", &[], log()).ok(), &["no rule will cut", "`cat`"]);
+    assert_eq!(new(&sandbox, "pytest", &["--id", "pytest"], log()).ok().stderr, "");
+}
+
+#[test]
+fn labels_tell_the_tables_apart() {
+    let sample = "[acme] fetch the shard\n".repeat(9) + &"[acme] link it\n".repeat(8);
+    let labels = tables(&new(&Sandbox::default(), "acme", &[], sample).ok());
+    let labels: Vec<_> = labels.iter().map(|table| table["label"].as_str().unwrap()).collect();
+    assert_eq!(labels, ["fetch lines", "link lines"]);
+}

@@ -142,3 +142,17 @@ fn a_folder_may_hold_as_many_entries_as_the_limit() {
     add(0);
     assert_one_warning(&reduce(&sandbox, &[]), &["more than 10000"]);
 }
+
+#[test]
+fn a_use_that_names_no_rule_costs_one_warning_and_the_rest_of_the_rule_applies() {
+    let sandbox = Sandbox::default();
+    let using = |id: &str| rule("acme", "steps").replace("[when]", &format!("use = [\"{id}\"]\n[when]"));
+    install(&sandbox, USER, "acme.toml", using("shared"));
+    // The second run reads the index.
+    for run in [reduce(&sandbox, &[]), reduce(&sandbox, &[])] {
+        assert_one_warning(&run, &["acme.toml", "`shared`", "rules check"]);
+        assert!(counted(&run, "steps"));
+    }
+    install(&sandbox, "later", "shared.toml", bare("shared", ""));
+    assert_eq!(reduce(&sandbox, &["--rules-dir", "later"]).stderr, "");
+}

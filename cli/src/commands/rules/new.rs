@@ -35,7 +35,8 @@ pub struct Args {
 
 pub fn run(context: &Context, args: &Args) -> anyhow::Result<ExitCode> {
     let sample = crate::golden::read_sample(args.file.as_deref())?;
-    let draft = Draft::new(&library::load(context).catalog, &args.command, args.id.clone(), &sample)?;
+    let catalog = library::load(context).catalog;
+    let draft = Draft::new(&catalog, &args.command, args.id.clone(), &sample)?;
     let text = draft.to_string();
     if let Err(problems) = RuleFile::parse(&text) {
         let problem = &problems[0];
@@ -44,6 +45,9 @@ pub fn run(context: &Context, args: &Args) -> anyhow::Result<ExitCode> {
     let path = folder(context, args)?.map(|folder| folder.join(format!("{}.toml", draft.id)));
     if let Some(path) = &path {
         create(path, &text).with_context(|| format!("cannot create {}", path.display()))?;
+    }
+    for warning in draft.warnings(&catalog, &args.command, &sample) {
+        writeln!(std::io::stderr(), "squelch: {warning}")?;
     }
 
     let mut out = std::io::stdout().lock();
