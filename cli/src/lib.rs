@@ -6,6 +6,7 @@ mod colour;
 mod commands;
 pub mod config;
 pub mod context;
+mod env_file;
 pub mod envelope;
 pub mod evidence;
 pub mod golden;

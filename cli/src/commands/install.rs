@@ -51,7 +51,7 @@ pub(super) struct HermesFlags {
     /// Where memories are kept [default: embedded, unless the profile uses an AgentMemory server]
     #[arg(long, requires = "memory")]
     backend: Option<BackendKind>,
-    /// Also register `squelch mcp` under mcp_servers
+    /// Also register `squelch mcp` under mcp_servers; with an AgentMemory server, that bridges its unscoped tools too
     #[arg(long)]
     with_mcp: bool,
     /// The Hermes launcher, whose packages are searched for rival plugins [default: hermes on PATH]

@@ -13,6 +13,7 @@ use super::receipt::Receipt;
 use super::settings::{SettingsFile, Syntax};
 use crate::context::{Context, profile_data_dir};
 use crate::hosts::hermes::PLUGIN_FILES;
+use crate::memory::profile::VARIABLES;
 use crate::memory::setup::{BackendKind, Choice};
 use crate::memory::{self, SKILLS};
 
@@ -44,8 +45,9 @@ impl Hermes {
         config.edit(&Edit::Drop(DISABLED, NAME.into()))?;
         let choice = options.memory.then(|| self.select_memory(context, options, &mut config, &mut receipt));
         let choice = choice.transpose()?;
-        if options.with_mcp {
-            self.register_mcp(options.force, &mut config, &mut receipt)?;
+        let mcp = options.with_mcp.then(|| self.backend(context, &config, choice.as_ref())).transpose()?;
+        if let Some(backend) = mcp {
+            self.register_mcp(backend, options.force, &mut config, &mut receipt)?;
         }
 
         files::copy_binary(&self.binary(), &mut plan)?;
@@ -53,7 +55,7 @@ impl Hermes {
         let rivals = rivals::find(&self.0, &config.document, options.launcher);
         config.save(&mut plan, &mut receipt.settings)?;
         receipt.save(&self.receipt_path(), &mut plan)?;
-        self.explain(context, choice.as_ref(), options.with_mcp, &mut plan);
+        self.explain(context, choice.as_ref(), mcp, &mut plan);
         rivals.into_iter().for_each(|rival| plan.note(format!("Warning: {rival}.")));
         Ok((plan, choice))
     }
@@ -121,7 +123,7 @@ impl Hermes {
         config: &mut SettingsFile,
         receipt: &mut Receipt,
     ) -> anyhow::Result<Choice> {
-        let previous = config.get(PROVIDER).and_then(Value::as_str).map(str::trim).filter(|name| !name.is_empty());
+        let previous = provider(config);
         if let Some(other) = previous.filter(|&name| name != NAME && !options.force) {
             anyhow::bail!(
                 "this profile uses the memory provider {other:?}, so nothing was changed. \
@@ -133,10 +135,45 @@ impl Hermes {
         Ok(choice)
     }
 
-    fn register_mcp(&self, force: bool, config: &mut SettingsFile, receipt: &mut Receipt) -> anyhow::Result<()> {
-        let binary = self.binary();
-        let wanted = json!({"command": as_text(&binary)?, "args": ["--hermes-home", as_text(&self.0)?, "mcp"]});
+    /// The backend that this install chooses, or else the one that the profile has.
+    fn backend(
+        &self,
+        context: &Context,
+        config: &SettingsFile,
+        chosen: Option<&Choice>,
+    ) -> anyhow::Result<BackendKind> {
+        match chosen {
+            Some(choice) => Ok(choice.backend),
+            None => Ok(memory::setup::choose(&self.context(context), provider(config), None)?.backend),
+        }
+    }
+
+    fn mcp_entry(&self, backend: BackendKind) -> anyhow::Result<Value> {
+        let (binary, home) = (self.binary(), as_text(&self.0)?);
+        let command = as_text(&binary)?;
+        Ok(match backend {
+            BackendKind::Embedded => json!({"command": command, "args": ["--hermes-home", home, "mcp"]}),
+            BackendKind::Server => {
+                // Hermes fills these in from its secret scope, so the file holds no credential.
+                let env: Value = VARIABLES.into_iter().map(|name| (name, format!("${{{name}}}"))).collect();
+                json!({"command": command, "args": ["--hermes-home", home, "mcp", "--bridge"], "env": env})
+            }
+        })
+    }
+
+    fn register_mcp(
+        &self,
+        backend: BackendKind,
+        force: bool,
+        config: &mut SettingsFile,
+        receipt: &mut Receipt,
+    ) -> anyhow::Result<()> {
+        let wanted = self.mcp_entry(backend)?;
         if let Some(entry) = config.get(MCP_ENTRY).filter(|entry| !entry.is_null()) {
+            // An entry as we wrote it follows the backend, and is nothing for an uninstall to put back.
+            if *entry == self.mcp_entry(BackendKind::Embedded)? || *entry == self.mcp_entry(BackendKind::Server)? {
+                return config.edit(&Edit::Set(MCP_ENTRY, wanted));
+            }
             let is_disabled = entry["enabled"] == false;
             // The user may have added arguments, a timeout or a tool filter to our entry.
             if entry["command"] == wanted["command"] && !is_disabled {
@@ -151,7 +188,7 @@ impl Hermes {
         config.edit_recording(&Edit::Set(MCP_ENTRY, wanted), &mut receipt.settings)
     }
 
-    fn explain(&self, context: &Context, memory: Option<&Choice>, with_mcp: bool, plan: &mut Plan) {
+    fn explain(&self, context: &Context, memory: Option<&Choice>, mcp: Option<BackendKind>, plan: &mut Plan) {
         let (evidence, rewrite) = ("SQUELCH_HERMES_EVIDENCE=false", "SQUELCH_REWRITE_MODE=off");
         plan.note(notes::effects(&self.context(context), "this Hermes profile", evidence, Some(rewrite)));
         if let Some(choice) = memory {
@@ -161,13 +198,26 @@ impl Hermes {
                 choice.describe()
             ));
         }
-        if with_mcp {
-            plan.note("The MCP server sees all of this profile's evidence, whichever conversation stored it.");
+        if mcp.is_some() {
+            plan.note(
+                "The MCP server cannot tell who is asking. On a gateway, every author who can call its tools reaches\n\
+                 all of this profile's evidence and, if memory is on, the owner's memories.",
+            );
+        }
+        if mcp == Some(BackendKind::Server) {
+            plan.note(
+                "With --bridge among its arguments it also offers the AgentMemory server's own tools, which read and\n\
+                 delete the records of every project and identity there.",
+            );
         }
         plan.note(
             "Restart Hermes, and its gateway if one runs, to load the plugin. `squelch doctor` checks the set-up.",
         );
     }
+}
+
+fn provider(config: &SettingsFile) -> Option<&str> {
+    config.get(PROVIDER).and_then(Value::as_str).map(str::trim).filter(|name| !name.is_empty())
 }
 
 pub(super) fn has_memory(config: &SettingsFile) -> bool {

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::error::{Code, Result};
 use crate::context::{Context, profile_data_dir};
-use crate::text_file;
+use crate::{env_file, text_file};
 
 pub const URL: &str = "AGENTMEMORY_URL";
 pub const SECRET: &str = "AGENTMEMORY_SECRET";
@@ -37,7 +37,7 @@ impl Profile {
         let inherited = VARIABLES.iter().filter_map(|&name| Some((name.into(), context.var(name)?)));
         let mut profile = Self::new(context, inherited.collect())?;
         let text = read_optional(&profile.home.join(".env"))?.unwrap_or_default();
-        profile.variables.extend(text.lines().filter_map(assignment));
+        profile.variables.extend(env_file::assignments(&text).filter(|(name, _)| VARIABLES.contains(&name.as_str())));
         Ok(profile)
     }
 
@@ -110,23 +110,4 @@ fn without_verbatim_prefix(path: PathBuf) -> PathBuf {
         Some(rest) => rest.strip_prefix(r"UNC\").map_or_else(|| rest.into(), |share| format!(r"\\{share}").into()),
         None => path,
     }
-}
-
-/// One line of a `.env` file, if it sets one of our variables.
-fn assignment(line: &str) -> Option<(String, String)> {
-    let line = line.trim();
-    let (name, raw) = line.strip_prefix("export ").unwrap_or(line).split_once('=')?;
-    let name = VARIABLES.into_iter().find(|&known| known == name.trim())?;
-    let mut characters = raw.trim().chars().peekable();
-    let quote = characters.next_if(|&first| first == '"' || first == '\'');
-    let mut value = String::new();
-    while let Some(character) = characters.next() {
-        match (quote, character) {
-            (Some('"'), '\\') => value.push(characters.next_if(|&next| next == '"' || next == '\\').unwrap_or('\\')),
-            (Some(quote), _) if quote == character => break,
-            (None, '#') if value.ends_with(char::is_whitespace) => break,
-            _ => value.push(character),
-        }
-    }
-    Some((name.into(), value))
 }

@@ -79,12 +79,15 @@ pub fn choose(
     Ok(choose_for(&Profile::outside_hermes(context)?, previous_provider, requested)?)
 }
 
-/// One line for `doctor`, or `None` if memory is not set up.
-pub fn describe(context: &Context) -> Option<String> {
-    let described = Profile::outside_hermes(context).and_then(|profile| {
-        recorded(&profile)?.map(|_| Store::open(context, &profile).and_then(|_| summary(&profile))).transpose()
-    });
-    described.unwrap_or_else(|error| Some(format!("unusable: {error}")))
+/// One line for `doctor`, or `None` if memory is not set up. It contacts no server.
+pub fn examine(context: &Context) -> Result<Option<String>> {
+    let profile = Profile::outside_hermes(context)?;
+    let Some(backend) = recorded(&profile)? else { return Ok(None) };
+    Store::open(context, &profile)?;
+    if backend == BackendKind::Embedded {
+        Embedded::new(&profile.data_dir()).check()?;
+    }
+    summary(&profile).map(Some)
 }
 
 /// The backend in force, and where it is.

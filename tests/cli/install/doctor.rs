@@ -122,3 +122,20 @@ fn rivals_are_found_in_folders_and_packages() {
     assert_eq!(warnings.lines().count(), expected.len(), "{warnings}");
     assert!(warnings.lines().zip(expected).all(|(line, expected)| line.contains(expected)), "{warnings}");
 }
+
+#[test]
+fn a_damaged_memory_is_a_problem_and_a_data_folder_that_takes_no_file_is_a_warning() {
+    let sandbox = Sandbox::default();
+    sandbox.run(&["install", "hermes", "--memory"], "").ok();
+    sandbox.run(&["memory", "save", "a fact"], "").ok();
+    let before = snapshot(&sandbox);
+    assert_eq!(messages(&doctor(&sandbox).ok(), "warning"), "");
+    assert!(snapshot(&sandbox) == before);
+
+    sandbox.write(".hermes/plugin-data/squelch/memory.db", "not a database");
+    let in_the_way = sandbox.write("a-file", "");
+    let run = feed(sandbox.command(&["doctor", "--json"]).env("SQUELCH_DATA_DIR", in_the_way.join("data")), "");
+    assert_eq!(run.code, Some(1));
+    assert!(messages(&run, "problem").starts_with("hermes: memory is unusable"), "{run:?}");
+    assert!(messages(&run, "warning").starts_with("squelch: nothing can be stored"), "{run:?}");
+}

@@ -225,3 +225,19 @@ fn the_mcp_entry_runs_and_leaves_other_entries_and_the_users_additions() {
     sandbox.run(&["uninstall", "hermes", "--hermes-home", home], "").ok();
     assert_eq!(read(&sandbox, name), "mcp_servers:\n  other: {command: x}\n  squelch:\n    command: mine\n");
 }
+
+#[test]
+fn the_mcp_entry_bridges_while_the_backend_is_a_server() {
+    let sandbox = with_config("model: m\n");
+    for (backend, bridges) in [("server", true), ("embedded", false), ("server", true)] {
+        let said = sandbox.run(&["install", "hermes", "--memory", "--backend", backend, "--with-mcp"], "").ok().stdout;
+        let entry = config(&sandbox)["mcp_servers"]["squelch"].take();
+        assert_eq!(entry["args"].as_array().unwrap().contains(&json!("--bridge")), bridges);
+        assert_eq!(entry["env"]["AGENTMEMORY_SECRET"] == "${AGENTMEMORY_SECRET}", bridges);
+        assert!(said.contains("the owner's memories") && said.contains("every project") == bridges, "{said}");
+    }
+    assert!(sandbox.run(&["install", "hermes", "--with-mcp"], "").ok().stdout.starts_with("Nothing to change."));
+    sandbox.write(CONFIG, format!("{}added: later\n", read(&sandbox, CONFIG)));
+    sandbox.run(UNINSTALL, "").ok();
+    assert_eq!(read(&sandbox, CONFIG), "model: m\nadded: later\n");
+}

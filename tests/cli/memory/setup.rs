@@ -3,7 +3,7 @@
 use squelch::memory::error::Code;
 use squelch::memory::server::Endpoint;
 use squelch::memory::setup::BackendKind::{Embedded, Server};
-use squelch::memory::setup::{choose, describe};
+use squelch::memory::setup::{choose, examine};
 
 use super::{assert_refused, context, memory, recall, save};
 use crate::support::Sandbox;
@@ -80,4 +80,9 @@ fn a_newer_or_damaged_choice_is_an_error_and_not_a_default() {
         sandbox.write(".hermes/plugin-data/squelch/memory.json", text);
         assert_refused(&memory(&sandbox, &["save", "quokka"]), cause);
     }
+}
+
+/// What `doctor` says of the backend, or of what is wrong with it.
+fn describe(context: &squelch::context::Context) -> Option<String> {
+    examine(context).unwrap_or_else(|error| Some(format!("unusable: {error}")))
 }

@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use super::report::Section;
 use super::rivals;
 use crate::config::{self, Source};
-use crate::context::Context;
+use crate::context::{Context, profile_data_dir};
 use crate::hosts::Host;
 use crate::install::edit;
 use crate::install::files::{self, State};
 use crate::install::hermes::{DISABLED, ENABLED, Hermes, MCP_ENTRY, NAME, has_memory, shipped_files};
-use crate::{memory, text_file};
+use crate::{env_file, memory, text_file};
 
 const INSTALL: &str = "run `squelch install hermes`";
 
@@ -30,9 +30,13 @@ pub fn examine(context: &Context, hermes: &Hermes, launcher: &str) -> Section {
             (true, _) => section.pass("the plugin is enabled"),
         }
         if has_memory(config) {
-            let backend = memory::setup::describe(&hermes.context(context));
-            section.inform(format!("memory: {}", backend.as_deref().unwrap_or("no backend is chosen yet")));
+            match memory::setup::examine(&hermes.context(context)) {
+                Ok(Some(backend)) => section.inform(format!("memory: {backend}")),
+                Ok(None) => section.inform("memory: no backend is chosen yet"),
+                Err(error) => section.fail(format!("memory is unusable: {error}")),
+            }
         }
+        super::examine_data_folder(section, &profile_data_dir(&hermes.0));
         if config.get(MCP_ENTRY).is_some() {
             section.inform("the MCP server is registered");
         }
@@ -64,12 +68,7 @@ fn examine_files(section: &mut Section, hermes: &Hermes, with_skills: bool) -> a
 /// Hermes loads the profile's `.env` over its environment, so settings there differ from those in this shell.
 fn examine_variables(section: &mut Section, hermes: &Hermes, context: &Context) {
     let text = text_file::read(&hermes.0.join(".env")).unwrap_or_default();
-    let assignment = |line: &str| {
-        let (name, value) = line.trim().trim_start_matches("export ").split_once('=')?;
-        let value = value.split(" #").next()?.trim().trim_matches(['"', '\'']);
-        Some((name.trim().to_owned(), Some(value.to_owned())))
-    };
-    let vars: BTreeMap<_, _> = text.lines().filter_map(assignment).collect();
+    let vars: BTreeMap<_, _> = env_file::assignments(&text).map(|(name, value)| (name, Some(value))).collect();
     let is_from_file = |source: &Source| matches!(source, Source::Variable(name) if vars.contains_key(name));
     let context = Context { vars: vars.clone(), ..context.clone() };
     for setting in config::all() {

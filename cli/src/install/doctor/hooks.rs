@@ -11,8 +11,9 @@ pub fn examine(hooks: &Hooks) -> Section {
         let settings = match hooks.settings() {
             Err(error) if was_installed => return Err(error),
             Ok(settings) if was_installed || !hooks.registered(&settings, adapter.after.event).is_empty() => settings,
-            _ => {
+            unused => {
                 section.not_installed();
+                unused.err().iter().for_each(|error| section.inform(format!("{error:#}")));
                 return Ok(());
             }
         };

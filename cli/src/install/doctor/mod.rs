@@ -55,6 +55,7 @@ fn own_section(context: &Context) -> anyhow::Result<Section> {
             }
         }
         section.inform(context.data_dir().map_or("no data folder".into(), |data| format!("data: {}", data.display())));
+        context.data_dir().iter().for_each(|folder| examine_data_folder(section, folder));
         for key in file.unknown_keys() {
             section.warn(format!("config.toml: `{key}` is ignored: there is no such setting"));
         }
@@ -68,6 +69,14 @@ fn own_section(context: &Context) -> anyhow::Result<Section> {
         section.pass(round_trip::compact(&binary, Host::Hermes)?);
         Ok(())
     }))
+}
+
+/// Hooks fail open, so nothing else would tell the user that no evidence is being kept.
+fn examine_data_folder(section: &mut Section, folder: &Path) {
+    // An unnamed file leaves nothing behind.
+    if let Some(Err(error)) = folder.ancestors().find(|path| path.exists()).map(tempfile::tempfile_in) {
+        section.warn(format!("nothing can be stored in {}: {}", folder.display(), error.kind()));
+    }
 }
 
 fn describe_ignored(setting: &Setting, ignored: &Ignored) -> String {

@@ -32,6 +32,11 @@ impl Embedded {
         &self.path
     }
 
+    /// Fails if the file is there and is not a database that this release reads.
+    pub fn check(&self) -> Result<()> {
+        self.read(|_| Ok(()))
+    }
+
     /// Saves many memories in one transaction.
     pub fn save_all(&self, scope: &Scope, drafts: &[Draft]) -> Result<()> {
         self.write(|connection| drafts.iter().try_for_each(|draft| insert(connection, scope, &saved(scope, draft))))
