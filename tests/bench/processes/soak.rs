@@ -36,7 +36,7 @@ pub fn run(scratch: &Scratch, report: &mut Report) -> Result<()> {
             "The targets: no wrong reply, and at most {} more in the last fifth than in the second.",
             size(MAX_GROWTH)
         ),
-        &["Events", "Threads", "Time", "Wrong replies", "Memory, second fifth", "Memory, last fifth"],
+        &["Events", "Threads", "Time", "Wrong replies", "Memory in each fifth"],
     )?;
     scratch.write(".hermes/config.yaml", "{}\n")?;
     let (server, mut replies) = Server::squelch(scratch)?;
@@ -66,8 +66,8 @@ pub fn run(scratch: &Scratch, report: &mut Report) -> Result<()> {
         (None, None) => Verdict::NoTarget,
     };
     let [events, threads, wrong] = [soak.sent.into_inner(), THREADS, faults.len()].map(|count| count.to_string());
-    let [early, late] = [early, late].map(|bytes| bytes.map_or("unknown".into(), size));
-    Ok(report.row(&[&events, &threads, &time(elapsed), &wrong, &early, &late], verdict)?)
+    let fifths: Vec<String> = (0..5).filter_map(fifth).map(size).collect();
+    Ok(report.row(&[&events, &threads, &time(elapsed), &wrong, &fifths.join(", ")], verdict)?)
 }
 
 struct Client<'s> {
