@@ -28,3 +28,10 @@ fn a_block_scalar_that_ends_the_file_gains_no_line_end() {
     let edited = yaml::apply("soul: |\n  kind", &Edit::Set(&["b"], 1.into()));
     assert_eq!(edited.as_deref(), Ok("b: 1\nsoul: |\n  kind"));
 }
+
+#[test]
+fn a_comma_never_touches_the_colon_of_a_key_without_a_value() {
+    let add = Edit::Add(&["p", "e"], "s".into());
+    assert_eq!(yaml::apply("p: {d: }", &add).as_deref(), Ok("p: {d: , e: [s] }"));
+    assert_eq!(yaml::apply("p: {e: [d: ]}", &add).as_deref(), Ok("p: {e: [d: , s ]}"));
+}

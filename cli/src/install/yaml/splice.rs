@@ -31,7 +31,7 @@ impl Source<'_> {
         match mapping {
             Some(node @ Node { shape: Shape::Mapping { flow: true, entries }, .. }) => {
                 let last = entries.last().map(|entry| entry.value.end);
-                vec![vec![Self::append_to_flow(node, last, render::inline_entry(key, value))]]
+                vec![vec![self.append_to_flow(node, last, render::inline_entry(key, value))]]
             }
             Some(node @ Node { shape: Shape::Mapping { .. }, .. }) => {
                 let indent = self.column(node.start);
@@ -70,7 +70,7 @@ impl Source<'_> {
     pub fn append_item(self, list: &Node, item: &Value) -> Splices {
         match &list.shape {
             Shape::List { flow: true, items } => {
-                vec![Self::append_to_flow(list, items.last().map(|last| last.end), render::inline(item))]
+                vec![self.append_to_flow(list, items.last().map(|last| last.end), render::inline(item))]
             }
             _ => {
                 let lead = &self.0[self.line_start(list.start)..list.start];
@@ -96,8 +96,10 @@ impl Source<'_> {
         emptied.into_iter().chain([self.delete_lines(span)]).collect()
     }
 
-    fn append_to_flow(collection: &Node, last_end: Option<usize>, text: String) -> (Range<usize>, String) {
+    fn append_to_flow(self, collection: &Node, last_end: Option<usize>, text: String) -> (Range<usize>, String) {
         match last_end {
+            // After a key without a value, libyaml refuses a comma that touches the colon.
+            Some(end) if self.0[..end].ends_with(':') => (end..end, format!(" , {text}")),
             Some(end) => (end..end, format!(", {text}")),
             None => (collection.start + 1..collection.start + 1, text),
         }
