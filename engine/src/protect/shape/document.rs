@@ -3,6 +3,7 @@
 use std::collections::{HashSet, VecDeque};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use super::numbering::Numbering;
 use super::writing::{Writing, split_name};
 use super::{Ending, Marks, Recognised};
 
@@ -26,6 +27,7 @@ const MIN_WRITTEN_PERCENT: u64 = 40;
 pub struct Document<'c> {
     code_marks: Marks<'c>,
     log_marks: Marks<'c>,
+    numbering: Numbering,
     lines: u64,
     code: u64,
     words: u64,
@@ -49,6 +51,7 @@ impl<'c> Document<'c> {
         if self.is_given_up {
             return;
         }
+        let line = self.numbering.strip(line);
         if line.trim_ascii().is_empty() {
             return self.run.clear();
         }

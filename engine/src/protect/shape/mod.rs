@@ -5,6 +5,7 @@ mod document;
 mod help;
 mod json;
 mod layout;
+mod numbering;
 mod table;
 mod writing;
 

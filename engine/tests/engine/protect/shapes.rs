@@ -227,3 +227,14 @@ fn a_document_has_from_8_to_20_000_lines() {
     let is_exact = |count| shape_of(&lines(count, |index| format!("a{index} = 1")), UNKNOWN, Some(0)).is_some();
     assert_eq!([7, 8, 20_000, 20_001].map(is_exact), [false, true, true, false]);
 }
+
+#[test]
+fn line_numbers_neither_hide_a_document_nor_make_one() {
+    for sign in [" | ", ": ", " ", "→"] {
+        let numbered = |text: String| -> String {
+            text.lines().zip(95..).map(|(line, number)| format!("{number:>4}{sign}{line}\n")).collect()
+        };
+        assert_shapes(Some("document"), &[numbered(functions(100))]);
+        assert_shapes(None, &[numbered(chatter(300)), numbered(lines(300, |index| format!("loss = 0.{index}")))]);
+    }
+}
