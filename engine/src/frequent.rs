@@ -32,8 +32,8 @@ pub fn templates(catalog: &Catalog, output: &[u8]) -> Vec<Template> {
     let mut indices: FxHashMap<u64, usize> = FxHashMap::default();
     let mut read = |window: &Window| {
         for line in window.lines() {
-            let Some(&lead) = line.trim_ascii_start().first() else { continue };
-            let wording = template::Template::of(line, lead, &vocabulary).wording;
+            let Some(start) = line.iter().position(|byte| !byte.is_ascii_whitespace()) else { continue };
+            let wording = template::Template::of(line, start, &vocabulary).wording;
             if found.len() >= MAX_TEMPLATES && !indices.contains_key(&wording) {
                 continue;
             }

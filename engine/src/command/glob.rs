@@ -21,7 +21,9 @@ pub fn word_matches(glob: &str, word: &str) -> bool {
     } else if is_plain(glob) {
         alternatives_match(&mut Vec::new(), glob, word.as_bytes())
     } else {
-        compiled_matches(glob, word)
+        // Most words differ before the first class, and then nothing need be compiled.
+        let start = glob.split_once('[').map(|(start, _)| format!("{start}*")).filter(|start| is_plain(start));
+        start.is_none_or(|start| word_matches(&start, word)) && compiled_matches(glob, word)
     }
 }
 

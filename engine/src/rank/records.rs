@@ -182,7 +182,11 @@ impl Ranker<'_, '_> {
         // Where no rule vouches for the whole output, room that is left goes to showing the best errors whole.
         if !self.is_known_tool && why == Why::Error && anchor.record.ordinal == 1 && anchor.value >= WHOLE {
             for (distance, index) in anchor.lines.clone().enumerate().take(MAX_WHOLE_LINES) {
-                self.raise(index, USEFUL + anchor.value / 15.0 * fading(distance, 100.0), Why::Detail);
+                // Lines that a block's `body` calls noise are no part of the error, as with the steps after a CI job's.
+                if !self.line(index).is_noise() || (self.line(index).entry.is_some() && self.line(title).keep.is_none())
+                {
+                    self.raise(index, USEFUL + anchor.value / 15.0 * fading(distance, 100.0), Why::Detail);
+                }
             }
         }
         let nearness = self.nearness(anchor);

@@ -2,6 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
+use super::template::ZERO;
+
 /// Kinds that are counted at once. Past this, those seen only once are forgotten.
 const MAX_GROUPS: usize = 1 << 15;
 /// Kinds whose values are followed too.
@@ -30,6 +32,8 @@ struct Position {
     variants: [Variant; MAX_VARIANTS],
     /// One more than `MAX_VARIANTS` once there were too many.
     used: usize,
+    /// Zero and all other values: among measurements that all differ, nothing at all is still special.
+    signs: [Variant; 2],
 }
 
 /// One value of a position that takes few.
@@ -77,7 +81,13 @@ impl Groups {
 
 impl Position {
     fn add(&mut self, hash: u32, number: u64) -> bool {
-        let Some(known) = self.variants.get_mut(..self.used) else { return false };
+        let sign = &mut self.signs[usize::from(hash != ZERO)];
+        (sign.count, sign.last) = (sign.count + 1, number);
+        if sign.count == 1 {
+            sign.first = number;
+        }
+        let is_first_zero = hash == ZERO && sign.count == 1;
+        let Some(known) = self.variants.get_mut(..self.used) else { return is_first_zero };
         if let Some(variant) = known.iter_mut().find(|variant| variant.hash == hash) {
             variant.count += 1;
             variant.last = number;
@@ -86,6 +96,7 @@ impl Position {
         self.used += 1;
         let free = self.variants.get_mut(self.used - 1);
         free.map(|variant| *variant = Variant { hash, count: 1, first: number, last: number }).is_some()
+            || is_first_zero
     }
 }
 
@@ -93,7 +104,7 @@ impl Group {
     /// For each position that took few values: the one that line `number` brought, and all of them.
     pub fn variants_from(&self, number: u64) -> impl Iterator<Item = (&Variant, &[Variant])> {
         self.positions.iter().filter_map(move |position| {
-            let all = position.variants.get(..position.used)?;
+            let all = position.variants.get(..position.used).unwrap_or(&position.signs);
             Some((all.iter().find(|variant| variant.first == number)?, all))
         })
     }

@@ -1,12 +1,13 @@
 //! Runs the selected rules over each line: skips prefixes, follows blocks, and finds the table that labels it.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::matcher::{Body, Matcher};
+use super::memo::Memo;
 use super::selection::Selection;
-use super::tokens::hash;
+use super::tokens::{hash, mix};
 use crate::rule::compiled::{Block, Table};
-use crate::rule::gate::{Pairs, is_indent};
-use crate::rule::pattern::{GaveUp, Pattern};
+use crate::rule::pattern::Pattern;
 use crate::rule::{Keep, LineRole};
 
 /// Blocks within blocks. A deeper one is read as a single line.
@@ -15,6 +16,7 @@ const MAX_DEPTH: usize = 6;
 const MAX_BLOCK_LINES: u64 = 20_000;
 /// A CI timestamp, a container's name and a log level can all stand before a line.
 const MAX_PREFIXES: usize = 3;
+const MAX_CANDIDATE_LISTS: usize = 4096;
 
 /// A table of a selected rule.
 #[derive(Clone, Copy)]
@@ -61,51 +63,14 @@ struct OpenBlock<'c> {
     opened: u64,
 }
 
-/// Runs patterns on the current line.
-#[derive(Default)]
-struct Matcher {
-    pairs: Pairs,
-    gave_up: bool,
-    /// Each rule's patterns that matched some line, if that is asked for.
-    reached: Option<FxHashSet<(usize, usize)>>,
-}
-
-/// A line after its prefixes.
+/// What the patterns say of a line, given the blocks around it.
 #[derive(Clone, Copy)]
-struct Body<'l> {
-    text: &'l [u8],
-    indent: usize,
-    lead: u8,
-}
-
-impl<'l> Body<'l> {
-    fn new(text: &'l [u8]) -> Self {
-        let indent = text.iter().take_while(|&&byte| is_indent(byte)).count();
-        Self { text, indent, lead: text.get(indent).copied().unwrap_or(b' ') }
-    }
-}
-
-impl Matcher {
-    fn find_end(&mut self, rule: usize, pattern: &Pattern, text: &[u8], earliest: bool) -> Option<usize> {
-        let found = pattern.find_end(text, earliest).unwrap_or_else(|GaveUp| {
-            self.gave_up = true;
-            None
-        });
-        if let (Some(reached), Some(_)) = (&mut self.reached, found) {
-            reached.insert((rule, pattern.index));
-        }
-        found
-    }
-
-    fn matches(&mut self, rule: usize, pattern: &Pattern, body: Body<'_>) -> bool {
-        pattern.gate.admits_lead(body.lead)
-            && pattern.gate.admits_pairs(body.text, &mut self.pairs)
-            && self.find_end(rule, pattern, body.text, true).is_some()
-    }
-
-    fn any(&mut self, rule: usize, patterns: &[Pattern], body: Body<'_>) -> bool {
-        patterns.iter().any(|pattern| self.matches(rule, pattern, body))
-    }
+struct Finding<'c> {
+    /// How many of the blocks it is in.
+    depth: usize,
+    /// The depth of a block that it is the last line of.
+    last_of_block: Option<usize>,
+    found: Option<(usize, &'c Pattern)>,
 }
 
 type Candidates<'c> = Vec<(usize, &'c Pattern)>;
@@ -117,19 +82,31 @@ pub struct Labeller<'c> {
     /// Entries in the order in which they are tried.
     order: Vec<usize>,
     prefixes: Candidates<'c>,
-    /// For each first byte, the patterns that can match, found when a line first starts with it.
-    by_lead: Vec<Option<Candidates<'c>>>,
+    /// The patterns that can match, by a line's first byte and the blocks around it.
+    candidates: FxHashMap<u64, Candidates<'c>>,
     stack: Vec<OpenBlock<'c>>,
     /// Who printed the open blocks.
     writer: Option<u64>,
     matcher: Matcher,
+    /// What lines inside blocks were found to be.
+    memo: Memo<Finding<'c>>,
 }
 
 impl<'c> Labeller<'c> {
     pub fn new(trace: bool) -> Self {
         let matcher = Matcher { reached: trace.then(FxHashSet::default), ..Matcher::default() };
-        let (entries, order, prefixes, by_lead, stack) = Default::default();
-        Self { entries, known_rules: 0, order, prefixes, by_lead, stack, writer: None, matcher }
+        let (entries, order, prefixes, candidates, stack) = Default::default();
+        Self {
+            entries,
+            known_rules: 0,
+            order,
+            prefixes,
+            candidates,
+            stack,
+            writer: None,
+            matcher,
+            memo: Memo::default(),
+        }
     }
 
     /// Takes up the rules that were selected since the last call.
@@ -157,7 +134,8 @@ impl<'c> Labeller<'c> {
             compiled.into_iter().flat_map(move |compiled| compiled.prefixes.iter().map(move |prefix| (rule, prefix)))
         };
         self.prefixes = rules.iter().flat_map(prefixes).collect();
-        self.by_lead = vec![None; 256];
+        self.candidates.clear();
+        self.memo.clear();
     }
 
     pub fn gave_up(&self) -> bool {
@@ -189,11 +167,19 @@ impl<'c> Labeller<'c> {
     }
 
     fn label_body(&mut self, number: u64, body: Body<'_>, mut label: Label, in_record: bool) -> Label {
-        let was_in_block = self.in_record_block();
-        let last_of_block = self.close_blocks(number, body);
-        let in_record = self.in_record_block() || (in_record && !was_in_block);
-
-        let found = self.find(body, in_record);
+        if let Some(depth) = self.stack.iter().position(|open| number - open.opened > MAX_BLOCK_LINES) {
+            self.stack.truncate(depth);
+        }
+        let Finding { depth, last_of_block, found } = if self.stack.is_empty() {
+            self.examine(body, in_record)
+        } else {
+            let mut memo = std::mem::take(&mut self.memo);
+            let finding =
+                memo.get_or(mix(self.setting(0, in_record), hash(body.text)), || self.examine(body, in_record));
+            self.memo = memo;
+            finding
+        };
+        self.stack.truncate(depth);
         if let Some((index, pattern)) = found {
             let table = self.entries[index].table;
             let group = |name| pattern.group(name, body.text).map(|range| hash(&body.text[range]));
@@ -223,6 +209,19 @@ impl<'c> Labeller<'c> {
         label
     }
 
+    fn examine(&mut self, body: Body<'_>, in_record: bool) -> Finding<'c> {
+        let was_in_block = self.in_record_block();
+        let last_of_block = self.close_blocks(body);
+        let in_record = self.in_record_block() || (in_record && !was_in_block);
+        Finding { depth: self.stack.len(), last_of_block, found: self.find(body, in_record) }
+    }
+
+    /// A hash of all that decides which patterns apply to a line that starts with `first`.
+    fn setting(&self, first: u8, in_record: bool) -> u64 {
+        let start = u64::from(first) << 1 | u64::from(in_record);
+        self.stack.iter().fold(start, |key, open| mix(key, open.entry as u64 + 1))
+    }
+
     fn in_record_block(&self) -> bool {
         self.stack.iter().any(|open| open.is_record)
     }
@@ -230,7 +229,7 @@ impl<'c> Labeller<'c> {
     fn skip_prefixes<'l>(&mut self, line: &'l [u8], label: &mut Label) -> Body<'l> {
         let mut body = Body::new(line);
         for _ in 0..MAX_PREFIXES {
-            let mut admitted = self.prefixes.iter().filter(|(_, prefix)| prefix.gate.admits_lead(body.lead));
+            let mut admitted = self.prefixes.iter().filter(|(_, prefix)| prefix.gate.admits_first(body.first));
             let Some((prefix, end)) = admitted.find_map(|&(rule, prefix)| {
                 Some((prefix, self.matcher.find_end(rule, prefix, body.text, false).filter(|&end| end > 0)?))
             }) else {
@@ -245,15 +244,14 @@ impl<'c> Labeller<'c> {
     }
 
     /// Closes the blocks that end before this line, and gives the depth of one that ends with it.
-    fn close_blocks(&mut self, number: u64, body: Body<'_>) -> Option<usize> {
+    fn close_blocks(&mut self, body: Body<'_>) -> Option<usize> {
         for depth in 0..self.stack.len() {
-            let OpenBlock { entry, block, opened, .. } = self.stack[depth];
+            let OpenBlock { entry, block, .. } = self.stack[depth];
             let rule = self.entries[entry].rule;
             if self.matcher.any(rule, &block.through, body) {
                 return Some(depth);
             }
-            if number - opened > MAX_BLOCK_LINES
-                || self.matcher.any(rule, &block.until, body)
+            if self.matcher.any(rule, &block.until, body)
                 || !(block.during.is_empty() || self.matcher.any(rule, &block.during, body))
             {
                 self.stack.truncate(depth);
@@ -281,22 +279,28 @@ impl<'c> Labeller<'c> {
     }
 
     fn find(&mut self, body: Body<'_>, in_record: bool) -> Option<(usize, &'c Pattern)> {
-        let in_record_block = self.in_record_block();
-        let Self { entries, order, by_lead, stack, matcher, .. } = self;
-        let candidates = by_lead[usize::from(body.lead)].get_or_insert_with(|| {
-            let all = order.iter().flat_map(|&index| entries[index].table.patterns.iter().map(move |one| (index, one)));
-            all.filter(|(_, pattern)| pattern.gate.admits_lead(body.lead)).collect()
-        });
-        candidates.iter().copied().find(|&(index, pattern)| {
-            let Entry { table, rule, base } = entries[index];
-            let applies = if table.is_top_level() {
-                // What is noise elsewhere can be the very value that a failure quotes.
-                !(in_record_block && table.keep == Some(Keep::Count) && table.block.is_none())
-            } else {
+        let (in_record_block, setting) = (self.in_record_block(), self.setting(body.first, in_record));
+        let Self { entries, order, candidates, stack, matcher, .. } = self;
+        if candidates.len() >= MAX_CANDIDATE_LISTS {
+            candidates.clear();
+        }
+        let candidates = candidates.entry(setting).or_insert_with(|| {
+            let applies = |&index: &usize| {
+                let Entry { table, base, .. } = entries[index];
+                if table.is_top_level() {
+                    // What is noise elsewhere can be the very value that a failure quotes.
+                    return !(in_record_block && table.keep == Some(Keep::Count) && table.block.is_none());
+                }
                 (table.within_any_record && in_record)
                     || stack.iter().any(|open| table.within.iter().any(|within| base + within == open.entry))
             };
-            applies && matcher.matches(rule, pattern, body) && !matcher.any(rule, &table.unless, body)
+            let tables = order.iter().copied().filter(applies);
+            let all = tables.flat_map(|index| entries[index].table.patterns.iter().map(move |one| (index, one)));
+            all.filter(|(_, pattern)| pattern.gate.admits_first(body.first)).collect()
+        });
+        candidates.iter().copied().find(|&(index, pattern)| {
+            let Entry { table, rule, .. } = entries[index];
+            matcher.matches(rule, pattern, body) && !matcher.any(rule, &table.unless, body)
         })
     }
 }

@@ -7,6 +7,8 @@
 pub(crate) mod groups;
 pub(crate) mod labeller;
 pub(crate) mod line;
+mod matcher;
+mod memo;
 pub(crate) mod pool;
 mod record;
 pub(crate) mod scanner;

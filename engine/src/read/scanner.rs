@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::groups::Groups;
 use super::labeller::{Label, Labeller, Place};
 use super::line::Line;
+use super::memo::Memo;
 use super::pool::Pool;
 use super::record::{Causes, OpenRecord};
 use super::selection::Selection;
@@ -13,6 +14,7 @@ use super::template::Template;
 use super::terminal::{SPELT_COLOUR, append_plain, without_spelt_colour};
 use super::thinning::Thinning;
 use super::threads::Threads;
+use super::tokens::{hash, mix};
 use super::tone::{Tone, Vocabulary};
 use crate::request::Limits;
 use crate::rule::{Catalog, Keep, LineRole};
@@ -41,6 +43,7 @@ pub struct Scanner<'c> {
     pub accounted_lines: u64,
     thinning: Thinning,
     threads: Threads,
+    memo: Memo<Template>,
     record: Option<OpenRecord>,
     /// The latest header without a key: its number, and its rule's index in the selection.
     header: Option<(u64, usize)>,
@@ -65,6 +68,7 @@ impl<'c> Scanner<'c> {
             accounted_lines: 0,
             thinning: Thinning::new(limits),
             threads: Threads::default(),
+            memo: Memo::default(),
             record: None,
             header: None,
             header_place: 0,
@@ -144,7 +148,8 @@ impl<'c> Scanner<'c> {
 
     fn describe(&mut self, line: &mut Line, label: &Label, text: &[u8]) -> Template {
         let start = label.body + label.indent;
-        let template = Template::of(text, text[start], &self.vocabulary);
+        let work = || Template::of(text, start, &self.vocabulary);
+        let template = if label.in_block { self.memo.get_or(mix(hash(text), start as u64), work) } else { work() };
         (line.wording, line.has_words) = (template.wording | 1, template.has_words);
         let (group, is_variant) = self.templates.add(line.wording, line.number, template.values.as_slice());
         (line.ordinal, line.is_variant) = (u32::try_from(group.count).unwrap_or(u32::MAX), is_variant);

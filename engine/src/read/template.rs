@@ -1,12 +1,14 @@
 //! A line's template: its wording with the values taken out.
 
-use super::tokens::{Kind, Tokens, hash, mix};
+use super::tokens::{Kind, Tokens, hash, mix, short_hash};
 use super::tone::Vocabulary;
 
 /// Only the start of a long line says what kind of line it is.
 const TEMPLATE_BYTES: usize = 512;
 /// Values followed per line or error.
 pub const MAX_VALUES: usize = 12;
+/// The hash of the value `0`.
+pub const ZERO: u32 = short_hash(b'0' as u64, 1) as u32;
 /// Stands for a run of values, whatever their number.
 const SOME_VALUES: u64 = 0x5eed;
 
@@ -48,26 +50,29 @@ impl Template {
         line.len() <= TEMPLATE_BYTES
     }
 
-    /// `lead` is the line's first byte after prefixes and indentation: a `+` line is not a `-` line.
-    pub fn of(line: &[u8], lead: u8, vocabulary: &Vocabulary) -> Self {
+    /// The line's own text is from `start` on. The words of its prefixes count, but not their times and process ids.
+    pub fn of(line: &[u8], start: usize, vocabulary: &Vocabulary) -> Self {
+        // A `+` line is not a `-` line.
+        let lead = line.get(start).copied().unwrap_or(0);
         let line = &line[..line.len().min(TEMPLATE_BYTES)];
         let sign = if lead.is_ascii_punctuation() && !b"/._\"'".contains(&lead) { lead } else { 0 };
         let mut template = Self { wording: sign.into(), ..Self::default() };
         let mut after_value = false;
         for token in Tokens::new(line) {
-            let text = &line[token.start..token.end];
-            if token.kind == Kind::Word || (token.kind == Kind::Name && vocabulary.type_tone(text).is_some()) {
-                template.wording = mix(template.wording, hash(text));
+            if token.kind == Kind::Word
+                || (token.kind == Kind::Name && vocabulary.type_tone(&line[token.start..token.end]).is_some())
+            {
+                template.wording = mix(template.wording, token.hash(line));
                 (template.has_words, after_value) = (true, false);
                 continue;
             }
             if !std::mem::replace(&mut after_value, true) {
                 template.wording = mix(template.wording, SOME_VALUES);
             }
-            if token.kind == Kind::Time {
+            if token.kind == Kind::Time || token.start < start {
                 continue;
             }
-            let value = hash(text);
+            let value = token.hash(line);
             template.values.push(value as u32);
             match token.kind {
                 Kind::Name | Kind::Quoted => template.names = mix(template.names, value),

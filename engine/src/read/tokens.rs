@@ -2,6 +2,7 @@
 
 use std::hash::Hasher;
 
+#[inline]
 pub fn hash(bytes: &[u8]) -> u64 {
     let mut hasher = rustc_hash::FxHasher::default();
     hasher.write(bytes);
@@ -45,12 +46,15 @@ const COLON: u8 = 64;
 const QUOTE: u8 = 128;
 const SOLID: u8 = LOWER | UPPER | DIGIT | JOINER | SLASH;
 
+/// From this first byte on, characters are symbols or belong to scripts that put no space around a word.
+const WIDE: u8 = 0xe2;
+
 static CLASSES: [u8; 256] = {
     let mut classes = [0; 256];
     let mut byte = 0;
     while byte < 256 {
         classes[byte] = match byte as u8 {
-            b'a'..=b'z' | 0x80.. => LOWER,
+            b'a'..=b'z' | 0x80..WIDE => LOWER,
             b'A'..=b'Z' => UPPER,
             b'0'..=b'9' => DIGIT,
             b'_' | b'-' | b'$' | b'@' | b'%' => JOINER,
@@ -105,50 +109,75 @@ impl<'l> Tokens<'l> {
         (rest[..end].iter().filter(|&&byte| byte == b' ').count() <= MAX_QUOTED_SPACES).then_some(start + end)
     }
 
+    #[inline(always)]
     fn run(&self, start: usize) -> Token {
         let (mut end, mut seen) = (start, 0);
         loop {
-            let class = self.class(end);
-            if class & SOLID == 0 {
-                let next = self.class(end + 1);
-                let joins = match class {
-                    INNER => next & SOLID != 0,
-                    COLON => {
-                        (next == COLON && self.class(end + 2) & SOLID != 0)
-                            || next == SLASH
-                            || self.line[end - 1] == b':'
-                            || (next == DIGIT && seen & !(LOWER | UPPER) != 0)
-                    }
-                    // An apostrophe, as in "can't".
-                    QUOTE if self.line[end] == b'\'' && next == LOWER => {
-                        end += 1;
-                        continue;
-                    }
-                    _ => false,
-                };
-                if !joins {
-                    break;
-                }
+            let classes = self.line[end..].iter().map(|&byte| CLASSES[usize::from(byte)]);
+            for class in classes.take_while(|class| class & SOLID != 0) {
+                seen |= class;
+                end += 1;
             }
-            seen |= class;
+            let class = self.class(end);
+            let next = || self.class(end + 1);
+            match class {
+                INNER if next() & SOLID != 0 => seen |= INNER,
+                COLON if self.colon_joins(end, seen) => seen |= COLON,
+                // An apostrophe, as in "can't".
+                QUOTE if self.line[end] == b'\'' && next() == LOWER => {}
+                _ => return Token { kind: kind(seen, &self.line[start..end]), start, end },
+            }
             end += 1;
         }
-        Token { kind: kind(seen, &self.line[start..end]), start, end }
+    }
+
+    /// What starts with a quote or a character outside ASCII. Wide punctuation gives an empty token.
+    #[cold]
+    fn unusual(&self, start: usize) -> Option<Token> {
+        let is_punctuation = |rest: &[u8]| matches!(rest, [0xe3, 0x80, ..] | [0xef, 0xbc | 0xbd, ..]);
+        let after_char =
+            |at: usize| at + 1 + self.line[at + 1..].iter().take_while(|&&byte| byte & 0xc0 == 0x80).count();
+        if let Some(end) = self.quoted_end(start) {
+            return Some(Token { kind: Kind::Quoted, start, end });
+        }
+        match self.line[start] {
+            ..0x80 => None,
+            0x80..WIDE => Some(self.run(start)),
+            _ if is_punctuation(&self.line[start..]) => {
+                Some(Token { kind: Kind::Word, start: after_char(start), end: after_char(start) })
+            }
+            _ => {
+                let mut end = after_char(start);
+                while self.line.get(end).is_some_and(|&byte| byte >= WIDE) && !is_punctuation(&self.line[end..]) {
+                    end = after_char(end);
+                }
+                Some(Token { kind: Kind::Word, start, end })
+            }
+        }
+    }
+
+    /// In `a::b`, `http://` and `a.c:3`, but not in `error:3`.
+    fn colon_joins(&self, at: usize, seen: u8) -> bool {
+        match self.class(at + 1) {
+            _ if self.line[at - 1] == b':' => true,
+            COLON => self.class(at + 2) & SOLID != 0,
+            DIGIT => seen & !(LOWER | UPPER) != 0,
+            next => next == SLASH,
+        }
     }
 }
 
+#[inline(always)]
 fn kind(seen: u8, text: &[u8]) -> Kind {
+    const LETTERS: u8 = LOWER | UPPER;
     let is_camel = || text.windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
-    if seen == LOWER || seen == UPPER || (seen == LOWER | UPPER && !is_camel()) {
-        Kind::Word
-    } else if seen & COLON != 0 && text[0].is_ascii_digit() && text.windows(6).any(is_clock) {
-        Kind::Time
-    } else if seen & SLASH != 0 || seen & (COLON | DIGIT) == COLON | DIGIT {
-        Kind::Path
-    } else if seen & DIGIT != 0 {
-        Kind::Number
-    } else {
-        Kind::Name
+    match seen {
+        LOWER | UPPER => Kind::Word,
+        LETTERS if !is_camel() => Kind::Word,
+        _ if seen & (COLON | SLASH) == 0 && seen & DIGIT != 0 => Kind::Number,
+        _ if seen & COLON != 0 && text[0].is_ascii_digit() && text.windows(6).any(is_clock) => Kind::Time,
+        _ if seen & (SLASH | DIGIT) != 0 => Kind::Path,
+        _ => Kind::Name,
     }
 }
 
@@ -159,24 +188,44 @@ fn is_clock(text: &[u8]) -> bool {
 impl Iterator for Tokens<'_> {
     type Item = Token;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Token> {
         loop {
             let start = self.at;
             let byte = *self.line.get(start)?;
             let class = CLASSES[usize::from(byte)];
-            if (class == QUOTE || byte == 0xe2 || byte == 0xc2)
-                && let Some(end) = self.quoted_end(start)
-            {
-                self.at = end;
-                return Some(Token { kind: Kind::Quoted, start, end });
-            }
-            if class & SOLID != 0 {
-                let token = self.run(start);
-                self.at = token.end;
+            let token = if class & SOLID != 0 && byte != 0xc2 {
+                Some(self.run(start))
+            } else if class == QUOTE || byte >= 0x80 {
+                self.unusual(start)
+            } else {
+                None
+            };
+            self.at = token.map_or(start + 1, |token| token.end);
+            if let Some(token) = token.filter(|token| token.start < token.end) {
                 return Some(token);
             }
-            self.at += 1;
         }
     }
+}
+
+impl Token {
+    /// A hash of its text. Most tokens are short, and take one multiplication.
+    #[inline(always)]
+    pub fn hash(&self, line: &[u8]) -> u64 {
+        let length = self.end - self.start;
+        if length > 8 {
+            return hash(&line[self.start..self.end]);
+        }
+        let word = match line[self.start..].first_chunk() {
+            Some(&word) => u64::from_le_bytes(word),
+            None => line[self.start..self.end].iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)),
+        };
+        short_hash(word, length)
+    }
+}
+
+/// Of the first `length` bytes of `word`.
+pub const fn short_hash(word: u64, length: usize) -> u64 {
+    (word << (64 - 8 * length)).swap_bytes().wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(32)
 }

@@ -165,7 +165,8 @@ fn labels_line(line: &[u8], word: Token, body: usize, sentence: usize) -> bool {
             && code.last().is_some_and(u8::is_ascii_digit)
             && code.iter().all(u8::is_ascii_alphanumeric)
     };
-    let is_marked =
-        matches!(after.first(), Some(b':' | b'!' | b'[')) && (sentence <= MAX_LABEL_WORDS || after.len() == 1);
+    let has_mark = matches!(after.first(), Some(b':' | b'!' | b'['))
+        || ["：", "】"].iter().any(|mark| after.starts_with(mark.as_bytes()));
+    let is_marked = has_mark && (sentence <= MAX_LABEL_WORDS || after.len() == 1);
     is_marked || is_field || is_code || ((is_first || is_shouted) && !is_call)
 }

@@ -13,7 +13,7 @@ use crate::redact::Secret;
 /// The newest `schema` that this release reads.
 pub const SCHEMA: u32 = 1;
 
-/// Shorter text would turn up by chance, and the search works on runs of this many bytes.
+/// Shorter text would turn up by chance.
 pub const MIN_SNIFF_BYTES: usize = 4;
 
 /// A Squelch rule file.

@@ -2,13 +2,17 @@
 
 use regex_syntax::hir::{Class, Hir, HirKind, Look};
 
-/// More alternatives than this would cost more to test than the pattern does.
-const MAX_ALTERNATIVES: usize = 24;
-const PAIRS_PER_ALTERNATIVE: usize = 6;
-const PAIR_SLOTS: usize = 2048;
+/// More literals than this would cost more to test than the pattern does.
+const MAX_LITERALS: usize = 24;
+/// The least that holds a whole pair of bytes at an even offset, wherever it stands in a line.
+const MIN_LITERAL_BYTES: usize = 3;
+const PAIR_BITS: u32 = 11;
 
-fn slot(first: u8, second: u8) -> u16 {
-    ((u16::from(first) << 4) ^ u16::from(second).wrapping_mul(29)) % PAIR_SLOTS as u16
+/// Pairs of bytes that a line must all have, repeated if there are fewer.
+type Probe = [u16; 3];
+
+fn slot(pair: [u8; 2]) -> u16 {
+    u16::from_le_bytes(pair).wrapping_mul(40_503) >> (16 - PAIR_BITS)
 }
 
 pub(crate) fn is_indent(byte: u8) -> bool {
@@ -18,35 +22,47 @@ pub(crate) fn is_indent(byte: u8) -> bool {
 /// What every line that matches a pattern has.
 #[derive(Clone, Debug)]
 pub(crate) struct Gate {
-    /// The bytes that can come first after the indentation.
-    leads: ByteSet,
-    /// For one of these, the line has every pair of neighbouring bytes. Empty if nothing is known.
-    pairs: Vec<Vec<u16>>,
+    /// The bytes that can come first after the indentation, and last before any trailing space.
+    firsts: ByteSet,
+    lasts: ByteSet,
+    /// The line passes one of these. Empty if nothing is known.
+    probes: Vec<Probe>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Side {
+    Start,
+    End,
 }
 
 impl Gate {
-    pub const OPEN: Self = Self { leads: ByteSet::ALL, pairs: Vec::new() };
+    pub const OPEN: Self = Self { firsts: ByteSet::ALL, lasts: ByteSet::ALL, probes: Vec::new() };
 
     pub fn of(pattern: &Hir) -> Self {
-        let mut leads = ByteSet::default();
-        let anchored = pattern.properties().look_set_prefix().contains(Look::Start);
-        if !anchored || add_leads(pattern, &mut leads) {
-            leads = ByteSet::ALL;
+        let edge = |side, is_anchored: bool| {
+            let mut bytes = ByteSet::default();
+            if !is_anchored || add_edge(pattern, side, &mut bytes) { ByteSet::ALL } else { bytes }
+        };
+        let properties = pattern.properties();
+        Self {
+            firsts: edge(Side::Start, properties.look_set_prefix().contains(Look::Start)),
+            lasts: edge(Side::End, properties.look_set_suffix().contains(Look::End)),
+            probes: required_literals(pattern)
+                .into_iter()
+                .flat_map(|literal| [probe(literal), probe(&literal[1..])])
+                .collect(),
         }
-        Self { leads, pairs: required_pairs(pattern) }
     }
 
-    /// `lead` is a line's first byte after its indentation, or a space if it is blank.
-    pub fn admits_lead(&self, lead: u8) -> bool {
-        self.leads.0[usize::from(lead / 64)] >> (lead % 64) & 1 == 1
+    /// `first` is a line's first byte after its indentation, or a space if it is blank.
+    pub fn admits_first(&self, first: u8) -> bool {
+        self.firsts.contains(first)
     }
 
-    pub fn admits_pairs(&self, line: &[u8], seen: &mut Pairs) -> bool {
-        if self.pairs.is_empty() {
-            return true;
-        }
-        seen.fill(line);
-        self.pairs.iter().any(|pairs| pairs.iter().all(|&pair| seen.stamps[usize::from(pair)] == seen.stamp))
+    /// `last` is the line's last byte that is no space, or a space if it is blank.
+    #[inline]
+    pub fn admits_rest(&self, line: &[u8], last: u8, seen: &mut Pairs) -> bool {
+        self.lasts.contains(last) && (self.probes.is_empty() || seen.has_any(line, &self.probes))
     }
 }
 
@@ -56,67 +72,81 @@ struct ByteSet([u64; 4]);
 impl ByteSet {
     const ALL: Self = Self([u64::MAX; 4]);
 
-    /// Adds a byte unless it is indentation, and says whether it was.
-    fn add_lead(&mut self, byte: u8) -> bool {
+    fn contains(&self, byte: u8) -> bool {
+        self.0[usize::from(byte / 64)] >> (byte % 64) & 1 == 1
+    }
+
+    /// Adds a byte unless it is a space, and says whether it was.
+    fn add(&mut self, byte: u8) -> bool {
         if !is_indent(byte) {
             self.0[usize::from(byte / 64)] |= 1 << (byte % 64);
         }
         is_indent(byte)
     }
-}
 
-/// Adds the bytes that can lead a match of `part`, and says whether it can match indentation alone.
-fn add_leads(part: &Hir, leads: &mut ByteSet) -> bool {
-    match part.kind() {
-        HirKind::Empty | HirKind::Look(_) => true,
-        HirKind::Literal(literal) => literal.0.iter().all(|&byte| leads.add_lead(byte)),
-        HirKind::Class(Class::Bytes(class)) => {
-            class.iter().flat_map(|range| range.start()..=range.end()).filter(|&byte| leads.add_lead(byte)).count() > 0
-        }
-        HirKind::Class(Class::Unicode(class)) => {
-            let first_byte = |c: char| c.encode_utf8(&mut [0; 4]).as_bytes()[0];
-            let bytes = class.iter().flat_map(|range| first_byte(range.start())..=first_byte(range.end()));
-            bytes.filter(|&byte| leads.add_lead(byte)).count() > 0
-        }
-        HirKind::Repetition(repetition) => add_leads(&repetition.sub, leads) || repetition.min == 0,
-        HirKind::Capture(capture) => add_leads(&capture.sub, leads),
-        HirKind::Concat(parts) => parts.iter().all(|part| add_leads(part, leads)),
-        HirKind::Alternation(parts) => parts.iter().filter(|part| add_leads(part, leads)).count() > 0,
+    fn add_all(&mut self, bytes: impl Iterator<Item = u8>) -> bool {
+        bytes.filter(|&byte| self.add(byte)).count() > 0
     }
 }
 
-fn required_pairs(part: &Hir) -> Vec<Vec<u16>> {
-    match part.kind() {
-        HirKind::Literal(literal) if literal.0.len() > 1 => {
-            let step = (literal.0.len() / PAIRS_PER_ALTERNATIVE).max(1);
-            vec![literal.0.windows(2).step_by(step).map(|pair| slot(pair[0], pair[1])).collect()]
+/// Adds the bytes that can stand at one side of a match of `part`, spaces apart, and says whether it can match
+/// spaces alone.
+fn add_edge(part: &Hir, side: Side, bytes: &mut ByteSet) -> bool {
+    match (part.kind(), side) {
+        (HirKind::Empty | HirKind::Look(_), _) => true,
+        (HirKind::Literal(literal), Side::Start) => literal.0.iter().all(|&byte| bytes.add(byte)),
+        (HirKind::Literal(literal), Side::End) => literal.0.iter().rev().all(|&byte| bytes.add(byte)),
+        (HirKind::Class(Class::Bytes(class)), _) => {
+            bytes.add_all(class.iter().flat_map(|range| range.start()..=range.end()))
         }
-        HirKind::Repetition(repetition) if repetition.min > 0 => required_pairs(&repetition.sub),
-        HirKind::Capture(capture) => required_pairs(&capture.sub),
+        (HirKind::Class(Class::Unicode(class)), _) => {
+            let ascii = class.iter().flat_map(|range| u32::from(range.start())..=u32::from(range.end()).min(0x7f));
+            bytes.add_all(ascii.map(|byte| byte as u8).chain(0x80..=0xff))
+        }
+        (HirKind::Repetition(repetition), _) => add_edge(&repetition.sub, side, bytes) || repetition.min == 0,
+        (HirKind::Capture(capture), _) => add_edge(&capture.sub, side, bytes),
+        (HirKind::Concat(parts), Side::Start) => parts.iter().all(|part| add_edge(part, side, bytes)),
+        (HirKind::Concat(parts), Side::End) => parts.iter().rev().all(|part| add_edge(part, side, bytes)),
+        (HirKind::Alternation(parts), _) => parts.iter().filter(|part| add_edge(part, side, bytes)).count() > 0,
+    }
+}
+
+/// Literals of which every match holds one; none if that cannot be said.
+fn required_literals(part: &Hir) -> Vec<&[u8]> {
+    match part.kind() {
+        HirKind::Literal(literal) if literal.0.len() >= MIN_LITERAL_BYTES => vec![&literal.0],
+        HirKind::Repetition(repetition) if repetition.min > 0 => required_literals(&repetition.sub),
+        HirKind::Capture(capture) => required_literals(&capture.sub),
         HirKind::Concat(parts) => {
-            let strength = |pairs: &Vec<Vec<u16>>| pairs.iter().map(Vec::len).min();
-            parts.iter().map(required_pairs).max_by_key(strength).unwrap_or_default()
+            let strength = |literals: &Vec<&[u8]>| literals.iter().map(|literal| literal.len()).min();
+            parts.iter().map(required_literals).max_by_key(strength).unwrap_or_default()
         }
         HirKind::Alternation(parts) => {
-            let each: Vec<_> = parts.iter().map(required_pairs).collect();
-            let usable = each.iter().all(|pairs| !pairs.is_empty());
-            if usable && each.iter().map(Vec::len).sum::<usize>() <= MAX_ALTERNATIVES { each.concat() } else { vec![] }
+            let each: Option<Vec<_>> =
+                parts.iter().map(|part| Some(required_literals(part)).filter(|found| !found.is_empty())).collect();
+            each.map(|each| each.concat()).filter(|all| all.len() <= MAX_LITERALS).unwrap_or_default()
         }
         _ => Vec::new(),
     }
 }
 
-/// The pairs of neighbouring bytes in the current line, found when a gate first asks.
+/// The first, middle and last pair of a text that starts at an even offset.
+fn probe(text: &[u8]) -> Probe {
+    let (pairs, _) = text.as_chunks();
+    [0, pairs.len() / 2, pairs.len() - 1].map(|index| slot(pairs[index]))
+}
+
+/// The pairs of bytes at even offsets of the current line, found when a gate first asks.
 pub(crate) struct Pairs {
     /// A slot that holds the current stamp is set, so a new line need not clear the table.
-    stamps: Box<[u8; PAIR_SLOTS]>,
+    stamps: Box<[u8; 1 << PAIR_BITS]>,
     stamp: u8,
     filled: bool,
 }
 
 impl Default for Pairs {
     fn default() -> Self {
-        Self { stamps: Box::new([0; PAIR_SLOTS]), stamp: 0, filled: false }
+        Self { stamps: Box::new([0; 1 << PAIR_BITS]), stamp: 0, filled: false }
     }
 }
 
@@ -125,18 +155,22 @@ impl Pairs {
         self.filled = false;
     }
 
-    fn fill(&mut self, line: &[u8]) {
-        if std::mem::replace(&mut self.filled, true) {
-            return;
+    #[inline]
+    fn has_any(&mut self, line: &[u8], probes: &[Probe]) -> bool {
+        if !std::mem::replace(&mut self.filled, true) {
+            self.fill(line);
         }
+        let has = |slot: u16| self.stamps[usize::from(slot) % (1 << PAIR_BITS)] == self.stamp;
+        probes.iter().any(|&[first, middle, last]| has(first) & has(middle) & has(last))
+    }
+
+    fn fill(&mut self, line: &[u8]) {
         if self.stamp == u8::MAX {
             self.stamps.fill(0);
             self.stamp = 0;
         }
         self.stamp += 1;
         let (stamps, stamp) = (&mut *self.stamps, self.stamp);
-        for pair in line.windows(2) {
-            stamps[usize::from(slot(pair[0], pair[1]))] = stamp;
-        }
+        line.as_chunks().0.iter().for_each(|&pair| stamps[usize::from(slot(pair))] = stamp);
     }
 }

@@ -37,10 +37,12 @@ pub(crate) struct Pattern {
     general: OnceCell<Option<General>>,
 }
 
-/// A forward automaton costs a tenth of a whole `Regex` to build, and can tell where a match ends.
+/// One automaton costs a tenth of a whole `Regex` to build, and can tell where a match ends.
 struct Automaton {
     dfa: DFA,
     anchored: Anchored,
+    /// A pattern that is tied to the line's end alone is run from there, so that it need not read the whole line.
+    is_reversed: bool,
     caches: Pool<Cache, Box<dyn Fn() -> Cache + Send + Sync + UnwindSafe + RefUnwindSafe>>,
 }
 
@@ -69,7 +71,7 @@ impl Pattern {
     }
 
     pub(super) fn check(source: &Text, problems: &mut Problems) {
-        if parse(source, false).is_ok_and(|pattern| nfa(&pattern).is_some()) {
+        if parse(source, false).is_ok_and(|pattern| nfa(&pattern, false).is_some()) {
             return;
         }
         if let Err(error) = General::new(source) {
@@ -78,12 +80,17 @@ impl Pattern {
         }
     }
 
-    /// Where the first match ends.
-    pub fn find_end(&self, line: &[u8], earliest: bool) -> Result<Option<usize>, GaveUp> {
+    /// Where the first match ends. With `any`, it may be where some other match does.
+    pub fn find_end(&self, line: &[u8], any: bool) -> Result<Option<usize>, GaveUp> {
         if let Some(automaton) = self.automaton.get_or_init(|| Automaton::new(self.ascii.as_ref()?)) {
-            let input = Input::new(line).anchored(automaton.anchored).earliest(earliest);
-            if let Ok(found) = automaton.dfa.try_search_fwd(&mut automaton.caches.get(), &input) {
-                return Ok(found.map(|end| end.offset()));
+            let input = Input::new(line).anchored(automaton.anchored).earliest(any || automaton.is_reversed);
+            let mut cache = automaton.caches.get();
+            let found = match automaton.is_reversed {
+                true => automaton.dfa.try_search_rev(&mut cache, &input).map(|start| start.map(|_| line.len())),
+                false => automaton.dfa.try_search_fwd(&mut cache, &input).map(|end| end.map(|end| end.offset())),
+            };
+            if let Ok(end) = found {
+                return Ok(end);
             }
         }
         self.general()?.find_end(line)
@@ -110,20 +117,22 @@ fn parse(source: &str, unicode: bool) -> Result<Hir, Box<regex_syntax::Error>> {
     regex_syntax::ParserBuilder::new().unicode(unicode).utf8(false).build().parse(source).map_err(Box::new)
 }
 
-fn nfa(pattern: &Hir) -> Option<thompson::NFA> {
-    let config = thompson::Config::new().utf8(false).which_captures(WhichCaptures::None);
+fn nfa(pattern: &Hir, reverse: bool) -> Option<thompson::NFA> {
+    let config = thompson::Config::new().utf8(false).reverse(reverse).which_captures(WhichCaptures::None);
     thompson::Compiler::new().configure(config.nfa_size_limit(Some(SIZE_LIMIT))).build_from_hir(pattern).ok()
 }
 
 impl Automaton {
     fn new(pattern: &Hir) -> Option<Box<Self>> {
-        let dfa =
-            DFA::builder().configure(DFA::config().cache_capacity(CACHE_LIMIT)).build_from_nfa(nfa(pattern)?).ok()?;
-        let anchored = pattern.properties().look_set_prefix().contains(Look::Start);
+        let at_start = pattern.properties().look_set_prefix().contains(Look::Start);
+        let is_reversed = !at_start && pattern.properties().look_set_suffix().contains(Look::End);
+        let config = DFA::config().cache_capacity(CACHE_LIMIT);
+        let dfa = DFA::builder().configure(config).build_from_nfa(nfa(pattern, is_reversed)?).ok()?;
         let template = dfa.clone();
         Some(Box::new(Self {
             dfa,
-            anchored: if anchored { Anchored::Yes } else { Anchored::No },
+            anchored: if at_start || is_reversed { Anchored::Yes } else { Anchored::No },
+            is_reversed,
             caches: Pool::new(Box::new(move || template.create_cache())),
         }))
     }
@@ -185,25 +194,26 @@ mod tests {
                 (inner, "[*+?]").prop_map(|(part, times)| format!("(?:{part}){times}")),
             ]
         });
-        ("\\^?", part).prop_map(|(anchor, part)| anchor + &part)
+        ("\\^?", part, "\\$?").prop_map(|(start, part, end)| start + &part + &end)
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+            #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
-        #[test]
-        fn gate_and_automaton_agree_with_a_plain_regex(source in sources(), lines in prop::collection::vec("[abcé \t]{0,7}", 40)) {
-            let (fast, plain) = (pattern(&source), General::new(&source).unwrap());
-            let mut pairs = Pairs::default();
-            for line in lines.iter().map(String::as_bytes) {
-                pairs.next_line();
-                let lead = line.iter().copied().find(|&byte| !is_indent(byte)).unwrap_or(b' ');
-                let admitted = fast.gate.admits_lead(lead) && fast.gate.admits_pairs(line, &mut pairs);
-                let found = if admitted { fast.find_end(line, false) } else { Ok(None) };
-                prop_assert_eq!(found, plain.find_end(line));
+            #[test]
+            fn gate_and_automaton_agree_with_a_plain_regex(source in sources(), lines in prop::collection::vec("[abcé \t]{0,7}", 40)) {
+                let (fast, plain) = (pattern(&source), General::new(&source).unwrap());
+                let mut pairs = Pairs::default();
+                for line in lines.iter().map(String::as_bytes) {
+                    pairs.next_line();
+                    let lead = line.iter().copied().find(|&byte| !is_indent(byte)).unwrap_or(b' ');
+                    let last = line.iter().copied().rfind(|&byte| !is_indent(byte)).unwrap_or(b' ');
+    let admitted = fast.gate.admits_first(lead) && fast.gate.admits_rest(line, last, &mut pairs);
+                    let found = if admitted { fast.find_end(line, false) } else { Ok(None) };
+                    prop_assert_eq!(found, plain.find_end(line));
+                }
             }
         }
-    }
 
     #[test]
     fn look_around_works_and_gives_up_at_its_limit() {

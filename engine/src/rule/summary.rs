@@ -30,7 +30,10 @@ impl Section {
     }
 }
 
-/// Lines of `key value`, the id first. Plain text, so that it can be embedded or cached as it is.
+/// In the order in which they stand. Their first two letters tell them apart.
+const KEYS: [&str; 6] = ["id", "disabled", "section", "program", "tool", "sniff"];
+
+/// Lines of `key value`. Plain text, so that it can be embedded or cached as it is.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Summary(pub Cow<'static, str>);
 
@@ -82,7 +85,12 @@ impl Summary {
         self.values("sniff ")
     }
 
+    /// Every start asks this of every rule, so it reads no further than the key's place.
     fn values(&self, key: &'static str) -> impl Iterator<Item = &str> {
-        self.0.split('\n').filter_map(move |line| line.strip_prefix(key))
+        let place = |line: &str| KEYS.iter().position(|key| line.as_bytes().starts_with(&key.as_bytes()[..2]));
+        let (text, mut start) = (&*self.0, 0);
+        let ends = memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]);
+        let lines = ends.map(move |end| &text[std::mem::replace(&mut start, end + 1)..end]);
+        lines.take_while(move |line| place(line) <= place(key)).filter_map(move |line| line.strip_prefix(key))
     }
 }

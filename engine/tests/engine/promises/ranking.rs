@@ -78,6 +78,34 @@ fn one_odd_value_among_thousands_stays() {
 }
 
 #[test]
+fn a_zero_among_measurements_stays() {
+    let written = |index| if index == 700 { 0 } else { 4000 + index * 7 % 331 };
+    assert!(
+        compact(&lines(1500, |index| format!("day {} loaded written={}", index + 1, written(index))), 0)
+            .contains("written=0\n")
+    );
+}
+
+#[test]
+fn wording_is_told_apart_in_scripts_without_spaces() {
+    let line = |index| {
+        if index == 150 {
+            "表_150.csvの金額を変換できません".into()
+        } else {
+            format!("表_{index}.csvを取り込みました（{index}件）")
+        }
+    };
+    assert!(compact(&lines(300, line), 0).contains("変換できません"));
+}
+
+#[test]
+fn a_shell_trace_shows_the_step_that_failed() {
+    let trace = lines(300, |index| format!("+ cp part{index}.conf stage/"));
+    let text = compact(&format!("{trace}+ check stage/x.conf\n+ rc=1\n{trace}"), 1);
+    assert!(text.contains("+ check stage/x.conf\n+ rc=1\n"), "{text}");
+}
+
+#[test]
 fn one_odd_line_among_thousands_stays() {
     let text = compact(&[chatter(30_000), "tenant 12 uses the old layout\n".into(), chatter(30_000)].concat(), 0);
     assert!(text.contains("tenant 12 uses the old layout") && text.len() < 600, "{text}");
