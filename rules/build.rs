@@ -4,6 +4,7 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use squelch_gate::Gate;
 use toml::{Table, Value};
 
 /// The folders that hold rule files.
@@ -24,8 +25,9 @@ fn main() {
         let file: Table = text.parse().unwrap_or_else(|error| panic!("{}: {error}", path.display()));
         let name = path.strip_prefix(&root).expect("found below the root");
         let name = name.to_string_lossy().replace('\\', "/");
-        let packed = rmp_serde::to_vec(&file).expect("TOML values can be packed");
-        writeln!(code, "({name:?}, {:?}, {text:?}, b\"{}\"),", summary(&file), packed.escape_ascii())
+        let packed = [rmp_serde::to_vec(&file), rmp_serde::to_vec(&gates(&file))]
+            .map(|packed| format!("b\"{}\"", packed.expect("plain values can be packed").escape_ascii()));
+        writeln!(code, "({name:?}, {:?}, {text:?}, [{}]),", summary(&file), packed.join(", "))
             .expect("writes to a string");
     }
     code.push(']');
@@ -65,4 +67,13 @@ fn summary(file: &Table) -> String {
     lines.extend(when("tool").iter().map(|tool| format!("tool {tool}")));
     lines.extend(when("sniff").iter().map(|literal| format!("sniff {literal}")));
     lines.join("\n")
+}
+
+/// In the order of the engine's `RuleFile::patterns`; an engine test holds the two equal.
+fn gates(file: &Table) -> Vec<Gate> {
+    let tables = file.get("lines").and_then(Value::as_array).into_iter().flatten();
+    let keys = tables.flat_map(|table| ["match", "unless", "until", "through", "while"].map(|key| table.get(key)));
+    let values = std::iter::once(file.get("prefix")).chain(keys).flatten();
+    let patterns = values.flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
+    patterns.filter_map(Value::as_str).map(Gate::of).collect()
 }

@@ -2,5 +2,8 @@
 //!
 //! Pass [`FILES`] to `squelch_engine::Catalog::embedded`.
 
-/// Each file's path, summary, text and MessagePack form, in path order.
-pub static FILES: &[(&str, &str, &str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/files.rs"));
+/// A file's path, summary, text, and in MessagePack its content and its patterns' gates.
+pub type File = (&'static str, &'static str, &'static str, [&'static [u8]; 2]);
+
+/// In path order.
+pub static FILES: &[File] = include!(concat!(env!("OUT_DIR"), "/files.rs"));

@@ -39,7 +39,7 @@ const ERROR: u8 = 2;
 #[derive(Parser)]
 #[command(name = "squelch", version, infer_long_args = true)]
 #[command(after_help = "Examples:\n  squelch wrap -- pytest -v\n  squelch install hermes")]
-struct Cli {
+struct Cli<C: clap::Subcommand = Command> {
     /// A folder of rules that overrides all others
     #[arg(long, global = true, value_name = "DIR")]
     rules_dir: Option<PathBuf>,
@@ -47,16 +47,15 @@ struct Cli {
     #[arg(long, global = true, value_name = "DIR")]
     hermes_home: Option<PathBuf>,
     #[command(subcommand)]
-    command: Command,
+    command: C,
 }
 
 #[derive(clap::Subcommand)]
 enum Command {
-    Reduce(reduce::Args),
+    #[command(flatten)]
+    Frequent(Frequent),
     Explain(explain::Args),
-    Wrap(wrap::Args),
     ReduceJson(reduce_json::Args),
-    Rewrite(rewrite::Args),
     Inspect(inspect::Args),
     Search(search::Args),
     Cat(cat::Args),
@@ -65,7 +64,6 @@ enum Command {
     Guard(guard::Args),
     Rules(rules::Args),
     Golden(golden::Args),
-    Hook(hook::Args),
     Install(install::Args),
     InstallHermes(install_hermes::Args),
     Uninstall(uninstall::Args),
@@ -76,9 +74,29 @@ enum Command {
     Man(man::Args),
 }
 
+/// The commands that run on every tool call.
+#[derive(clap::Subcommand)]
+enum Frequent {
+    Reduce(reduce::Args),
+    Wrap(wrap::Args),
+    Rewrite(rewrite::Args),
+    Hook(hook::Args),
+}
+
+/// Setting up every command's flags takes a fifth of a short run, so the frequent ones are tried alone first. Help
+/// and errors come from the whole parser.
+fn parse() -> Cli {
+    match Cli::<Frequent>::try_parse() {
+        Ok(Cli { rules_dir, hermes_home, command }) => {
+            Cli { rules_dir, hermes_home, command: Command::Frequent(command) }
+        }
+        Err(_) => Cli::parse(),
+    }
+}
+
 pub fn main() -> ExitCode {
     let brand = invoked_brand();
-    let cli = Cli::parse();
+    let cli = parse();
     let context = Context { brand, rules_dir: cli.rules_dir, profile: cli.hermes_home, ..Context::default() };
     run(&context, cli.command).unwrap_or_else(|error| {
         if is_closed_pipe(&error) {
@@ -91,11 +109,11 @@ pub fn main() -> ExitCode {
 
 fn run(context: &Context, command: Command) -> anyhow::Result<ExitCode> {
     match command {
-        Command::Reduce(args) => reduce::run(context, args),
+        Command::Frequent(Frequent::Reduce(args)) => reduce::run(context, args),
         Command::Explain(args) => explain::run(context, args),
-        Command::Wrap(args) => wrap::run(context, args),
+        Command::Frequent(Frequent::Wrap(args)) => wrap::run(context, args),
         Command::ReduceJson(args) => reduce_json::run(context, args),
-        Command::Rewrite(args) => rewrite::run(context, args),
+        Command::Frequent(Frequent::Rewrite(args)) => rewrite::run(context, args),
         Command::Inspect(args) => inspect::run(context, args),
         Command::Search(args) => search::run(context, args),
         Command::Cat(args) => cat::run(context, args),
@@ -104,7 +122,7 @@ fn run(context: &Context, command: Command) -> anyhow::Result<ExitCode> {
         Command::Guard(args) => guard::run(context, args),
         Command::Rules(args) => rules::run(context, args),
         Command::Golden(args) => golden::run(context, args),
-        Command::Hook(args) => hook::run(context, args),
+        Command::Frequent(Frequent::Hook(args)) => hook::run(context, args),
         Command::Install(args) => install::run(context, args),
         Command::InstallHermes(args) => install_hermes::run(context, args),
         Command::Uninstall(args) => uninstall::run(context, args),

@@ -110,7 +110,7 @@ impl Counter<'_, '_> {
         // One line of noise is not worth a count.
         let telling = totals.into_iter().filter(|&((urgency, _), count)| urgency < 3 || count > 1);
         let tally = |((_, label), count): ((u8, &str), u64)| {
-            let label = label.strip_suffix('s').filter(|_| count == 1).unwrap_or(label);
+            let label = label.strip_suffix('s').filter(|_| count == 1 && label.ends_with("errors")).unwrap_or(label);
             Tally { count, label: label.into() }
         };
         telling.take(MAX_TALLIES).map(tally).collect()

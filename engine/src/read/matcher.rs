@@ -1,8 +1,8 @@
 //! Runs patterns on one line, behind their gates.
 
 use rustc_hash::FxHashSet;
+use squelch_gate::{Pairs, is_indent};
 
-use crate::rule::gate::{Pairs, is_indent};
 use crate::rule::pattern::{GaveUp, Pattern};
 
 /// A line after its prefixes.

@@ -19,6 +19,9 @@ pub enum Layer {
     RulesDir,
 }
 
+/// A built-in file's path, summary, text, and in MessagePack its content and its patterns' gates.
+type Embedded = (&'static str, &'static str, &'static str, [&'static [u8]; 2]);
+
 type Loader = Box<dyn Fn() -> Option<String> + Send + Sync>;
 
 /// One valid rule file.
@@ -28,7 +31,7 @@ pub struct Rule {
     pub summary: Summary,
     loader: Option<Loader>,
     /// A built-in file as MessagePack, which is read ten times as fast as TOML but has no spans.
-    packed: Option<&'static [u8]>,
+    packed: Option<[&'static [u8]; 2]>,
     source: OnceCell<Option<Cow<'static, str>>>,
     file: OnceCell<Option<Box<RuleFile>>>,
     compiled: OnceCell<Compiled>,
@@ -64,7 +67,7 @@ impl Rule {
     /// `None` if the file has gone or broken since it was summarised.
     pub fn file(&self) -> Option<&RuleFile> {
         let read = || match self.packed {
-            Some(packed) => rmp_serde::from_slice(packed).ok(),
+            Some([file, _]) => rmp_serde::from_slice(file).ok(),
             None => self.located_file().map(Box::new),
         };
         self.file.get_or_init(read).as_deref()
@@ -77,7 +80,8 @@ impl Rule {
 
     pub(crate) fn compiled(&self) -> Option<&Compiled> {
         let file = self.file()?;
-        Some(self.compiled.get_or_init(|| Compiled::new(file)))
+        let gates = || self.packed.and_then(|[_, gates]| rmp_serde::from_slice(gates).ok()).unwrap_or_default();
+        Some(self.compiled.get_or_init(|| Compiled::new(file, gates())))
     }
 }
 
@@ -90,7 +94,7 @@ pub struct Catalog {
 
 impl Catalog {
     /// The catalog of `squelch_rules::FILES`.
-    pub fn embedded(files: &[(&'static str, &'static str, &'static str, &'static [u8])]) -> Self {
+    pub fn embedded(files: &[Embedded]) -> Self {
         let rules = files.iter().map(|&(path, summary, source, packed)| Rule {
             packed: Some(packed),
             source: Some(source.into()).into(),

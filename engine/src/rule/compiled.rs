@@ -1,6 +1,6 @@
 //! A rule file's line patterns, ready to run.
 
-use std::ops::RangeFrom;
+use squelch_gate::Gate;
 
 use super::lines::{ANY_RECORD, Keep, LineRole, LineRule};
 use super::pattern::Pattern;
@@ -33,31 +33,46 @@ pub(crate) struct Block {
     pub body: Option<Keep>,
 }
 
-/// Must be called in the order of [`RuleFile::patterns`].
-fn patterns(sources: &[Text], indices: &mut RangeFrom<usize>) -> Vec<Pattern> {
-    sources.iter().zip(indices).map(|(source, index)| Pattern::new(source, index)).collect()
+/// Hands out patterns in the order of [`RuleFile::patterns`].
+struct Patterns {
+    index: usize,
+    known_gates: std::vec::IntoIter<Gate>,
+}
+
+impl Patterns {
+    fn of(&mut self, sources: &[Text]) -> Vec<Pattern> {
+        let next = |source: &Text| {
+            self.index += 1;
+            Pattern::new(source, self.index - 1, self.known_gates.next().unwrap_or_else(|| Gate::of(source)))
+        };
+        sources.iter().map(next).collect()
+    }
 }
 
 impl Compiled {
-    pub fn new(file: &RuleFile) -> Self {
-        let mut indices = 0..;
-        let prefixes = patterns(&file.prefix, &mut indices);
-        Self { prefixes, tables: file.lines.iter().map(|table| Table::new(table, &file.lines, &mut indices)).collect() }
+    /// `gates` are those of the file's patterns, or none if they have to be worked out.
+    pub fn new(file: &RuleFile, gates: Vec<Gate>) -> Self {
+        let mut patterns = Patterns { index: 0, known_gates: gates.into_iter() };
+        let prefixes = patterns.of(&file.prefix);
+        Self {
+            prefixes,
+            tables: file.lines.iter().map(|table| Table::new(table, &file.lines, &mut patterns)).collect(),
+        }
     }
 }
 
 impl Table {
-    fn new(written: &LineRule, file: &[LineRule], indices: &mut RangeFrom<usize>) -> Self {
+    fn new(written: &LineRule, file: &[LineRule], patterns: &mut Patterns) -> Self {
         let is_within = |name: &str| written.within.iter().any(|within| within.as_str() == name);
         Self {
-            patterns: patterns(&written.patterns, indices),
-            unless: patterns(&written.unless, indices),
+            patterns: patterns.of(&written.patterns),
+            unless: patterns.of(&written.unless),
             within: (0..file.len()).filter(|&index| file[index].name.as_deref().is_some_and(is_within)).collect(),
             within_any_record: is_within(ANY_RECORD),
             block: written.opens_block().then(|| Block {
-                until: patterns(&written.until, indices),
-                through: patterns(&written.through, indices),
-                during: patterns(&written.during, indices),
+                until: patterns.of(&written.until),
+                through: patterns.of(&written.through),
+                during: patterns.of(&written.during),
                 body: written.body,
             }),
             role: written.role,

@@ -3,7 +3,7 @@
 mod catalog;
 pub(crate) mod compiled;
 mod file;
-pub(crate) mod gate;
+
 mod lines;
 pub(crate) mod pattern;
 mod problem;

@@ -10,8 +10,8 @@ use regex_automata::nfa::thompson::{self, WhichCaptures};
 use regex_automata::util::pool::Pool;
 use regex_automata::{Anchored, Input};
 use regex_syntax::hir::{Hir, Look};
+use squelch_gate::{Gate, parse};
 
-use super::gate::Gate;
 use super::{Problems, Text};
 
 /// Steps that a pattern with look-around may take on one line. Ordinary ones need a few for each byte.
@@ -30,9 +30,8 @@ pub(crate) struct Pattern {
     /// Its place among [`super::RuleFile::patterns`].
     pub index: usize,
     pub gate: Gate,
-    /// `None` if the pattern needs Unicode mode or look-around.
-    ascii: Option<Hir>,
     has_groups: bool,
+    /// `None` inside if the pattern needs Unicode mode or look-around.
     automaton: OnceCell<Option<Box<Automaton>>>,
     general: OnceCell<Option<General>>,
 }
@@ -52,22 +51,9 @@ enum General {
 }
 
 impl Pattern {
-    pub fn new(source: &str, index: usize) -> Self {
-        let ascii = parse(source, false).ok();
-        let gate = match &ascii {
-            Some(pattern) => Gate::of(pattern),
-            None => parse(source, true).map_or(Gate::OPEN, |pattern| Gate::of(&pattern)),
-        };
+    pub fn new(source: &str, index: usize, gate: Gate) -> Self {
         let has_groups = source.contains("<key>") || source.contains("<cause>");
-        Self {
-            source: source.into(),
-            index,
-            gate,
-            ascii,
-            has_groups,
-            automaton: OnceCell::new(),
-            general: OnceCell::new(),
-        }
+        Self { source: source.into(), index, gate, has_groups, automaton: OnceCell::new(), general: OnceCell::new() }
     }
 
     pub(super) fn check(source: &Text, problems: &mut Problems) {
@@ -82,7 +68,7 @@ impl Pattern {
 
     /// Where the first match ends. With `any`, it may be where some other match does.
     pub fn find_end(&self, line: &[u8], any: bool) -> Result<Option<usize>, GaveUp> {
-        if let Some(automaton) = self.automaton.get_or_init(|| Automaton::new(self.ascii.as_ref()?)) {
+        if let Some(automaton) = self.automaton.get_or_init(|| Automaton::new(&parse(&self.source, false).ok()?)) {
             let input = Input::new(line).anchored(automaton.anchored).earliest(any || automaton.is_reversed);
             let mut cache = automaton.caches.get();
             let found = match automaton.is_reversed {
@@ -110,11 +96,6 @@ impl Pattern {
     fn general(&self) -> Result<&General, GaveUp> {
         self.general.get_or_init(|| General::new(&self.source).ok()).as_ref().ok_or(GaveUp)
     }
-}
-
-/// Patterns match bytes, so `\w` and `\b` are ASCII: their Unicode forms cost milliseconds to compile.
-fn parse(source: &str, unicode: bool) -> Result<Hir, Box<regex_syntax::Error>> {
-    regex_syntax::ParserBuilder::new().unicode(unicode).utf8(false).build().parse(source).map_err(Box::new)
 }
 
 fn nfa(pattern: &Hir, reverse: bool) -> Option<thompson::NFA> {
@@ -177,11 +158,11 @@ mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
-    use super::super::gate::{Pairs, is_indent};
     use super::*;
+    use squelch_gate::{Pairs, is_indent};
 
     fn pattern(source: &str) -> Pattern {
-        Pattern::new(source, 0)
+        Pattern::new(source, 0, Gate::of(source))
     }
 
     fn sources() -> impl Strategy<Value = String> {

@@ -7,6 +7,8 @@ use squelch_engine::explain::{Cause, Miss};
 use squelch_engine::rule::{Layer, Rule, RuleFile, Summary};
 use squelch_engine::{Catalog, Outcome, Reason, Request, Status, explain, reduce};
 
+use squelch_gate::Gate;
+
 use crate::CATALOG;
 
 static SPAN: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"span: \d+\.\.\d+").unwrap());
@@ -48,6 +50,15 @@ fn every_built_in_file_is_valid_and_its_index_is_true() {
         assert_eq!(CATALOG.rules().iter().filter(|other| other.id() == rule.id()).count(), 1, "{}", rule.path);
     }
     assert!(CATALOG.check_uses().is_empty());
+}
+
+#[test]
+fn the_built_in_gates_are_those_of_their_patterns() {
+    for &(path, _, text, [_, gates]) in squelch_rules::FILES {
+        let expected: Vec<Gate> =
+            RuleFile::parse(text).unwrap().patterns().iter().map(|source| Gate::of(source)).collect();
+        assert_eq!(rmp_serde::from_slice::<Vec<Gate>>(gates).unwrap(), expected, "{path}");
+    }
 }
 
 #[test]

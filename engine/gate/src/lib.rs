@@ -1,6 +1,10 @@
 //! Cheap tests that rule a pattern out, so that most patterns are never compiled and most lines meet few.
+//!
+//! This is a crate of its own so that `squelch-rules` can work out the built-in gates while it is built: parsing
+//! their patterns took two fifths of a cold run.
 
 use regex_syntax::hir::{Class, Hir, HirKind, Look};
+use serde::{Deserialize, Serialize};
 
 /// More literals than this would cost more to test than the pattern does.
 const MAX_LITERALS: usize = 24;
@@ -11,17 +15,26 @@ const PAIR_BITS: u32 = 11;
 /// Pairs of bytes that a line must all have, repeated if there are fewer.
 type Probe = [u16; 3];
 
+#[inline]
 fn slot(pair: [u8; 2]) -> u16 {
     u16::from_le_bytes(pair).wrapping_mul(40_503) >> (16 - PAIR_BITS)
 }
 
-pub(crate) fn is_indent(byte: u8) -> bool {
+/// Parses a pattern to match bytes. Without `unicode`, `\w` and `\b` are ASCII: their Unicode forms cost
+/// milliseconds to compile.
+pub fn parse(source: &str, unicode: bool) -> Result<Hir, Box<regex_syntax::Error>> {
+    regex_syntax::ParserBuilder::new().unicode(unicode).utf8(false).build().parse(source).map_err(Box::new)
+}
+
+/// Whether a byte is what `\s` matches.
+#[inline]
+pub fn is_indent(byte: u8) -> bool {
     byte.is_ascii_whitespace() || byte == 0x0b
 }
 
 /// What every line that matches a pattern has.
-#[derive(Clone, Debug)]
-pub(crate) struct Gate {
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Gate {
     /// The bytes that can come first after the indentation, and last before any trailing space.
     firsts: ByteSet,
     lasts: ByteSet,
@@ -36,9 +49,11 @@ enum Side {
 }
 
 impl Gate {
-    pub const OPEN: Self = Self { firsts: ByteSet::ALL, lasts: ByteSet::ALL, probes: Vec::new() };
-
-    pub fn of(pattern: &Hir) -> Self {
+    /// A pattern that cannot be parsed, as with look-around, gets a gate that admits every line.
+    pub fn of(source: &str) -> Self {
+        let Ok(pattern) = &parse(source, false).or_else(|_| parse(source, true)) else {
+            return Self { firsts: ByteSet::ALL, lasts: ByteSet::ALL, probes: Vec::new() };
+        };
         let edge = |side, is_anchored: bool| {
             let mut bytes = ByteSet::default();
             if !is_anchored || add_edge(pattern, side, &mut bytes) { ByteSet::ALL } else { bytes }
@@ -55,6 +70,7 @@ impl Gate {
     }
 
     /// `first` is a line's first byte after its indentation, or a space if it is blank.
+    #[inline]
     pub fn admits_first(&self, first: u8) -> bool {
         self.firsts.contains(first)
     }
@@ -66,12 +82,13 @@ impl Gate {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 struct ByteSet([u64; 4]);
 
 impl ByteSet {
     const ALL: Self = Self([u64::MAX; 4]);
 
+    #[inline]
     fn contains(&self, byte: u8) -> bool {
         self.0[usize::from(byte / 64)] >> (byte % 64) & 1 == 1
     }
@@ -137,7 +154,7 @@ fn probe(text: &[u8]) -> Probe {
 }
 
 /// The pairs of bytes at even offsets of the current line, found when a gate first asks.
-pub(crate) struct Pairs {
+pub struct Pairs {
     /// A slot that holds the current stamp is set, so a new line need not clear the table.
     stamps: Box<[u8; 1 << PAIR_BITS]>,
     stamp: u8,
@@ -151,6 +168,7 @@ impl Default for Pairs {
 }
 
 impl Pairs {
+    #[inline]
     pub fn next_line(&mut self) {
         self.filled = false;
     }
