@@ -5,6 +5,8 @@ use std::io::{self, Read, Seek, Write};
 
 /// The most bytes held in memory. Two spools and the engine together stay well under 64 MB.
 pub const MEMORY: usize = 10 * 1024 * 1024;
+/// Past this, all of the memory is set aside at once.
+const SMALL: usize = 512 * 1024;
 /// The size of one read, here and from every source.
 pub const CHUNK: usize = 64 * 1024;
 
@@ -32,6 +34,9 @@ impl Spool {
             file.write_all(&self.memory)?;
             (self.file, self.memory) = (Some(file), Vec::new());
         }
+        if self.file.is_none() && self.memory.len() + bytes.len() > SMALL.max(self.memory.capacity()) {
+            self.memory = with_full_room(&self.memory);
+        }
         match &mut self.file {
             Some(file) => file.write_all(bytes)?,
             None => self.memory.extend_from_slice(bytes),
@@ -53,6 +58,21 @@ impl Spool {
         }
         Ok(())
     }
+}
+
+/// Faulting 10 MB in page by page takes a fifth of the time that compacting it does, so huge pages are asked for.
+fn with_full_room(held: &[u8]) -> Vec<u8> {
+    let mut memory: Vec<u8> = Vec::with_capacity(MEMORY);
+    #[cfg(target_os = "linux")]
+    {
+        const HUGE_PAGE: usize = 2 << 20;
+        let skipped = memory.as_ptr().align_offset(HUGE_PAGE).min(MEMORY);
+        let start = memory.as_mut_ptr().wrapping_add(skipped).cast();
+        // SAFETY: the range lies within the allocation, and this advice changes none of its content.
+        unsafe { libc::madvise(start, (MEMORY - skipped) / HUGE_PAGE * HUGE_PAGE, libc::MADV_HUGEPAGE) };
+    }
+    memory.extend_from_slice(held);
+    memory
 }
 
 fn unlinked_file() -> io::Result<File> {

@@ -5,7 +5,7 @@ mod lists;
 mod loose;
 mod records;
 
-use crate::read::line::Line;
+use crate::read::line::{Line, Thread};
 use crate::read::scanner::Scanner;
 use crate::read::selection::Named;
 use crate::read::tone::Tone;
@@ -161,7 +161,7 @@ pub fn rank(scanner: &Scanner<'_>, request: &Request) -> Ranking {
     let is_at_risk = |index: usize| {
         let (line, value) = (ranker.line(index), ranker.scores[index].value);
         let is_new_error = line.record.is_some_and(|record| record.tone == Tone::Error && record.ordinal == 1);
-        is_new_error && line.keep.is_none() && (USEFUL..NEEDED).contains(&value)
+        is_new_error && line.keep.is_none() && line.thread != Thread::Passed && (USEFUL..NEEDED).contains(&value)
     };
     let soft_chars = chars.filter(|_| !(0..ranker.scores.len()).any(is_at_risk)).unwrap_or(usize::MAX);
     Ranking { scores: ranker.scores, situation, soft_chars }

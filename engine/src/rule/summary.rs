@@ -31,7 +31,7 @@ impl Section {
 }
 
 /// In the order in which they stand. Their first two letters tell them apart.
-const KEYS: [&str; 6] = ["id", "disabled", "section", "program", "tool", "sniff"];
+const KEYS: [&str; 7] = ["id", "disabled", "section", "use", "program", "tool", "sniff"];
 
 /// Lines of `key value`. Plain text, so that it can be embedded or cached as it is.
 #[derive(Clone, Debug, PartialEq, Eq)]
