@@ -93,12 +93,24 @@ impl Thinning {
                 covered = end;
             }
         }
-        needs[..self.end_lines.min(count)].iter_mut().for_each(|need| *need = Need::Error.max(*need));
-        needs[count.saturating_sub(self.end_lines)..].fill(Need::Pinned);
         // Noise may follow the real end, as clean-up steps do in CI.
-        let ending = (0..count).rev().filter(|&index| pool.held[index].line.wording != 0).take(self.end_lines);
-        ending.for_each(|index| needs[index] = needs[index].max(Need::Error));
+        let real_end = (0..count).rev().filter(|&index| pool.held[index].line.wording != 0);
+        self.hold_end(pool, &mut needs, real_end, Need::Error);
+        self.hold_end(pool, &mut needs, 0..count, Need::Error);
+        self.hold_end(pool, &mut needs, (0..count).rev(), Need::Pinned);
         needs
+    }
+
+    /// A long line counts as several, or the ends could take the room that an error between them needs.
+    fn hold_end(&self, pool: &Pool, needs: &mut [Need], indices: impl Iterator<Item = usize>, need: Need) {
+        let mut left = self.end_lines;
+        for index in indices {
+            needs[index] = needs[index].max(need);
+            left = left.saturating_sub(1 + pool.held[index].bytes() / BYTES_PER_LINE);
+            if left == 0 {
+                break;
+            }
+        }
     }
 
     fn own_need(&self, line: &Line, of_record: Need) -> Need {

@@ -22,6 +22,14 @@ fn an_error_survives_floods_that_overflow_the_pool() {
 }
 
 #[test]
+fn an_error_survives_between_long_lines() {
+    for width in [250, 3000] {
+        let flood = ("step x. ".repeat(width) + "\n").repeat(250_000 / width);
+        assert!(compact(&format!("{flood}{ERROR}\n{flood}"), 1).contains(ERROR), "{width}");
+    }
+}
+
+#[test]
 fn counts_stay_true_when_lines_are_dropped_early() {
     let text = compact(&format!("{}{ERROR}\n", lines(30_000, |index| format!("ok {index} - works"))), 1);
     assert!(text.starts_with("[squelch: lines 1-30000 cut; 30000 passed]\n"), "{text}");
