@@ -8,12 +8,15 @@ from __future__ import annotations
 import os
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
 
 REPOSITORY = Path(__file__).resolve().parents[2]
-CRATES = ("squelch", "squelch-engine", "squelch-rules")
+FOLDERS = tomllib.loads((REPOSITORY / "Cargo.toml").read_text())["workspace"]["members"]
+# Each crate's folder, by the crate's name.
+CRATES = {tomllib.loads((REPOSITORY / it / "Cargo.toml").read_text())["package"]["name"]: it for it in FOLDERS}
 BUILD_ENVIRONMENT = {
     "CARGO_INCREMENTAL": "0",
     "CARGO_PROFILE_DEV_DEBUG": "false",

@@ -6,7 +6,7 @@ import tarfile
 import zipfile
 from pathlib import Path
 
-from builds import only, run
+from builds import CRATES, only, run
 
 
 def files(folder: Path) -> dict[str, bytes]:
@@ -20,11 +20,12 @@ def members(archive: Path) -> dict[str, bytes]:
 
 
 def test_each_crate_holds_its_sources_and_the_licence(source: Path, crates: dict[str, Path]) -> None:
-    for name, folder in (("squelch", "cli"), ("squelch-engine", "engine"), ("squelch-rules", "rules")):
+    for name, folder in CRATES.items():
         packed = files(crates[name])
         assert packed["LICENSE"] == (source / "LICENSE").read_bytes()
+        inner_crates = [other.removeprefix(f"{folder}/") + "/" for other in CRATES.values() if f"{folder}/" in other]
         for path, content in files(source / folder).items():
-            assert path == "Cargo.toml" or path.startswith("tests/") or packed.get(path) == content, path
+            assert path.startswith(("Cargo.toml", "tests/", *inner_crates)) or packed.get(path) == content, path
 
 
 def test_the_wheel_holds_the_plugin_and_the_licence(source: Path, wheel: Path) -> None:
