@@ -140,6 +140,12 @@ impl Cut {
     pub fn is_whole(&self) -> bool {
         self.name.is_empty()
     }
+
+    /// The `limit:NAME` that left the text as it is. A command's limits come as exactness, so the code is what tells.
+    pub fn limit(&self) -> Option<String> {
+        let Outcome::Unchanged(reason) = &self.draft.plan.outcome else { return None };
+        Some(reason.code()).filter(|code| code.starts_with("limit:"))
+    }
 }
 
 fn edit(name: &str, text: String, mut metadata: Metadata) -> Edit {

@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 use squelch_engine::{Limits, Mode, Size};
 
 use super::body::{Body, Edit};
-use super::cut::{Committed, Cutter, Origin};
+use super::cut::{Committed, Cut, Cutter, Origin};
 use super::{TERMINAL, hints, identify, json};
 use crate::context::Context;
 use crate::pipeline::{Job, Metadata, file_warning, mode_name};
@@ -30,6 +30,15 @@ impl Reduced {
     }
 }
 
+/// What `--metadata` tells about the fields, whether or not the envelope changes.
+#[derive(Default)]
+struct FieldNotes {
+    /// The metadata of a `result` that is plain text, which has no room for it.
+    plain: Option<Metadata>,
+    /// The reason of the first field that a limit left as it is.
+    limit: Option<String>,
+}
+
 /// The keys that every outcome has.
 fn outcome(job: &Job, is_compacted: bool, reason: Value) -> Metadata {
     let keys = [
@@ -43,15 +52,15 @@ fn outcome(job: &Job, is_compacted: bool, reason: Value) -> Metadata {
 
 /// Never fails: whatever is not a clear envelope of a compactable tool stays as it is.
 pub fn reduce(context: &Context, job: &Job, input: &[u8]) -> Reduced {
-    let mut field = None;
+    let mut notes = FieldNotes::default();
     // Some Windows editors and shells start a file with a byte order mark.
     let text = std::str::from_utf8(input).ok().map(|text| text.strip_prefix('\u{feff}').unwrap_or(text));
     let parsed = text.and_then(|text| Some(Body::of_object(text, json::parse_strictly(text)?)));
-    let committed = parsed.as_ref().and_then(|envelope| compact(context, job, envelope, &mut field));
+    let committed = parsed.as_ref().and_then(|envelope| compact(context, job, envelope, &mut notes));
     let (text, warnings) = committed.map(|committed| (committed.text, committed.warnings)).unzip();
 
     let mut metadata = Map::new();
-    for (key, value) in field.into_iter().flatten() {
+    for (key, value) in notes.plain.into_iter().flatten() {
         let is_size = key.split_once('_').is_some_and(|(kind, _)| SIZE_KINDS.contains(&kind));
         metadata.insert(if is_size { format!("field_{key}") } else { key }, value);
     }
@@ -60,7 +69,7 @@ pub fn reduce(context: &Context, job: &Job, input: &[u8]) -> Reduced {
         (None, _) => "invalid_json".into(),
         (_, Some(_)) => "changed".into(),
         _ if job.request.mode == Mode::Off => "disabled".into(),
-        _ => field_reason.unwrap_or("unchanged".into()),
+        _ => notes.limit.map(Value::from).or(field_reason).unwrap_or("unchanged".into()),
     };
     let before = Size::of(input);
     let after = text.as_ref().map_or(before, |text| Size::of(text.as_bytes()));
@@ -77,8 +86,7 @@ pub fn reduce(context: &Context, job: &Job, input: &[u8]) -> Reduced {
     Reduced { text, metadata, warnings: warnings.unwrap_or_else(|| file_warning(context).into_iter().collect()) }
 }
 
-/// `field` receives the metadata of a `result` that is plain text, which has no room for it.
-fn compact(context: &Context, job: &Job, envelope: &Body, field: &mut Option<Metadata>) -> Option<Committed> {
+fn compact(context: &Context, job: &Job, envelope: &Body, notes: &mut FieldNotes) -> Option<Committed> {
     let top = &envelope.object;
     let result = match &top[RESULT] {
         Value::String(text) => Body::new(text),
@@ -94,7 +102,8 @@ fn compact(context: &Context, job: &Job, envelope: &Body, field: &mut Option<Met
     others.as_object_mut()?.shift_remove(RESULT);
     let beside = Body::of_object(envelope.text, others);
     let cuts = cutter.draft(&[&result, &beside]);
-    *field = cuts.iter().find(|cut| cut.is_whole() && cut.draft.text.is_none()).map(|cut| cut.draft.metadata());
+    notes.limit = cuts.iter().find_map(Cut::limit);
+    notes.plain = cuts.iter().find(|cut| cut.is_whole() && cut.draft.text.is_none()).map(|cut| cut.draft.metadata());
 
     let mode = job.request.mode;
     let committed = cutter.commit(cuts, envelope.text, |[inner, outer]: &[Vec<Edit>; 2]| {
@@ -107,7 +116,7 @@ fn compact(context: &Context, job: &Job, envelope: &Body, field: &mut Option<Met
     })?;
     let [inner, _] = &committed.edits;
     if let Some(edit) = inner.iter().find(|edit| edit.name.is_empty()) {
-        *field = Some(edit.metadata.clone());
+        notes.plain = Some(edit.metadata.clone());
     }
     Some(committed)
 }

@@ -284,6 +284,33 @@ fn metadata_describes_the_envelope_and_a_plain_result() {
 }
 
 #[test]
+fn metadata_names_the_limit_that_any_field_reached() {
+    let sandbox = Sandbox::default();
+    let check = |envelope: Value, reason: &str| {
+        let input = envelope.to_string();
+        let run = sandbox.run(&["reduce-json", "--metadata", "--rules-dir", "rules"], &input).ok();
+        assert!(run.stdout == input, "changed despite {reason}");
+        assert_eq!(serde_json::from_str::<Value>(&run.stderr).unwrap()["reason"], reason);
+    };
+    sandbox.write(
+        "rules/slow.toml",
+        "schema = 1\nversion = 1\nid = 'slow'\ndescription = 'Slow'\n[when]\nargv = ['slow']\n\
+         [[lines]]\nmatch = '^(?:a(?=a)|a)*(?<!a)b'\nkeep = 'count'\n",
+    );
+    let text = format!("{}b\n{}", "a".repeat(60), log(600));
+    for (command, reason) in [
+        ("make all && ".repeat(90_000) + "make", "limit:command_bytes"),
+        (format!("make {}true{}", "$(".repeat(20_000), ")".repeat(20_000)), "limit:command_depth"),
+        ("slow".into(), "limit:pattern_backtracking"),
+    ] {
+        check(json!({"command": command, "output": text}), reason);
+        check(json!({"command": command, "result": text}), reason);
+        check(json!({"command": command, "result": {"stdout": "ok", "stderr": text}}), reason);
+        check(json!({"command": command, "result": "ok", "stderr": text}), reason);
+    }
+}
+
+#[test]
 fn noisegate_s_switches_and_markers_work() {
     let sandbox = Sandbox::default();
     let input = json!({"output": log(600), "exit": 1}).to_string();
