@@ -142,7 +142,7 @@ impl Store {
     /// Removes what a killed writer left, and names the unfinished records. Needs the lock.
     pub(super) fn remove_leftovers(&self) -> io::Result<Vec<String>> {
         let mut unfinished = Vec::new();
-        for (name, _) in self.files()?.into_iter().filter(|(_, found)| !found.is_dir()) {
+        for (name, _) in self.files()?.filter(|(_, found)| !found.is_dir()) {
             let owned = name.strip_suffix(".owners").and_then(|id| id.parse::<Id>().ok());
             if name.starts_with(TEMP_PREFIX) && name.ends_with(".tmp") {
                 remove_file(&self.root.join(&name))?;
@@ -151,6 +151,7 @@ impl Store {
                 remove_file(&self.root.join(name))?;
             }
         }
+        unfinished.sort();
         Ok(unfinished)
     }
 }

@@ -165,11 +165,11 @@ impl Store {
 
     /// Every record, the oldest first.
     pub(super) fn scan(&self) -> io::Result<Vec<Entry>> {
-        let entries = self.files()?.into_iter().filter(|(_, found)| found.is_file()).filter_map(|(name, found)| {
+        let entries = self.files()?.filter(|(_, found)| found.is_file()).filter_map(|(name, found)| {
             Some(Entry { id: Id::of_file(&name)?, bytes: found.len(), modified: found.modified().ok()? })
         });
         let mut entries: Vec<Entry> = entries.collect();
-        entries.sort_by(|left, right| (left.modified, &left.id).cmp(&(right.modified, &right.id)));
+        entries.sort_unstable_by(|left, right| (left.modified, &left.id).cmp(&(right.modified, &right.id)));
         Ok(entries)
     }
 
@@ -188,16 +188,13 @@ impl Store {
         Ok(Usage { artifacts: entries.len(), total_size_bytes, folder: self.root.to_string_lossy().into_owned() })
     }
 
-    /// Everything in the folder, by name. Links are not followed.
-    pub(super) fn files(&self) -> io::Result<Vec<(String, fs::Metadata)>> {
-        if !self.exists()? {
-            return Ok(Vec::new());
-        }
-        let files = fs::read_dir(&self.root)?.flatten();
-        let mut files: Vec<_> =
-            files.filter_map(|file| Some((file.file_name().into_string().ok()?, file.metadata().ok()?))).collect();
-        files.sort_by(|left, right| left.0.cmp(&right.0));
-        Ok(files)
+    /// Everything in the folder, in no order. Links are not followed.
+    ///
+    /// One at a time: a full store has tens of thousands of files, and a server keeps the memory that a sweep took.
+    pub(super) fn files(&self) -> io::Result<impl Iterator<Item = (String, fs::Metadata)>> {
+        let folder = self.exists()?.then(|| fs::read_dir(&self.root)).transpose()?;
+        let files = folder.into_iter().flatten().flatten();
+        Ok(files.filter_map(|file| Some((file.file_name().into_string().ok()?, file.metadata().ok()?))))
     }
 
     /// Owners are stored as hashes: their names come from hosts, and may say who is talking.

@@ -70,8 +70,10 @@ impl Store {
         let removed = self.lock().and_then(|_lock| self.remove_leftovers())?;
         let mut findings: Vec<Finding> =
             removed.into_iter().map(|name| Finding { name, health: Health::StaleTempRemoved }).collect();
+        let mut files: Vec<_> = self.files()?.collect();
+        files.sort_by(|left, right| left.0.cmp(&right.0));
         // Hashing takes a while, and writers need not wait for it.
-        for (name, found) in self.files()? {
+        for (name, found) in files {
             if let Some(id) = name.strip_prefix('.').filter(|rest| rest.starts_with("ng_") && rest.ends_with(".tmp")) {
                 let health = self.settle_temp(&name, &found)?;
                 findings.push(Finding { name: id.split('.').next().unwrap_or(id).into(), health });
