@@ -11,6 +11,8 @@ pub enum Expect {
     Original,
     /// A result within the default budget that holds each of these.
     Keeps(Vec<String>),
+    /// A result within the default budget, with `…` where a line was cut.
+    ShowsCut,
     /// The planted error within the budget, or else the original.
     ErrorOrOriginal,
     /// The original, and this on stderr.
@@ -36,6 +38,7 @@ impl Expect {
         }
         match self {
             Self::Original => require(printed.is_input, "original", "not the original".into()),
+            Self::ShowsCut => Self::Keeps(vec!["…".into()]).judge(run, code).and(Ok("cut shown")),
             Self::ErrorOrOriginal if printed.is_input => Ok("original"),
             Self::ErrorOrOriginal => Self::error().judge(run, code),
             Self::OriginalBecause(reason) => says(reason).and(Self::Original.judge(run, code)),

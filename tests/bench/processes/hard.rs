@@ -41,7 +41,8 @@ fn outputs(scratch: &Scratch, report: &mut Report) -> Result<()> {
     measure("One line of 100 MB, error at its end", 100 * MB, kept(), &|size| {
         Input::default().fill(words, size).then(&inline)
     })?;
-    measure("One line of 100 MB, error in its middle", 100 * MB, either(), &|size| {
+    // Only the ends of an over-long line are read, so this error is missed.
+    measure("One line of 100 MB, error in its middle", 100 * MB, Expect::ShowsCut, &|size| {
         Input::around(&inline, words, size)
     })?;
     measure("Ten million blank lines", 10 * MB, kept(), &|size| Input::around(&error, "\n", size))?;
