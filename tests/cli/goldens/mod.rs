@@ -1,6 +1,6 @@
 //! The built-in rules against the project's goldens.
 
-use crate::support::{Run, Sandbox, repository};
+use crate::support::{BINARY, Run, Sandbox, feed, repository};
 
 fn with_goldens(args: &[&str]) -> Run {
     let folder = repository().join("golden");
@@ -20,4 +20,15 @@ fn every_built_in_pattern_is_reached_and_no_rules_collide() {
     assert!(run.stdout.starts_with(&format!("Checked {} rule files", squelch_rules::FILES.len())), "{}", run.stdout);
     // A rule that no golden exercises is only a warning for users.
     assert!(run.stdout.ends_with(": 0 errors, 0 warnings.\n"), "{}", run.stdout);
+}
+
+#[test]
+fn the_readme_shows_what_its_command_prints() {
+    let readme = std::fs::read_to_string(repository().join("README.md")).unwrap();
+    let line = readme.lines().find_map(|line| line.strip_prefix("cargo run -q -- ")).unwrap();
+    let sandbox = Sandbox::default();
+    let mut shell = sandbox.program("sh");
+    let run = feed(shell.args(["-c", &format!("\"$0\" {line}"), BINARY]).current_dir(repository()), "").ok();
+    assert!(readme.contains(&format!("```text\n{}```", run.stdout)), "{}", run.stdout);
+    assert!(readme.contains(&format!("gets {} characters", run.stdout.chars().count())));
 }
