@@ -13,7 +13,7 @@ const MAX_PLAIN_SETS: usize = 3;
 /// Whether one word matches one glob: `*`, `?`, `[a-z]` and `{a,b}`. A `*` also matches `/`.
 pub fn word_matches(glob: &str, word: &str) -> bool {
     let literal = glob.bytes().position(|byte| b"*?{[\\".contains(&byte)).unwrap_or(glob.len());
-    if !word.starts_with(&glob[..literal]) {
+    if !word.starts_with(&glob[..literal]) || !may_start(glob.as_bytes(), word.as_bytes()) {
         return false;
     }
     if literal == glob.len() {
@@ -36,6 +36,13 @@ pub(crate) fn check_glob(glob: &str, at: &Text, problems: &mut Problems) {
         let fix = "close each `{` and `[`, with no space inside; put a `\\` before one that is meant literally";
         problems.add(at, format!("`{glob}` is not a glob: {}", error.kind()), fix);
     }
+}
+
+/// Most globs are a set of programs' names, none of which starts as the word does.
+fn may_start(glob: &[u8], word: &[u8]) -> bool {
+    let ([b'{', ..], [first, ..]) = (glob, word) else { return true };
+    let is_open = |next: &u8| next == first || b"*?{}[,\\".contains(next);
+    memchr::memchr2_iter(b'{', b',', glob).any(|at| glob.get(at + 1).is_none_or(is_open))
 }
 
 fn is_plain(glob: &str) -> bool {

@@ -34,8 +34,10 @@ impl ArgvPattern {
 
     /// The index after the last operand that the pattern names.
     pub(super) fn end(pattern: &str, argv: &[String]) -> Option<usize> {
-        let mut globs = pattern.split_ascii_whitespace();
-        if !word_matches(globs.next()?, argv.first()?) {
+        let pattern = pattern.trim_ascii_start();
+        let end = memchr::memchr3(b' ', b'\t', b'\n', pattern.as_bytes()).unwrap_or(pattern.len());
+        let (program, globs) = (&pattern[..end], pattern[end..].split_ascii_whitespace());
+        if program.is_empty() || !word_matches(program, argv.first()?) {
             return None;
         }
         // Every index at which the next operand may be sought, in rising order.

@@ -1,6 +1,6 @@
 //! Remembers the work done on recent lines. A thousand failures quote the same source a thousand times.
 
-const SLOTS: usize = 1 << 9;
+const SLOTS: usize = 1 << 11;
 /// Below this many lines, setting the table up costs more than it saves.
 const WARM_UP: usize = 2_000;
 

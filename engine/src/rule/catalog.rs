@@ -89,6 +89,8 @@ impl Rule {
 #[derive(Default)]
 pub struct Catalog {
     rules: Vec<Rule>,
+    /// For each section, the rules that have it.
+    by_section: [OnceCell<Vec<usize>>; Section::Wrapper as usize + 1],
     derived: Mutex<FxHashMap<TypeId, Arc<dyn Any + Send + Sync>>>,
 }
 
@@ -100,7 +102,7 @@ impl Catalog {
             source: Some(source.into()).into(),
             ..Rule::unread(path.into(), Layer::BuiltIn, Summary(summary.into()))
         });
-        Self { rules: rules.collect(), derived: Mutex::default() }
+        Self { rules: rules.collect(), ..Self::default() }
     }
 
     /// Adds rules, each of which replaces or disables any earlier one with its id.
@@ -115,7 +117,7 @@ impl Catalog {
         let mut stays = vec![false; rules.len()];
         last.into_values().for_each(|index| stays[index] = !rules[index].summary.is_disabled());
         let rules = rules.into_iter().zip(stays).filter_map(|(rule, stays)| stays.then_some(rule)).collect();
-        Self { rules, derived: Mutex::default() }
+        Self { rules, ..Self::default() }
     }
 
     /// In layer order.
@@ -129,7 +131,9 @@ impl Catalog {
 
     /// Parses the files that have `section`.
     pub fn with_section(&self, section: Section) -> impl Iterator<Item = (&Rule, &RuleFile)> {
-        self.rules.iter().filter(move |rule| rule.summary.has(section)).filter_map(|rule| Some((rule, rule.file()?)))
+        let find = || (0..self.rules.len()).filter(|&index| self.rules[index].summary.has(section)).collect();
+        let having: &Vec<usize> = self.by_section[section as usize].get_or_init(find);
+        having.iter().map(|&index| &self.rules[index]).filter_map(|rule| Some((rule, rule.file()?)))
     }
 
     /// Something compiled from this catalog, built on first use and kept by its type.
