@@ -156,3 +156,15 @@ fn a_use_that_names_no_rule_costs_one_warning_and_the_rest_of_the_rule_applies()
     install(&sandbox, "later", "shared.toml", bare("shared", ""));
     assert_eq!(reduce(&sandbox, &["--rules-dir", "later"]).stderr, "");
 }
+
+#[test]
+fn a_rule_file_of_schema_1_still_applies() {
+    let sandbox = Sandbox::default();
+    sandbox.write(".config/squelch/rules/acme.toml", include_str!("../../fixtures/rule-v1.toml"));
+    let passes = "ok adds up\n".repeat(300);
+    let output = format!("suite cart\n{passes}not ok total\n  E12: off by one\n  in cart.acme\n{passes}601 checks\n");
+    let run = sandbox.run(&["reduce", "--command", "acme test", "--exit-code", "1"], output).ok();
+    let expected = "suite cart\n[squelch: lines 2-301 cut; 300 passed]\nnot ok total\n  E12: off by one\n  in cart.acme\n\
+                    [squelch: lines 305-604 cut; 300 passed]\n601 checks\n[squelch: exit 1]\n";
+    assert_eq!((run.stdout.as_str(), run.stderr.as_str()), (expected, ""));
+}
