@@ -40,9 +40,9 @@ def main() -> None:
         text(LEFT, 22, f"Share of {cases} noisy outputs answered within 4,000 characters", "start"),
         text((LEFT + WIDTH - RIGHT) / 2, HEIGHT - 12, "Median size of a result, in characters"),
     ]
-    for percent in range(0, 101, 25):
-        parts += [line(LEFT, down(percent), WIDTH - RIGHT, down(percent))]
-        parts += [text(LEFT - 8, down(percent) + 4, f"{percent}%", "end")]
+    for tick in range(0, 101, 25):
+        parts += [line(LEFT, down(tick), WIDTH - RIGHT, down(tick))]
+        parts += [text(LEFT - 8, down(tick) + 4, f"{tick}%", "end")]
     for size in SIZES:
         parts += [line(across(size), TOP, across(size), down(0)), text(across(size), down(0) + 20, f"{size:,}")]
     for tool, score in scores.items():
