@@ -6,6 +6,21 @@ use std::sync::LazyLock;
 
 use squelch_engine::{Catalog, Limits, Mode, Request, Status};
 
+#[cfg(feature = "libfuzzer-sys")]
+pub use libfuzzer_sys::fuzz_target;
+
+/// Lets a target be linted without libFuzzer.
+#[cfg(not(feature = "libfuzzer-sys"))]
+#[macro_export]
+macro_rules! fuzz_target {
+    ($(init: $init:expr,)? |$input:ident: $type:ty| $body:block) => {
+        pub fn target($input: $type) {
+            $($init;)?
+            $body
+        }
+    };
+}
+
 pub static CATALOG: LazyLock<Catalog> = LazyLock::new(|| Catalog::embedded(squelch_rules::FILES));
 
 /// An input of five bytes of options, a command on one line, and then its output.

@@ -23,7 +23,7 @@ fn use_scratch_home() {
     unsafe { std::env::set_var("HOME", home) };
 }
 
-libfuzzer_sys::fuzz_target!(init: use_scratch_home(), |input: &str| {
+squelch_fuzz::fuzz_target!(init: use_scratch_home(), |input: &str| {
     let limits = Limits { max_chars: MAX_CHARS, ..Limits::default() };
     let (context, job) = (Context::default(), Job { request: Request { limits, ..Request::default() }, ..Job::default() });
     let reduce = |text: &str| envelope::reduce(&context, &job, text.as_bytes()).text;

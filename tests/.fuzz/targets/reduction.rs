@@ -10,7 +10,7 @@ use squelch_fuzz::{CATALOG, Run};
 const INVISIBLE: [&str; 6] =
     ["\x1b[1;31m", "\x1b[m", "\x1b(B", "\x1b]8;;file:///a\x1b\\", "\x1b]0;title\x07", "\x1b[38;2;1;2;3m"];
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+squelch_fuzz::fuzz_target!(|input: &[u8]| {
     let Some(run) = Run::read(input) else { return };
     if run.variant % 4 == 0 {
         return shows_what_was_painted(&run);

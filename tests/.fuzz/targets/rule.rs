@@ -14,7 +14,7 @@ fn base_catalog() -> Catalog {
     Catalog::embedded(&files)
 }
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+squelch_fuzz::fuzz_target!(|input: &[u8]| {
     let (source, run) = split_once(input, 0).unwrap_or((input, &[]));
     let Ok(source) = std::str::from_utf8(source) else { return };
     let rule = match Rule::parse("fuzz.toml".into(), Layer::User, source.into()) {

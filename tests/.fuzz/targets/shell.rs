@@ -8,7 +8,7 @@ use squelch_fuzz::CATALOG;
 
 const WRAPPER: [&str; 3] = ["/the wrapper's/squelch", "wrap", "--"];
 
-libfuzzer_sys::fuzz_target!(|line: &str| {
+squelch_fuzz::fuzz_target!(|line: &str| {
     let command = classify(&CATALOG, line);
     let stays_exact = is_exact(line);
     if command.unparsed.is_some() {

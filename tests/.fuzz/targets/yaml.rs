@@ -10,7 +10,7 @@ use squelch_fuzz::is_subsequence;
 const ENABLED: &[&str] = &["plugins", "enabled"];
 const PROVIDER: &[&str] = &["memory", "provider"];
 
-libfuzzer_sys::fuzz_target!(|input: &str| {
+squelch_fuzz::fuzz_target!(|input: &str| {
     let (text, value) = input.split_once('\0').unwrap_or((input, "squelch"));
     let Ok(before) = yaml::read(text) else {
         return assert!(yaml::apply(text, &Edit::Remove(PROVIDER)).is_err(), "an unreadable document was edited");
