@@ -129,7 +129,7 @@ fn add_edge(part: &Hir, side: Side, bytes: &mut ByteSet) -> bool {
 }
 
 /// Literals of which every match holds one; none if that cannot be said.
-fn required_literals(part: &Hir) -> Vec<&[u8]> {
+pub fn required_literals(part: &Hir) -> Vec<&[u8]> {
     match part.kind() {
         HirKind::Literal(literal) if literal.0.len() >= MIN_LITERAL_BYTES => vec![&literal.0],
         HirKind::Repetition(repetition) if repetition.min > 0 => required_literals(&repetition.sub),

@@ -70,13 +70,20 @@ pub struct Pool {
     /// In the order of the input.
     pub held: Vec<Held>,
     text: Vec<u8>,
+    /// The lines after the last held one.
+    skipped: Option<Box<Counts>>,
 }
 
 impl Pool {
     pub fn push(&mut self, line: Line, text: &[u8]) {
         let start = self.text.len() as u32;
         self.text.extend_from_slice(text);
-        self.held.push(Held { line, start, end: self.text.len() as u32, dropped: None });
+        self.held.push(Held { line, start, end: self.text.len() as u32, dropped: self.skipped.take() });
+    }
+
+    /// Counts lines without ever holding them. A line has to be pushed next.
+    pub fn skip(&mut self, what: Counted, count: u64) {
+        self.skipped.get_or_insert_default().add(what, count);
     }
 
     pub fn bytes(&self) -> usize {

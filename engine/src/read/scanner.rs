@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::groups::Groups;
-use super::labeller::{Label, Labeller, Place};
+use super::labeller::{Label, Labeller, Place, Presence};
 use super::line::Line;
 use super::memo::Memo;
-use super::pool::Pool;
+use super::pool::{Counted, Pool};
 use super::record::{Causes, OpenRecord};
 use super::selection::Selection;
 use super::splitter::Window;
@@ -17,12 +17,14 @@ use super::threads::Threads;
 use super::tokens::{hash, mix};
 use super::tone::{Tone, Vocabulary};
 use crate::request::Limits;
-use crate::rule::{Catalog, Keep, LineRole};
+use crate::rule::{Catalog, Keep, LineRole, MAX_CONTEXT};
 
 /// Levels of indentation whose lines are remembered as parents.
 const MAX_NESTING: usize = 16;
 /// Blank lines in a row that an error can hold when no rule says where it ends.
 const MAX_BLANKS: usize = 2;
+/// Lines at each end of a run of noise that may be wanted for the sake of their neighbours.
+const CONTEXT: usize = MAX_CONTEXT as usize;
 
 /// Lines of other writers that may stand between two lines of one error.
 pub const MAX_INTERRUPTION: u64 = 16;
@@ -84,12 +86,21 @@ impl<'c> Scanner<'c> {
         let overdrawn = window.redrawn.iter().filter(|(_, ends)| self.hides_error(ends));
         self.overdrawn_bytes += overdrawn.map(|(length, _)| length).sum::<u64>();
         let mut colourless = memchr::memmem::find(&window.text, SPELT_COLOUR).map(|_| Vec::new());
-        for text in window.lines() {
-            if self.labeller.gave_up() {
-                return;
+        let middle = self.thinning.middle(self.number, window.line_count());
+        let mut presence = Presence::new(&window.text);
+        let (mut index, mut noise_from) = (0, 0);
+        while index < window.line_count() && !self.labeller.gave_up() {
+            if index >= noise_from + CONTEXT && middle.contains(&index) && colourless.is_none() {
+                index += self.skip_noise((index..middle.end).map(|index| window.line(index)), &mut presence);
+                noise_from = index;
             }
+            let text = window.line(index);
+            index += 1;
             colourless.iter_mut().for_each(|out| without_spelt_colour(text, out));
             let line = self.read_line(colourless.as_deref().unwrap_or(text));
+            if !line.is_noise() {
+                noise_from = index;
+            }
             self.pool.push(line, text);
             if self.thinning.is_due(&self.pool) {
                 self.thin();
@@ -105,6 +116,24 @@ impl<'c> Scanner<'c> {
     /// Whether a line that had to stay whole is no longer held.
     pub fn lost_pinned(&self) -> bool {
         self.thinning.lost_pinned
+    }
+
+    /// Counts the noise at the start of `lines`, without the work of holding and then dropping it, and says how many
+    /// lines that was. The end of the run is left, as context for what follows.
+    fn skip_noise<'l>(&mut self, lines: impl Iterator<Item = &'l [u8]>, presence: &mut Presence<'_>) -> usize {
+        let run = self.record.is_none().then(|| self.labeller.noise_run(lines, presence)).flatten();
+        let Some((entry, length)) = run.filter(|&(_, length)| length > CONTEXT) else { return 0 };
+        let count = (length - CONTEXT) as u64;
+        self.pool.skip(Counted::Table(entry), count);
+        self.number += count;
+        self.written_lines += count;
+        self.accounted_lines += if self.is_tool_rule(entry) { count } else { 0 };
+        length - CONTEXT
+    }
+
+    /// The generic rule comes first in the selection.
+    fn is_tool_rule(&self, entry: u32) -> bool {
+        self.labeller.entries[entry as usize].rule > 0
     }
 
     fn hides_error(&self, line: &[u8]) -> bool {
@@ -136,8 +165,7 @@ impl<'c> Scanner<'c> {
         self.join(&mut line, &label, &template, &text[label.body..]);
         line.start = u16::try_from(label.body + label.indent).unwrap_or(0);
         if !is_blank {
-            // The generic rule comes first in the selection.
-            let is_labelled = entry.is_some_and(|entry| self.labeller.entries[entry as usize].rule > 0);
+            let is_labelled = entry.is_some_and(|entry| self.is_tool_rule(entry));
             let in_ruled_record =
                 line.title != 0 && self.record.as_ref().is_some_and(|record| record.so_far().is_ruled);
             self.written_lines += 1;

@@ -22,9 +22,17 @@ pub struct Window {
 }
 
 impl Window {
+    pub fn line_count(&self) -> usize {
+        self.ends.len()
+    }
+
+    pub fn line(&self, index: usize) -> &[u8] {
+        let start = index.checked_sub(1).map_or(0, |before| self.ends[before] + 1);
+        &self.text[start as usize..self.ends[index] as usize]
+    }
+
     pub fn lines(&self) -> impl Iterator<Item = &[u8]> {
-        let mut start = 0;
-        self.ends.iter().map(move |&end| &self.text[std::mem::replace(&mut start, end as usize + 1)..end as usize])
+        (0..self.line_count()).map(|index| self.line(index))
     }
 
     /// `unread` bytes from the middle of the line are gone already.

@@ -1,5 +1,7 @@
 //! Keeps the pool within its bounds, by dropping the lines that the ranker is least likely to want.
 
+use std::ops::Range;
+
 use super::line::{Line, Record, Thread};
 use super::pool::Pool;
 use super::tone::Tone;
@@ -42,6 +44,12 @@ impl Thinning {
         let max_lines = limits.max_lines.saturating_mul(12).clamp(MIN_LINES, MAX_LINES);
         let max_wanted = u32::try_from(limits.max_lines).unwrap_or(u32::MAX);
         Self { max_lines, end_lines: asked.clamp(END_LINES, max_lines / 12), max_wanted, lost_pinned: false }
+    }
+
+    /// Which of a window's `count` lines are sure to be far from both ends of an output that is too long to be ranked
+    /// whole, if `before` lines came before it.
+    pub fn middle(&self, before: u64, count: usize) -> Range<usize> {
+        (self.max_lines as u64).saturating_sub(before) as usize..count.saturating_sub(self.end_lines)
     }
 
     pub fn is_due(&self, pool: &Pool) -> bool {

@@ -10,6 +10,7 @@ mod problem;
 mod summary;
 mod text;
 mod uses;
+mod walker;
 
 pub use catalog::{Catalog, Layer, Rule};
 pub use file::{Exit, MIN_SNIFF_BYTES, RuleFile, SCHEMA, When};

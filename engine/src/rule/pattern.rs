@@ -1,8 +1,8 @@
 //! A line pattern, compiled only when a line first passes its gate.
 
 use std::ops::Range;
-use std::panic::{RefUnwindSafe, UnwindSafe};
 
+use memchr::memmem::Finder;
 use once_cell::sync::OnceCell;
 use regex::bytes::{Regex, RegexBuilder};
 use regex_automata::hybrid::dfa::{Cache, DFA};
@@ -10,8 +10,9 @@ use regex_automata::nfa::thompson::{self, WhichCaptures};
 use regex_automata::util::pool::Pool;
 use regex_automata::{Anchored, Input};
 use regex_syntax::hir::{Hir, Look};
-use squelch_gate::{Gate, parse};
+use squelch_gate::{Gate, parse, required_literals};
 
+use super::walker::{MakeCache, Walker};
 use super::{Problems, Text};
 
 /// Steps that a pattern with look-around may take on one line. Ordinary ones need a few for each byte.
@@ -30,10 +31,12 @@ pub(crate) struct Pattern {
     /// Its place among [`super::RuleFile::patterns`].
     pub index: usize,
     pub gate: Gate,
-    has_groups: bool,
+    pub has_groups: bool,
     /// `None` inside if the pattern needs Unicode mode or look-around.
     automaton: OnceCell<Option<Box<Automaton>>>,
     general: OnceCell<Option<General>>,
+    /// Every match holds one of these. Empty if nothing is known.
+    literals: OnceCell<Vec<Finder<'static>>>,
 }
 
 /// One automaton costs a tenth of a whole `Regex` to build, and can tell where a match ends.
@@ -42,7 +45,7 @@ struct Automaton {
     anchored: Anchored,
     /// A pattern that is tied to the line's end alone is run from there, so that it need not read the whole line.
     is_reversed: bool,
-    caches: Pool<Cache, Box<dyn Fn() -> Cache + Send + Sync + UnwindSafe + RefUnwindSafe>>,
+    caches: Pool<Cache, MakeCache>,
 }
 
 enum General {
@@ -53,7 +56,8 @@ enum General {
 impl Pattern {
     pub fn new(source: &str, index: usize, gate: Gate) -> Self {
         let has_groups = source.contains("<key>") || source.contains("<cause>");
-        Self { source: source.into(), index, gate, has_groups, automaton: OnceCell::new(), general: OnceCell::new() }
+        let (automaton, general, literals) = Default::default();
+        Self { source: source.into(), index, gate, has_groups, automaton, general, literals }
     }
 
     pub(super) fn check(source: &Text, problems: &mut Problems) {
@@ -68,7 +72,7 @@ impl Pattern {
 
     /// Where the first match ends. With `any`, it may be where some other match does.
     pub fn find_end(&self, line: &[u8], any: bool) -> Result<Option<usize>, GaveUp> {
-        if let Some(automaton) = self.automaton.get_or_init(|| Automaton::new(&parse(&self.source, false).ok()?)) {
+        if let Some(automaton) = self.automaton() {
             let input = Input::new(line).anchored(automaton.anchored).earliest(any || automaton.is_reversed);
             let mut cache = automaton.caches.get();
             let found = match automaton.is_reversed {
@@ -82,6 +86,21 @@ impl Pattern {
         self.general()?.find_end(line)
     }
 
+    /// For trying many lines that are alike. Only a pattern that is tied to an end of the line has one.
+    pub fn walker(&self) -> Option<Walker<'_>> {
+        let automaton = self.automaton().filter(|automaton| automaton.anchored == Anchored::Yes)?;
+        Walker::new(&automaton.dfa, automaton.caches.get(), automaton.is_reversed)
+    }
+
+    /// False only if no line of `text` can match.
+    pub fn may_match_in(&self, text: &[u8]) -> bool {
+        let literals = self.literals.get_or_init(|| {
+            let Ok(pattern) = parse(&self.source, false) else { return Vec::new() };
+            required_literals(&pattern).into_iter().map(|literal| Finder::new(literal).into_owned()).collect()
+        });
+        literals.is_empty() || literals.iter().any(|literal| literal.find(text).is_some())
+    }
+
     /// What the group `key` or `cause` took in a line that is known to match.
     pub fn group(&self, name: &str, line: &[u8]) -> Option<Range<usize>> {
         if !self.has_groups || !self.source.contains(name) {
@@ -91,6 +110,10 @@ impl Pattern {
             General::Plain(regex) => Some(regex.captures(line)?.name(name)?.range()),
             General::LookAround(regex) => Some(regex.captures(valid_start(line)).ok()??.name(name)?.range()),
         }
+    }
+
+    fn automaton(&self) -> Option<&Automaton> {
+        self.automaton.get_or_init(|| Automaton::new(&parse(&self.source, false).ok()?)).as_deref()
     }
 
     fn general(&self) -> Result<&General, GaveUp> {
@@ -179,22 +202,42 @@ mod tests {
     }
 
     proptest! {
-            #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
-            #[test]
-            fn gate_and_automaton_agree_with_a_plain_regex(source in sources(), lines in prop::collection::vec("[abcé \t]{0,7}", 40)) {
-                let (fast, plain) = (pattern(&source), General::new(&source).unwrap());
-                let mut pairs = Pairs::default();
-                for line in lines.iter().map(String::as_bytes) {
-                    pairs.next_line();
-                    let lead = line.iter().copied().find(|&byte| !is_indent(byte)).unwrap_or(b' ');
-                    let last = line.iter().copied().rfind(|&byte| !is_indent(byte)).unwrap_or(b' ');
-    let admitted = fast.gate.admits_first(lead) && fast.gate.admits_rest(line, last, &mut pairs);
-                    let found = if admitted { fast.find_end(line, false) } else { Ok(None) };
-                    prop_assert_eq!(found, plain.find_end(line));
-                }
+        #[test]
+        fn gate_and_automaton_agree_with_a_plain_regex(source in sources(), lines in prop::collection::vec("[abcé \t]{0,7}", 40)) {
+            let (fast, plain) = (pattern(&source), General::new(&source).unwrap());
+            let mut pairs = Pairs::default();
+            for line in lines.iter().map(String::as_bytes) {
+                pairs.next_line();
+                let lead = line.iter().copied().find(|&byte| !is_indent(byte)).unwrap_or(b' ');
+                let last = line.iter().copied().rfind(|&byte| !is_indent(byte)).unwrap_or(b' ');
+                let gated = fast.gate.admits_first(lead) && fast.gate.admits_rest(line, last, &mut pairs);
+                let admitted = gated && fast.may_match_in(line);
+                let found = if admitted { fast.find_end(line, false) } else { Ok(None) };
+                prop_assert_eq!(found, plain.find_end(line));
             }
         }
+
+        #[test]
+        fn a_walker_agrees_with_a_plain_regex(
+            source in sources(),
+            shared in "[ab ]{0,12}",
+            middles in prop::collection::vec("[abcé ]{0,3}", 40),
+        ) {
+            let (fast, plain) = (pattern(&source), General::new(&source).unwrap());
+            let lines = middles.iter().enumerate().map(|(index, middle)| match index / 14 {
+                0 => format!("{shared}{middle}"),
+                1 => format!("{middle}{shared}"),
+                _ => format!("{shared}{middle}{shared}"),
+            });
+            let lines: Vec<String> = lines.collect();
+            let Some(mut walker) = fast.walker() else { return Ok(()) };
+            for line in lines.iter().map(String::as_bytes) {
+                prop_assert_eq!(walker.matches(line), Some(plain.find_end(line).unwrap().is_some()));
+            }
+        }
+    }
 
     #[test]
     fn look_around_works_and_gives_up_at_its_limit() {

@@ -1,5 +1,7 @@
 //! The rule language: what a file may say, and what each key does.
 
+mod runs;
+
 use std::sync::LazyLock;
 
 use regex::Regex;

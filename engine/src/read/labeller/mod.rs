@@ -1,7 +1,10 @@
 //! Runs the selected rules over each line: skips prefixes, follows blocks, and finds the table that labels it.
 
+mod run;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use self::run::Presence;
 use super::matcher::{Body, Matcher};
 use super::memo::Memo;
 use super::selection::Selection;
