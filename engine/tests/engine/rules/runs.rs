@@ -43,7 +43,7 @@ fn log(routine: &str, surprises: &[(usize, &str)]) -> String {
         let text = match surprises.iter().find(|surprise| since(surprise) == Some(0)) {
             Some((_, surprise)) => routine.replace('#', surprise),
             None if surprises.iter().any(|surprise| since(surprise) == Some(3)) => routine.replace('#', "# closes"),
-            None if number.is_multiple_of(1_700) => format!("step-log: {routine}"),
+            None if number.is_multiple_of(1_700) => format!("step-log: {}", routine.replace('#', "# skips")),
             None => routine.into(),
         };
         text.replace('#', &number.to_string()) + "\n"
