@@ -23,7 +23,7 @@ pub struct Args {
 }
 
 pub fn run(_context: &Context, args: Args) -> anyhow::Result<ExitCode> {
-    let mut root = <Cli>::command().disable_help_subcommand(true);
+    let mut root = Cli::command().disable_help_subcommand(true);
     root.build();
     let mut out = io::stdout().lock();
     if let Some(folder) = args.dir {

@@ -27,7 +27,7 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 use squelch_engine::Brand;
 
 use crate::context::Context;
@@ -39,7 +39,7 @@ const ERROR: u8 = 2;
 #[derive(Parser)]
 #[command(name = "squelch", version, infer_long_args = true)]
 #[command(after_help = "Examples:\n  squelch wrap -- pytest -v\n  squelch install hermes")]
-struct Cli<C: clap::Subcommand = Command> {
+struct Cli {
     /// A folder of rules that overrides all others
     #[arg(long, global = true, value_name = "DIR")]
     rules_dir: Option<PathBuf>,
@@ -47,13 +47,17 @@ struct Cli<C: clap::Subcommand = Command> {
     #[arg(long, global = true, value_name = "DIR")]
     hermes_home: Option<PathBuf>,
     #[command(subcommand)]
-    command: C,
+    command: Command,
 }
 
+// Setting up every command's flags would take a fifth of a short run.
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 enum Command {
-    #[command(flatten)]
-    Frequent(Frequent),
+    Reduce(reduce::Args),
+    Wrap(wrap::Args),
+    Rewrite(rewrite::Args),
+    Hook(hook::Args),
     Explain(explain::Args),
     ReduceJson(reduce_json::Args),
     Inspect(inspect::Args),
@@ -74,24 +78,13 @@ enum Command {
     Man(man::Args),
 }
 
-/// The commands that run on every tool call.
-#[derive(clap::Subcommand)]
-enum Frequent {
-    Reduce(reduce::Args),
-    Wrap(wrap::Args),
-    Rewrite(rewrite::Args),
-    Hook(hook::Args),
-}
-
-/// Setting up every command's flags takes a fifth of a short run, so the frequent ones are tried alone first. Help
-/// and errors come from the whole parser.
+/// Help and errors describe commands that were not named too, so for those all are set up.
 fn parse() -> Cli {
-    match Cli::<Frequent>::try_parse() {
-        Ok(Cli { rules_dir, hermes_home, command }) => {
-            Cli { rules_dir, hermes_home, command: Command::Frequent(command) }
-        }
-        Err(_) => Cli::parse(),
-    }
+    Cli::try_parse().unwrap_or_else(|_| {
+        let mut whole = Cli::command();
+        whole.build();
+        Cli::from_arg_matches(&whole.get_matches()).unwrap_or_else(|error| error.exit())
+    })
 }
 
 pub fn main() -> ExitCode {
@@ -109,11 +102,11 @@ pub fn main() -> ExitCode {
 
 fn run(context: &Context, command: Command) -> anyhow::Result<ExitCode> {
     match command {
-        Command::Frequent(Frequent::Reduce(args)) => reduce::run(context, args),
+        Command::Reduce(args) => reduce::run(context, args),
         Command::Explain(args) => explain::run(context, args),
-        Command::Frequent(Frequent::Wrap(args)) => wrap::run(context, args),
+        Command::Wrap(args) => wrap::run(context, args),
         Command::ReduceJson(args) => reduce_json::run(context, args),
-        Command::Frequent(Frequent::Rewrite(args)) => rewrite::run(context, args),
+        Command::Rewrite(args) => rewrite::run(context, args),
         Command::Inspect(args) => inspect::run(context, args),
         Command::Search(args) => search::run(context, args),
         Command::Cat(args) => cat::run(context, args),
@@ -122,7 +115,7 @@ fn run(context: &Context, command: Command) -> anyhow::Result<ExitCode> {
         Command::Guard(args) => guard::run(context, args),
         Command::Rules(args) => rules::run(context, args),
         Command::Golden(args) => golden::run(context, args),
-        Command::Frequent(Frequent::Hook(args)) => hook::run(context, args),
+        Command::Hook(args) => hook::run(context, args),
         Command::Install(args) => install::run(context, args),
         Command::InstallHermes(args) => install_hermes::run(context, args),
         Command::Uninstall(args) => uninstall::run(context, args),

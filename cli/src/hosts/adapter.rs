@@ -52,9 +52,8 @@ impl Adapter {
     pub fn run(&'static self, context: &Context) {
         let timeout = Duration::from_millis(context.number(&TIMEOUT).unwrap_or_default());
         let context = context.clone();
-        let reply = within(INPUT_DEADLINE.min(timeout), read_event)
-            .and_then(|payload| within(timeout, move || self.answer(context, payload)));
-        if let Some(reply) = reply {
+        let deadlines = [INPUT_DEADLINE.min(timeout), timeout];
+        if let Some(reply) = within(deadlines, move |payload| self.answer(context, payload)) {
             writeln!(std::io::stdout(), "{reply}").ok();
         }
     }
@@ -69,11 +68,19 @@ impl Adapter {
     }
 }
 
-/// `None` also if `work` panics or overruns. Its thread then ends with the process.
-fn within(deadline: Duration, work: impl FnOnce() -> Option<Value> + Send + 'static) -> Option<Value> {
-    let (started, (sender, receiver)) = (Instant::now(), mpsc::channel());
-    std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || sender.send(work()).ok()).ok()?;
-    receiver.recv_timeout(deadline.checked_sub(started.elapsed())?).ok()?
+/// Reads the event and answers it, each by its own deadline. `None` also if either panics or overruns, and their
+/// thread then ends with the process.
+fn within(deadlines: [Duration; 2], answer: impl FnOnce(Value) -> Option<Value> + Send + 'static) -> Option<Value> {
+    let (sender, receiver) = mpsc::channel();
+    let work = move || {
+        let payload = read_event()?;
+        let read_at = Instant::now();
+        sender.send(None).ok()?;
+        sender.send(answer(payload).filter(|_| read_at.elapsed() < deadlines[1])).ok()
+    };
+    std::thread::Builder::new().stack_size(STACK_BYTES).spawn(work).ok()?;
+    receiver.recv_timeout(deadlines[0]).ok()?;
+    receiver.recv_timeout(deadlines[1]).ok()?
 }
 
 /// Stops at the end of the event, without waiting for stdin to close.
