@@ -14,8 +14,12 @@ pub struct Scratch {
 impl Scratch {
     pub fn new() -> Result<Self> {
         let binary = std::env::var_os("SQUELCH").unwrap_or_else(|| env!("CARGO_BIN_EXE_squelch").into());
-        let squelch = which::which(&binary).with_context(|| format!("cannot run {}", binary.display()))?;
-        Ok(Self { folder: tempfile::tempdir()?, squelch })
+        let built = which::which(&binary).with_context(|| format!("cannot run {}", binary.display()))?;
+        // The peers are installed copies too. A file fresh from the linker is cached in small pages, and starts slower.
+        let folder = tempfile::tempdir()?;
+        let squelch = folder.path().join("squelch");
+        std::fs::copy(built, &squelch)?;
+        Ok(Self { folder, squelch })
     }
 
     /// Both `HOME` and the working folder.
