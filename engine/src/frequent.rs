@@ -30,7 +30,7 @@ pub fn templates(catalog: &Catalog, output: &[u8]) -> Vec<Template> {
     let vocabulary = catalog.derived(Vocabulary::of);
     let mut found: Vec<Template> = Vec::new();
     let mut indices: FxHashMap<u64, usize> = FxHashMap::default();
-    let mut read = |window: &Window| {
+    let mut read = |window: &mut Window| {
         for line in window.lines() {
             let Some(start) = line.iter().position(|byte| !byte.is_ascii_whitespace()) else { continue };
             let wording = template::Template::of(line, start, &vocabulary).wording;

@@ -1,14 +1,22 @@
 //! The way from an output to its plan.
 
+use std::sync::mpsc;
+use std::{mem, thread};
+
 use crate::fit::{Fit, fit};
 use crate::plan::{Frame, Outcome, Plan, Reason, Size};
 use crate::protect::{Exact, Protection};
 use crate::rank::{Ranking, rank};
 use crate::read::scanner::Scanner;
 use crate::read::selection::Selection;
-use crate::read::splitter::Splitter;
+use crate::read::splitter::{Splitter, Window};
 use crate::request::{Mode, Request, Status};
 use crate::rule::Catalog;
+
+/// Windows that may wait for the second thread.
+const WAITING_WINDOWS: usize = 2;
+/// As on a main thread, since compiling a pattern recurses.
+const STACK_BYTES: usize = 8 << 20;
 
 /// Compacts an output that is all in memory.
 pub fn reduce(catalog: &Catalog, request: &Request, output: &[u8]) -> Plan {
@@ -45,6 +53,37 @@ impl<'c> Reducer<'c> {
         } else {
             self.splitter.push(chunk, &mut |window| self.scanner.read(window));
         }
+    }
+
+    /// Does what [`Self::push`] would for each chunk that `feed` hands over, and labels lines on a second thread
+    /// meanwhile. That pays from a few hundred kilobytes on. `None` if there is no thread to be had, or nothing to
+    /// label, and then `feed` was not called.
+    pub fn push_in_parallel<T>(&mut self, feed: impl FnOnce(&mut dyn FnMut(&[u8])) -> T) -> Option<T> {
+        if self.request.mode == Mode::Off || !self.protection.awaits_end() {
+            return None;
+        }
+        let Self { protection, splitter, scanner, .. } = self;
+        let sniffer = scanner.selection.sniffer();
+        thread::scope(|scope| {
+            let (to_read, unread) = mpsc::sync_channel::<(Window, Vec<_>)>(WAITING_WINDOWS);
+            let (to_refill, spent) = mpsc::channel();
+            let read = move || {
+                for (window, sniffed) in unread {
+                    scanner.read_sniffed(&window, &sniffed);
+                    to_refill.send(window).ok();
+                }
+            };
+            thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, read).ok()?;
+            let mut hand_over = |window: &mut Window| {
+                let sniffed = sniffer.find(&window.text);
+                // This fails only after a panic, which the scope passes on.
+                to_read.send((mem::replace(window, spent.try_recv().unwrap_or_default()), sniffed)).ok();
+            };
+            Some(feed(&mut |chunk| {
+                protection.push(chunk);
+                splitter.push(chunk, &mut hand_over);
+            }))
+        })
     }
 
     /// Set as soon as the output is known to stay exact, so that a caller can stream it through.

@@ -13,6 +13,10 @@ use super::text::{Meter, Transcoder};
 use super::{Detail, Draft, Format, Job, Source, Spool};
 use crate::context::Context;
 
+/// Bytes after which a second thread is started. It is less than the engine reads at once, so that the thread which
+/// compiles a pattern is the one that runs it, which is faster.
+const PARALLEL_FROM: u64 = 192 << 10;
+
 /// A fault that makes the original stand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fault {
@@ -113,7 +117,17 @@ impl Intake<'_> {
             if let Some(exact) = reducer.exact() {
                 return Err(Early::Decided(Reason::Exact(exact.clone())));
             }
-            self.take(&mut |chunk| transcoder.push(chunk, &mut |text| reducer.push(text)))?;
+            let is_long = self.original.len() >= PARALLEL_FROM;
+            let take_rest = |push: &mut dyn FnMut(&[u8])| {
+                while !self.ended {
+                    self.take(&mut |chunk| transcoder.push(chunk, &mut |text| push(text)))?;
+                }
+                Ok(())
+            };
+            is_long
+                .then(|| reducer.push_in_parallel(take_rest))
+                .flatten()
+                .unwrap_or_else(|| self.take(&mut |chunk| transcoder.push(chunk, &mut |text| reducer.push(text))))?;
         }
         transcoder.finish(&mut |text| reducer.push(text));
 

@@ -31,7 +31,7 @@ pub(crate) enum Input {
     Pipe,
     File,
     /// A here-document or here-string.
-    Text(std::rc::Rc<str>),
+    Text(std::sync::Arc<str>),
 }
 
 /// One program that the line may run, with the path of its output.

@@ -80,6 +80,11 @@ impl<'c> Protection<'c> {
         self.decided.as_ref()
     }
 
+    /// Whether nothing more can be decided before the output ends.
+    pub fn awaits_end(&self) -> bool {
+        self.decided.is_none() && self.opening.len() == OPENING_BYTES
+    }
+
     pub fn finish(mut self, recognised: Recognised, status: Option<&Status>) -> Option<Exact> {
         let ending = match status {
             Some(status) if !status.is_success() => Ending::Failed,

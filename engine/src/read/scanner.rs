@@ -80,7 +80,12 @@ impl<'c> Scanner<'c> {
     }
 
     pub fn read(&mut self, window: &Window) {
-        if self.selection.sniff(&window.text) || self.number == 0 {
+        self.read_sniffed(window, &self.selection.sniffer().find(&window.text));
+    }
+
+    /// `sniffed` is what the selection's sniffer finds in the window.
+    pub fn read_sniffed(&mut self, window: &Window, sniffed: &[(usize, &str)]) {
+        if self.selection.add_sniffed(sniffed) || self.number == 0 {
             self.labeller.adopt(&self.selection);
         }
         let overdrawn = window.redrawn.iter().filter(|(_, ends)| self.hides_error(ends));

@@ -1,6 +1,7 @@
 //! Which rules apply to an output, why, and in what order.
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
 use super::sniffer::Sniffer;
 use crate::command::{ArgvPattern, Command, word_matches};
@@ -73,10 +74,14 @@ impl<'c> Selection<'c> {
         selection
     }
 
-    /// Selects the rules that recognise `text`, and says whether any is new.
-    pub fn sniff(&mut self, text: &[u8]) -> bool {
+    pub fn sniffer(&self) -> Arc<Sniffer> {
+        self.catalog.derived(Sniffer::of)
+    }
+
+    /// Selects the rules that the sniffer found, and says whether any is new.
+    pub fn add_sniffed(&mut self, found: &[(usize, &str)]) -> bool {
         let known = self.chosen.len();
-        for (rule, literal) in self.catalog.derived(Sniffer::of).find(text) {
+        for &(rule, literal) in found {
             self.offer(&self.catalog.rules()[rule], Cause::Output(literal.into()));
         }
         self.chosen.len() > known

@@ -53,7 +53,8 @@ impl Window {
         self.text.push(b'\n');
     }
 
-    fn hand_over(&mut self, read: &mut impl FnMut(&Self)) {
+    /// `read` may exchange the window for another.
+    fn hand_over(&mut self, read: &mut impl FnMut(&mut Self)) {
         read(self);
         self.text.clear();
         self.ends.clear();
@@ -87,7 +88,7 @@ pub struct Splitter {
 }
 
 impl Splitter {
-    pub fn push(&mut self, chunk: &[u8], read: &mut impl FnMut(&Window)) {
+    pub fn push(&mut self, chunk: &[u8], read: &mut impl FnMut(&mut Window)) {
         self.counter.add(chunk);
         let mut start = 0;
         let mut has_controls = false;
@@ -122,7 +123,7 @@ impl Splitter {
         }
     }
 
-    pub fn finish(mut self, read: &mut impl FnMut(&Window)) -> Size {
+    pub fn finish(mut self, read: &mut impl FnMut(&mut Window)) -> Size {
         if !self.open.is_empty() {
             self.window.push(&self.open, self.unread, true);
             self.counter.size.lines += 1;

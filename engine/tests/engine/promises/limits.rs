@@ -60,3 +60,21 @@ fn a_run_that_is_all_one_overdrawn_line_stays_whole_if_it_hides_an_error() {
     assert_eq!(hidden.outcome, Outcome::Unchanged(Reason::Limit("overdrawn_error")));
     assert_eq!(compact(&format!("{bar}done\n"), 0), "done\n");
 }
+
+#[test]
+fn a_second_thread_makes_no_difference() {
+    let line = |number: usize| match number % 9_000 {
+        8_000 => format!("error: cannot open shelf {number}\n"),
+        rest if rest % 700 < 500 => format!("tests/test_shelf.py::test_{number} PASSED\n"),
+        rest => format!("restocked shelf {rest} with {number} boxes\n"),
+    };
+    let (log, request): (String, _) = ((0..30_000).map(line).collect(), request(1));
+    let (start, rest) = log.as_bytes().split_at(300_001);
+    let mut reducer = Reducer::new(&CATALOG, &request);
+    assert_eq!(reducer.push_in_parallel(|_| ()), None, "the opening may still protect the output");
+    reducer.push(start);
+    reducer.push_in_parallel(|push| rest.chunks(7_001).for_each(push)).unwrap();
+    let plan = reducer.finish(request.status.clone()).plan(&Frame::default());
+    assert!(plan.text().unwrap().contains("cannot open shelf 8000"));
+    assert_eq!(plan, reduce(&CATALOG, &request, log.as_bytes()));
+}
