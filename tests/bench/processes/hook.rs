@@ -11,6 +11,7 @@ use crate::scratch::Scratch;
 use crate::server::{Replies, Server, event, terminal_call};
 
 const ROUNDS: usize = 51;
+const TARGET: f64 = 0.02;
 
 /// Times the call alone, without the pipe.
 const NOISEGATE_HOOK: &str = "
@@ -53,11 +54,14 @@ pub fn run(scratch: &Scratch, report: &mut Report) -> Result<()> {
     let ratio = theirs.map(|theirs| ours.div_duration_f64(theirs));
     let verdict = match lost {
         Some(fact) => Verdict::Wrong(format!("lost `{fact}`")),
-        None => ratio.map_or(Verdict::NoPeer, |ratio| Verdict::of(&[("time", ratio < 1.0)])),
+        None => ratio.map_or(Verdict::NoPeer, |ratio| Verdict::of(&[("time", ratio <= TARGET)])),
     };
-    let (theirs, ratio) = (theirs.map(time), ratio.map(|ratio| format!("{ratio:.2}")));
+    let (theirs, ratio) = (theirs.map(time), ratio.map(|ratio| format!("{ratio:.3}")));
     let [theirs, ratio] = [theirs, ratio].map(Option::unwrap_or_default);
-    Ok(report.row(&["`hook hermes --serve`, 40 KB of pytest", &time(ours), &theirs, &ratio, "faster"], verdict)?)
+    Ok(report.row(
+        &["`hook hermes --serve`, 40 KB of pytest", &time(ours), &theirs, &ratio, &format!("{TARGET} × noisegate")],
+        verdict,
+    )?)
 }
 
 /// Runs the hook in the Python that the `noisegate` script names.
