@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use crate::context::Context;
 use crate::install::doctor;
 
-/// Shows the settings in force and checks every installed host; exits 1 if one is broken
+/// Show the settings in force and check every installed host; exits 1 if one is broken
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  squelch doctor\n  squelch doctor --profile coder --json")]
 pub struct Args {

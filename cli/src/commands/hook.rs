@@ -3,7 +3,7 @@ use std::process::ExitCode;
 use crate::context::Context;
 use crate::hosts::{self, Host};
 
-/// Answers an agent host's hook: one JSON event on stdin, one JSON reply on stdout
+/// Answer an agent host's hook: one JSON event on stdin, one JSON reply on stdout
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  squelch hook claude-code < event.json\n  squelch hook hermes --serve")]
 pub struct Args {

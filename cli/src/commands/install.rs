@@ -8,7 +8,7 @@ use crate::install::hooks::Hooks;
 use crate::install::{Plan, hermes_home};
 use crate::memory::setup::BackendKind;
 
-/// Sets Squelch up in an agent host, or upgrades it there
+/// Set Squelch up in an agent host, or upgrade it there
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  squelch install hermes --dry-run\n  squelch install hermes --memory\n  squelch install claude-code --wrap"

@@ -7,7 +7,7 @@ use crate::install::hermes::Hermes;
 use crate::install::hermes_home;
 use crate::install::hooks::Hooks;
 
-/// Takes Squelch out of an agent host, and keeps your evidence and memories
+/// Take Squelch out of an agent host, and keep your evidence and memories
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  squelch uninstall hermes --dry-run")]
 pub struct Args {
