@@ -72,7 +72,7 @@ fn compare_texts(before: &str, after: &str) {
         (Ok(Value::Object(_) | Value::Array(_)), Err(_)) => panic!("JSON was cut to {after}"),
         _ => {
             assert!(!after.trim().is_empty(), "the result is empty");
-            let mut lines = before.split('\n');
+            let mut lines = before.strip_prefix('\u{feff}').unwrap_or(before).split('\n');
             for shown in after.lines().filter(|line| !line.starts_with("[squelch")) {
                 assert!(lines.any(|line| is_shown_form(shown, line.as_bytes())), "{shown:?} is no line of the input");
             }
