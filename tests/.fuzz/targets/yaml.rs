@@ -2,6 +2,8 @@
 
 #![no_main]
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 use squelch::install::edit::{Edit, lookup};
 use squelch::install::yaml;
@@ -15,7 +17,7 @@ squelch_fuzz::fuzz_target!(|input: &str| {
     let Ok(before) = yaml::read(text) else {
         return assert!(yaml::apply(text, &Edit::Remove(PROVIDER)).is_err(), "an unreadable document was edited");
     };
-    let second_opinion = read_with_libyaml(text);
+    let second_opinion = read_with_libyaml(text).filter(|_| !may_repeat_anchor(text));
     for edit in [
         Edit::Add(ENABLED, "squelch".into()),
         Edit::Drop(ENABLED, "a".into()),
@@ -43,4 +45,11 @@ fn read_with_libyaml(text: &str) -> Option<Value> {
     // A tag of the user's own comes out as a key, and Hermes refuses such a file anyway.
     let document = serde_json::to_value(document).ok().filter(|document| !document.to_string().contains("{\"!"))?;
     Some(if document.is_null() { serde_json::json!({}) } else { document })
+}
+
+/// PyYAML refuses an anchor that is defined twice, and the second reader then mixes up the later ones.
+fn may_repeat_anchor(text: &str) -> bool {
+    let ends_name = |letter: char| !letter.is_ascii_alphanumeric() && !"-_".contains(letter);
+    let mut seen = HashSet::new();
+    text.split('&').skip(1).any(|rest| !seen.insert(rest.split(ends_name).next()))
 }
