@@ -35,3 +35,8 @@ fn a_comma_never_touches_the_colon_of_a_key_without_a_value() {
     assert_eq!(yaml::apply("p: {d: }", &add).as_deref(), Ok("p: {d: , e: [s] }"));
     assert_eq!(yaml::apply("p: {e: [d: ]}", &add).as_deref(), Ok("p: {e: [d: , s ]}"));
 }
+
+#[test]
+fn a_null_document_leaves_no_tab_behind() {
+    assert_eq!(yaml::apply("~\n\t\n", &Edit::Set(&["b"], 1.into())).as_deref(), Ok("\n \nb: 1\n"));
+}

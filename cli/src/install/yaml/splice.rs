@@ -40,7 +40,11 @@ impl Source<'_> {
                 let beside = places.map(|at| self.lines_at(at, &lines));
                 is_root.then(|| at_end(indent)).into_iter().chain(beside).map(|splice| vec![splice]).collect()
             }
-            Some(null) if null.start < null.end => vec![vec![(null.start..null.end, String::new()), at_end(0)]],
+            Some(null) if null.start < null.end => {
+                // libyaml allows tabs in the blank lines after a value, but not once the value is gone.
+                let blanks_end = self.0.len() - self.0[null.end..].trim_ascii_start().len();
+                vec![vec![(null.start..blanks_end, self.0[null.end..blanks_end].replace('\t', " ")), at_end(0)]]
+            }
             Some(null) => {
                 let before_end_marker = self.lines_at(null.start, &render::block_entry(key, value, 0));
                 vec![vec![at_end(0)], vec![before_end_marker]]
