@@ -37,7 +37,7 @@ def main() -> None:
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {HEIGHT}" width="{WIDTH}"'
         ' font-family="sans-serif" font-size="13">',
         f'<rect width="{WIDTH}" height="{HEIGHT}" fill="white"/>',
-        text(LEFT, 22, f"Share of {cases} noisy outputs answered within 4,000 characters", "start"),
+        text(LEFT, 22, f"Share answered of {cases} noisy goldens, on which Squelch was tuned", "start"),
         text((LEFT + WIDTH - RIGHT) / 2, HEIGHT - 12, "Median size of a result, in characters"),
     ]
     for tick in range(0, 101, 25):
