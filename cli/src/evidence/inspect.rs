@@ -99,7 +99,8 @@ pub fn inspect(context: &Context, record: &Record, wanted: &Lines, caller: &Call
     let total = record.extent.lines;
     let onward = (wanted.last.is_none() && last < total).then(|| (last + 1, total.min(last + DEFAULT_LINES), None));
     if let Some((from, to, column)) = rest.or(onward) {
-        mark(&mut answer, format!("more from line {from} of {total}: {}", caller.inspect(id, from, to, column)));
+        let flag = if wanted.numbered && matches!(caller, Caller::Shell { .. }) { " -n" } else { "" };
+        mark(&mut answer, format!("more from line {from} of {total}: {}{flag}", caller.inspect(id, from, to, column)));
     }
     Ok(answer)
 }

@@ -33,6 +33,7 @@ fn inspect_is_bounded_and_its_hints_lead_through_everything() {
     let id = store(&sandbox, &log(3000));
     let all = pages(&sandbox, &["inspect", &id, "1", "3000"]);
     assert!(all.len() == 4 && all.concat() == log(3000));
+    assert!(pages(&sandbox, &["inspect", &id, "1", "3000", "-n"]).concat().lines().all(|line| line.contains(" | ")));
     assert_eq!(pages(&sandbox, &["inspect", &id])[0].lines().count(), 100);
 
     let line = "é€".repeat(15_000);
