@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::picker::Picked;
 use crate::plan::{Frame, Gap, KeptLine, Piece, Role, Size, Tally, count_chars};
 use crate::rank::Why;
+use crate::read::line::Line;
 use crate::read::pool::Counted;
 use crate::read::scanner::Scanner;
 use crate::read::tone::Tone;
@@ -52,7 +53,7 @@ pub fn join(
             }
         }
         if let Some(Picked { index, text, why }) = line {
-            pieces.push(Piece::Line(KeptLine { number: number(index), text, role: role(why) }));
+            pieces.push(Piece::Line(KeptLine { number: number(index), text, role: role(why, &pool.held[index].line) }));
             kept.insert(index, why);
             previous = Some(index);
         }
@@ -68,11 +69,13 @@ pub fn drop_counts(pieces: &mut [Piece]) {
     }
 }
 
-fn role(why: Why) -> Role {
+fn role(why: Why, line: &Line) -> Role {
     match why {
         Why::Verdict => Role::Verdict,
         Why::Error | Why::Trouble | Why::Failed | Why::Unfinished => Role::Error,
         Why::Warning => Role::Warning,
+        // Markers count such a line as a warning too, whatever it was kept for.
+        _ if line.record.is_some_and(|record| record.tone == Tone::Warning) => Role::Warning,
         Why::Detail | Why::Near | Why::Heading | Why::Bridge => Role::Context,
         _ => Role::Other,
     }

@@ -4,6 +4,7 @@ mod context;
 mod lists;
 mod loose;
 mod records;
+mod words;
 
 use crate::read::line::{Line, Thread};
 use crate::read::scanner::Scanner;

@@ -35,6 +35,7 @@ pub struct Anchor {
 impl Ranker<'_, '_> {
     pub(super) fn rank_records(&mut self) -> Vec<Anchor> {
         let mut anchors = self.anchors();
+        self.favour_odd_causes(&mut anchors);
         anchors.sort_by(|a, b| b.value.total_cmp(&a.value));
         // The better ones of a kind leave less to be learnt from the rest.
         let mut better = [0; Tone::Error as usize + 2];
@@ -58,6 +59,9 @@ impl Ranker<'_, '_> {
                 anchor.value = 0.0;
             }
             important = important.saturating_sub(1);
+        }
+        if self.limits.max_important_lines.is_none() {
+            self.favour_related_warnings(&mut anchors);
         }
         anchors.retain(|anchor| anchor.value >= USEFUL);
         anchors.iter().for_each(|anchor| self.rank_within(anchor));
@@ -179,9 +183,12 @@ impl Ranker<'_, '_> {
         if anchor.record.adds_only_name {
             return;
         }
+        let repeats = self.repeated_frames(anchor);
         // Where no rule vouches for the whole output, room that is left goes to showing the best errors whole.
         if !self.is_known_tool && why == Why::Error && anchor.record.ordinal == 1 && anchor.value >= WHOLE {
-            for (distance, index) in anchor.lines.clone().enumerate().take(MAX_WHOLE_LINES) {
+            for (distance, index) in
+                anchor.lines.clone().filter(|index| !repeats.contains(index)).enumerate().take(MAX_WHOLE_LINES)
+            {
                 // Lines that a block's `body` calls noise are no part of the error, as with the steps after a CI job's.
                 if !self.line(index).is_noise() || (self.line(index).entry.is_some() && self.line(title).keep.is_none())
                 {
@@ -192,12 +199,9 @@ impl Ranker<'_, '_> {
         let nearness = self.nearness(anchor);
         let mut seen: FxHashMap<u64, usize> = FxHashMap::default();
         let mut messages = 0;
-        let mut frames = FxHashSet::default();
         for (index, near) in anchor.lines.clone().zip(nearness).skip(1) {
             let line = self.line(index);
-            // Recursion repeats its frames.
-            let is_repeat = line.is_place() && !frames.insert(self.scanner.pool.text(index));
-            if line.is_blank || line.is_noise() || line.title == 0 || is_repeat {
+            if line.is_blank || line.is_noise() || line.title == 0 || repeats.contains(&index) {
                 continue;
             }
             let earlier = *seen.entry(line.wording).and_modify(|count| *count += 1).or_default();
@@ -210,6 +214,18 @@ impl Ranker<'_, '_> {
             let share = if self.is_outlier(line) && !line.is_place() { share.max(0.62) } else { share };
             self.raise(index, anchor.value * share - 0.01, if line.is_message() { why } else { Why::Detail });
         }
+    }
+
+    /// Recursion repeats its frames, and the source line under each.
+    fn repeated_frames(&self, anchor: &Anchor) -> FxHashSet<usize> {
+        let (mut seen, mut is_in_repeat) = (FxHashSet::default(), false);
+        let repeats = anchor.lines.clone().filter(|&index| {
+            let line = self.line(index);
+            let is_known = !seen.insert(self.scanner.pool.text(index));
+            is_in_repeat = is_known && (line.is_place() || is_in_repeat && !line.is_message());
+            is_in_repeat
+        });
+        repeats.collect()
     }
 
     /// The part of its record's value that a line other than a message gets.

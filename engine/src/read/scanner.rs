@@ -37,7 +37,7 @@ pub struct Scanner<'c> {
     pub pool: Pool,
     pub templates: Groups,
     pub causes: Causes,
-    /// Bytes of over-long lines in which an error was drawn over. Some programs end their lines by filling the
+    /// Bytes of long lines in which an error was drawn over. Some programs end their lines by filling the
     /// terminal's width, so that all they print is one line, and resolving it would leave only its last row.
     pub overdrawn_bytes: u64,
     /// Lines that are not blank, and those of them that a tool's rule labelled or holds in a block.

@@ -9,6 +9,8 @@ pub const LINE_END_BYTES: usize = 8 << 10;
 const WINDOW_BYTES: usize = 256 << 10;
 const WINDOW_LINES: usize = 16 << 10;
 const MAX_REDRAWN: usize = 64;
+/// A shorter line that returns to its start is a progress bar, and not a log whose lines end so.
+const MIN_REDRAWN_BYTES: u64 = 1 << 10;
 
 pub const ELLIPSIS: &str = "…";
 
@@ -17,7 +19,7 @@ pub const ELLIPSIS: &str = "…";
 pub struct Window {
     pub text: Vec<u8>,
     ends: Vec<u32>,
-    /// For each over-long line that returns to its start: its whole length, and its two ends as they came.
+    /// For each long line that returns to its start: its whole length, and what is read of it, as it came.
     pub redrawn: Vec<(u64, Vec<u8>)>,
 }
 
@@ -41,16 +43,21 @@ impl Window {
             let (head, tail) = (whole_start(&line[..LINE_END_BYTES]), whole_end(&line[line.len() - LINE_END_BYTES..]));
             let ends = [head, ELLIPSIS.as_bytes(), tail].concat();
             append_plain(&ends, &mut self.text);
-            if ends.trim_ascii_end().contains(&b'\r') && self.redrawn.len() < MAX_REDRAWN {
-                self.redrawn.push((line.len() as u64 + unread, ends));
-            }
+            self.note_redrawing(line.len() as u64 + unread, &ends);
         } else if has_controls {
             append_plain(line, &mut self.text);
+            self.note_redrawing(line.len() as u64, line);
         } else {
             self.text.extend_from_slice(line);
         }
         self.ends.push(self.text.len() as u32);
         self.text.push(b'\n');
+    }
+
+    fn note_redrawing(&mut self, length: u64, line: &[u8]) {
+        if length >= MIN_REDRAWN_BYTES && self.redrawn.len() < MAX_REDRAWN && line.trim_ascii_end().contains(&b'\r') {
+            self.redrawn.push((length, line.into()));
+        }
     }
 
     /// `read` may exchange the window for another.

@@ -55,10 +55,12 @@ fn unfinished_escape_sequences_hide_nothing() {
 
 #[test]
 fn a_run_that_is_all_one_overdrawn_line_stays_whole_if_it_hides_an_error() {
-    let bar = "progress 10% of the work\r".repeat(1000);
-    let hidden = reduce(&CATALOG, &request(1), format!("{bar}{ERROR}\rdone\n").as_bytes());
-    assert_eq!(hidden.outcome, Outcome::Unchanged(Reason::Limit("overdrawn_error")));
-    assert_eq!(compact(&format!("{bar}done\n"), 0), "done\n");
+    for steps in [200, 1000] {
+        let bar = "progress 10% of the work\r".repeat(steps);
+        let hidden = reduce(&CATALOG, &request(1), format!("{bar}{ERROR}\rdone\n").as_bytes());
+        assert_eq!(hidden.outcome, Outcome::Unchanged(Reason::Limit("overdrawn_error")));
+        assert_eq!(compact(&format!("{bar}done\n"), 0), "done\n");
+    }
 }
 
 #[test]

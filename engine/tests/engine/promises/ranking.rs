@@ -1,6 +1,6 @@
 //! What the ranker finds with no rule for the tool.
 
-use squelch_engine::{Limits, Mode, Request, Status, reduce};
+use squelch_engine::{Limits, Mode, Piece, Request, Role, Status, reduce};
 
 use crate::CATALOG;
 
@@ -156,4 +156,51 @@ fn head_tail_mode_takes_the_ends_only() {
     let output = lines(500, |index| if index == 250 { "error: mid".into() } else { format!("row {index}") });
     let text = reduce(&CATALOG, &Request { mode: Mode::HeadTail, limits, ..request(0) }, output.as_bytes()).text();
     assert_eq!(text.unwrap(), "row 0\nrow 1\n[squelch: lines 3-499 cut; 1 other error, 496 more like this]\nrow 499\n");
+}
+
+#[test]
+fn a_cause_in_other_words_does_not_queue_behind_hundreds_on_one_theme() {
+    let things =
+        ["north", "south", "east", "west", "upper", "lower", "inner", "outer", "front", "rear", "left", "main"];
+    let failure = |message: String| {
+        let stack = "Traceback (most recent call last):\n  File \"checks.py\", line 9, in check\n    compare()";
+        format!("{}\nFAIL: test_it (checks.Site.test_it)\n{}\n{stack}\n{message}\n", "=".repeat(70), "-".repeat(70))
+    };
+    let themed = |index: usize| {
+        failure(format!("AssertionError: the banner of the {} {} door differs", things[index % 12], things[index / 12]))
+    };
+    let odd = failure("OverflowError: counter wrapped around".into()) + "\n";
+    let output = [lines(70, themed), odd.repeat(2), lines(70, |index| themed(index + 70))].concat();
+    let request = Request { command: "python -m unittest".into(), ..request(1) };
+    let text = reduce(&CATALOG, &request, output.as_bytes()).text().unwrap();
+    assert!(text.contains("counter wrapped around") && text.contains("door differs"), "{text}");
+}
+
+#[test]
+fn a_warning_about_the_name_in_an_error_stays() {
+    let warning = |index| format!("pump.c:{index}:5: warning: unused variable ‘spare{index}’ [-Wunused-variable]");
+    let telling =
+        "pump.c:700:5: warning: implicit declaration of function ‘drain_tnak’ [-Wimplicit-function-declaration]";
+    let error = "pump.c:(.text+0x1a): undefined reference to `drain_tnak'\ncollect2: error: ld returned 1 exit status";
+    let output = format!("{}{telling}\n{}{error}\n", lines(80, warning), lines(80, warning));
+    let compact = |output: &str| {
+        reduce(&CATALOG, &Request { command: "gcc pump.c".into(), ..request(1) }, output.as_bytes()).text().unwrap()
+    };
+    let others = lines(30, |index| format!("pump.c:{index}:1: warning: odd code [-Wkind-{}]", "x".repeat(index + 1)));
+    assert!(compact(&format!("{others}{output}")).contains("pump.c:700"));
+    assert!(!compact(&format!("{others}{}", output.replace("‘drain_tnak’", "‘fill_tank’"))).contains("pump.c:700"));
+}
+
+#[test]
+fn a_recursive_frame_is_not_shown_again_and_again() {
+    let frames = "  File \"a.py\", line 3, in f\n    return f(n)\n".repeat(500);
+    let text = compact(&format!("Traceback (most recent call last):\n{frames}KeyError: 1\n"), 1);
+    assert!((1..=3).contains(&text.matches("line 3, in f").count()) && text.contains("KeyError"), "{text}");
+}
+
+#[test]
+fn a_warning_that_stays_as_the_last_line_is_still_a_warning() {
+    let output = format!("error: the disk is gone\n{}warning: unused variable `spare`\n", chatter(300));
+    let plan = reduce(&CATALOG, &request(1), output.as_bytes());
+    assert!(plan.pieces().iter().any(|piece| matches!(piece, Piece::Line(line) if line.role == Role::Warning)));
 }

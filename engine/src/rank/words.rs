@@ -1,0 +1,86 @@
+//! Compares errors and warnings by the words of their messages.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::records::Anchor;
+use super::{NEEDED, Ranker};
+use crate::read::tone::Tone;
+
+/// With fewer causes than this, there is room for one of each.
+const MANY_CAUSES: usize = 20;
+/// Below this mean share of the causes that have a cause's word, they have no common theme.
+const THEME: f32 = 0.25;
+const ODD_CAUSE_BONUS: f32 = 0.1;
+const MESSAGES: usize = 2;
+const WORDS: usize = 24;
+
+/// Errors whose quoted names are looked for, and the most warnings that a telling name is in.
+const NAMING_ERRORS: usize = 4;
+const NAMING_WARNINGS: usize = 2;
+const MIN_NAME_BYTES: usize = 5;
+
+impl<'s> Ranker<'s, '_> {
+    /// One fault can fail hundreds of checks, each with its own wording. The cause that shares no words with those
+    /// is another fault, and must not queue behind them.
+    pub(super) fn favour_odd_causes(&self, anchors: &mut [Anchor]) {
+        let is_cause = |anchor: &&mut Anchor| anchor.record.tone == Tone::Error && anchor.record.ordinal == 1;
+        let mut causes: Vec<_> = anchors.iter_mut().filter(is_cause).collect();
+        if causes.len() < MANY_CAUSES {
+            return;
+        }
+        let words: Vec<_> = causes.iter().map(|anchor| self.message_words(anchor)).collect();
+        let mut spread: FxHashMap<&[u8], usize> = FxHashMap::default();
+        words.iter().flatten().for_each(|word| *spread.entry(word).or_default() += 1);
+        let commonness = |own: &FxHashSet<&[u8]>| {
+            let total: usize = own.iter().map(|word| spread[word]).sum();
+            if own.is_empty() { 1.0 } else { total as f32 / (own.len() * words.len()) as f32 }
+        };
+        let usual = words.iter().map(commonness).sum::<f32>() / words.len() as f32;
+        for (anchor, own) in causes.iter_mut().zip(&words) {
+            if usual >= THEME && commonness(own) < usual / 3.0 {
+                anchor.value *= 1.0 + ODD_CAUSE_BONUS;
+            }
+        }
+    }
+
+    /// A title often names only the test, so it counts only if there is no other message.
+    fn message_words(&self, anchor: &Anchor) -> FxHashSet<&'s [u8]> {
+        let below = anchor.lines.clone().skip(1).filter(|&index| self.line(index).is_message());
+        let messages: Vec<usize> = below.take(MESSAGES).collect();
+        let lines = if messages.is_empty() { vec![anchor.lines.start] } else { messages };
+        let words = lines.into_iter().flat_map(|index| self.body(index).split(|byte| !byte.is_ascii_alphabetic()));
+        words.filter(|word| word.len() >= 3).take(WORDS).collect()
+    }
+
+    /// A warning about the very name that an error quotes often has the place or the fix that the error lacks.
+    /// `anchors` are best first.
+    pub(super) fn favour_related_warnings(&self, anchors: &mut [Anchor]) {
+        let errors = anchors.iter().filter(|anchor| anchor.record.tone == Tone::Error && anchor.value >= NEEDED);
+        let names: Vec<_> =
+            errors.take(NAMING_ERRORS).filter_map(|anchor| quoted_name(self.body(anchor.lines.start))).collect();
+        for name in names {
+            let mut related: Vec<_> = (anchors.iter_mut())
+                .filter(|anchor| anchor.record.tone == Tone::Warning && anchor.record.is_ruled)
+                .filter(|anchor| quoted_name(self.body(anchor.lines.start)) == Some(name))
+                .collect();
+            if related.len() <= NAMING_WARNINGS {
+                related.iter_mut().for_each(|anchor| anchor.value = anchor.value.max(NEEDED + 5.0));
+            }
+        }
+    }
+
+    fn body(&self, index: usize) -> &'s [u8] {
+        self.scanner.pool.text(index).get(self.line(index).start.into()..).unwrap_or_default()
+    }
+}
+
+/// The first identifier that stands alone in quotes of any kind.
+fn quoted_name(line: &[u8]) -> Option<&[u8]> {
+    let is_name = |part: &&[u8]| {
+        part.len() >= MIN_NAME_BYTES && part.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_')
+    };
+    let mut parts = line.split(|&byte| b"'\"`".contains(&byte) || !byte.is_ascii());
+    parts.next();
+    parts.next_back();
+    parts.find(is_name)
+}
