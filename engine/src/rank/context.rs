@@ -48,7 +48,7 @@ impl Ranker<'_, '_> {
         let pool = &self.scanner.pool;
         let mut start = 0;
         for end in 0..self.scores.len() {
-            let text = pool.text(end).get(self.line(end).start.into()..).unwrap_or_default();
+            let text = self.body(end);
             let is_divider = text.len() >= DIVIDER_BYTES && text.iter().all(|byte| b"-=_*~#".contains(byte));
             if !(self.line(end).is_blank || is_divider) {
                 continue;

@@ -178,6 +178,11 @@ impl<'s> Ranker<'s, '_> {
         &self.scanner.pool.held[index].line
     }
 
+    /// A line's text after its prefixes and indentation.
+    fn body(&self, index: usize) -> &'s [u8] {
+        self.scanner.pool.text(index).get(self.line(index).start.into()..).unwrap_or_default()
+    }
+
     /// How many lines of the whole output share the line's template.
     fn alike(&self, line: &Line) -> u64 {
         self.scanner.templates.get(line.wording).map_or(0, |group| group.count).max(line.ordinal.into())

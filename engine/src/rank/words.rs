@@ -68,10 +68,6 @@ impl<'s> Ranker<'s, '_> {
             }
         }
     }
-
-    fn body(&self, index: usize) -> &'s [u8] {
-        self.scanner.pool.text(index).get(self.line(index).start.into()..).unwrap_or_default()
-    }
 }
 
 /// The first identifier that stands alone in quotes of any kind.
