@@ -117,17 +117,13 @@ impl Intake<'_> {
             if let Some(exact) = reducer.exact() {
                 return Err(Early::Decided(Reason::Exact(exact.clone())));
             }
-            let is_long = self.original.len() >= PARALLEL_FROM;
-            let take_rest = |push: &mut dyn FnMut(&[u8])| {
-                while !self.ended {
-                    self.take(&mut |chunk| transcoder.push(chunk, &mut |text| push(text)))?;
-                }
-                Ok(())
-            };
-            is_long
-                .then(|| reducer.push_in_parallel(take_rest))
-                .flatten()
-                .unwrap_or_else(|| self.take(&mut |chunk| transcoder.push(chunk, &mut |text| reducer.push(text))))?;
+            if self.original.len() >= PARALLEL_FROM
+                && let Some(taken) = reducer.push_in_parallel(|push| self.take_rest(&mut transcoder, push))
+            {
+                taken?;
+            } else {
+                self.take(&mut |chunk| transcoder.push(chunk, &mut |text| reducer.push(text)))?;
+            }
         }
         transcoder.finish(&mut |text| reducer.push(text));
 
@@ -159,6 +155,13 @@ impl Intake<'_> {
         self.original.push(chunk).map_err(|_| Early::Fault(Fault::Spill))?;
         let length = chunk.len();
         self.source.consume(length);
+        Ok(())
+    }
+
+    fn take_rest(&mut self, transcoder: &mut Transcoder, mut push: &mut dyn FnMut(&[u8])) -> Result<(), Early> {
+        while !self.ended {
+            self.take(&mut |chunk| transcoder.push(chunk, &mut push))?;
+        }
         Ok(())
     }
 
