@@ -16,6 +16,11 @@ test:
 \t@echo "{ERROR}"
 \t@seq -f 'compiling after_%g.o' 1 $(LINES)
 \t@exit 1
+hang:
+\t@seq -f 'compiling before_%g.o' 1 $(LINES)
+\t@echo "{ERROR}"
+\t@seq -f 'compiling after_%g.o' 1 $(LINES)
+\t@sleep 60
 check:
 \t@touch "$(CURDIR)/checked"
 """

@@ -7,8 +7,10 @@ import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import project
-from hosts import SETTINGS, Host
+from drivers.claude_code import ClaudeCode
+from drivers.codex import Codex
+from drivers.gemini import Gemini
+from drivers.host import Host
 
 FIXTURES = Path(__file__).parents[1] / "fixtures/hosts"
 EVENTS = {"claude-code": ["PreToolUse", "PostToolUse"], "codex": ["PreToolUse", "PostToolUse"], "gemini": ["AfterTool"]}
@@ -28,7 +30,6 @@ def scrub(text: str, host: Host) -> str:
 
 
 def record(host: Host) -> None:
-    project.create(host.project)
     log = host.home / "events"
     group = {"hooks": [{"type": "command", "command": f"(cat; echo) >> {log}"}]}
     host.merge_settings({"hooks": {event: [group] for event in EVENTS[host.name]}})
@@ -43,6 +44,6 @@ def record(host: Host) -> None:
 
 if __name__ == "__main__":
     FIXTURES.mkdir(parents=True, exist_ok=True)
-    for name in SETTINGS:
+    for driver in ClaudeCode, Codex, Gemini:
         with TemporaryDirectory() as home:
-            record(Host(name, Path(home)))
+            record(driver(Path(home)))

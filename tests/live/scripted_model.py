@@ -1,4 +1,4 @@
-"""A model on loopback that asks for scripted shell commands and keeps the results it is sent."""
+"""A model on loopback that makes scripted tool calls and keeps what it is sent."""
 
 from __future__ import annotations
 
@@ -8,82 +8,95 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import Any
+from typing import Any, Protocol
 
 Json = dict[str, Any]
-# A command, or a function from the results so far to a command.
-Step = str | Callable[[list[str]], str]
+
+# A request belongs to the conversation whose user said one of these.
+PROMPT = "Play the main script."
+SUBAGENT_PROMPT = "Play the subagent's script."
+
+
+@dataclass(frozen=True)
+class Call:
+    tool: str
+    # A string is the free-form input of a custom tool.
+    arguments: Json | str
+
+
+@dataclass(frozen=True)
+class Result:
+    """What the host sent to the model for one call."""
+
+    text: str
+    is_error: bool = False
+
+
+# A string is a command for the host's shell tool. A function makes a step from the results so far.
+Step = str | Call | Callable[[list[Result]], str | Call]
+
+
+class Api(Protocol):
+    """A provider's wire format. Each module in `apis` is one."""
+
+    PATH_SUFFIX: str
+
+    def user_text(self, request: Json) -> str:
+        """What the user said, or nothing for a request that offers no tools, such as one for a title."""
+
+    def results(self, request: Json) -> dict[str, Result]:
+        """By call id."""
+
+    def events(self, request: Json, call_id: str, call: Call | None) -> list[Json]:
+        """A streamed reply that makes the call, or else ends the turn."""
 
 
 @dataclass
 class Script:
+    name: str
     steps: Sequence[Step]
-    results: list[str] = field(default_factory=list)
+    shell: Callable[[str], Call]
+    results: list[Result] = field(default_factory=list)
 
-    def next_command(self, results: list[str]) -> str | None:
-        """Progress is read from the conversation, so a retried request gets the same step."""
-        self.results.extend(results[len(self.results) :])
-        if len(results) >= len(self.steps):
+    @property
+    def call_id(self) -> str:
+        return f"call_{self.name}_{len(self.results)}"
+
+    def next_call(self, sent: dict[str, Result]) -> Call | None:
+        """A step is repeated until its result arrives, so a retried request gets the same one."""
+        if self.call_id in sent:
+            self.results.append(sent[self.call_id])
+        if len(self.results) == len(self.steps):
             return None
-        step = self.steps[len(results)]
-        return step if isinstance(step, str) else step(self.results)
+        step = self.steps[len(self.results)]
+        step = step(self.results) if callable(step) else step
+        return self.shell(step) if isinstance(step, str) else step
 
 
-def _text(content: str | list[Json]) -> str:
-    return content if isinstance(content, str) else "\n".join(part.get("text", "") for part in content)
+@dataclass
+class Model:
+    api: Api
+    # By prompt.
+    scripts: dict[str, Script]
+    requests: list[Json] = field(default_factory=list)
+    # Raised by a step, for the test to raise again.
+    error: Exception | None = None
 
-
-def _messages_api(script: Script, request: Json) -> list[Json]:
-    blocks = [block for turn in request["messages"] if isinstance(turn["content"], list) for block in turn["content"]]
-    results = [_text(block["content"]) for block in blocks if block["type"] == "tool_result"]
-    command = script.next_command(results) if request.get("tools") else None
-    block: Json = {"type": "text", "text": ""}
-    delta: Json = {"type": "text_delta", "text": "done"}
-    if command:
-        block = {"type": "tool_use", "id": f"toolu_{len(results)}", "name": "Bash", "input": {}}
-        delta = {"type": "input_json_delta", "partial_json": json.dumps({"command": command})}
-    usage = {"input_tokens": 1, "output_tokens": 1}
-    message = {"id": f"msg_{len(results)}", "type": "message", "role": "assistant", "model": request["model"]}
-    return [
-        {"type": "message_start", "message": {**message, "content": [], "usage": usage}},
-        {"type": "content_block_start", "index": 0, "content_block": block},
-        {"type": "content_block_delta", "index": 0, "delta": delta},
-        {"type": "content_block_stop", "index": 0},
-        {"type": "message_delta", "delta": {"stop_reason": "tool_use" if command else "end_turn"}, "usage": usage},
-        {"type": "message_stop"},
-    ]
-
-
-def _responses_api(script: Script, request: Json) -> list[Json]:
-    results = [_text(item["output"]) for item in request["input"] if item.get("type") == "function_call_output"]
-    item: Json = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "done"}]}
-    if command := script.next_command(results):
-        arguments = json.dumps({"cmd": command, "yield_time_ms": 30_000, "login": False})
-        call_id = f"call_{len(results)}"
-        item = {"type": "function_call", "call_id": call_id, "name": "exec_command", "arguments": arguments}
-    response = {"id": f"resp_{len(results)}"}
-    return [
-        {"type": "response.created", "response": response},
-        {"type": "response.output_item.done", "item": item},
-        {"type": "response.completed", "response": response},
-    ]
-
-
-def _gemini_api(script: Script, request: Json) -> list[Json]:
-    parts = [part for turn in request["contents"] for part in turn["parts"]]
-    responses = [part["functionResponse"]["response"] for part in parts if "functionResponse" in part]
-    results = [str(response.get("output", response.get("error"))) for response in responses]
-    command = script.next_command(results) if request.get("tools") else None
-    call = {"functionCall": {"name": "run_shell_command", "args": {"command": command}}}
-    content = {"role": "model", "parts": [call if command else {"text": "done"}]}
-    return [{"candidates": [{"content": content, "finishReason": "STOP"}]}]
-
-
-APIS = {"/messages": _messages_api, "/responses": _responses_api, ":streamGenerateContent": _gemini_api}
+    def reply(self, request: Json) -> list[Json]:
+        self.requests.append(request)
+        said = self.api.user_text(request)
+        script = next((script for prompt, script in self.scripts.items() if prompt in said), None)
+        if script:
+            try:
+                call = script.next_call(self.api.results(request))
+                return self.api.events(request, script.call_id, call)
+            except Exception as error:
+                self.error = error
+        return self.api.events(request, "none", None)
 
 
 @contextmanager
-def serve(script: Script) -> Iterator[str]:
+def serve(model: Model) -> Iterator[str]:
     """Yields the model's address. As a proxy it refuses everything, so it also keeps a host offline."""
 
     class Handler(BaseHTTPRequestHandler):
@@ -93,13 +106,12 @@ def serve(script: Script) -> Iterator[str]:
         def do_POST(self) -> None:
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             path = self.path.partition("?")[0]
-            api = next((api for suffix, api in APIS.items() if path.endswith(suffix)), None)
-            if api is None or not path.startswith("/"):
+            if not (path.startswith("/") and path.endswith(model.api.PATH_SUFFIX)):
                 self.send_error(404)
                 return
             stream = "".join(
                 (f"event: {event['type']}\n" if "type" in event else "") + f"data: {json.dumps(event)}\n\n"
-                for event in api(script, json.loads(body))
+                for event in model.reply(json.loads(body))
             ).encode()
             with suppress(ConnectionError):
                 self.send_response(200)
@@ -109,8 +121,12 @@ def serve(script: Script) -> Iterator[str]:
                 self.wfile.write(stream)
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+        threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.05}, daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()
+
+
+def text_of(content: str | list[Json]) -> str:
+    return content if isinstance(content, str) else "\n".join(part["text"] for part in content if "text" in part)

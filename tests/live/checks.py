@@ -1,0 +1,38 @@
+"""What the model must be sent in every host."""
+
+from __future__ import annotations
+
+import re
+
+import project
+from scripted_model import Result
+
+# The 139 KB that `make test` prints must come to less than this, the host's own lines included.
+MAX_CHARS = 2_500
+EXIT_2 = re.compile(r'(exit[ _]code|exited with code)[\\": ]+2\b', re.IGNORECASE)
+OBJECT_FILE = re.compile(r"\w+_\d+\.o")
+
+
+def follow_hint(results: list[Result]) -> str:
+    """A step that runs the command which the last result suggests."""
+    found = re.search(r"[^\s`]*squelch inspect [^`\];\n\\]+", results[-1].text)
+    assert found, results[-1].text
+    return found[0]
+
+
+def assert_compact_failure(result: Result) -> None:
+    """For `make test`."""
+    assert len(result.text) < MAX_CHARS, result.text[:MAX_CHARS]
+    assert project.ERROR in result.text
+    assert EXIT_2.search(result.text), result.text
+
+
+def assert_compact_success(result: Result) -> None:
+    """For `make build`."""
+    assert len(result.text) < MAX_CHARS, result.text[:MAX_CHARS]
+    assert "build finished" in result.text
+    assert not result.is_error
+
+
+def assert_shows_more(inspected: Result, compacted: Result) -> None:
+    assert set(OBJECT_FILE.findall(inspected.text)) - set(OBJECT_FILE.findall(compacted.text)), inspected.text
