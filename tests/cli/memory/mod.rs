@@ -4,6 +4,7 @@
 mod commands;
 mod durability;
 mod identity;
+mod mcp;
 mod mock;
 mod provider;
 mod search;

@@ -45,7 +45,8 @@ fn the_url_comes_from_the_variable_then_the_file_then_the_default() {
 #[test]
 fn a_bad_url_is_refused_without_being_quoted() {
     let urls = ["ftp://a.invalid", "a.invalid", "http://", "http://u:hunter2@a.invalid", "http://a.invalid?hunter2"];
-    for url in urls.into_iter().chain(["http://a.invalid#", "http://a.invalid:99999", "http://a.invalid/\r\nx"]) {
+    let hosts = ["http://:1", "http://a.invalid:99999", "http://a.invalid:x", "http://bücher.invalid", "http://[::1"];
+    for url in urls.into_iter().chain(hosts).chain(["http://a.invalid#", "http://a.invalid/\r\nx"]) {
         let error = Endpoint::parse(url).unwrap_err();
         assert!(error.code == Code::InvalidUrl && !error.message.contains("hunter2"), "{url}: {error}");
     }
@@ -54,7 +55,7 @@ fn a_bad_url_is_refused_without_being_quoted() {
 #[test]
 fn plain_http_to_another_machine_warns_or_is_refused() {
     let check = |url, require_https| Endpoint::parse(url).unwrap().check_transport(require_https);
-    for safe in ["http://LOCALHOST:1", "http://127.0.0.2", "http://[::1]:1", "https://memory.invalid"] {
+    for safe in ["http://LOCALHOST:1", "http://127.0.0.2", "http://[::1]:1", "HTTPS://memory.invalid/bücher"] {
         assert_eq!(check(safe, true).unwrap(), None, "{safe}");
     }
     for remote in ["http://memory.invalid", "http://localhost.invalid", "http://192.0.2.1"] {

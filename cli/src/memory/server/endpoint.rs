@@ -1,17 +1,25 @@
 //! A server's address, and whether it is safe to send to.
 
-use url::{Host, Url};
+use std::net::IpAddr;
+
+use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, utf8_percent_encode};
+use ureq::http::Uri;
+use ureq::http::uri::Scheme;
 
 use crate::memory::error::{Code, Result};
 use crate::memory::profile::Profile;
 
 pub const DEFAULT_URL: &str = "http://localhost:3111";
 
+/// What a path that the user wrote cannot hold as it is. Bytes outside ASCII are always escaped.
+const NOT_IN_PATH: &AsciiSet = &CONTROLS.add(b'"').add(b'<').add(b'>').add(b'`').add(b'{').add(b'}');
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+
 #[derive(Clone, Debug)]
 pub struct Endpoint {
     /// As the user wrote it, less trailing slashes, because the ownership file's keys are hashes of that.
     base: String,
-    url: Url,
+    uri: Uri,
 }
 
 impl Endpoint {
@@ -29,14 +37,23 @@ impl Endpoint {
         if base.contains(|character: char| character.is_whitespace() || character.is_control() || character == '\\') {
             return Err(invalid("must not hold spaces, backslashes or control characters"));
         }
-        let url = Url::parse(base).map_err(|error| invalid(&format!("is not valid: {error}")))?;
-        if !url.username().is_empty() || url.password().is_some() {
-            return Err(invalid("must not hold a user or password; put the credential in AGENTMEMORY_SECRET"));
-        }
-        if url.query().is_some() || url.fragment().is_some() {
+        if base.contains(['?', '#']) {
             return Err(invalid("must not have a query or a fragment"));
         }
-        Ok(Self { base: base.into(), url })
+        let authority = base.split('/').nth(2).unwrap_or_default();
+        if authority.contains('@') {
+            return Err(invalid("must not hold a user or password; put the credential in AGENTMEMORY_SECRET"));
+        }
+        if !authority.is_ascii() {
+            return Err(invalid("must give an international host name in its ASCII form, which starts with xn--"));
+        }
+        let escaped = utf8_percent_encode(base, NOT_IN_PATH).to_string();
+        let uri: Uri = escaped.parse().map_err(|error| invalid(&format!("is not valid: {error}")))?;
+        let host = uri.host().filter(|host| !host.is_empty()).ok_or_else(|| invalid("must name a host"))?;
+        if authority.trim_end_matches(':') != host && uri.port_u16().is_none() {
+            return Err(invalid("must have a port of at most 65535"));
+        }
+        Ok(Self { base: base.into(), uri })
     }
 
     pub fn base(&self) -> &str {
@@ -56,27 +73,25 @@ impl Endpoint {
     }
 
     pub(super) fn is_encrypted(&self) -> bool {
-        self.url.scheme() == "https"
+        self.uri.scheme() == Some(&Scheme::HTTPS)
     }
 
     pub(super) fn is_loopback(&self) -> bool {
-        match self.url.host() {
-            Some(Host::Domain(name)) => name == "localhost",
-            Some(Host::Ipv4(address)) => address.is_loopback(),
-            Some(Host::Ipv6(address)) => address.to_canonical().is_loopback(),
-            None => false,
-        }
+        let host = self.uri.host().unwrap_or_default();
+        let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
+        host.eq_ignore_ascii_case("localhost") || address.is_ok_and(|address| address.to_canonical().is_loopback())
     }
 
-    /// Each segment is escaped, so an id stays one segment.
+    /// Each segment is escaped, so an id stays one segment. One that would climb the path is left out.
     pub(super) fn route(&self, segments: &[&str], query: &[(&str, &str)]) -> String {
-        let mut url = self.url.clone();
-        if let Ok(mut path) = url.path_segments_mut() {
-            path.pop_if_empty().push("agentmemory").extend(segments);
+        let escaped = |text| utf8_percent_encode(text, RESERVED);
+        let mut url = format!("{}/agentmemory", self.uri.to_string().trim_end_matches('/'));
+        for segment in segments.iter().filter(|segment| !matches!(**segment, "." | "..")) {
+            url += &format!("/{}", escaped(segment));
         }
-        if !query.is_empty() {
-            url.query_pairs_mut().extend_pairs(query);
+        for (index, (name, value)) in query.iter().enumerate() {
+            url += &format!("{}{}={}", if index == 0 { '?' } else { '&' }, escaped(name), escaped(value));
         }
-        url.into()
+        url
     }
 }
