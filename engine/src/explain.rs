@@ -44,7 +44,7 @@ pub enum Fate {
 
 /// Plans an output as [`crate::reduce`] does, and says why.
 pub fn explain<'c>(catalog: &'c Catalog, request: &Request, output: &[u8]) -> Explanation<'c> {
-    let mut reducer = Reducer::tracing(catalog, request, true);
+    let mut reducer = Reducer::tracing(catalog, request, &crate::Options::default(), true);
     reducer.push(output);
     reducer.finish(request.status.clone()).explain(&Frame::default())
 }
@@ -65,7 +65,7 @@ impl<'c> Analysis<'c> {
             let line = &scanner.pool.held[index].line;
             let entry = line.entry.map(|entry| scanner.labeller.entries[entry as usize]);
             Decision {
-                number: line.number,
+                number: line.number + self.options.lines_before,
                 text: String::from_utf8_lossy(scanner.pool.text(index)).into_owned(),
                 fate: match kept {
                     Some(_) => Fate::Kept,

@@ -53,6 +53,7 @@ pub mod degeneracy;
 pub mod explain;
 mod fit;
 mod frequent;
+mod options;
 mod plan;
 pub mod protect;
 mod rank;
@@ -64,7 +65,8 @@ pub mod rule;
 
 pub use explain::{Explanation, explain};
 pub use frequent::{Template, templates};
-pub use plan::{Brand, Frame, Gap, KeptLine, Outcome, Piece, Plan, Reason, Role, Size, Tally};
+pub use options::{Level, Options};
+pub use plan::{Brand, Frame, Gap, KeptLine, Outcome, Piece, Plan, Reason, Role, Size, Tally, Treatment};
 pub use reduce::{Analysis, Reducer, reduce};
 pub use request::{Limits, Mode, Request, Status};
 pub use rule::Catalog;

@@ -79,6 +79,20 @@ pub enum Outcome {
     Compacted(Vec<Piece>),
 }
 
+/// The way in which an output is made smaller, if it is too large.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Treatment {
+    /// It is not: it stays byte for byte.
+    Exact,
+    /// The lines that are needed to act stay, wherever they stand.
+    Ranked,
+    /// One unbroken page stays, with an outline of the rest.
+    Paged,
+    /// What the reader has seen before is left out.
+    Folded,
+}
+
 /// Why an output stays as it is.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Reason {
@@ -180,6 +194,15 @@ impl Status {
 }
 
 impl Piece {
+    /// Numbers it as if `lines` more stood before the input.
+    pub(crate) fn move_down(&mut self, lines: u64) {
+        match self {
+            Self::Line(line) => line.number += lines,
+            Self::Gap(gap) => (gap.first, gap.last) = (gap.first + lines, gap.last + lines),
+            Self::Status(_) | Self::Note(_) => {}
+        }
+    }
+
     /// The line as the text rendering shows it.
     pub fn text(&self, brand: Brand) -> String {
         match self {

@@ -4,7 +4,8 @@ use std::sync::mpsc;
 use std::{mem, thread};
 
 use crate::fit::{Fit, fit};
-use crate::plan::{Frame, Outcome, Plan, Reason, Size};
+use crate::options::Options;
+use crate::plan::{Frame, Outcome, Plan, Reason, Size, Treatment};
 use crate::protect::{Exact, Protection};
 use crate::rank::{Ranking, rank};
 use crate::read::scanner::Scanner;
@@ -28,6 +29,7 @@ pub fn reduce(catalog: &Catalog, request: &Request, output: &[u8]) -> Plan {
 /// Takes an output in chunks of any size, in bounded memory. The result does not depend on where the chunks end.
 pub struct Reducer<'c> {
     request: Request,
+    options: Options,
     protection: Protection<'c>,
     splitter: Splitter,
     scanner: Scanner<'c>,
@@ -35,15 +37,19 @@ pub struct Reducer<'c> {
 
 impl<'c> Reducer<'c> {
     pub fn new(catalog: &'c Catalog, request: &Request) -> Self {
-        Self::tracing(catalog, request, false)
+        Self::with_options(catalog, request, &Options::default())
+    }
+
+    pub fn with_options(catalog: &'c Catalog, request: &Request, options: &Options) -> Self {
+        Self::tracing(catalog, request, options, false)
     }
 
     /// With `trace`, it notes every pattern that matches.
-    pub(crate) fn tracing(catalog: &'c Catalog, request: &Request, trace: bool) -> Self {
+    pub(crate) fn tracing(catalog: &'c Catalog, request: &Request, options: &Options, trace: bool) -> Self {
         let command = crate::command::classify(catalog, &request.command);
         let protection = Protection::new(catalog, request, &command);
         let scanner = Scanner::new(catalog, Selection::new(catalog, request, command), &request.limits, trace);
-        Self { request: request.clone(), protection, splitter: Splitter::default(), scanner }
+        Self { request: request.clone(), options: options.clone(), protection, splitter: Splitter::default(), scanner }
     }
 
     pub fn push(&mut self, chunk: &[u8]) {
@@ -93,7 +99,7 @@ impl<'c> Reducer<'c> {
 
     pub fn finish(self, status: Option<Status>) -> Analysis<'c> {
         let is_read = self.request.mode != Mode::Off && self.exact().is_none();
-        let Self { mut request, protection, splitter, mut scanner } = self;
+        let Self { mut request, options, protection, splitter, mut scanner } = self;
         let input = splitter.finish(&mut |window| {
             if is_read {
                 scanner.read(window);
@@ -114,25 +120,34 @@ impl<'c> Reducer<'c> {
             None => None,
         };
         let ranking = refusal.map_or_else(|| Ok(rank(&scanner, &request)), Err);
-        Analysis { request, input, scanner, ranking }
+        Analysis { request, options, input, scanner, ranking }
     }
 }
 
 /// What was learnt about an output. It can be planned more than once, for different frames.
 pub struct Analysis<'c> {
     request: Request,
+    pub(crate) options: Options,
     input: Size,
     pub(crate) scanner: Scanner<'c>,
     pub(crate) ranking: Result<Ranking, Reason>,
 }
 
 impl Analysis<'_> {
+    pub fn treatment(&self) -> Treatment {
+        match self.ranking {
+            Err(Reason::Exact(_)) => Treatment::Exact,
+            _ => Treatment::Ranked,
+        }
+    }
+
     pub fn plan(&self, frame: &Frame) -> Plan {
         self.plan_of(self.fit(frame).map(|fit| fit.pieces), frame)
     }
 
     pub(crate) fn fit(&self, frame: &Frame) -> Result<Fit, Reason> {
-        fit(&self.scanner, self.ranking.as_ref().map_err(Reason::clone)?, &self.request, frame, self.input)
+        let ranking = self.ranking.as_ref().map_err(Reason::clone)?;
+        fit(&self.scanner, ranking, &self.request, frame, self.input, self.options.lines_before)
     }
 
     pub(crate) fn plan_of(&self, pieces: Result<Vec<crate::Piece>, Reason>, frame: &Frame) -> Plan {

@@ -33,6 +33,7 @@ pub fn fit(
     request: &Request,
     frame: &Frame,
     input: Size,
+    lines_before: u64,
 ) -> Result<Fit, Reason> {
     let status = request.status.clone().filter(|status| !status.is_success()).map(Piece::Status);
     let closing: Vec<Piece> = status.into_iter().chain(frame.notes.iter().cloned().map(Piece::Note)).collect();
@@ -43,9 +44,11 @@ pub fn fit(
     let mut room =
         Room { chars: limit.chars.saturating_sub(taken.chars), lines: limit.lines.saturating_sub(taken.lines) };
     for attempt in 0..MAX_TRIES {
-        let mut picker = Picker::new(scanner, ranking, frame, room, input);
+        let mut picker =
+            Picker::new(scanner, ranking, frame, room, Size { lines: input.lines + lines_before, ..input });
         picker.pick()?;
         let (mut pieces, kept) = markers::join(scanner, picker.into_lines(), frame, input, limit.lines - taken.lines);
+        pieces.iter_mut().for_each(|piece| piece.move_down(lines_before));
         pieces.extend(closing.iter().cloned());
         let mut size = measure(&pieces, frame);
         if size.chars > limit.chars && kept.len() <= 2 {
