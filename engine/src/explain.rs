@@ -1,10 +1,12 @@
 //! The reasons behind a plan.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
+pub use crate::fit::Omission;
 use crate::plan::{Frame, Plan};
 pub use crate::rank::{Situation, Why};
-pub use crate::read::selection::{Cause, Miss};
+pub use crate::read::selection::{Miss, Trigger as Cause};
 use crate::reduce::{Analysis, Reducer};
 use crate::request::Request;
 use crate::rule::{Catalog, Rule, RuleFile, Text};
@@ -39,6 +41,7 @@ pub enum Fate {
     Kept,
     /// It was wanted, but better lines had taken the budget.
     NoRoom,
+    /// It was not wanted, or not enough. [`Analysis::omissions`] says which.
     Cut,
 }
 
@@ -50,41 +53,48 @@ pub fn explain<'c>(catalog: &'c Catalog, request: &Request, output: &[u8]) -> Ex
 }
 
 impl<'c> Analysis<'c> {
+    /// Why each line that had some value was left out, by line number.
+    pub fn omissions(&self, frame: &Frame) -> BTreeMap<u64, Omission> {
+        let Ok(fit) = self.fit(frame) else { return BTreeMap::new() };
+        let cut = fit.omissions.into_iter().filter(|(index, _)| !fit.kept.contains_key(index));
+        cut.map(|(index, omission)| (self.reading.line(index).number + self.options.lines_before, omission)).collect()
+    }
+
     /// `reached` is filled only by [`explain`].
     pub fn explain(&self, frame: &Frame) -> Explanation<'c> {
-        let (scanner, ranking) = (&self.scanner, self.ranking.as_ref().ok());
-        let rule = |index: usize| scanner.selection.chosen[index].0;
+        let (reading, ranking) = (&self.reading, self.ranking.as_ref().ok());
+        let rule = |index: usize| reading.selection.chosen[index].0;
         let spans = |rule: &Rule| rule.located_file().iter().flat_map(RuleFile::patterns).map(Text::span).collect();
-        let spans: Vec<Vec<Range<usize>>> = scanner.selection.chosen.iter().map(|(rule, _)| spans(rule)).collect();
+        let spans: Vec<Vec<Range<usize>>> = reading.selection.chosen.iter().map(|(rule, _)| spans(rule)).collect();
         let span = |rule: usize, pattern: usize| spans[rule].get(pattern).cloned().unwrap_or_default();
         let fit = self.fit(frame);
         let scored = fit.as_ref().ok().zip(ranking).into_iter().flat_map(|(fit, ranking)| {
-            ranking.scores.iter().enumerate().map(|(index, score)| (index, score, fit.kept.get(&index)))
+            ranking.scores.iter().enumerate().map(move |(index, score)| (index, score, fit))
         });
-        let lines = scored.map(|(index, score, kept)| {
-            let line = &scanner.pool.held[index].line;
-            let entry = line.entry.map(|entry| scanner.labeller.entries[entry as usize]);
+        let lines = scored.map(|(index, score, fit)| {
+            let kept = fit.kept.get(&index);
+            let line = &reading.pool.held[index].line;
             Decision {
                 number: line.number + self.options.lines_before,
-                text: String::from_utf8_lossy(scanner.pool.text(index)).into_owned(),
+                text: String::from_utf8_lossy(reading.pool.text(index)).into_owned(),
                 fate: match kept {
                     Some(_) => Fate::Kept,
-                    None if score.value >= crate::rank::USEFUL => Fate::NoRoom,
+                    None if fit.omissions.get(&index) == Some(&Omission::NoRoom) => Fate::NoRoom,
                     None => Fate::Cut,
                 },
                 why: kept.copied().unwrap_or(score.why),
                 value: score.value,
-                label: entry.map(|entry| (rule(entry.rule), span(entry.rule, entry.table.patterns[0].index))),
+                label: reading.table(line).map(|by| (rule(by.rule), span(by.rule, by.table.patterns[0].index))),
             }
         });
         Explanation {
             lines: lines.collect(),
             situation: ranking.map(|ranking| ranking.situation),
-            applied: scanner.selection.ordered().cloned().collect(),
-            missed: scanner.selection.missed.clone(),
-            reached: scanner
-                .labeller
-                .reached()
+            applied: reading.selection.ordered().cloned().collect(),
+            missed: reading.selection.missed.clone(),
+            reached: reading
+                .reached
+                .iter()
                 .map(|&(index, pattern)| (rule(index).id().into(), span(index, pattern)))
                 .collect(),
             plan: self.plan_of(fit.map(|fit| fit.pieces), frame),

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::read::splitter::{Splitter, Window};
+use crate::lines::{Splitter, Window};
 use crate::read::template;
 use crate::read::tokens::{Kind, Tokens};
 use crate::read::tone::{Tone, Vocabulary};

@@ -48,11 +48,16 @@
 //! [`explain()`] gives the reasons behind a plan. [`redact`] masks secrets before an output is stored, and
 //! [`degeneracy`] finds loops in a model's own text.
 
+#![forbid(unsafe_code)]
+
+pub mod ansi;
 pub mod command;
+mod compat;
 pub mod degeneracy;
 pub mod explain;
 mod fit;
 mod frequent;
+mod lines;
 mod options;
 mod plan;
 pub mod protect;
@@ -66,7 +71,7 @@ pub mod rule;
 pub use explain::{Explanation, explain};
 pub use frequent::{Template, templates};
 pub use options::{Level, Options};
-pub use plan::{Brand, Frame, Gap, KeptLine, Outcome, Piece, Plan, Reason, Role, Size, Tally, Treatment};
+pub use plan::{Brand, Frame, Gap, KeptLine, Outcome, Piece, Plan, RawLines, Reason, Role, Size, Tally, Treatment};
 pub use reduce::{Analysis, Reducer, reduce};
 pub use request::{Limits, Mode, Request, Status};
 pub use rule::Catalog;

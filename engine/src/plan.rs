@@ -1,5 +1,8 @@
 //! The engine's one result: which lines stay, and what stands for the rest.
 
+use std::collections::BTreeMap;
+
+use crate::compat;
 use crate::protect::Exact;
 use crate::request::Status;
 
@@ -41,7 +44,7 @@ impl Brand {
     pub fn name(self) -> &'static str {
         match self {
             Self::Squelch => "squelch",
-            Self::Noisegate => "noisegate",
+            Self::Noisegate => compat::NAME,
         }
     }
 }
@@ -168,7 +171,7 @@ pub struct Tally {
 impl Gap {
     pub fn marker(&self, brand: Brand) -> String {
         if brand == Brand::Noisegate {
-            return format!("[noisegate: omitted {} lines]", self.last - self.first + 1);
+            return compat::gap_marker(self);
         }
         let mut marker = if self.first == self.last {
             format!("[squelch: line {} cut", self.first)
@@ -185,7 +188,7 @@ impl Gap {
 impl Status {
     pub fn marker(&self, brand: Brand) -> String {
         match (brand, self) {
-            (Brand::Noisegate, _) => format!("[noisegate: exit_code={}]", self.code().unwrap_or(1)),
+            (Brand::Noisegate, _) => compat::status_marker(self),
             (_, Self::Exit(code)) => format!("[squelch: exit {code}]"),
             (_, Self::Signal { number, name }) => format!("[squelch: exit {}, ended by {name}]", 128 + number),
             (_, Self::Failed) => "[squelch: failed, exit status unknown]".into(),
@@ -234,11 +237,26 @@ impl Plan {
 
     /// The result, or `None` if the input stays as it is.
     pub fn text(&self) -> Option<String> {
+        self.bytes(&RawLines::new()).map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+    }
+
+    /// The same as bytes, in which the lines in `raw` are as the tool printed them.
+    pub fn bytes(&self, raw: &RawLines) -> Option<Vec<u8>> {
         let Outcome::Compacted(pieces) = &self.outcome else { return None };
-        let mut text: String = pieces.iter().map(|piece| piece.text(self.brand) + "\n").collect();
-        if self.brand == Brand::Noisegate {
-            text.pop();
+        let mut bytes = Vec::new();
+        for piece in pieces {
+            match piece {
+                Piece::Line(line) if let Some(raw) = raw.get(&line.number) => bytes.extend(raw),
+                _ => bytes.extend(piece.text(self.brand).as_bytes()),
+            }
+            bytes.push(b'\n');
         }
-        Some(text)
+        if self.brand == Brand::Noisegate {
+            bytes.pop();
+        }
+        Some(bytes)
     }
 }
+
+/// The bytes of the kept lines that are not UTF-8, as in a legacy code page, by line number.
+pub type RawLines = BTreeMap<u64, Vec<u8>>;

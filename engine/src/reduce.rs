@@ -3,14 +3,15 @@
 use std::sync::mpsc;
 use std::{mem, thread};
 
-use crate::fit::{Fit, fit};
+use crate::fit::{Fit, fit, raw_bytes};
+use crate::lines::{Splitter, Window};
 use crate::options::Options;
-use crate::plan::{Frame, Outcome, Plan, Reason, Size, Treatment};
-use crate::protect::{Exact, Protection};
+use crate::plan::{Frame, Outcome, Piece, Plan, RawLines, Reason, Size, Treatment};
+use crate::protect::{Exact, Protector};
 use crate::rank::{Ranking, rank};
+use crate::read::Reading;
 use crate::read::scanner::Scanner;
 use crate::read::selection::Selection;
-use crate::read::splitter::{Splitter, Window};
 use crate::request::{Mode, Request, Status};
 use crate::rule::Catalog;
 
@@ -30,7 +31,7 @@ pub fn reduce(catalog: &Catalog, request: &Request, output: &[u8]) -> Plan {
 pub struct Reducer<'c> {
     request: Request,
     options: Options,
-    protection: Protection<'c>,
+    protector: Protector<'c>,
     splitter: Splitter,
     scanner: Scanner<'c>,
 }
@@ -47,17 +48,20 @@ impl<'c> Reducer<'c> {
     /// With `trace`, it notes every pattern that matches.
     pub(crate) fn tracing(catalog: &'c Catalog, request: &Request, options: &Options, trace: bool) -> Self {
         let command = crate::command::classify(catalog, &request.command);
-        let protection = Protection::new(catalog, request, &command);
+        let protector = Protector::new(catalog, request, &command);
         let scanner = Scanner::new(catalog, Selection::new(catalog, request, command), &request.limits, trace);
-        Self { request: request.clone(), options: options.clone(), protection, splitter: Splitter::default(), scanner }
+        Self { request: request.clone(), options: options.clone(), protector, splitter: Splitter::default(), scanner }
     }
 
     pub fn push(&mut self, chunk: &[u8]) {
-        self.protection.push(chunk);
+        self.protector.push(chunk);
         if self.request.mode == Mode::Off || self.exact().is_some() {
             self.splitter.skip(chunk);
         } else {
-            self.splitter.push(chunk, &mut |window| self.scanner.read(window));
+            self.splitter.push(chunk, &mut |window| {
+                self.protector.read(window);
+                self.scanner.read(window);
+            });
         }
     }
 
@@ -65,10 +69,10 @@ impl<'c> Reducer<'c> {
     /// meanwhile. That pays from a few hundred kilobytes on. `None` if there is no thread to be had, or nothing to
     /// label, and then `feed` was not called.
     pub fn push_in_parallel<T>(&mut self, feed: impl FnOnce(&mut dyn FnMut(&[u8])) -> T) -> Option<T> {
-        if self.request.mode == Mode::Off || !self.protection.awaits_end() {
+        if self.request.mode == Mode::Off || !self.protector.awaits_end() {
             return None;
         }
-        let Self { protection, splitter, scanner, .. } = self;
+        let Self { protector, splitter, scanner, .. } = self;
         let sniffer = scanner.selection.sniffer();
         thread::scope(|scope| {
             let (to_read, unread) = mpsc::sync_channel::<(Window, Vec<_>)>(WAITING_WINDOWS);
@@ -81,32 +85,31 @@ impl<'c> Reducer<'c> {
             };
             thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, read).ok()?;
             let mut hand_over = |window: &mut Window| {
+                protector.read(window);
                 let sniffed = sniffer.find(&window.text);
                 // This fails only after a panic, which the scope passes on.
                 to_read.send((mem::replace(window, spent.try_recv().unwrap_or_default()), sniffed)).ok();
             };
-            Some(feed(&mut |chunk| {
-                protection.push(chunk);
-                splitter.push(chunk, &mut hand_over);
-            }))
+            Some(feed(&mut |chunk| splitter.push(chunk, &mut hand_over)))
         })
     }
 
     /// Set as soon as the output is known to stay exact, so that a caller can stream it through.
     pub fn exact(&self) -> Option<&Exact> {
-        self.protection.decided()
+        self.protector.decided()
     }
 
     pub fn finish(self, status: Option<Status>) -> Analysis<'c> {
         let is_read = self.request.mode != Mode::Off && self.exact().is_none();
-        let Self { mut request, options, protection, splitter, mut scanner } = self;
+        let Self { mut request, options, mut protector, splitter, mut scanner } = self;
         let input = splitter.finish(&mut |window| {
             if is_read {
+                protector.read(window);
                 scanner.read(window);
             }
         });
-        scanner.finish();
-        let exact = protection.finish(scanner.selection.recognised(), status.as_ref());
+        let reading = scanner.finish(input.chars);
+        let exact = protector.finish(reading.selection.recognised(), status.as_ref());
         request.status = status;
         let limits = request.limits;
         let refusal = match exact {
@@ -114,13 +117,10 @@ impl<'c> Reducer<'c> {
             _ if limits.max_chars == 0 || limits.max_lines == 0 => Some(Reason::InvalidBudget),
             Some(exact) => Some(Reason::Exact(exact)),
             None if limits.admits(input) => Some(Reason::BelowThreshold),
-            None if scanner.labeller.gave_up() => Some(Reason::Limit("pattern_backtracking")),
-            None if scanner.overdrawn_bytes > input.chars / 2 => Some(Reason::Limit("overdrawn_error")),
-            None if scanner.lost_pinned() => Some(Reason::InvalidBudget),
-            None => None,
+            None => reading.shortfall.map(|shortfall| shortfall.reason()),
         };
-        let ranking = refusal.map_or_else(|| Ok(rank(&scanner, &request)), Err);
-        Analysis { request, options, input, scanner, ranking }
+        let ranking = refusal.map_or_else(|| Ok(rank(&reading, &request)), Err);
+        Analysis { request, options, input, reading, ranking }
     }
 }
 
@@ -129,7 +129,7 @@ pub struct Analysis<'c> {
     request: Request,
     pub(crate) options: Options,
     input: Size,
-    pub(crate) scanner: Scanner<'c>,
+    pub(crate) reading: Reading<'c>,
     pub(crate) ranking: Result<Ranking, Reason>,
 }
 
@@ -145,13 +145,27 @@ impl Analysis<'_> {
         self.plan_of(self.fit(frame).map(|fit| fit.pieces), frame)
     }
 
-    pub(crate) fn fit(&self, frame: &Frame) -> Result<Fit, Reason> {
-        let ranking = self.ranking.as_ref().map_err(Reason::clone)?;
-        fit(&self.scanner, ranking, &self.request, frame, self.input, self.options.lines_before)
+    /// What [`Plan::bytes`] needs to give the lines of `plan` their own bytes. Lines of other outputs are passed over.
+    pub fn raw_lines(&self, plan: &Plan) -> RawLines {
+        let pool = &self.reading.pool;
+        let raw = plan.pieces().iter().filter_map(|piece| match piece {
+            Piece::Line(line) if line.text.contains(char::REPLACEMENT_CHARACTER) => {
+                let number = line.number.checked_sub(self.options.lines_before);
+                let index = pool.find(number, pool.held.len().checked_sub(1)?)?;
+                Some((line.number, raw_bytes(pool.text(index), &line.text)))
+            }
+            _ => None,
+        });
+        raw.collect()
     }
 
-    pub(crate) fn plan_of(&self, pieces: Result<Vec<crate::Piece>, Reason>, frame: &Frame) -> Plan {
-        let selection = &self.scanner.selection;
+    pub(crate) fn fit(&self, frame: &Frame) -> Result<Fit, Reason> {
+        let ranking = self.ranking.as_ref().map_err(Reason::clone)?;
+        fit(&self.reading, ranking, &self.request, frame, self.input, self.options.lines_before)
+    }
+
+    pub(crate) fn plan_of(&self, pieces: Result<Vec<Piece>, Reason>, frame: &Frame) -> Plan {
+        let selection = &self.reading.selection;
         let outcome = match pieces {
             Err(reason @ Reason::Exact(_)) => {
                 return Plan { brand: frame.brand, ..Plan::unchanged(self.input, reason) };

@@ -8,9 +8,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::picker::Picked;
 use crate::plan::{Frame, Gap, KeptLine, Piece, Role, Size, Tally, count_chars};
 use crate::rank::Why;
+use crate::read::Reading;
 use crate::read::line::Line;
 use crate::read::pool::Counted;
-use crate::read::scanner::Scanner;
 use crate::read::tone::Tone;
 
 /// More counts would make a marker a report.
@@ -19,15 +19,19 @@ const LIKE_THIS: (u8, &str) = (1, "more like this");
 const SIMILAR: (u8, &str) = (2, "similar errors");
 
 pub fn join(
-    scanner: &Scanner<'_>,
+    reading: &Reading<'_>,
     picked: Vec<Picked>,
     frame: &Frame,
     input: Size,
     max_lines: usize,
 ) -> (Vec<Piece>, BTreeMap<usize, Why>) {
-    let pool = &scanner.pool;
-    let shown = picked.iter().filter_map(|line| pool.held[line.index].line.record).map(|record| record.cause).collect();
-    let counter = Counter { scanner, shown };
+    let pool = &reading.pool;
+    let shown = picked
+        .iter()
+        .filter_map(|line| pool.held[line.index].line.diagnostic)
+        .map(|diagnostic| diagnostic.cause)
+        .collect();
+    let tallier = Tallier { reading, shown };
     let number = |index: usize| pool.held.get(index).map_or(input.lines + 1, |held| held.line.number);
     let gaps = picked.windows(2).filter(|pair| number(pair[0].index) + 1 < number(pair[1].index)).count();
     let mut spare_lines = max_lines.saturating_sub(picked.len() + gaps + 2);
@@ -38,7 +42,7 @@ pub fn join(
         let between = previous.map_or(0, |index| index + 1)..line.as_ref().map_or(pool.held.len(), |line| line.index);
         let (first, last) = (previous.map_or(1, |index| number(index) + 1), number(between.end) - 1);
         if first <= last {
-            let gap = Gap { first, last, tallies: counter.tallies(between.clone(), previous) };
+            let gap = Gap { first, last, tallies: tallier.tallies(between.clone(), previous) };
             let chars = || between.clone().map(|index| count_chars(pool.text(index)) + 1 + frame.line_overhead);
             let is_whole = between.len() as u64 == last + 1 - first && between.len() <= spare_lines + 1;
             if is_whole && chars().sum::<usize>() <= gap.marker(frame.brand).len() + 1 {
@@ -75,22 +79,22 @@ fn role(why: Why, line: &Line) -> Role {
         Why::Error | Why::Trouble | Why::Failed | Why::Unfinished => Role::Error,
         Why::Warning => Role::Warning,
         // Markers count such a line as a warning too, whatever it was kept for.
-        _ if line.record.is_some_and(|record| record.tone == Tone::Warning) => Role::Warning,
+        _ if line.diagnostic.is_some_and(|diagnostic| diagnostic.tone == Tone::Warning) => Role::Warning,
         Why::Detail | Why::Near | Why::Heading | Why::Bridge => Role::Context,
         _ => Role::Other,
     }
 }
 
-struct Counter<'s, 'c> {
-    scanner: &'s Scanner<'c>,
+struct Tallier<'s, 'c> {
+    reading: &'s Reading<'c>,
     /// The causes of which an example is in the result.
     shown: FxHashSet<u64>,
 }
 
-impl Counter<'_, '_> {
+impl Tallier<'_, '_> {
     /// What went with the held lines `between`, which follow the kept line `previous`.
     fn tallies(&self, between: Range<usize>, previous: Option<usize>) -> Vec<Tally> {
-        let pool = &self.scanner.pool;
+        let pool = &self.reading.pool;
         let this = previous.and_then(|index| {
             Counted::of(&pool.held[pool.find(pool.held[index].line.title, index).unwrap_or(index)].line)
         });
@@ -104,7 +108,7 @@ impl Counter<'_, '_> {
                 *totals.entry(name).or_default() += count;
             }
         }
-        if totals.contains_key(&SIMILAR) && matches!(this, Some(Counted::Record(Tone::Error, _))) {
+        if totals.contains_key(&SIMILAR) && matches!(this, Some(Counted::Diagnostic(Tone::Error, _))) {
             let like_this = totals.remove(&LIKE_THIS).unwrap_or(0);
             *totals.entry(SIMILAR).or_default() += like_this;
         }
@@ -122,12 +126,12 @@ impl Counter<'_, '_> {
     /// The words for one thing that went, after how urgent they are. `this` is what stands before the marker.
     fn name(&self, what: Counted, this: Option<Counted>) -> Option<(u8, &str)> {
         match what {
-            Counted::Table(entry) => Some((3, self.scanner.labeller.entries[entry as usize].table.label.as_deref()?)),
+            Counted::Table(table) => Some((3, self.reading.tables[table as usize].table.label.as_deref()?)),
             _ if Some(what) == this => Some(LIKE_THIS),
-            Counted::Record(Tone::Error, cause) if self.shown.contains(&cause) => Some(SIMILAR),
-            Counted::Record(Tone::Error, _) => Some((0, "other errors")),
-            Counted::Record(Tone::Warning, _) => Some((3, "warnings")),
-            Counted::Record(..) | Counted::Wording(_) => None,
+            Counted::Diagnostic(Tone::Error, Some(cause)) if self.shown.contains(&cause) => Some(SIMILAR),
+            Counted::Diagnostic(Tone::Error, _) => Some((0, "other errors")),
+            Counted::Diagnostic(Tone::Warning, _) => Some((3, "warnings")),
+            Counted::Diagnostic(..) | Counted::Wording(_) => None,
         }
     }
 }

@@ -6,10 +6,12 @@ mod picker;
 
 use std::collections::BTreeMap;
 
+pub use self::narrow::raw_bytes;
+pub use self::picker::Omission;
 use self::picker::Picker;
 use crate::plan::{Brand, Frame, Piece, Reason, Size};
 use crate::rank::{Ranking, Why};
-use crate::read::scanner::Scanner;
+use crate::read::Reading;
 use crate::request::Request;
 
 /// Markers are longer than estimated when they carry counts. Each try gives the lines less room, by a step that doubles.
@@ -19,6 +21,7 @@ const MAX_TRIES: usize = 20;
 pub struct Fit {
     pub pieces: Vec<Piece>,
     pub kept: BTreeMap<usize, Why>,
+    pub omissions: BTreeMap<usize, Omission>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -28,7 +31,7 @@ struct Room {
 }
 
 pub fn fit(
-    scanner: &Scanner<'_>,
+    reading: &Reading<'_>,
     ranking: &Ranking,
     request: &Request,
     frame: &Frame,
@@ -45,9 +48,9 @@ pub fn fit(
         Room { chars: limit.chars.saturating_sub(taken.chars), lines: limit.lines.saturating_sub(taken.lines) };
     for attempt in 0..MAX_TRIES {
         let mut picker =
-            Picker::new(scanner, ranking, frame, room, Size { lines: input.lines + lines_before, ..input });
+            Picker::new(reading, ranking, frame, room, Size { lines: input.lines + lines_before, ..input });
         picker.pick()?;
-        let (mut pieces, kept) = markers::join(scanner, picker.into_lines(), frame, input, limit.lines - taken.lines);
+        let (mut pieces, kept) = markers::join(reading, picker.lines(), frame, input, limit.lines - taken.lines);
         pieces.iter_mut().for_each(|piece| piece.move_down(lines_before));
         pieces.extend(closing.iter().cloned());
         let mut size = measure(&pieces, frame);
@@ -57,7 +60,7 @@ pub fn fit(
         }
         if size.chars <= limit.chars && size.lines <= limit.lines {
             let gains = ((size.chars + frame.reserved_chars) as u64) < input.chars;
-            return if gains { Ok(Fit { pieces, kept }) } else { Err(Reason::NoGain) };
+            return if gains { Ok(Fit { pieces, kept, omissions: picker.omissions }) } else { Err(Reason::NoGain) };
         }
         let excess = size.chars.saturating_sub(limit.chars);
         room.chars = room.chars.saturating_sub(if excess > 0 { excess + (1 << attempt) } else { 0 });

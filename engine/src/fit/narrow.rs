@@ -1,6 +1,6 @@
 //! Cuts an over-long line.
 
-use crate::read::splitter::ELLIPSIS;
+use crate::lines::ELLIPSIS;
 
 /// Characters shown before the part of a line that matters.
 const LEAD_IN: usize = 60;
@@ -18,6 +18,30 @@ pub fn narrow(text: &[u8], width: usize, focus: usize) -> String {
     let room = width.saturating_sub(usize::from(start > 0));
     let (shown, closing) = if start + room >= length { (room, "") } else { (room.saturating_sub(1), ELLIPSIS) };
     [opening, &whole.chars().skip(start).take(shown).collect::<String>(), closing].concat()
+}
+
+/// The bytes behind `shown`, which is what [`narrow`] made of `text`.
+pub fn raw_bytes(text: &[u8], shown: &str) -> Vec<u8> {
+    let whole = String::from_utf8_lossy(text);
+    if whole == shown {
+        return text.into();
+    }
+    let opened = shown.strip_prefix(ELLIPSIS).unwrap_or(shown);
+    let inner = opened.strip_suffix(ELLIPSIS).unwrap_or(opened);
+    let Some(start) = whole.find(inner) else { return shown.into() };
+    let mut invalid = text.utf8_chunks().flat_map(|run| {
+        let literal = run.valid().matches(char::REPLACEMENT_CHARACTER).map(str::as_bytes);
+        literal.chain(Some(run.invalid()).filter(|bytes| !bytes.is_empty()))
+    });
+    whole[..start].matches(char::REPLACEMENT_CHARACTER).for_each(|_| _ = invalid.next());
+    let mut bytes = Vec::new();
+    for (index, part) in shown.split(char::REPLACEMENT_CHARACTER).enumerate() {
+        if index > 0 {
+            bytes.extend(invalid.next().unwrap_or_default());
+        }
+        bytes.extend(part.as_bytes());
+    }
+    bytes
 }
 
 #[cfg(test)]

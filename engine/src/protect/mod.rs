@@ -1,15 +1,20 @@
 //! Decides what stays exact.
 
 mod entry;
+mod exact;
 mod shape;
+mod standalone;
 mod tools;
 
 use entry::Entry;
 pub use entry::Protect;
-use shape::{Ending, Shapes};
+pub use exact::{Exact, Ground};
+use shape::{Ending, Shapes, is_utf16};
+pub use standalone::Protection;
 pub use tools::{ToolPolicy, Tools, tool_policy};
 
 use crate::command::Command;
+use crate::lines::Window;
 use crate::request::{Request, Status};
 use crate::rule::Catalog;
 
@@ -17,25 +22,6 @@ use crate::rule::Catalog;
 pub const MARKER_WINDOW: usize = 2_000;
 /// Enough bytes for that many characters.
 const OPENING_BYTES: usize = 4 * MARKER_WINDOW;
-
-/// Why an output stays byte for byte.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Exact {
-    /// The kind of command, such as `file_read`.
-    pub class: String,
-    /// The reason's code, such as `file_read_passthrough`.
-    pub reason: String,
-    /// The id of the rule that asked for it, if one did.
-    pub rule: Option<String>,
-    /// A sentence for `explain`.
-    pub detail: String,
-}
-
-impl Exact {
-    fn without_rule(class: &str, reason: &str, detail: String) -> Self {
-        Self { class: class.into(), reason: reason.into(), rule: None, detail }
-    }
-}
 
 /// How a tool's rule was selected, if one was. A project's rules do not count.
 #[derive(Clone, Copy, Debug, Default)]
@@ -47,7 +33,7 @@ pub struct Recognised {
 }
 
 /// Watches one output go by, in bounded memory.
-pub struct Protection<'c> {
+pub(crate) struct Protector<'c> {
     catalog: &'c Catalog,
     decided: Option<Exact>,
     masks_status: bool,
@@ -55,7 +41,7 @@ pub struct Protection<'c> {
     shapes: Shapes<'c>,
 }
 
-impl<'c> Protection<'c> {
+impl<'c> Protector<'c> {
     pub fn new(catalog: &'c Catalog, request: &Request, command: &Command) -> Self {
         let decided = by_marker(catalog, &request.command)
             .or_else(|| by_tool(catalog, request.tool.as_deref()?))
@@ -63,6 +49,7 @@ impl<'c> Protection<'c> {
         Self { catalog, decided, masks_status: command.masks_status, opening: Vec::new(), shapes: Shapes::new(catalog) }
     }
 
+    /// Takes the bytes as they come, of which only the opening counts.
     pub fn push(&mut self, chunk: &[u8]) {
         if self.decided.is_some() {
             return;
@@ -72,7 +59,11 @@ impl<'c> Protection<'c> {
         if (1..=chunk.len()).contains(&room) {
             self.decided = self.by_opening();
         }
-        self.shapes.push(chunk);
+    }
+
+    /// Takes the same output as plain lines.
+    pub fn read(&mut self, window: &Window) {
+        self.shapes.read(window);
     }
 
     /// Set once no later output and no status can lift the protection.
@@ -97,7 +88,11 @@ impl<'c> Protection<'c> {
     }
 
     fn by_opening(&self) -> Option<Exact> {
-        let text = String::from_utf8_lossy(&self.opening);
+        if is_utf16(&self.opening) {
+            return Some(Exact::utf16());
+        }
+        let plain = crate::ansi::strip(&self.opening);
+        let text = String::from_utf8_lossy(&plain);
         by_marker(self.catalog, &text).or_else(|| {
             let text = text.trim_start_matches('\u{feff}').trim_start();
             Entry::all(self.catalog).find_map(|entry| {
@@ -124,7 +119,7 @@ fn by_marker(catalog: &Catalog, text: &str) -> Option<Exact> {
 fn by_tool(catalog: &Catalog, tool: &str) -> Option<Exact> {
     let is_terminal = tool.is_empty() || matches!(tool_policy(catalog, tool), ToolPolicy::Compact { .. });
     let detail = || format!("no rule says that the tool `{tool}` returns terminal output");
-    (!is_terminal).then(|| Exact::without_rule("generic", "protected_tool", detail()))
+    (!is_terminal).then(|| Exact::protected_tool(detail()))
 }
 
 fn by_programs(catalog: &Catalog, command: &Command) -> Option<Exact> {

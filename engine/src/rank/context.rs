@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
+use super::diagnostics::Anchor;
 use super::lists::TINY_BYTES;
-use super::records::Anchor;
 use super::{NEEDED, Ranker, Situation, USEFUL, Why, fading};
-use crate::read::line::Thread;
+use crate::read::line::Step;
 use crate::read::tone::Tone;
 use crate::rule::{LineRole, MAX_CONTEXT};
 
@@ -20,10 +20,10 @@ const DIVIDER_BYTES: usize = 10;
 
 impl Ranker<'_, '_> {
     pub(super) fn rank_context(&mut self, anchors: &[Anchor]) {
-        for anchor in anchors.iter().filter(|anchor| anchor.record.tone >= Tone::Trouble) {
+        for anchor in anchors.iter().filter(|anchor| anchor.diagnostic.tone >= Tone::Trouble) {
             if let Some(lines) = self.limits.context_lines {
                 self.keep_around(anchor.lines.clone(), (lines, lines), anchor.value * 0.9);
-            } else if !anchor.record.is_ruled && anchor.value >= NEEDED {
+            } else if !anchor.diagnostic.is_ruled && anchor.value >= NEEDED {
                 let (share, half) = match self.situation {
                     Situation::Failure => (0.72, 16.0),
                     Situation::Explained if !self.is_known_tool => (0.66, 8.0),
@@ -36,8 +36,7 @@ impl Ranker<'_, '_> {
         }
         let values: Vec<f32> = self.scores.iter().map(|score| score.value).collect();
         for (index, &value) in values.iter().enumerate().filter(|(_, value)| **value >= USEFUL) {
-            if let Some(entry) = self.line(index).entry {
-                let table = self.scanner.labeller.entries[entry as usize].table;
+            if let Some(table) = self.reading.table(self.line(index)).map(|selected| selected.table) {
                 self.keep_around(index..index + 1, (table.before.into(), table.after.into()), value - 0.02);
             }
         }
@@ -45,7 +44,7 @@ impl Ranker<'_, '_> {
 
     /// A short paragraph is one statement: if the ranker wants a line of it, the rest says what that line is about.
     pub(super) fn rank_paragraphs(&mut self) {
-        let pool = &self.scanner.pool;
+        let pool = &self.reading.pool;
         let mut start = 0;
         for end in 0..self.scores.len() {
             let text = self.body(end);
@@ -58,8 +57,8 @@ impl Ranker<'_, '_> {
                 continue;
             }
             let is_guess = |&index: &usize| {
-                let is_ruled =
-                    self.line(index).role.is_some() || self.line(index).title != 0 && self.line(index).record.is_none();
+                let is_ruled = self.line(index).role.is_some()
+                    || self.line(index).title.is_some() && self.line(index).diagnostic.is_none();
                 !is_ruled
                     && matches!(
                         self.scores[index].why,
@@ -79,7 +78,7 @@ impl Ranker<'_, '_> {
         let (first, last) = (self.line(lines.start).number, self.line(lines.end - 1).number);
         let wanted = first.saturating_sub(before as u64)..=last.saturating_add(after as u64);
         let title = self.line(lines.start).title;
-        let is_inside = title != 0 && title != first;
+        let is_inside = self.line(lines.start).is_continuation();
         let above = lines.start.saturating_sub(before)..lines.start;
         for index in above.chain(lines.end..lines.end.saturating_add(after).min(self.scores.len())) {
             if wanted.contains(&self.line(index).number) && (!is_inside || self.line(index).title == title) {
@@ -93,8 +92,8 @@ impl Ranker<'_, '_> {
         let mut distance = 0;
         for index in indices.take(MAX_CONTEXT.into()) {
             let line = self.line(index);
-            let is_repeated_error = self.scores[index].why == Why::Repeat && line.title != 0;
-            if line.is_noise() || line.thread == Thread::Passed || is_repeated_error {
+            let is_repeated_error = self.scores[index].why == Why::Repeat && line.title.is_some();
+            if line.is_noise() || line.step == Step::Passed || is_repeated_error {
                 break;
             }
             if !line.is_blank {
@@ -136,18 +135,18 @@ impl Ranker<'_, '_> {
             if used >= lines {
                 break;
             }
-            if line.is_blank || line.is_noise() || line.thread == Thread::Passed {
+            if line.is_blank || line.is_noise() || line.step == Step::Passed {
                 continue;
             }
             // A rule's errors are ranked on their merits, wherever they stand.
-            let record = self.scanner.pool.find(line.title, index).and_then(|title| self.line(title).record);
+            let diagnostic = self.reading.pool.find(line.title, index).and_then(|title| self.line(title).diagnostic);
             let is_common = self.in_flood[index] || (self.situation == Situation::Success && self.is_list_item(index));
-            if !record.is_some_and(|record| record.is_ruled) {
+            if !diagnostic.is_some_and(|diagnostic| diagnostic.is_ruled) {
                 self.raise(index, value * fading(used, half) * if is_common && flooded > 0 { 0.3 } else { 1.0 }, why);
             }
             flooded += usize::from(is_common);
             used +=
-                if is_common { 1 + lines / 6 } else { usize::from(self.scanner.pool.held[index].bytes() > TINY_BYTES) };
+                if is_common { 1 + lines / 6 } else { usize::from(self.reading.pool.held[index].bytes() > TINY_BYTES) };
         }
     }
 
@@ -168,14 +167,14 @@ impl Ranker<'_, '_> {
         for index in (0..self.scores.len()).rev() {
             let (line, score) = (self.line(index), self.scores[index]);
             let is_placed = matches!(score.why, Why::Error | Why::Trouble | Why::Warning | Why::Heading | Why::Outlier);
-            let is_inside = line.title != 0 && line.title != line.number;
-            let is_ruled = line.header != 0 || line.record.is_some_and(|record| record.is_ruled);
+            let is_inside = line.is_continuation();
+            let is_ruled = line.header.is_some() || line.diagnostic.is_some_and(|diagnostic| diagnostic.is_ruled);
             if score.value < USEFUL || !is_placed || is_inside || is_ruled {
                 continue;
             }
-            let parent = self.scanner.pool.find(line.parent, index);
+            let parent = self.reading.pool.find(line.parent, index);
             if let Some(parent) = parent.filter(|&parent| !self.line(parent).is_noise()) {
-                let distance = (line.number - line.parent - 1) as usize;
+                let distance = (line.number - self.line(parent).number - 1) as usize;
                 self.raise(parent, score.value * PARENT_SHARE * fading(distance, PARENT_REACH).max(0.7), Why::Heading);
             }
         }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Ranker;
-use crate::read::line::Thread;
+use crate::read::line::Step;
 use crate::read::pool::Held;
 use crate::read::tokens::Tokens;
 use crate::read::tone::Tone;
@@ -25,11 +25,11 @@ impl Ranker<'_, '_> {
             let line = &held.line;
             line.has_words && line.role.is_none() && held.bytes() > TINY_BYTES && self.alike(line) > CHATTER
         };
-        let mut in_flood: Vec<bool> = self.scanner.pool.held.iter().map(is_chatter).collect();
+        let mut in_flood: Vec<bool> = self.reading.pool.held.iter().map(is_chatter).collect();
         let (mut start, mut before) = (0, 0);
         for index in 0..=self.scores.len() {
-            let line = self.scanner.pool.held.get(index).map(|held| &held.line);
-            if line.is_some_and(|line| line.wording == 0 || self.alike(line) > COMMON) {
+            let line = self.reading.pool.held.get(index).map(|held| &held.line);
+            if line.is_some_and(|line| line.wording.is_none() || self.alike(line) > COMMON) {
                 continue;
             }
             // By line number, since most of a flood is no longer held.
@@ -44,9 +44,9 @@ impl Ranker<'_, '_> {
     /// Whether lines that are like no others stand between lines of a flood.
     pub(super) fn interrupts_flood(&self, lines: Range<usize>) -> bool {
         let first = self.line(lines.start);
-        let is_chatter = |index: usize| self.in_flood.get(index) == Some(&true) && self.line(index).wording != 0;
+        let is_chatter = |index: usize| self.in_flood.get(index) == Some(&true) && self.line(index).wording.is_some();
         self.alike(first) == 1
-            && first.thread != Thread::Passed
+            && first.step != Step::Passed
             && lines.start.checked_sub(1).is_some_and(is_chatter)
             && is_chatter(lines.end)
     }
@@ -68,7 +68,7 @@ impl Ranker<'_, '_> {
     /// What the items of a list have in common: their indentation, and any mark up to the end of its first word.
     pub(super) fn bullet(&self, index: usize) -> Option<(u16, &[u8])> {
         let start = self.line(index).start;
-        let (indentation, text) = self.scanner.pool.text(index).split_at_checked(start.into())?;
+        let (indentation, text) = self.reading.pool.text(index).split_at_checked(start.into())?;
         let first = Tokens::new(text).next()?;
         match text[0] {
             b'[' | 0x80.. => Some((start, &text[..first.end])),

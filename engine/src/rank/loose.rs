@@ -4,14 +4,14 @@ use rustc_hash::FxHashMap;
 
 use super::{NEEDED, Ranker, Situation, Why, fading};
 use crate::read::groups::Variant;
-use crate::read::line::{Line, Thread};
+use crate::read::line::{Line, Step};
 use crate::rule::{Keep, LineRole};
 
 const VERDICT: f32 = 120.0;
 const MUST: f32 = 96.0;
 const SHOULD: f32 = 64.0;
 const MAY: f32 = 36.0;
-const OF_FAILED_THREAD: f32 = 88.0;
+const OF_FAILED_STEP: f32 = 88.0;
 const UNFINISHED: f32 = 92.0;
 const OUTLIER: f32 = 72.0;
 const RARE: f32 = 70.0;
@@ -32,33 +32,33 @@ const MAX_MENTIONS: usize = 4;
 impl Ranker<'_, '_> {
     pub(super) fn rank_loose_lines(&mut self) {
         let (mut rare, mut examples) = (Vec::new(), Vec::new());
-        // For each failed thread, how many of its later lines were seen: the last ones tell most.
-        let mut of_thread: FxHashMap<u64, usize> = FxHashMap::default();
+        // For each failed step, how many of its later lines were seen: the last ones tell most.
+        let mut of_step: FxHashMap<u64, usize> = FxHashMap::default();
         let mut unfinished = 0;
         for index in (0..self.scores.len()).rev() {
             let line = self.line(index);
             self.scores[index].why = match line {
                 _ if line.is_noise() => Why::Noise,
-                _ if line.thread == Thread::Passed => Why::Passed,
+                _ if line.step == Step::Passed => Why::Passed,
                 _ if line.ordinal > 1 => Why::Repeat,
                 _ => Why::Ordinary,
             };
-            if line.is_blank || line.is_noise() || line.title != 0 {
+            if line.is_blank || line.is_noise() || line.title.is_some() {
                 continue;
             }
             self.rank_labelled(index, line);
-            match line.thread {
-                Thread::Passed => {}
-                Thread::Running(first) if first == line.number && line.role == Some(LineRole::Header) => {
+            match line.step {
+                Step::Passed => {}
+                Step::Running(first) if first == line.number && line.role == Some(LineRole::Header) => {
                     let is_shown = self.situation != Situation::Success && unfinished < MAX_UNFINISHED;
                     if is_shown {
                         self.raise(index, UNFINISHED * fading(unfinished, 6.0), Why::Unfinished);
                     }
                     unfinished += 1;
                 }
-                Thread::Failed(first) if line.keep.is_none() && line.role != Some(LineRole::Header) => {
-                    let later = of_thread.entry(first).or_default();
-                    self.raise(index, OF_FAILED_THREAD * fading(*later, 12.0) * self.freshness(line), Why::Failed);
+                Step::Failed(first) if line.keep.is_none() && line.role != Some(LineRole::Header) => {
+                    let later = of_step.entry(first).or_default();
+                    self.raise(index, OF_FAILED_STEP * fading(*later, 12.0) * self.freshness(line), Why::Failed);
                     *later += 1;
                 }
                 _ if line.role.is_some() || line.keep.is_some_and(|keep| keep != Keep::May) => {}
@@ -85,12 +85,12 @@ impl Ranker<'_, '_> {
         }
         let is_file =
             |word: &&str| word.len() >= 5 && !word.starts_with('-') && word.contains('.') && !word.contains(' ');
-        for name in self.scanner.selection.arguments().filter(is_file).take(MAX_MENTIONS) {
+        for name in self.reading.selection.arguments().filter(is_file).take(MAX_MENTIONS) {
             let finder = memchr::memmem::Finder::new(name);
-            let is_plain = |index: &usize| self.line(*index).wording != 0 && self.line(*index).entry.is_none();
+            let is_plain = |index: &usize| self.line(*index).wording.is_some() && self.line(*index).table.is_none();
             let first = (0..self.scores.len())
                 .filter(is_plain)
-                .find(|&index| finder.find(self.scanner.pool.text(index)).is_some());
+                .find(|&index| finder.find(self.reading.pool.text(index)).is_some());
             if let Some(index) = first {
                 self.raise(index, NAMED, Why::Named);
             }
@@ -113,7 +113,7 @@ impl Ranker<'_, '_> {
 
     /// Of many verdicts worded alike, the last is the run's own.
     fn verdict_share(&self, line: &Line) -> f32 {
-        let is_last = self.scanner.templates.get(line.wording).is_none_or(|group| group.last == line.number);
+        let is_last = self.reading.siblings(line).is_none_or(|group| group.last == line.number);
         match self.alike(line) {
             _ if is_last => 1.0,
             ..=FEW => 0.6,
@@ -135,7 +135,7 @@ impl Ranker<'_, '_> {
 
     /// Whether the line brought a value that few of its many siblings have, and the usual value went on after it.
     pub(super) fn is_outlier(&self, line: &Line) -> bool {
-        let Some(group) = self.scanner.templates.get(line.wording).filter(|_| line.is_variant) else { return false };
+        let Some(group) = self.reading.siblings(line).filter(|_| line.is_variant) else { return false };
         group.variants_from(line.number).any(|(own, all)| {
             let surrounds = |other: &Variant| other.first < own.first && other.last > own.first;
             own.count * ODD_ONE_IN <= group.count && all.iter().any(|other| other.count > own.count && surrounds(other))

@@ -1,13 +1,13 @@
 //! Gives every held line a value, from which the budget is filled best first.
 
 mod context;
+mod diagnostics;
 mod lists;
 mod loose;
-mod records;
 mod words;
 
-use crate::read::line::{Line, Thread};
-use crate::read::scanner::Scanner;
+use crate::read::Reading;
+use crate::read::line::{Line, Step};
 use crate::read::selection::Named;
 use crate::read::tone::Tone;
 use crate::request::{Limits, Mode, Request};
@@ -95,7 +95,7 @@ pub struct Ranking {
 }
 
 struct Ranker<'s, 'c> {
-    scanner: &'s Scanner<'c>,
+    reading: &'s Reading<'c>,
     limits: &'s Limits,
     situation: Situation,
     /// Tools' rules account for most of the output, so what they leave out is unlikely to matter.
@@ -107,27 +107,27 @@ struct Ranker<'s, 'c> {
     scores: Vec<Score>,
 }
 
-pub fn rank(scanner: &Scanner<'_>, request: &Request) -> Ranking {
-    let records = scanner.pool.held.iter().filter_map(|held| held.line.record);
-    let errors = records.filter(|record| record.tone == Tone::Error);
+pub fn rank(reading: &Reading<'_>, request: &Request) -> Ranking {
+    let diagnostics = reading.pool.held.iter().filter_map(|held| held.line.diagnostic);
+    let errors = diagnostics.filter(|diagnostic| diagnostic.tone == Tone::Error);
     let count = errors.clone().count();
     let situation = match &request.status {
-        _ if errors.clone().any(|record| record.is_ruled) => Situation::Explained,
+        _ if errors.clone().any(|diagnostic| diagnostic.is_ruled) => Situation::Explained,
         Some(status) if !status.is_success() => Situation::Failure,
-        Some(_) if !scanner.selection.masks_status() => Situation::Success,
+        Some(_) if !reading.selection.masks_status() => Situation::Success,
         _ if count > 0 => Situation::Failure,
         _ => Situation::Success,
     };
-    let accounts_for = |percent: u64| scanner.accounted_lines * 100 >= scanner.written_lines * percent;
-    let is_known_tool = match scanner.selection.named() {
+    let accounts_for = |percent: u64| reading.accounted_lines * 100 >= reading.written_lines * percent;
+    let is_known_tool = match reading.selection.named() {
         Named::Tool => accounts_for(ACCOUNTED_WHEN_NAMED),
         // An unknown script may have failed for a reason of its own, after the tool's part.
         Named::Nothing if situation != Situation::Success => false,
         Named::Runner | Named::Nothing => accounts_for(ACCOUNTED_WHEN_SNIFFED),
     };
-    let scores = vec![Score::default(); scanner.pool.held.len()];
+    let scores = vec![Score::default(); reading.pool.held.len()];
     let mut ranker = Ranker {
-        scanner,
+        reading,
         limits: &request.limits,
         situation,
         is_known_tool,
@@ -136,7 +136,7 @@ pub fn rank(scanner: &Scanner<'_>, request: &Request) -> Ranking {
         scores,
     };
     ranker.in_flood = ranker.floods();
-    let Budget { head, tail, chars } = scanner.selection.budget(is_known_tool, |budgets| match situation {
+    let Budget { head, tail, chars } = reading.selection.budget(is_known_tool, |budgets| match situation {
         Situation::Success => budgets.success,
         Situation::Failure => budgets.failure,
         Situation::Explained => budgets.explained,
@@ -146,7 +146,7 @@ pub fn rank(scanner: &Scanner<'_>, request: &Request) -> Ranking {
     } else {
         ranker.rank_loose_lines();
         ranker.rank_mentions();
-        let anchors = ranker.rank_records();
+        let anchors = ranker.rank_diagnostics();
         ranker.rank_paragraphs();
         ranker.rank_context(&anchors);
         ranker.rank_ends(head.unwrap_or(0), tail.unwrap_or(0));
@@ -161,8 +161,9 @@ pub fn rank(scanner: &Scanner<'_>, request: &Request) -> Ranking {
     // A rule's size is for the errors that it knows. It must not cost the reader a cause that it does not.
     let is_at_risk = |index: usize| {
         let (line, value) = (ranker.line(index), ranker.scores[index].value);
-        let is_new_error = line.record.is_some_and(|record| record.tone == Tone::Error && record.ordinal == 1);
-        is_new_error && line.keep.is_none() && line.thread != Thread::Passed && (USEFUL..NEEDED).contains(&value)
+        let is_new_error =
+            line.diagnostic.is_some_and(|diagnostic| diagnostic.tone == Tone::Error && diagnostic.ordinal == 1);
+        is_new_error && line.keep.is_none() && line.step != Step::Passed && (USEFUL..NEEDED).contains(&value)
     };
     let soft_chars = chars.filter(|_| !(0..ranker.scores.len()).any(is_at_risk)).unwrap_or(usize::MAX);
     Ranking { scores: ranker.scores, situation, soft_chars }
@@ -175,17 +176,17 @@ fn fading(steps: usize, half: f32) -> f32 {
 
 impl<'s> Ranker<'s, '_> {
     fn line(&self, index: usize) -> &'s Line {
-        &self.scanner.pool.held[index].line
+        &self.reading.pool.held[index].line
     }
 
     /// A line's text after its prefixes and indentation.
     fn body(&self, index: usize) -> &'s [u8] {
-        self.scanner.pool.text(index).get(self.line(index).start.into()..).unwrap_or_default()
+        self.reading.pool.text(index).get(self.line(index).start.into()..).unwrap_or_default()
     }
 
     /// How many lines of the whole output share the line's template.
     fn alike(&self, line: &Line) -> u64 {
-        self.scanner.templates.get(line.wording).map_or(0, |group| group.count).max(line.ordinal.into())
+        self.reading.siblings(line).map_or(0, |group| group.count).max(line.ordinal.into())
     }
 
     fn raise(&mut self, index: usize, value: f32, why: Why) {

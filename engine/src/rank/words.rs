@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::records::Anchor;
+use super::diagnostics::Anchor;
 use super::{NEEDED, Ranker};
 use crate::read::tone::Tone;
 
@@ -23,7 +23,7 @@ impl<'s> Ranker<'s, '_> {
     /// One fault can fail hundreds of checks, each with its own wording. The cause that shares no words with those
     /// is another fault, and must not queue behind them.
     pub(super) fn favour_odd_causes(&self, anchors: &mut [Anchor]) {
-        let is_cause = |anchor: &&mut Anchor| anchor.record.tone == Tone::Error && anchor.record.ordinal == 1;
+        let is_cause = |anchor: &&mut Anchor| anchor.diagnostic.tone == Tone::Error && anchor.diagnostic.ordinal == 1;
         let mut causes: Vec<_> = anchors.iter_mut().filter(is_cause).collect();
         if causes.len() < MANY_CAUSES {
             return;
@@ -55,12 +55,12 @@ impl<'s> Ranker<'s, '_> {
     /// A warning about the very name that an error quotes often has the place or the fix that the error lacks.
     /// `anchors` are best first.
     pub(super) fn favour_related_warnings(&self, anchors: &mut [Anchor]) {
-        let errors = anchors.iter().filter(|anchor| anchor.record.tone == Tone::Error && anchor.value >= NEEDED);
+        let errors = anchors.iter().filter(|anchor| anchor.diagnostic.tone == Tone::Error && anchor.value >= NEEDED);
         let names: Vec<_> =
             errors.take(NAMING_ERRORS).filter_map(|anchor| quoted_name(self.body(anchor.lines.start))).collect();
         for name in names {
             let mut related: Vec<_> = (anchors.iter_mut())
-                .filter(|anchor| anchor.record.tone == Tone::Warning && anchor.record.is_ruled)
+                .filter(|anchor| anchor.diagnostic.tone == Tone::Warning && anchor.diagnostic.is_ruled)
                 .filter(|anchor| quoted_name(self.body(anchor.lines.start)) == Some(name))
                 .collect();
             if related.len() <= NAMING_WARNINGS {

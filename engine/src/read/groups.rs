@@ -8,7 +8,7 @@ use super::template::ZERO;
 const MAX_GROUPS: usize = 1 << 15;
 /// Kinds whose values are followed too.
 const MAX_FOLLOWED: usize = 1 << 11;
-/// A position that takes more values than this is an id or a measurement, and no value of it is special.
+/// A slot that takes more values than this is an id or a measurement, and no value of it is special.
 const MAX_VARIANTS: usize = 6;
 
 #[derive(Default)]
@@ -24,11 +24,11 @@ pub struct Group {
     pub last: u64,
     /// Its wording has no alarming word, so its further lines need not be read for one.
     pub is_calm: bool,
-    positions: Box<[Position]>,
+    slots: Box<[Slot]>,
 }
 
 #[derive(Clone, Default)]
-struct Position {
+struct Slot {
     variants: [Variant; MAX_VARIANTS],
     /// One more than `MAX_VARIANTS` once there were too many.
     used: usize,
@@ -36,7 +36,7 @@ struct Position {
     signs: [Variant; 2],
 }
 
-/// One value of a position that takes few.
+/// One value of a slot that takes few.
 #[derive(Clone, Copy, Default)]
 pub struct Variant {
     hash: u32,
@@ -54,13 +54,13 @@ impl Groups {
         let group = self.groups.entry(kind).or_insert_with(|| {
             let followed = if self.followed < MAX_FOLLOWED { values.len() } else { 0 };
             self.followed += followed.min(1);
-            Group { positions: vec![Position::default(); followed].into(), ..Group::default() }
+            Group { slots: vec![Slot::default(); followed].into(), ..Group::default() }
         });
         group.count += 1;
         group.last = number;
         let mut is_new = false;
-        for (position, &hash) in group.positions.iter_mut().zip(values) {
-            is_new |= position.add(hash, number);
+        for (slot, &hash) in group.slots.iter_mut().zip(values) {
+            is_new |= slot.add(hash, number);
         }
         (group, is_new)
     }
@@ -75,11 +75,11 @@ impl Groups {
             self.groups.retain(|_, group| group.count >= least);
             least *= 2;
         }
-        self.followed = self.groups.values().filter(|group| !group.positions.is_empty()).count();
+        self.followed = self.groups.values().filter(|group| !group.slots.is_empty()).count();
     }
 }
 
-impl Position {
+impl Slot {
     fn add(&mut self, hash: u32, number: u64) -> bool {
         let sign = &mut self.signs[usize::from(hash != ZERO)];
         (sign.count, sign.last) = (sign.count + 1, number);
@@ -101,10 +101,10 @@ impl Position {
 }
 
 impl Group {
-    /// For each position that took few values: the one that line `number` brought, and all of them.
+    /// For each slot that took few values: the one that line `number` brought, and all of them.
     pub fn variants_from(&self, number: u64) -> impl Iterator<Item = (&Variant, &[Variant])> {
-        self.positions.iter().filter_map(move |position| {
-            let all = position.variants.get(..position.used).unwrap_or(&position.signs);
+        self.slots.iter().filter_map(move |slot| {
+            let all = slot.variants.get(..slot.used).unwrap_or(&slot.signs);
             Some((all.iter().find(|variant| variant.first == number)?, all))
         })
     }

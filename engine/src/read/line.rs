@@ -6,57 +6,57 @@ use crate::rule::{Keep, LineRole};
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Line {
     pub number: u64,
-    /// The table that labelled it, as an index into the labeller's entries.
-    pub entry: Option<u32>,
+    /// The table that labelled it, as an index into the labeller's tables.
+    pub table: Option<u32>,
     pub role: Option<LineRole>,
     pub keep: Option<Keep>,
     pub tone: Tone,
     pub is_blank: bool,
     /// Where its own text starts, after prefixes and indentation.
     pub start: u16,
-    /// Its template; 0 for noise and blank lines, which are not worth the time.
-    pub wording: u64,
+    /// Its template. Noise and blank lines are not worth the time.
+    pub wording: Option<u64>,
     pub has_words: bool,
     /// How many lines had this template so far, itself included.
     pub ordinal: u32,
     /// It brought a new value to its template.
     pub is_variant: bool,
-    /// The number of the first line of the error or warning that it belongs to; 0 for none.
-    pub title: u64,
+    /// The number of the first line of the error or warning that it belongs to.
+    pub title: Option<u64>,
     /// Set on that first line.
-    pub record: Option<Record>,
-    /// The number of the header that has to stay with it; 0 for none.
-    pub header: u64,
-    /// The number of the nearest earlier line that is indented less; 0 for none.
-    pub parent: u64,
-    pub thread: Thread,
+    pub diagnostic: Option<Diagnostic>,
+    /// The number of the header that has to stay with it.
+    pub header: Option<u64>,
+    /// The number of the nearest earlier line that is indented less.
+    pub parent: Option<u64>,
+    pub step: Step,
 }
 
 /// An error or a warning, with the lines that continue it.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Record {
+pub struct Diagnostic {
     pub tone: Tone,
     /// A rule's pattern found it, and not a word.
     pub is_ruled: bool,
-    /// The same for records with the same cause.
+    /// The same for diagnostics with the same cause.
     pub cause: u64,
-    /// How many records had this cause so far, itself included; 0 while it is still being read.
+    /// How many diagnostics had this cause so far, itself included; 0 while it is still being read.
     pub ordinal: u32,
     pub is_variant: bool,
     pub has_frames: bool,
-    /// Whether no earlier record of its cause came from the same place; `None` if it names no place.
+    /// Whether no earlier diagnostic of its cause came from the same place; `None` if it names no place.
     pub new_place: Option<bool>,
-    /// No earlier record of its cause was about the same identifiers.
+    /// No earlier diagnostic of its cause was about the same identifiers.
     pub new_names: bool,
-    /// No earlier record of its cause had the same title and values.
+    /// No earlier diagnostic of its cause had the same title and values.
     pub new_text: bool,
-    /// It names a test, and an earlier record of its cause had the same places and values.
+    /// It names a test, and an earlier diagnostic of its cause had the same places and values.
     pub adds_only_name: bool,
 }
 
 /// The test or step that a line belongs to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Thread {
+pub enum Step {
     #[default]
     None,
     /// Its outcome has not been seen. The number is that of its first line.
@@ -66,6 +66,11 @@ pub enum Thread {
 }
 
 impl Line {
+    /// Whether it continues an error or a warning that an earlier line started.
+    pub fn is_continuation(&self) -> bool {
+        self.title.is_some_and(|title| title != self.number)
+    }
+
     pub fn is_noise(&self) -> bool {
         self.keep == Some(Keep::Count)
     }

@@ -1,23 +1,23 @@
-//! Reads an output once, as a stream, into state of a bounded size.
+//! Reads an output once, as a stream, into a [`Reading`] of a bounded size.
 //!
-//! Bytes become plain lines (`splitter`), rules are selected (`selection`) and label them (`labeller`), lines are
-//! joined into errors and warnings (`scanner`) and counted by kind (`groups`), and those that may be wanted are held
-//! (`pool`).
+//! Rules are selected (`selection`) and label the plain lines (`labeller`). Lines are joined into diagnostics
+//! (`scanner`) and counted by kind (`groups`), and those that may be wanted are held (`pool`).
 
+mod diagnostic;
 pub(crate) mod groups;
-pub(crate) mod labeller;
+mod labeller;
 pub(crate) mod line;
 mod matcher;
 mod memo;
 pub(crate) mod pool;
-mod record;
+mod reading;
 pub(crate) mod scanner;
 pub(crate) mod selection;
 mod sniffer;
-pub(crate) mod splitter;
+mod steps;
 pub(crate) mod template;
-pub(crate) mod terminal;
 mod thinning;
-mod threads;
 pub(crate) mod tokens;
 pub(crate) mod tone;
+
+pub(crate) use reading::Reading;

@@ -12,24 +12,26 @@ const MAX_COUNTS: usize = 12;
 pub enum Counted {
     /// Lines of the table with this index.
     Table(u32),
-    /// Errors or warnings with this cause; 0 stands for any.
-    Record(Tone, u64),
+    /// Errors or warnings with this cause, or with any of those that did not get a count of their own.
+    Diagnostic(Tone, Option<u64>),
     /// Other lines with this template.
     Wording(u64),
 }
 
 impl Counted {
     pub fn of(line: &Line) -> Option<Self> {
-        match (line.record, line.entry) {
+        match (line.diagnostic, line.table) {
             // A recap of a failure is not one more failure.
-            (Some(record), _) if record.adds_only_name && !record.new_text => None,
-            // Such a record repeats a failure that is told in full elsewhere, or is not much of one.
-            (Some(record), Some(entry)) if record.is_ruled && line.keep.is_some_and(|keep| keep <= Keep::May) => {
-                Some(Self::Table(entry))
+            (Some(diagnostic), _) if diagnostic.adds_only_name && !diagnostic.new_text => None,
+            // Such a diagnostic repeats a failure that is told in full elsewhere, or is not much of one.
+            (Some(diagnostic), Some(table))
+                if diagnostic.is_ruled && line.keep.is_some_and(|keep| keep <= Keep::May) =>
+            {
+                Some(Self::Table(table))
             }
-            (Some(record), _) => Some(Self::Record(record.tone, record.cause)),
-            (None, Some(entry)) if line.is_noise() => Some(Self::Table(entry)),
-            _ => (line.title == 0 && line.wording != 0).then_some(Self::Wording(line.wording)),
+            (Some(diagnostic), _) => Some(Self::Diagnostic(diagnostic.tone, Some(diagnostic.cause))),
+            (None, Some(table)) if line.is_noise() => Some(Self::Table(table)),
+            _ => line.wording.filter(|_| line.title.is_none()).map(Self::Wording),
         }
     }
 }
@@ -44,7 +46,9 @@ impl Counts {
             return;
         }
         match what {
-            Counted::Record(tone, 1..) if self.0.len() >= 2 * MAX_COUNTS => self.add(Counted::Record(tone, 0), count),
+            Counted::Diagnostic(tone, Some(_)) if self.0.len() >= 2 * MAX_COUNTS => {
+                self.add(Counted::Diagnostic(tone, None), count)
+            }
             Counted::Wording(_) if self.0.len() >= MAX_COUNTS => {}
             _ => self.0.push((what, count)),
         }
@@ -95,8 +99,9 @@ impl Pool {
     }
 
     /// Where line `number` is held, given that it is not after index `before`.
-    pub fn find(&self, number: u64, before: usize) -> Option<usize> {
-        let distance = self.held.get(before)?.line.number.checked_sub(number).filter(|_| number > 0)?;
+    pub fn find(&self, number: Option<u64>, before: usize) -> Option<usize> {
+        let number = number?;
+        let distance = self.held.get(before)?.line.number.checked_sub(number)?;
         let earliest = before.saturating_sub(usize::try_from(distance).unwrap_or(usize::MAX));
         if self.held[earliest].line.number == number {
             return Some(earliest);

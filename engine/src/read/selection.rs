@@ -11,7 +11,7 @@ use crate::rule::{Budget, Budgets, Catalog, Exit, GENERIC, Layer, Rule, When};
 
 /// Why a rule applies.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Cause {
+pub enum Trigger {
     /// The command matches this `argv` pattern.
     Command(String),
     /// The host's tool matches this glob.
@@ -48,7 +48,7 @@ pub struct Selection<'c> {
     command: Command,
     success: Option<bool>,
     /// In the order found.
-    pub chosen: Vec<(&'c Rule, Cause)>,
+    pub chosen: Vec<(&'c Rule, Trigger)>,
     pub missed: Vec<(&'c Rule, Miss)>,
 }
 
@@ -60,13 +60,13 @@ impl<'c> Selection<'c> {
     /// Selects what can be selected before the output is seen.
     pub fn new(catalog: &'c Catalog, request: &Request, command: Command) -> Self {
         let success = request.status.as_ref().map(|status| status.is_success());
-        let chosen = catalog.get(GENERIC).map(|rule| (rule, Cause::Always)).into_iter().collect();
+        let chosen = catalog.get(GENERIC).map(|rule| (rule, Trigger::Always)).into_iter().collect();
         let mut selection = Self { catalog, command, success, chosen, missed: Vec::new() };
         for rule in catalog.rules() {
             let tool =
                 request.tool.as_deref().and_then(|tool| rule.summary.tools().find(|glob| word_matches(glob, tool)));
             if let Some(glob) = tool {
-                selection.offer(rule, Cause::Tool(glob.into()));
+                selection.offer(rule, Trigger::Tool(glob.into()));
             } else if selection.knows_program(rule) {
                 selection.offer_by_command(rule);
             }
@@ -82,7 +82,7 @@ impl<'c> Selection<'c> {
     pub fn add_sniffed(&mut self, found: &[(usize, &str)]) -> bool {
         let known = self.chosen.len();
         for &(rule, literal) in found {
-            self.offer(&self.catalog.rules()[rule], Cause::Output(literal.into()));
+            self.offer(&self.catalog.rules()[rule], Trigger::Output(literal.into()));
         }
         self.chosen.len() > known
     }
@@ -99,12 +99,12 @@ impl<'c> Selection<'c> {
     fn offer_by_command(&mut self, rule: &'c Rule) {
         let Some(when) = when(rule) else { return };
         match when.argv.iter().find(|pattern| self.runs(pattern)) {
-            Some(pattern) => self.offer(rule, Cause::Command(pattern.as_str().into())),
+            Some(pattern) => self.offer(rule, Trigger::Command(pattern.as_str().into())),
             None => self.miss(rule, Miss::Arguments(when.argv.iter().map(|argv| argv.as_str().into()).collect())),
         }
     }
 
-    fn offer(&mut self, rule: &'c Rule, cause: Cause) {
+    fn offer(&mut self, rule: &'c Rule, trigger: Trigger) {
         let Some(when) = when(rule) else { return };
         if let Some(pattern) = when.unless.iter().find(|pattern| self.runs(pattern)) {
             return self.miss(rule, Miss::Unless(pattern.as_str().into()));
@@ -112,20 +112,20 @@ impl<'c> Selection<'c> {
         if let Some(exit) = when.exit.filter(|&exit| self.success == Some(exit == Exit::Failure)) {
             return self.miss(rule, Miss::Exit(exit));
         }
-        self.choose(rule, cause);
+        self.choose(rule, trigger);
         for used in self.catalog.used_by(rule) {
-            self.choose(used, Cause::UsedBy(rule.id().into()));
+            self.choose(used, Trigger::UsedBy(rule.id().into()));
         }
     }
 
-    fn choose(&mut self, rule: &'c Rule, cause: Cause) {
+    fn choose(&mut self, rule: &'c Rule, trigger: Trigger) {
         self.missed.retain(|(missed, _)| !std::ptr::eq(*missed, rule));
         match self.chosen.iter_mut().find(|(known, _)| std::ptr::eq(*known, rule)) {
-            Some((_, known @ Cause::UsedBy(_))) if matches!(cause, Cause::Command(_) | Cause::Tool(_)) => {
-                *known = cause
+            Some((_, known @ Trigger::UsedBy(_))) if matches!(trigger, Trigger::Command(_) | Trigger::Tool(_)) => {
+                *known = trigger
             }
             Some(_) => {}
-            None => self.chosen.push((rule, cause)),
+            None => self.chosen.push((rule, trigger)),
         }
     }
 
@@ -141,34 +141,34 @@ impl<'c> Selection<'c> {
     pub fn order(&self) -> Vec<usize> {
         let mut order: Vec<usize> = (0..self.chosen.len()).collect();
         order.sort_by_key(|&index| {
-            let (rule, cause) = &self.chosen[index];
+            let (rule, trigger) = &self.chosen[index];
             let runner = when(rule).is_some_and(|when| when.runner);
-            let standing = match cause {
-                Cause::Command(_) | Cause::Tool(_) if !runner => 0,
-                Cause::Output(_) if !runner => 1,
-                Cause::Command(_) | Cause::Tool(_) => 2,
-                Cause::Output(_) => 3,
-                Cause::UsedBy(_) => 4,
-                Cause::Always => 5,
+            let standing = match trigger {
+                Trigger::Command(_) | Trigger::Tool(_) if !runner => 0,
+                Trigger::Output(_) if !runner => 1,
+                Trigger::Command(_) | Trigger::Tool(_) => 2,
+                Trigger::Output(_) => 3,
+                Trigger::UsedBy(_) => 4,
+                Trigger::Always => 5,
             };
-            (*cause == Cause::Always, Reverse(rule.layer), standing)
+            (*trigger == Trigger::Always, Reverse(rule.layer), standing)
         });
         order
     }
 
-    pub fn ordered(&self) -> impl Iterator<Item = &(&'c Rule, Cause)> {
+    pub fn ordered(&self) -> impl Iterator<Item = &(&'c Rule, Trigger)> {
         self.order().into_iter().map(|index| &self.chosen[index])
     }
 
     /// A rule that the command selected names the class, as in Noisegate; failing that, the leading one does.
     pub fn class(&self) -> String {
-        let by_command = self.ordered().find(|(_, cause)| matches!(cause, Cause::Command(_)));
+        let by_command = self.ordered().find(|(_, trigger)| matches!(trigger, Trigger::Command(_)));
         let file = by_command.or_else(|| self.ordered().next()).and_then(|(rule, _)| rule.file());
         file.map_or(GENERIC, |file| file.class.as_ref().unwrap_or(&file.id)).into()
     }
 
     pub fn named(&self) -> Named {
-        let named = self.chosen.iter().filter(|(_, cause)| matches!(cause, Cause::Command(_)));
+        let named = self.chosen.iter().filter(|(_, trigger)| matches!(trigger, Trigger::Command(_)));
         let kinds = named.filter_map(|(rule, _)| Some(if when(rule)?.runner { Named::Runner } else { Named::Tool }));
         kinds.max().unwrap_or(Named::Nothing)
     }
@@ -185,19 +185,20 @@ impl<'c> Selection<'c> {
     /// A project's rules are left out, since being recognised can lift a protection.
     pub fn recognised(&self) -> Recognised {
         let counted = || self.chosen.iter().filter(|(rule, _)| rule.layer != Layer::Project);
-        let named = || counted().filter(|(_, cause)| matches!(cause, Cause::Command(_)));
+        let named = || counted().filter(|(_, trigger)| matches!(trigger, Trigger::Command(_)));
         Recognised {
             by_command: named().next().is_some(),
             as_tool: named().any(|(rule, _)| when(rule).is_some_and(|when| !when.runner)),
-            by_output: counted().any(|(_, cause)| matches!(cause, Cause::Output(_))),
+            by_output: counted().any(|(_, trigger)| matches!(trigger, Trigger::Output(_))),
         }
     }
 
     /// One outcome's budget. A built-in rule has a say only if the output is known to be its tool's.
     pub fn budget(&self, is_known_tool: bool, outcome: impl Fn(&Budgets) -> Budget) -> Budget {
-        let has_say =
-            |rule: &Rule, cause: &Cause| is_known_tool || rule.layer != Layer::BuiltIn || *cause == Cause::Always;
-        let deciding = self.ordered().filter(|(rule, cause)| has_say(rule, cause));
+        let has_say = |rule: &Rule, trigger: &Trigger| {
+            is_known_tool || rule.layer != Layer::BuiltIn || *trigger == Trigger::Always
+        };
+        let deciding = self.ordered().filter(|(rule, trigger)| has_say(rule, trigger));
         deciding.filter_map(|(rule, _)| Some(outcome(&rule.file()?.budget))).fold(Budget::default(), |first, next| {
             Budget { head: first.head.or(next.head), tail: first.tail.or(next.tail), chars: first.chars.or(next.chars) }
         })

@@ -17,10 +17,10 @@ pub struct Template {
     pub wording: u64,
     /// Without words, lines of quite different kinds share a template.
     pub has_words: bool,
-    /// Of the identifiers and quoted values; 0 if there are none.
-    pub names: u64,
-    /// Of the first path or line number; 0 if there is none.
-    pub place: u64,
+    /// Of the identifiers and quoted values.
+    pub names: Option<u64>,
+    /// Of the first path or line number.
+    pub place: Option<u64>,
     pub values: Values,
 }
 
@@ -75,11 +75,11 @@ impl Template {
             let value = token.hash(line);
             template.values.push(value as u32);
             match token.kind {
-                Kind::Name | Kind::Quoted => template.names = mix(template.names, value),
+                Kind::Name | Kind::Quoted => template.names = Some(mix(template.names.unwrap_or_default(), value)),
                 // With the position that may follow it, as in `a.ts(4,29)`.
-                Kind::Path if template.place == 0 => {
+                Kind::Path if template.place.is_none() => {
                     let rest = line[token.end..].iter().take_while(|&&byte| byte != b' ').count();
-                    template.place = hash(&line[token.start..token.end + rest]) | 1;
+                    template.place = Some(hash(&line[token.start..token.end + rest]));
                 }
                 _ => {}
             }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::line::{Line, Record, Thread};
+use super::line::{Diagnostic, Line, Step};
 use super::pool::Pool;
 use super::tone::Tone;
 use crate::request::Limits;
@@ -60,7 +60,7 @@ impl Thinning {
     pub fn thin(&mut self, pool: &mut Pool, live: impl Iterator<Item = u64>) {
         let mut needs = self.needs(pool);
         let last = needs.len() - 1;
-        for index in live.filter_map(|number| pool.find(number, last)) {
+        for index in live.filter_map(|number| pool.find(Some(number), last)) {
             needs[index] = needs[index].max(Need::Error);
         }
         for index in (0..=last).rev() {
@@ -80,13 +80,13 @@ impl Thinning {
     }
 
     fn needs(&self, pool: &Pool) -> Vec<Need> {
-        let mut record = (0, Need::None);
+        let mut diagnostic = (None, Need::None);
         let mut needs: Vec<Need> = (pool.held.iter().map(|held| &held.line))
             .map(|line| {
-                if let Some(found) = &line.record {
-                    record = (line.number, record_need(found));
+                if let Some(found) = &line.diagnostic {
+                    diagnostic = (Some(line.number), diagnostic_need(found));
                 }
-                self.own_need(line, if line.title == record.0 { record.1 } else { Need::None })
+                self.own_need(line, if line.title == diagnostic.0 { diagnostic.1 } else { Need::None })
             })
             .collect();
         let count = needs.len();
@@ -102,7 +102,7 @@ impl Thinning {
             }
         }
         // Noise may follow the real end, as clean-up steps do in CI.
-        let real_end = (0..count).rev().filter(|&index| pool.held[index].line.wording != 0);
+        let real_end = (0..count).rev().filter(|&index| pool.held[index].line.wording.is_some());
         self.hold_end(pool, &mut needs, real_end, Need::Error);
         self.hold_end(pool, &mut needs, 0..count, Need::Error);
         self.hold_end(pool, &mut needs, (0..count).rev(), Need::Pinned);
@@ -121,24 +121,20 @@ impl Thinning {
         }
     }
 
-    fn own_need(&self, line: &Line, of_record: Need) -> Need {
+    fn own_need(&self, line: &Line, of_diagnostic: Need) -> Need {
         let is_fresh = line.ordinal <= MAX_ALIKE || line.is_variant;
         match line.keep {
             Some(Keep::Always) => Need::Pinned,
             Some(Keep::Count) => Need::None,
-            Some(Keep::Must) if line.title == 0 || line.record.is_some() => {
-                if line.ordinal <= self.max_wanted {
-                    Need::Error
-                } else {
-                    Need::None
-                }
+            Some(Keep::Must) if line.title.is_none() || line.diagnostic.is_some() => {
+                if line.ordinal <= self.max_wanted { Need::Error } else { Need::None }
             }
-            _ if line.thread == Thread::Passed || line.is_blank => Need::None,
-            _ if line.title != 0 && (line.record.is_some() || is_fresh && line.is_message()) => of_record,
-            _ if line.title != 0 && (is_fresh || line.is_place()) => of_record.min(Need::Context),
-            _ if line.title != 0 => of_record.min(Need::Repeat),
+            _ if line.step == Step::Passed || line.is_blank => Need::None,
+            _ if line.title.is_some() && (line.diagnostic.is_some() || is_fresh && line.is_message()) => of_diagnostic,
+            _ if line.title.is_some() && (is_fresh || line.is_place()) => of_diagnostic.min(Need::Context),
+            _ if line.title.is_some() => of_diagnostic.min(Need::Repeat),
             _ if !is_fresh => Need::None,
-            _ if line.role == Some(LineRole::Verdict) || matches!(line.thread, Thread::Failed(_)) => Need::Error,
+            _ if line.role == Some(LineRole::Verdict) || matches!(line.step, Step::Failed(_)) => Need::Error,
             Some(Keep::Should) => Need::Warning,
             _ if line.ordinal == 1 || line.is_variant => Need::Rare,
             _ => Need::Repeat,
@@ -169,13 +165,13 @@ impl Thinning {
     }
 }
 
-fn record_need(record: &Record) -> Need {
-    let is_first = record.ordinal <= 1 || record.is_variant;
-    match record.tone {
+fn diagnostic_need(diagnostic: &Diagnostic) -> Need {
+    let is_first = diagnostic.ordinal <= 1 || diagnostic.is_variant;
+    match diagnostic.tone {
         Tone::Error if is_first => Need::Error,
-        Tone::Error if record.ordinal <= MAX_ALIKE => Need::Warning,
+        Tone::Error if diagnostic.ordinal <= MAX_ALIKE => Need::Warning,
         _ if is_first => Need::Warning,
-        _ if record.ordinal <= MAX_ALIKE => Need::Repeat,
+        _ if diagnostic.ordinal <= MAX_ALIKE => Need::Repeat,
         _ => Need::None,
     }
 }

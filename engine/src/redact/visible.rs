@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-const ESCAPE: u8 = 0x1b;
+use crate::ansi::{ESCAPE, sequence_length};
 
 /// Every line that [`Visible::of`] would change holds one of these.
 pub const INVISIBLE: [&[u8]; 9] = [
@@ -57,11 +57,7 @@ impl<'l> Visible<'l> {
 /// The payload of a title or link sequence stays visible, since a link can hold a password.
 fn invisible_length(bytes: &[u8]) -> usize {
     match bytes {
-        [ESCAPE, b'[', rest @ ..] => {
-            let parameters = rest.iter().take_while(|byte| (0x20..0x40).contains(*byte)).count();
-            2 + parameters + usize::from(rest.get(parameters).is_some_and(|byte| (0x40..0x7f).contains(byte)))
-        }
-        [ESCAPE, b'(' | b')', b'0'..=b'Z', ..] => 3,
+        [ESCAPE, b'[', ..] | [ESCAPE, b'(' | b')', b'0'..=b'Z', ..] => sequence_length(bytes),
         [ESCAPE, b']' | b'\\' | b'7' | b'8' | b'=' | b'>', ..] => 2,
         [0x20..0x7f, ..] => 0,
         _ => INVISIBLE.iter().find(|mark| bytes.starts_with(mark)).map_or(0, |mark| mark.len()),

@@ -17,7 +17,7 @@ pub(crate) struct Table {
     pub unless: Vec<Pattern>,
     /// The tables of this file in whose blocks it applies.
     pub within: Vec<usize>,
-    pub within_any_record: bool,
+    pub within_any_diagnostic: bool,
     pub block: Option<Block>,
     pub role: Option<LineRole>,
     pub keep: Option<Keep>,
@@ -68,7 +68,7 @@ impl Table {
             patterns: patterns.of(&written.patterns),
             unless: patterns.of(&written.unless),
             within: (0..file.len()).filter(|&index| file[index].name.as_deref().is_some_and(is_within)).collect(),
-            within_any_record: is_within(ANY_RECORD),
+            within_any_diagnostic: is_within(ANY_RECORD),
             block: written.opens_block().then(|| Block {
                 until: patterns.of(&written.until),
                 through: patterns.of(&written.through),
@@ -84,11 +84,11 @@ impl Table {
     }
 
     pub fn is_top_level(&self) -> bool {
-        self.within.is_empty() && !self.within_any_record
+        self.within.is_empty() && !self.within_any_diagnostic
     }
 
     /// Whether its line starts an error or a warning.
-    pub fn starts_record(&self) -> bool {
+    pub fn starts_diagnostic(&self) -> bool {
         matches!(self.role, Some(LineRole::Error | LineRole::Failure | LineRole::Warning))
     }
 }

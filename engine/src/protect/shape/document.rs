@@ -6,6 +6,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use super::numbering::Numbering;
 use super::writing::{Writing, split_name};
 use super::{Ending, Marks, Recognised};
+use crate::lines::Loss;
 
 /// Bounds the memory and the time. No host shows a model a longer document whole.
 const MAX_LINES: u64 = 20_000;
@@ -47,7 +48,7 @@ impl<'c> Document<'c> {
         Self { code_marks, log_marks, ..Self::default() }
     }
 
-    pub fn line(&mut self, line: &[u8]) {
+    pub fn line(&mut self, line: &[u8], loss: Loss) {
         if self.is_given_up {
             return;
         }
@@ -60,6 +61,7 @@ impl<'c> Document<'c> {
         let indentation = line.len() - line.trim_ascii_start().len();
         let (is_indented, repeats_name) = (indentation > 0, self.repeats_name(name, indentation));
         match Writing::of(&text, &self.code_marks, &self.log_marks) {
+            _ if loss.is_redrawn => self.reports += 1,
             Writing::Report => self.reports += 1,
             Writing::Declaration => self.code += 1,
             Writing::Code if is_indented || !repeats_name => self.code += 1,

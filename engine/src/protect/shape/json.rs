@@ -2,6 +2,7 @@
 //! short still counts.
 
 use super::{Ending, Marks, Recognised};
+use crate::lines::Loss;
 
 /// Other lines that may stand around a document, such as a script runner's banner or a warning.
 const MAX_STRAY_LINES: u64 = 8;
@@ -23,7 +24,7 @@ enum State {
 
 /// What the JSON lines so far add up to.
 #[derive(Clone, Copy, Default)]
-struct Tally {
+struct Progress {
     depth: u64,
     documents: u64,
 }
@@ -34,8 +35,9 @@ pub struct Json<'c> {
     state: State,
     /// The start of the number or literal being read.
     token: Vec<u8>,
-    tally: Tally,
-    before_line: Tally,
+    progress: Progress,
+    before_line: Progress,
+    /// The size of the latest line, which is judged only once it is known not to be the last.
     line_bytes: u64,
     json_bytes: u64,
     stray_bytes: u64,
@@ -48,29 +50,35 @@ impl<'c> Json<'c> {
         Self { marks, ..Self::default() }
     }
 
-    pub fn push(&mut self, mut chunk: &[u8]) {
-        while self.stray_lines <= MAX_STRAY_LINES && !chunk.is_empty() {
-            if self.line_bytes == 0 {
-                chunk = &chunk[chunk.iter().take_while(|&&byte| byte == b'\n').count()..];
-            }
-            let end = memchr::memchr(b'\n', chunk);
-            self.read(&chunk[..end.unwrap_or(chunk.len())]);
-            let Some(end) = end else { return };
-            self.end_line();
-            chunk = &chunk[end + 1..];
+    pub fn line(&mut self, line: &[u8], loss: Loss) {
+        if self.stray_lines > MAX_STRAY_LINES {
+            return;
         }
+        self.end_line();
+        self.line_bytes = line.len() as u64;
+        let Some(middle) = loss.middle else { return self.read(line) };
+        // Of a huge line only the start can be checked. Its last byte tells whether it closed what it opened.
+        self.read(&line[..middle.at]);
+        self.line_bytes += middle.bytes;
+        self.forgive_cut();
+        let is_closed = matches!(line.trim_ascii_end().last(), Some(b'}' | b']'));
+        self.progress.depth = self.before_line.depth.max(u64::from(!is_closed));
     }
 
-    pub fn finish(&mut self, recognised: Recognised, ending: Ending) -> bool {
-        // The text may have been cut anywhere in its last line.
+    fn forgive_cut(&mut self) {
         self.token.clear();
         if self.state != State::InStrayLine {
             self.state = State::Between;
         }
+    }
+
+    pub fn is_json(mut self, recognised: Recognised, ending: Ending) -> bool {
+        // The text may have been cut anywhere in its last line.
+        self.forgive_cut();
         self.end_line();
-        let is_log = self.tally.documents > 1 && self.marks.found_in(&String::from_utf8_lossy(&self.first_record));
+        let is_log = self.progress.documents > 1 && self.marks.found_in(&String::from_utf8_lossy(&self.first_record));
         let is_quoted = self.stray_lines > 0 && recognised.by_command && ending == Ending::Failed;
-        self.tally.documents > 0
+        self.progress.documents > 0
             && self.stray_lines <= MAX_STRAY_LINES
             && self.json_bytes >= self.stray_bytes * JSON_PER_STRAY_BYTE
             && !is_log
@@ -81,7 +89,6 @@ impl<'c> Json<'c> {
         if self.before_line.documents == 0 {
             self.first_record.extend(&part[..part.len().min(RECORD_VIEW - self.first_record.len())]);
         }
-        self.line_bytes += part.len() as u64;
         while let Some((&byte, rest)) = part.split_first() {
             part = rest;
             self.state = match (self.state, byte) {
@@ -98,7 +105,7 @@ impl<'c> Json<'c> {
     }
 
     fn between(&mut self, byte: u8) -> State {
-        let is_inside = self.tally.depth > 0;
+        let is_inside = self.progress.depth > 0;
         if is_inside && (byte.is_ascii_alphanumeric() || b"+-.".contains(&byte)) {
             if self.token.len() < TOKEN_VIEW {
                 self.token.push(byte);
@@ -111,14 +118,14 @@ impl<'c> Json<'c> {
         match byte {
             b' ' | b'\t' | b'\r' => {}
             b'{' | b'[' => {
-                self.tally.documents += u64::from(!is_inside);
-                self.tally.depth += 1;
+                self.progress.documents += u64::from(!is_inside);
+                self.progress.depth += 1;
             }
-            b'}' | b']' if is_inside => self.tally.depth -= 1,
+            b'}' | b']' if is_inside => self.progress.depth -= 1,
             b',' | b':' if is_inside => {}
             b'"' if is_inside => return State::InString,
             // The bytes of a byte order mark.
-            0xEF | 0xBB | 0xBF if self.tally.documents == 0 => {}
+            0xEF | 0xBB | 0xBF if self.progress.documents == 0 => {}
             _ => return State::InStrayLine,
         }
         State::Between
@@ -142,11 +149,11 @@ impl<'c> Json<'c> {
         } else {
             self.stray_lines += 1;
             self.stray_bytes += self.line_bytes;
-            self.tally = self.before_line;
+            self.progress = self.before_line;
         }
-        if self.tally.documents == 0 {
+        if self.progress.documents == 0 {
             self.first_record.clear();
         }
-        (self.state, self.line_bytes, self.before_line) = (State::Between, 0, self.tally);
+        (self.state, self.line_bytes, self.before_line) = (State::Between, 0, self.progress);
     }
 }

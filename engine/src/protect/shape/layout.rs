@@ -39,7 +39,6 @@ impl Layout {
         let is_record = matches!(line.as_bytes(), [b'(', .., b')'] | [b'{', b'\'', .., b'}']) && line.contains(", ");
         let mut layout = Self { is_rule: true, is_record, ..Self::default() };
         let bit = |position: usize| 1u128.checked_shl(position as u32).unwrap_or(0);
-        let is_coloured = line.contains('\x1b');
         let (mut last_end, mut has_text, mut is_quoted, mut before) = (None, false, false, ' ');
         let mut characters = line.chars().enumerate().peekable();
         while let Some((position, character)) = characters.next() {
@@ -56,7 +55,7 @@ impl Layout {
                 '\t' if has_text => layout.delimiters[1] += 1,
                 // Before a space, these belong to a sentence.
                 ',' if !is_quoted && !space_follows => layout.delimiters[2] += 1,
-                ';' if !is_quoted && !space_follows && !is_coloured => layout.delimiters[3] += 1,
+                ';' if !is_quoted && !space_follows => layout.delimiters[3] += 1,
                 '"' => is_quoted = !is_quoted,
                 '=' | '\'' | '@' => layout.has_punctuation = true,
                 '/' => layout.has_punctuation |= before == ' ',

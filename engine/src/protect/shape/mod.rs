@@ -7,14 +7,14 @@ mod json;
 mod layout;
 mod numbering;
 mod table;
+mod utf16;
 mod writing;
 
+pub(super) use self::utf16::is_utf16;
 use super::entry::{Entry, Shape};
 use super::{Exact, Recognised};
+use crate::lines::Window;
 use crate::rule::{Catalog, Text};
-
-/// The bytes of a line that the line checks see. It bounds memory, and few rows of a table are wider.
-const LINE_VIEW: usize = 16 * 1024;
 
 /// What is known of how the command ended.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,8 +26,6 @@ pub(super) enum Ending {
 
 pub(super) struct Shapes<'c> {
     entries: Vec<Entry<'c>>,
-    /// The start of a line whose end is in a later chunk.
-    unended: Vec<u8>,
     diff: diff::Diff,
     document: document::Document<'c>,
     help: help::Help,
@@ -42,7 +40,6 @@ impl<'c> Shapes<'c> {
         let log_marks = |shape| Marks(of_shape(shape).flat_map(|entry| &entry.protect.log_marks).collect());
         let code_marks = Marks(of_shape(Shape::Document).flat_map(|entry| &entry.protect.code_marks).collect());
         Self {
-            unended: Vec::new(),
             diff: diff::Diff::default(),
             document: document::Document::new(code_marks, log_marks(Shape::Document)),
             help: help::Help::default(),
@@ -52,27 +49,20 @@ impl<'c> Shapes<'c> {
         }
     }
 
-    pub fn push(&mut self, chunk: &[u8]) {
-        self.json.push(chunk);
-        let mut start = 0;
-        for end in memchr::memchr_iter(b'\n', chunk) {
-            if !self.unended.is_empty() {
-                self.hold(&chunk[start..end]);
-                self.end_held_line();
-            } else {
-                self.line(&chunk[start..end.min(start + LINE_VIEW)]);
+    pub fn read(&mut self, window: &Window) {
+        for (line, loss) in window.lines_with_losses() {
+            self.document.line(line, loss);
+            if !line.is_empty() {
+                self.json.line(line, loss);
+                self.diff.line(line);
+                self.help.line(line);
+                self.table.line(line, loss);
             }
-            start = end + 1;
         }
-        self.hold(&chunk[start..]);
     }
 
-    pub fn finish(mut self, recognised: Recognised, ending: Ending) -> Option<Exact> {
-        if !self.unended.is_empty() {
-            self.end_held_line();
-        }
-
-        let is_json = self.json.finish(recognised, ending);
+    pub fn finish(self, recognised: Recognised, ending: Ending) -> Option<Exact> {
+        let is_json = self.json.is_json(recognised, ending);
         self.entries.iter().find_map(|entry| {
             let (holds, detail) = match entry.protect.shape? {
                 Shape::Diff => (self.diff.is_diff(recognised, ending), "the output holds a diff"),
@@ -87,35 +77,6 @@ impl<'c> Shapes<'c> {
             holds.then(|| entry.exact(detail.into()))
         })
     }
-
-    fn hold(&mut self, part: &[u8]) {
-        self.unended.extend(&part[..part.len().min(LINE_VIEW - self.unended.len())]);
-    }
-
-    fn end_held_line(&mut self) {
-        let mut line = std::mem::take(&mut self.unended);
-        self.line(&line);
-        line.clear();
-        self.unended = line;
-    }
-
-    fn line(&mut self, line: &[u8]) {
-        let line = without_leading_colour(line.strip_suffix(b"\r").unwrap_or(line));
-        self.document.line(line);
-        if !line.is_empty() {
-            self.diff.line(line);
-            self.help.line(line);
-            self.table.line(line);
-        }
-    }
-}
-
-fn without_leading_colour(mut line: &[u8]) -> &[u8] {
-    while let Some(sequence) = line.strip_prefix(b"\x1b[") {
-        let parameters = sequence.iter().take_while(|byte| byte.is_ascii_digit() || **byte == b';').count();
-        line = sequence.get(parameters + 1..).unwrap_or_default();
-    }
-    line
 }
 
 /// Texts that show what kind of line a row is.

@@ -2,6 +2,7 @@
 
 use super::layout::{Columns, Layout};
 use super::{Ending, Marks, Recognised};
+use crate::lines::Loss;
 
 const MIN_ROWS: u64 = 4;
 /// Rows that are read for the signs of a log, and other lines after which the check may give up.
@@ -37,7 +38,7 @@ impl<'c> Table<'c> {
         Self { marks, ..Self::default() }
     }
 
-    pub fn line(&mut self, line: &[u8]) {
+    pub fn line(&mut self, line: &[u8], loss: Loss) {
         if self.is_given_up {
             return;
         }
@@ -56,8 +57,9 @@ impl<'c> Table<'c> {
             self.was_aligned = columns == Columns::Aligned;
             if self.sampled < SAMPLE {
                 self.sampled += 1;
-                self.log_rows +=
-                    u64::from(!self.is_under_header && (repeats_label || self.reads_like_log(line, columns)));
+                self.log_rows += u64::from(
+                    !self.is_under_header && (repeats_label || loss.is_redrawn || self.reads_like_log(line, columns)),
+                );
             }
         } else {
             self.others += 1;
@@ -111,7 +113,7 @@ impl<'c> Table<'c> {
                 .any(|rest| rest.iter().any(u8::is_ascii_lowercase)),
         };
         let names_values = memchr::memchr_iter(b'=', row).count() > 1;
-        is_stamped || names_values || row.contains(&b'\r') || self.marks.found_in(&String::from_utf8_lossy(row))
+        is_stamped || names_values || self.marks.found_in(&String::from_utf8_lossy(row))
     }
 }
 

@@ -29,7 +29,7 @@ impl Writing {
             Self::Words
         } else if code_marks.found_in(view) && has_syntax(view) {
             Self::Declaration
-        } else if starts_with_stamp(view.as_bytes()) || starts_with_place(view) || view.contains(['\r', '\x1b']) {
+        } else if starts_with_stamp(view.as_bytes()) || starts_with_place(view) {
             Self::Report
         } else if is_assignment(view) || is_section(view) {
             Self::Code

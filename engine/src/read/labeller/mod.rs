@@ -11,7 +11,7 @@ use super::selection::Selection;
 use super::tokens::{hash, mix};
 use crate::rule::compiled::{Block, Table};
 use crate::rule::pattern::Pattern;
-use crate::rule::{Keep, LineRole};
+use crate::rule::{GENERIC, Keep, LineRole};
 
 /// Blocks within blocks. A deeper one is read as a single line.
 const MAX_DEPTH: usize = 6;
@@ -23,18 +23,19 @@ const MAX_CANDIDATE_LISTS: usize = 4096;
 
 /// A table of a selected rule.
 #[derive(Clone, Copy)]
-pub struct Entry<'c> {
+pub struct SelectedTable<'c> {
     pub table: &'c Table,
     /// The rule's index in the selection.
     pub rule: usize,
-    /// The index of the entry for the rule's first table.
+    pub is_generic: bool,
+    /// The index of the rule's first table.
     base: usize,
 }
 
 /// What the rules say about one line.
 #[derive(Default)]
 pub struct Label {
-    pub entry: Option<u32>,
+    pub table: Option<u32>,
     pub role: Option<LineRole>,
     pub keep: Option<Keep>,
     /// Where the text after the prefixes starts.
@@ -47,12 +48,12 @@ pub struct Label {
     pub key: Option<u64>,
     pub cause: Option<u64>,
     pub in_block: bool,
-    pub place: Place,
+    pub block_part: BlockPart,
 }
 
 /// Where a line stands with respect to the blocks that are errors or warnings.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Place {
+pub enum BlockPart {
     #[default]
     Outside,
     Opens,
@@ -60,9 +61,9 @@ pub enum Place {
 }
 
 struct OpenBlock<'c> {
-    entry: usize,
+    table: usize,
     block: &'c Block,
-    is_record: bool,
+    is_diagnostic: bool,
     opened: u64,
 }
 
@@ -80,9 +81,9 @@ type Candidates<'c> = Vec<(usize, &'c Pattern)>;
 
 pub struct Labeller<'c> {
     /// Only ever appended to, so an index stays valid when a later window selects more rules.
-    pub entries: Vec<Entry<'c>>,
+    pub tables: Vec<SelectedTable<'c>>,
     known_rules: usize,
-    /// Entries in the order in which they are tried.
+    /// Indices of `tables`, in the order in which they are tried.
     order: Vec<usize>,
     prefixes: Candidates<'c>,
     /// The patterns that can match, by a line's first byte and the blocks around it.
@@ -98,9 +99,9 @@ pub struct Labeller<'c> {
 impl<'c> Labeller<'c> {
     pub fn new(trace: bool) -> Self {
         let matcher = Matcher { reached: trace.then(FxHashSet::default), ..Matcher::default() };
-        let (entries, order, prefixes, candidates, stack) = Default::default();
+        let (tables, order, prefixes, candidates, stack) = Default::default();
         Self {
-            entries,
+            tables,
             known_rules: 0,
             order,
             prefixes,
@@ -115,21 +116,26 @@ impl<'c> Labeller<'c> {
     /// Takes up the rules that were selected since the last call.
     pub fn adopt(&mut self, selection: &Selection<'c>) {
         for (rule, (source, _)) in selection.chosen.iter().enumerate().skip(self.known_rules) {
-            let base = self.entries.len();
+            let base = self.tables.len();
             let tables = source.compiled().into_iter().flat_map(|compiled| &compiled.tables);
-            self.entries.extend(tables.map(|table| Entry { table, rule, base }));
+            self.tables.extend(tables.map(|table| SelectedTable {
+                table,
+                rule,
+                is_generic: source.id() == GENERIC,
+                base,
+            }));
         }
         self.known_rules = selection.chosen.len();
         let rules = selection.order();
-        self.order = (0..self.entries.len()).collect();
+        self.order = (0..self.tables.len()).collect();
         // No rule can hide what another keeps always. After those, a table for a named block knows more about that
         // block's lines than any table for the whole output.
         self.order.sort_by_cached_key(|&index| {
-            let entry = self.entries[index];
+            let selected = self.tables[index];
             (
-                entry.table.keep != Some(Keep::Always),
-                entry.table.within.is_empty(),
-                rules.iter().position(|&rule| rule == entry.rule),
+                selected.table.keep != Some(Keep::Always),
+                selected.table.within.is_empty(),
+                rules.iter().position(|&rule| rule == selected.rule),
             )
         });
         let prefixes = |&rule: &usize| {
@@ -149,14 +155,14 @@ impl<'c> Labeller<'c> {
         self.matcher.reached.iter().flatten()
     }
 
-    /// `in_record` says whether the line before belongs to an error or warning.
-    pub fn label(&mut self, number: u64, line: &[u8], in_record: bool) -> Label {
+    /// `in_diagnostic` says whether the line before belongs to an error or warning.
+    pub fn label(&mut self, number: u64, line: &[u8], in_diagnostic: bool) -> Label {
         let mut label = Label::default();
         let body = self.skip_prefixes(line, &mut label);
         self.matcher.pairs.next_line();
         if self.stack.is_empty() || label.writer.is_none() || label.writer == self.writer {
             self.writer = label.writer.or(self.writer.filter(|_| !self.stack.is_empty()));
-            return self.label_body(number, body, label, in_record);
+            return self.label_body(number, body, label, in_diagnostic);
         }
         // Another writer's line leaves the open blocks alone, unless it opens one itself.
         let interrupted = std::mem::take(&mut self.stack);
@@ -169,24 +175,24 @@ impl<'c> Labeller<'c> {
         label
     }
 
-    fn label_body(&mut self, number: u64, body: Body<'_>, mut label: Label, in_record: bool) -> Label {
+    fn label_body(&mut self, number: u64, body: Body<'_>, mut label: Label, in_diagnostic: bool) -> Label {
         if let Some(depth) = self.stack.iter().position(|open| number - open.opened > MAX_BLOCK_LINES) {
             self.stack.truncate(depth);
         }
         let Finding { depth, last_of_block, found } = if self.stack.is_empty() {
-            self.examine(body, in_record)
+            self.examine(body, in_diagnostic)
         } else {
             let mut memo = std::mem::take(&mut self.memo);
             let finding =
-                memo.get_or(mix(self.setting(0, in_record), hash(body.text)), || self.examine(body, in_record));
+                memo.get_or(mix(self.setting(0, in_diagnostic), hash(body.text)), || self.examine(body, in_diagnostic));
             self.memo = memo;
             finding
         };
         self.stack.truncate(depth);
         if let Some((index, pattern)) = found {
-            let table = self.entries[index].table;
+            let table = self.tables[index].table;
             let group = |name| pattern.group(name, body.text).map(|range| hash(&body.text[range]));
-            (label.entry, label.role, label.keep) = (Some(index as u32), table.role, table.keep);
+            (label.table, label.role, label.keep) = (Some(index as u32), table.role, table.keep);
             (label.key, label.cause) = (group("key"), group("cause"));
             if last_of_block.is_none() {
                 self.close_siblings(index);
@@ -195,38 +201,43 @@ impl<'c> Labeller<'c> {
             label.keep = self.stack.last().and_then(|open| open.block.body);
         }
         label.in_block = !self.stack.is_empty();
-        if self.in_record_block() {
-            label.place = Place::Inside;
+        if self.in_diagnostic_block() {
+            label.block_part = BlockPart::Inside;
         }
         if let Some(depth) = last_of_block {
             self.stack.truncate(depth);
-        } else if let Some((entry, _)) = found
-            && let table = self.entries[entry].table
+        } else if let Some((index, _)) = found
+            && let table = self.tables[index].table
             && let Some(block) = table.block.as_ref().filter(|_| self.stack.len() < MAX_DEPTH)
         {
-            self.stack.push(OpenBlock { entry, block, is_record: table.starts_record(), opened: number });
-            if table.starts_record() && label.place == Place::Outside {
-                label.place = Place::Opens;
+            self.stack.push(OpenBlock {
+                table: index,
+                block,
+                is_diagnostic: table.starts_diagnostic(),
+                opened: number,
+            });
+            if table.starts_diagnostic() && label.block_part == BlockPart::Outside {
+                label.block_part = BlockPart::Opens;
             }
         }
         label
     }
 
-    fn examine(&mut self, body: Body<'_>, in_record: bool) -> Finding<'c> {
-        let was_in_block = self.in_record_block();
+    fn examine(&mut self, body: Body<'_>, in_diagnostic: bool) -> Finding<'c> {
+        let was_in_block = self.in_diagnostic_block();
         let last_of_block = self.close_blocks(body);
-        let in_record = self.in_record_block() || (in_record && !was_in_block);
-        Finding { depth: self.stack.len(), last_of_block, found: self.find(body, in_record) }
+        let in_diagnostic = self.in_diagnostic_block() || (in_diagnostic && !was_in_block);
+        Finding { depth: self.stack.len(), last_of_block, found: self.find(body, in_diagnostic) }
     }
 
     /// A hash of all that decides which patterns apply to a line that starts with `first`.
-    fn setting(&self, first: u8, in_record: bool) -> u64 {
-        let start = u64::from(first) << 1 | u64::from(in_record);
-        self.stack.iter().fold(start, |key, open| mix(key, open.entry as u64 + 1))
+    fn setting(&self, first: u8, in_diagnostic: bool) -> u64 {
+        let start = u64::from(first) << 1 | u64::from(in_diagnostic);
+        self.stack.iter().fold(start, |key, open| mix(key, open.table as u64 + 1))
     }
 
-    fn in_record_block(&self) -> bool {
-        self.stack.iter().any(|open| open.is_record)
+    fn in_diagnostic_block(&self) -> bool {
+        self.stack.iter().any(|open| open.is_diagnostic)
     }
 
     fn skip_prefixes<'l>(&mut self, line: &'l [u8], label: &mut Label) -> Body<'l> {
@@ -249,8 +260,8 @@ impl<'c> Labeller<'c> {
     /// Closes the blocks that end before this line, and gives the depth of one that ends with it.
     fn close_blocks(&mut self, body: Body<'_>) -> Option<usize> {
         for depth in 0..self.stack.len() {
-            let OpenBlock { entry, block, .. } = self.stack[depth];
-            let rule = self.entries[entry].rule;
+            let OpenBlock { table: index, block, .. } = self.stack[depth];
+            let rule = self.tables[index].rule;
             if self.matcher.any(rule, &block.through, body) {
                 return Some(depth);
             }
@@ -266,43 +277,44 @@ impl<'c> Labeller<'c> {
 
     /// A file's blocks do not nest unless `within` says so, and its verdicts and top-level errors stand outside them.
     fn close_siblings(&mut self, index: usize) {
-        let Entry { table, rule, base } = self.entries[index];
-        let stands_alone = table.starts_record() || matches!(table.role, Some(LineRole::Verdict | LineRole::Header));
+        let SelectedTable { table, rule, base, .. } = self.tables[index];
+        let stands_alone =
+            table.starts_diagnostic() || matches!(table.role, Some(LineRole::Verdict | LineRole::Header));
         if table.block.is_none() && !(stands_alone && table.is_top_level()) {
             return;
         }
-        let parent = self.stack.iter().rposition(|open| table.within.iter().any(|within| base + within == open.entry));
+        let parent = self.stack.iter().rposition(|open| table.within.iter().any(|within| base + within == open.table));
         let from = parent.map_or(0, |depth| depth + 1);
         let is_sibling = |open: &OpenBlock<'_>| {
-            self.entries[open.entry].rule == rule && (!table.within_any_record || open.entry == index)
+            self.tables[open.table].rule == rule && (!table.within_any_diagnostic || open.table == index)
         };
         if let Some(depth) = self.stack[from..].iter().position(is_sibling) {
             self.stack.truncate(from + depth);
         }
     }
 
-    fn find(&mut self, body: Body<'_>, in_record: bool) -> Option<(usize, &'c Pattern)> {
-        let (in_record_block, setting) = (self.in_record_block(), self.setting(body.first, in_record));
-        let Self { entries, order, candidates, stack, matcher, .. } = self;
+    fn find(&mut self, body: Body<'_>, in_diagnostic: bool) -> Option<(usize, &'c Pattern)> {
+        let (in_diagnostic_block, setting) = (self.in_diagnostic_block(), self.setting(body.first, in_diagnostic));
+        let Self { tables, order, candidates, stack, matcher, .. } = self;
         if candidates.len() >= MAX_CANDIDATE_LISTS {
             candidates.clear();
         }
         let candidates = candidates.entry(setting).or_insert_with(|| {
             let applies = |&index: &usize| {
-                let Entry { table, base, .. } = entries[index];
+                let SelectedTable { table, base, .. } = tables[index];
                 if table.is_top_level() {
                     // What is noise elsewhere can be the very value that a failure quotes.
-                    return !(in_record_block && table.keep == Some(Keep::Count) && table.block.is_none());
+                    return !(in_diagnostic_block && table.keep == Some(Keep::Count) && table.block.is_none());
                 }
-                (table.within_any_record && in_record)
-                    || stack.iter().any(|open| table.within.iter().any(|within| base + within == open.entry))
+                (table.within_any_diagnostic && in_diagnostic)
+                    || stack.iter().any(|open| table.within.iter().any(|within| base + within == open.table))
             };
-            let tables = order.iter().copied().filter(applies);
-            let all = tables.flat_map(|index| entries[index].table.patterns.iter().map(move |one| (index, one)));
+            let applying = order.iter().copied().filter(applies);
+            let all = applying.flat_map(|index| tables[index].table.patterns.iter().map(move |one| (index, one)));
             all.filter(|(_, pattern)| pattern.gate.admits_first(body.first)).collect()
         });
         candidates.iter().copied().find(|&(index, pattern)| {
-            let Entry { table, rule, .. } = entries[index];
+            let SelectedTable { table, rule, .. } = tables[index];
             matcher.matches(rule, pattern, body) && !matcher.any(rule, &table.unless, body)
         })
     }

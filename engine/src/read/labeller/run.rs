@@ -23,7 +23,7 @@ impl<'w> Presence<'w> {
 
 impl Labeller<'_> {
     /// The table that labels the first of `lines` as noise and nothing more, and how many in a row are sure to get that
-    /// label and indentation. The line before must be in no record. It may stop short, and changes no later label.
+    /// label and indentation. The line before must be in no diagnostic. It may stop short, and changes no later label.
     pub fn noise_run<'l>(
         &mut self,
         lines: impl Iterator<Item = &'l [u8]>,
@@ -32,15 +32,15 @@ impl Labeller<'_> {
         let mut lines = lines.map(Body::new).peekable();
         let model = *lines.peek().filter(|body| self.stack.is_empty() && body.indent < body.text.len())?;
         self.matcher.pairs.next_line();
-        let (entry, pattern) = self.find(model, false)?;
-        let (table, rule) = (self.entries[entry].table, self.entries[entry].rule);
+        let (index, pattern) = self.find(model, false)?;
+        let (table, rule) = (self.tables[index].table, self.tables[index].rule);
         if table.keep != Some(Keep::Count) || table.role.is_some() || table.block.is_some() || pattern.has_groups {
             return None;
         }
         let tried_first = self.candidates[&self.setting(model.first, false)]
             .iter()
             .take_while(|(_, earlier)| !std::ptr::eq(*earlier, pattern))
-            .map(|&(entry, earlier)| (self.entries[entry].rule, earlier));
+            .map(|&(index, earlier)| (self.tables[index].rule, earlier));
         let rivals: Vec<_> = (self.prefixes.iter().copied().chain(tried_first))
             .chain(table.unless.iter().map(|exception| (rule, exception)))
             .filter(|&(rule, rival)| rival.gate.admits_first(model.first) && presence.admits(rule, rival))
@@ -53,6 +53,6 @@ impl Labeller<'_> {
                 && (walker.as_mut().and_then(|walker| walker.matches(body.text)))
                     .unwrap_or_else(|| matcher.matches(rule, pattern, body))
         });
-        Some((entry as u32, run.count()))
+        Some((index as u32, run.count()))
     }
 }

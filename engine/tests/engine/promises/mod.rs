@@ -1,12 +1,13 @@
 //! Promises 2 to 6, on generated output. Promise 1 is tested with the protections.
 
+mod encodings;
 mod limits;
 mod output;
 mod ranking;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use squelch_engine::{Frame, Limits, Mode, Outcome, Piece, Plan, Reducer, Request, Size, Status, reduce};
+use squelch_engine::{Frame, Limits, Mode, Options, Outcome, Piece, Plan, Reducer, Request, Size, Status, reduce};
 
 use self::output::{Output, outputs};
 use crate::CATALOG;
@@ -35,13 +36,13 @@ fn is_line_of(shown: &str, plain: &str) -> bool {
 }
 
 /// Kept lines and marked ranges are every line of the input, once and in order.
-fn assert_accounts_for(plan: &Plan, output: &Output) {
-    let mut next = 1;
+fn assert_accounts_for(plan: &Plan, output: &Output, before: u64) {
+    let mut next = before + 1;
     for piece in plan.pieces() {
         match piece {
             Piece::Line(line) => {
                 assert_eq!(line.number, next);
-                assert!(is_line_of(&line.text, &output.plain[next as usize - 1]), "{line:?}");
+                assert!(is_line_of(&line.text, &output.plain[(next - before) as usize - 1]), "{line:?}");
                 next += 1;
             }
             Piece::Gap(gap) => {
@@ -56,7 +57,7 @@ fn assert_accounts_for(plan: &Plan, output: &Output) {
             Piece::Status(_) | Piece::Note(_) => {}
         }
     }
-    assert_eq!(next - 1, output.plain.len() as u64);
+    assert_eq!(next - before - 1, output.plain.len() as u64);
 }
 
 proptest! {
@@ -66,7 +67,7 @@ proptest! {
     fn a_result_is_real_lines_and_markers_for_every_cut(output in outputs(), request in requests()) {
         let plan = reduce(&CATALOG, &request, &output.raw);
         if let Some(text) = plan.text() {
-            assert_accounts_for(&plan, &output);
+            assert_accounts_for(&plan, &output, 0);
             prop_assert_eq!(text.lines().count(), plan.pieces().len());
             let markers = plan.pieces().iter().filter(|piece| !matches!(piece, Piece::Line(_)));
             prop_assert!(markers.map(|marker| marker.text(plan.brand)).all(|marker| marker.starts_with("[squelch")));
@@ -114,6 +115,19 @@ proptest! {
         let plan = reducer.finish(request.status.clone()).plan(&Frame::default());
         prop_assert_eq!(plan.input, Size::of(&bytes));
         prop_assert!(plan.text().is_none_or(|text| request.limits.fits(text.as_bytes())));
+    }
+
+    #[test]
+    fn lines_before_move_every_number_within_the_budget(output in outputs(), request in requests(), before in 1..1u64 << 40) {
+        let mut options = Options::default();
+        options.lines_before = before;
+        let mut reducer = Reducer::with_options(&CATALOG, &request, &options);
+        reducer.push(&output.raw);
+        let plan = reducer.finish(request.status.clone()).plan(&Frame::default());
+        if let Some(text) = plan.text() {
+            assert_accounts_for(&plan, &output, before);
+            prop_assert!(request.limits.fits(text.as_bytes()));
+        }
     }
 
     #[test]

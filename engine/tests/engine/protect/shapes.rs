@@ -13,7 +13,13 @@ fn shape_of(output: &str, recognised: Recognised, exit_code: Option<i32>) -> Opt
 fn assert_shapes(expected: Option<&str>, outputs: &[String]) {
     for output in outputs {
         assert_eq!(shape_of(output, UNKNOWN, Some(0)).as_deref(), expected, "{output:.300}");
+        assert_eq!(shape_of(&coloured(output), UNKNOWN, Some(0)).as_deref(), expected, "in colour: {output:.300}");
     }
+}
+
+/// Every word in a colour of its own.
+fn coloured(text: &str) -> String {
+    text.split(' ').map(|word| format!("\x1b[1;34m{word}\x1b[0m")).collect::<Vec<_>>().join(" ")
 }
 
 fn chatter(count: usize) -> String {

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::groups::Groups;
-use super::labeller::{Label, Place};
-use super::line::{Line, Record};
+use super::labeller::{BlockPart, Label};
+use super::line::{Diagnostic, Line};
 use super::template::{Template, Values};
 use super::tokens::{hash, mix};
 use super::tone::Tone;
@@ -22,7 +22,7 @@ const MAX_STRAYS: usize = 3;
 const MAX_SEEN: usize = 1 << 17;
 
 /// The error or warning that is being read.
-pub struct OpenRecord {
+pub struct OpenDiagnostic {
     pub title: u64,
     pub latest: u64,
     pub writer: Option<u64>,
@@ -35,7 +35,7 @@ pub struct OpenRecord {
     /// The title ends in a colon, so up to this many more lines of its paragraph are what it introduces.
     pub introduces: usize,
     is_introduction: bool,
-    record: Record,
+    diagnostic: Diagnostic,
     /// The title names a test, and so says nothing about the cause.
     is_named: bool,
     first: Template,
@@ -52,7 +52,7 @@ pub struct OpenRecord {
 struct Summary {
     wordings: [u64; MAX_MESSAGES],
     count: usize,
-    names: u64,
+    names: Option<u64>,
     values: Values,
 }
 
@@ -61,7 +61,7 @@ impl Summary {
         if self.count < limit && !self.wordings[..self.count].contains(&template.wording) {
             self.wordings[self.count] = template.wording;
             self.count += 1;
-            self.names = self.names.rotate_left(7) ^ template.names;
+            self.names = template.names.map(|names| mix(self.names.unwrap_or_default(), names)).or(self.names);
             template.values.as_slice().iter().for_each(|&value| self.values.push(value));
         }
     }
@@ -71,6 +71,15 @@ impl Summary {
     }
 }
 
+/// What can be new about a diagnostic whose cause is not.
+enum Facet {
+    FirstPlace,
+    LastPlace,
+    Names,
+    Text,
+    Body,
+}
+
 /// The causes seen so far.
 #[derive(Default)]
 pub struct Causes {
@@ -78,9 +87,16 @@ pub struct Causes {
     seen: FxHashSet<u64>,
 }
 
-impl OpenRecord {
-    pub fn new(line: &Line, label: &Label, template: &Template, body: &[u8], tone: Tone, header_place: u64) -> Self {
-        let is_block = label.place == Place::Opens;
+impl OpenDiagnostic {
+    pub fn new(
+        line: &Line,
+        label: &Label,
+        template: &Template,
+        body: &[u8],
+        tone: Tone,
+        header_place: Option<u64>,
+    ) -> Self {
+        let is_block = label.block_part == BlockPart::Opens;
         let is_named = line.role == Some(LineRole::Failure);
         let is_introduction = !is_block && body.trim_ascii_end().ends_with(b":");
         let mut messages = Summary::default();
@@ -97,10 +113,10 @@ impl OpenRecord {
             strays: 0,
             introduces: if is_introduction { MAX_INTRODUCED } else { 0 },
             is_introduction,
-            record: Record { tone, is_ruled: line.role.is_some(), ..Record::default() },
+            diagnostic: Diagnostic { tone, is_ruled: line.role.is_some(), ..Diagnostic::default() },
             is_named,
             first: *template,
-            first_text: mix(hash(body.trim_ascii()), header_place),
+            first_text: mix(hash(body.trim_ascii()), header_place.unwrap_or_default()),
             stated_cause: label.cause,
             messages,
             plain: Summary::default(),
@@ -109,8 +125,8 @@ impl OpenRecord {
     }
 
     /// What is known before it ends.
-    pub fn so_far(&self) -> Record {
-        self.record
+    pub fn so_far(&self) -> Diagnostic {
+        self.diagnostic
     }
 
     /// Whether an indented line of this tone is a matter of its own. Under a test's name it is the test's message.
@@ -120,8 +136,8 @@ impl OpenRecord {
 
     /// Whether a line that does not continue it may yet turn out to be the rest of its message.
     pub fn may_resume(&self, line: &Line, label: &Label, tone: Tone) -> bool {
-        let is_plain = label.entry.is_none() && !label.in_block && !line.is_blank && tone == Tone::Calm;
-        let is_bare = self.latest == self.title && self.record.tone == Tone::Error && !self.is_block;
+        let is_plain = label.table.is_none() && !label.in_block && !line.is_blank && tone == Tone::Calm;
+        let is_bare = self.latest == self.title && self.diagnostic.tone == Tone::Error && !self.is_block;
         is_plain && is_bare && self.strays < MAX_STRAYS
     }
 
@@ -135,12 +151,12 @@ impl OpenRecord {
             self.frames = Some((self.frames.map_or(frame, |(first, _)| first), frame));
         } else if line.is_message() {
             self.messages.add(template, MAX_MESSAGES);
-        } else if line.wording != 0 && !line.is_place() {
+        } else if line.wording.is_some() && !line.is_place() {
             self.plain.add(template, MAX_PLAIN);
         }
     }
 
-    pub fn close(mut self, causes: &mut Causes) -> Record {
+    pub fn close(mut self, causes: &mut Causes) -> Diagnostic {
         if self.is_named && self.messages.count == 0 {
             std::mem::swap(&mut self.messages, &mut self.plain);
             if self.messages.count == 0 {
@@ -148,8 +164,8 @@ impl OpenRecord {
             }
         }
         let wording = mix(self.messages.wording(), if self.is_introduction { self.plain.wording() } else { 0 });
-        let cause = mix(self.stated_cause.unwrap_or(wording), self.record.tone as u64);
-        let frames = self.frames.or(Some((self.first.place, self.first.place)).filter(|(place, _)| *place != 0));
+        let cause = mix(self.stated_cause.unwrap_or(wording), self.diagnostic.tone as u64);
+        let frames = self.frames.or(self.first.place.map(|place| (place, place)));
 
         let mut values = Values::default();
         let (first, last) = self.frames.unwrap_or_default();
@@ -161,18 +177,18 @@ impl OpenRecord {
         if causes.seen.len() >= MAX_SEEN {
             causes.seen.clear();
         }
-        let mut is_new = |facet: u64, value: u64| causes.seen.insert(mix(mix(cause, facet), value));
+        let mut is_new = |facet: Facet, value: u64| causes.seen.insert(mix(mix(cause, facet as u64), value));
         let body = values.as_slice().iter().fold(0, |body, &value| mix(body, value.into()));
-        Record {
+        Diagnostic {
             cause,
             ordinal,
             is_variant,
             has_frames: self.frames.is_some(),
-            new_place: frames.map(|(first, last)| is_new(1, first) & is_new(2, last)),
-            new_names: self.messages.names != 0 && is_new(3, self.messages.names),
-            new_text: is_new(4, mix(body, self.first_text)),
-            adds_only_name: self.is_named && !is_new(5, body),
-            ..self.record
+            new_place: frames.map(|(first, last)| is_new(Facet::FirstPlace, first) & is_new(Facet::LastPlace, last)),
+            new_names: self.messages.names.is_some_and(|names| is_new(Facet::Names, names)),
+            new_text: is_new(Facet::Text, mix(body, self.first_text)),
+            adds_only_name: self.is_named && !is_new(Facet::Body, body),
+            ..self.diagnostic
         }
     }
 }

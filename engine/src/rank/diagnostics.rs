@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{NEEDED, Ranker, Situation, USEFUL, Why, fading};
-use crate::read::line::{Line, Record, Thread};
+use crate::read::line::{Diagnostic, Line, Step};
 use crate::read::scanner::MAX_INTERRUPTION;
 use crate::read::tone::Tone;
 use crate::rule::{Keep, LineRole};
@@ -28,12 +28,12 @@ const MAX_WHOLE_LINES: usize = 60;
 /// An error or warning with its held lines.
 pub struct Anchor {
     pub lines: Range<usize>,
-    pub record: Record,
+    pub diagnostic: Diagnostic,
     pub value: f32,
 }
 
 impl Ranker<'_, '_> {
-    pub(super) fn rank_records(&mut self) -> Vec<Anchor> {
+    pub(super) fn rank_diagnostics(&mut self) -> Vec<Anchor> {
         let mut anchors = self.anchors();
         self.favour_odd_causes(&mut anchors);
         anchors.sort_by(|a, b| b.value.total_cmp(&a.value));
@@ -41,7 +41,7 @@ impl Ranker<'_, '_> {
         let mut better = [0; Tone::Error as usize + 2];
         let mut important = self.limits.max_important_lines.unwrap_or(usize::MAX);
         for anchor in &mut anchors {
-            let Record { tone, is_ruled, .. } = anchor.record;
+            let Diagnostic { tone, is_ruled, .. } = anchor.diagnostic;
             let is_sure = tone == Tone::Error && is_ruled;
             let rivals = &mut better[tone as usize + usize::from(is_sure)];
             let half = match tone {
@@ -69,49 +69,49 @@ impl Ranker<'_, '_> {
     }
 
     fn anchors(&mut self) -> Vec<Anchor> {
-        let last = (0..self.scores.len()).rfind(|&index| self.line(index).wording != 0);
+        let last = (0..self.scores.len()).rfind(|&index| self.line(index).wording.is_some());
         let end = last.map_or(0, |index| self.line(index).number);
         let mut anchors = Vec::new();
         for start in 0..self.scores.len() {
             let title = self.line(start);
-            let Some(record) = title.record else { continue };
+            let Some(diagnostic) = title.diagnostic else { continue };
             let mut lines = start..start + 1;
-            for index in (start + 1..self.scores.len()).take_while(|&index| self.line(index).record.is_none()) {
-                if self.line(index).title == title.number {
+            for index in (start + 1..self.scores.len()).take_while(|&index| self.line(index).diagnostic.is_none()) {
+                if self.line(index).title == Some(title.number) {
                     lines.end = index + 1;
                 } else if (index - lines.end) as u64 >= MAX_INTERRUPTION {
                     break;
                 }
             }
-            if record.ordinal > 1 {
+            if diagnostic.ordinal > 1 {
                 self.scores[lines.clone()].iter_mut().for_each(|score| score.why = Why::Repeat);
             }
             let lateness = fading(end.saturating_sub(self.line(lines.end - 1).number) as usize, 150.0);
-            let doubt = match record.tone {
-                _ if record.is_ruled || !self.is_list_item(start) => 1.0,
+            let doubt = match diagnostic.tone {
+                _ if diagnostic.is_ruled || !self.is_list_item(start) => 1.0,
                 Tone::Error => 0.6,
                 _ => 0.4,
             };
             // An error with a stack was thrown, where one without may only report or quote another.
             let thrown =
-                if record.has_frames && record.tone == Tone::Error && !self.is_known_tool { 1.12 } else { 1.0 };
-            let value = self.weight(title, &record, lateness) * self.novelty(title, &record) * doubt * thrown;
-            let is_surprise = title.keep.is_none() && !record.is_ruled && self.interrupts_flood(lines.clone());
+                if diagnostic.has_frames && diagnostic.tone == Tone::Error && !self.is_known_tool { 1.12 } else { 1.0 };
+            let value = self.weight(title, &diagnostic, lateness) * self.novelty(title, &diagnostic) * doubt * thrown;
+            let is_surprise = title.keep.is_none() && !diagnostic.is_ruled && self.interrupts_flood(lines.clone());
             let value = if is_surprise { value.max(SURPRISE) } else { value };
             let value = if title.keep == Some(Keep::Must) { value.max(NEEDED + 5.0) } else { value };
-            anchors.push(Anchor { lines, record, value });
+            anchors.push(Anchor { lines, diagnostic, value });
         }
         anchors
     }
 
-    /// What the first record of its cause is worth. `lateness` is 1 at the end of the output.
-    fn weight(&self, title: &Line, record: &Record, lateness: f32) -> f32 {
+    /// What the first diagnostic of its cause is worth. `lateness` is 1 at the end of the output.
+    fn weight(&self, title: &Line, diagnostic: &Diagnostic, lateness: f32) -> f32 {
         use Situation::{Explained, Failure, Success};
         // A run that failed most likely failed last, and what it survived earlier is less telling.
         let late = |least: f32, most: f32| least + (most - least) * lateness;
-        let base = match (record.tone, self.situation) {
-            (Tone::Error, _) if record.is_ruled && self.is_known_tool => 100.0,
-            (Tone::Error, _) if record.is_ruled => late(76.0, 104.0),
+        let base = match (diagnostic.tone, self.situation) {
+            (Tone::Error, _) if diagnostic.is_ruled && self.is_known_tool => 100.0,
+            (Tone::Error, _) if diagnostic.is_ruled => late(76.0, 104.0),
             (Tone::Error, Explained) => late(66.0, 90.0),
             (Tone::Error, Failure) => late(80.0, 104.0),
             (Tone::Error, Success) => 90.0,
@@ -126,37 +126,37 @@ impl Ranker<'_, '_> {
             (_, Success) => 66.0,
         };
         let asked = match title.keep {
-            Some(Keep::Should) if record.tone == Tone::Error => 0.7,
+            Some(Keep::Should) if diagnostic.tone == Tone::Error => 0.7,
             Some(Keep::Should) => 1.15,
-            Some(Keep::May) if record.is_ruled => 0.4,
-            Some(Keep::May) if record.tone == Tone::Error => 0.7,
+            Some(Keep::May) if diagnostic.is_ruled => 0.4,
+            Some(Keep::May) if diagnostic.tone == Tone::Error => 0.7,
             Some(Keep::May) => 0.5,
             Some(Keep::Count) => 0.0,
             _ => 1.0,
         };
-        base * asked * if title.thread == Thread::Passed { 0.3 } else { 1.0 }
+        base * asked * if title.step == Step::Passed { 0.3 } else { 1.0 }
     }
 
-    /// How much a record adds to the others of its cause.
-    fn novelty(&self, title: &Line, record: &Record) -> f32 {
-        let group = self.scanner.causes.groups.get(record.cause);
-        let count = group.map_or(0, |group| group.count).max(record.ordinal.into());
-        let earlier = record.ordinal as usize - 1;
+    /// How much a diagnostic adds to the others of its cause.
+    fn novelty(&self, title: &Line, diagnostic: &Diagnostic) -> f32 {
+        let group = self.reading.causes.get(diagnostic.cause);
+        let count = group.map_or(0, |group| group.count).max(diagnostic.ordinal.into());
+        let earlier = diagnostic.ordinal as usize - 1;
         if earlier == 0 {
             // Among a flood of causes, the one that is seen once is the likeliest to be news.
             return 0.9 + 0.1 * fading(count as usize - 1, 3.0);
         }
         // A value or place that few of them have may be a second cause behind the same words.
-        let stands_out = group.filter(|_| record.is_variant).is_some_and(|group| {
+        let stands_out = group.filter(|_| diagnostic.is_variant).is_some_and(|group| {
             group
                 .variants_from(title.number)
                 .any(|(own, all)| own.count * 8 <= count && all.iter().any(|other| other.count >= 5 * own.count))
         });
-        let is_error = record.tone == Tone::Error;
-        match (record.new_place, record.new_names) {
+        let is_error = diagnostic.tone == Tone::Error;
+        match (diagnostic.new_place, diagnostic.new_names) {
             _ if stands_out => 0.88,
-            _ if !is_error => match record.new_text {
-                true if count <= FEW && (record.new_names || record.tone == Tone::Trouble) => 0.86,
+            _ if !is_error => match diagnostic.new_text {
+                true if count <= FEW && (diagnostic.new_names || diagnostic.tone == Tone::Trouble) => 0.86,
                 true if count <= FEW => 0.6,
                 true if count <= 2 * FEW_PLACES && self.situation == Situation::Failure && self.errors == 0 => 0.7,
                 _ => 0.0,
@@ -164,8 +164,8 @@ impl Ranker<'_, '_> {
             (Some(true), true) => 0.85 * fading(earlier, 45.0),
             (Some(true), false) if self.errors > MANY_ERRORS => 0.45 * fading(earlier - 1, 3.0),
             (Some(true), false) if count <= FEW_PLACES => 0.8 * fading(earlier, 40.0),
-            _ if count <= FEW && record.new_text => 0.66,
-            (None, _) if count <= FEW_PLACES && record.new_text => 0.6,
+            _ if count <= FEW && diagnostic.new_text => 0.66,
+            (None, _) if count <= FEW_PLACES && diagnostic.new_text => 0.6,
             (Some(true), _) if count <= 2 * FEW_PLACES => 0.45 * fading(earlier, 60.0),
             (Some(true), _) | (None, true) if earlier < 3 => 0.45,
             _ => 0.0,
@@ -174,34 +174,34 @@ impl Ranker<'_, '_> {
 
     fn rank_within(&mut self, anchor: &Anchor) {
         let title = anchor.lines.start;
-        let why = match anchor.record.tone {
+        let why = match anchor.diagnostic.tone {
             Tone::Error => Why::Error,
             Tone::Trouble => Why::Trouble,
             _ => Why::Warning,
         };
         self.raise(title, anchor.value, why);
-        if anchor.record.adds_only_name {
+        if anchor.diagnostic.adds_only_name {
             return;
         }
         let repeats = self.repeated_frames(anchor);
         // Where no rule vouches for the whole output, room that is left goes to showing the best errors whole.
-        if !self.is_known_tool && why == Why::Error && anchor.record.ordinal == 1 && anchor.value >= WHOLE {
+        if !self.is_known_tool && why == Why::Error && anchor.diagnostic.ordinal == 1 && anchor.value >= WHOLE {
             for (distance, index) in
                 anchor.lines.clone().filter(|index| !repeats.contains(index)).enumerate().take(MAX_WHOLE_LINES)
             {
                 // Lines that a block's `body` calls noise are no part of the error, as with the steps after a CI job's.
-                if !self.line(index).is_noise() || (self.line(index).entry.is_some() && self.line(title).keep.is_none())
+                if !self.line(index).is_noise() || (self.line(index).table.is_some() && self.line(title).keep.is_none())
                 {
                     self.raise(index, USEFUL + anchor.value / 15.0 * fading(distance, 100.0), Why::Detail);
                 }
             }
         }
         let nearness = self.nearness(anchor);
-        let mut seen: FxHashMap<u64, usize> = FxHashMap::default();
+        let mut seen: FxHashMap<Option<u64>, usize> = FxHashMap::default();
         let mut messages = 0;
         for (index, near) in anchor.lines.clone().zip(nearness).skip(1) {
             let line = self.line(index);
-            if line.is_blank || line.is_noise() || line.title == 0 || repeats.contains(&index) {
+            if line.is_blank || line.is_noise() || line.title.is_none() || repeats.contains(&index) {
                 continue;
             }
             let earlier = *seen.entry(line.wording).and_modify(|count| *count += 1).or_default();
@@ -221,14 +221,14 @@ impl Ranker<'_, '_> {
         let (mut seen, mut is_in_repeat) = (FxHashSet::default(), false);
         let repeats = anchor.lines.clone().filter(|&index| {
             let line = self.line(index);
-            let is_known = !seen.insert(self.scanner.pool.text(index));
+            let is_known = !seen.insert(self.reading.pool.text(index));
             is_in_repeat = is_known && (line.is_place() || is_in_repeat && !line.is_message());
             is_in_repeat
         });
         repeats.collect()
     }
 
-    /// The part of its record's value that a line other than a message gets.
+    /// The part of its diagnostic's value that a line other than a message gets.
     fn share(&self, index: usize, near: Nearness, earlier: usize, anchor: &Anchor) -> f32 {
         let line = self.line(index);
         let repeat = fading(earlier.saturating_sub(2), 4.0);
@@ -255,7 +255,7 @@ impl Ranker<'_, '_> {
         around.filter(|&other| self.alike(self.line(other)) >= 10 && self.line(other).role.is_none()).count() >= 4
     }
 
-    /// For each line of a record, how far it is from the title or the nearest message.
+    /// For each line of a diagnostic, how far it is from the title or the nearest message.
     fn nearness(&self, anchor: &Anchor) -> Vec<Nearness> {
         let mut nearest = vec![Nearness::FAR; anchor.lines.len()];
         let mut sweep = |indices: &mut dyn Iterator<Item = usize>, handicap: usize| {
@@ -263,9 +263,9 @@ impl Ranker<'_, '_> {
             for index in indices {
                 let (line, near) = (self.line(index), &mut nearest[index - anchor.lines.start]);
                 *near = Nearness { lines: near.lines.min(passed.lines), frames: near.frames.min(passed.frames) };
-                if line.record.is_some() || line.is_message() {
+                if line.diagnostic.is_some() || line.is_message() {
                     passed = Nearness { lines: handicap, frames: 0 };
-                } else if !line.is_blank && line.title != 0 {
+                } else if !line.is_blank && line.title.is_some() {
                     passed.lines += 1;
                     passed.frames += usize::from(line.role == Some(LineRole::Frame));
                 }

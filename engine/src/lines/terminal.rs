@@ -1,7 +1,6 @@
 //! Resolves what a terminal would do with one line: colour, other escape sequences and overdraw.
 
-const ESCAPE: u8 = 0x1b;
-const BELL: u8 = 0x07;
+use crate::ansi::{ESCAPE, sequence_length};
 
 /// Appends the line's plain text. Of text drawn over itself, the last drawing that is not blank counts.
 pub fn append_plain(line: &[u8], out: &mut Vec<u8>) {
@@ -49,30 +48,6 @@ fn indents_more(control: &[u8]) -> bool {
         rest = &rest[sequence_length(rest)..];
     }
     rest.first().is_some_and(|&byte| byte != b'\r')
-}
-
-/// The length of the control at the start of `text`. One that is never finished takes only its introducer.
-fn sequence_length(text: &[u8]) -> usize {
-    let run = |from: usize, bytes: std::ops::RangeInclusive<u8>| {
-        from + text[from..].iter().take_while(|byte| bytes.contains(byte)).count()
-    };
-    let ends = |at: usize, bytes: std::ops::RangeInclusive<u8>| text.get(at).is_some_and(|byte| bytes.contains(byte));
-    match text {
-        [] => 0,
-        [ESCAPE, b'[', ..] => {
-            let end = run(run(2, b'0'..=b'?'), b' '..=b'/');
-            if ends(end, b'@'..=b'~') { end + 1 } else { 2 }
-        }
-        // The search stops at the next escape, so a line of unfinished strings is still read in linear time.
-        [ESCAPE, b']' | b'P' | b'X' | b'^' | b'_', body @ ..] => match memchr::memchr2(BELL, ESCAPE, body) {
-            Some(end) if body[end] == BELL => end + 3,
-            Some(end) if body.get(end + 1) == Some(&b'\\') => end + 4,
-            _ => 2,
-        },
-        [ESCAPE, b'(' | b')' | b'#' | b'%', b'0'..=b'~', ..] => 3,
-        [ESCAPE, b'0'..=b'~', ..] => 2,
-        _ => 1,
-    }
 }
 
 #[cfg(test)]

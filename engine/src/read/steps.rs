@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::labeller::Label;
-use super::line::{Line, Thread};
+use super::line::{Line, Step};
 use crate::rule::{Keep, LineRole};
 
 /// Tests that can be running at once. Past this, the earlier ones are no longer followed.
@@ -12,22 +12,22 @@ const MAX_RUNNING: usize = 4096;
 #[derive(Clone, Copy)]
 struct Running {
     first: u64,
-    header: u64,
+    header: Option<u64>,
 }
 
 #[derive(Default)]
-pub struct Threads {
+pub struct Steps {
     running: FxHashMap<u64, Running>,
-    /// The thread that the last keyed header named; lines without a key belong to it.
+    /// The step that the last keyed header named; lines without a key belong to it.
     current: Option<Running>,
     /// Outcomes that have not been written to the lines yet, by first line.
-    outcomes: FxHashMap<u64, Thread>,
+    outcomes: FxHashMap<u64, Step>,
 }
 
-impl Threads {
-    /// Sets the line's thread, and its header if the thread has one.
+impl Steps {
+    /// Sets the line's step, and its header if the step has one.
     pub fn place(&mut self, label: &Label, line: &mut Line) {
-        let thread = match label.key.or(label.writer) {
+        let step = match label.key.or(label.writer) {
             Some(key) => self.place_keyed(key, label, line.number),
             None if label.role == Some(LineRole::Verdict) => {
                 self.current = None;
@@ -35,9 +35,9 @@ impl Threads {
             }
             None => self.current,
         };
-        if let Some(Running { first, header }) = thread {
-            line.thread = Thread::Running(first);
-            line.header = if header == line.number { 0 } else { header };
+        if let Some(Running { first, header }) = step {
+            line.step = Step::Running(first);
+            line.header = header.filter(|&header| header != line.number);
         }
     }
 
@@ -49,22 +49,22 @@ impl Threads {
         let passed = label.keep == Some(Keep::Count);
         // A key from a prefix is on every line, and so only a table's own key can be an outcome.
         if label.key.is_some() && (failed || passed) {
-            let thread = self.running.remove(&key)?;
-            self.outcomes.insert(thread.first, if failed { Thread::Failed(thread.first) } else { Thread::Passed });
-            self.current = self.current.filter(|current| current.first != thread.first);
-            return Some(Running { header: if failed { 0 } else { thread.header }, ..thread });
+            let step = self.running.remove(&key)?;
+            self.outcomes.insert(step.first, if failed { Step::Failed(step.first) } else { Step::Passed });
+            self.current = self.current.filter(|current| current.first != step.first);
+            return Some(Running { header: step.header.filter(|_| !failed), ..step });
         }
-        let thread = self.running.entry(key).or_insert(Running { first: number, header: 0 });
+        let step = self.running.entry(key).or_insert(Running { first: number, header: None });
         if label.role == Some(LineRole::Header) {
-            thread.header = number;
-            self.current = Some(*thread).filter(|_| label.key.is_some() && label.writer.is_none());
+            step.header = Some(number);
+            self.current = Some(*step).filter(|_| label.key.is_some() && label.writer.is_none());
         }
-        Some(*thread)
+        Some(*step)
     }
 
     /// The headers that lines still to come may need.
     pub fn headers(&self) -> impl Iterator<Item = u64> {
-        self.running.values().map(|thread| thread.header)
+        self.running.values().filter_map(|step| step.header)
     }
 
     /// Writes the outcomes seen so far to the lines that they belong to.
@@ -73,8 +73,8 @@ impl Threads {
             return;
         }
         for line in lines {
-            if let Thread::Running(first) = line.thread {
-                line.thread = self.outcomes.get(&first).copied().unwrap_or(line.thread);
+            if let Step::Running(first) = line.step {
+                line.step = self.outcomes.get(&first).copied().unwrap_or(line.step);
             }
         }
         self.outcomes.clear();

@@ -1,0 +1,9 @@
+//! The one stream of plain lines that everything else reads: without colour, overdraw or the middle of a huge line.
+
+mod characters;
+mod splitter;
+pub(crate) mod terminal;
+mod window;
+
+pub(crate) use splitter::Splitter;
+pub(crate) use window::{ELLIPSIS, Loss, Window};

@@ -1,0 +1,66 @@
+//! What was read, apart from the machine that read it.
+
+use std::sync::Arc;
+
+use super::groups::{Group, Groups};
+use super::labeller::SelectedTable;
+use super::line::Line;
+use super::pool::Pool;
+use super::selection::Selection;
+use super::tone::Vocabulary;
+use crate::plan::Reason;
+
+/// All that is known about an output once it has ended.
+pub struct Reading<'c> {
+    pub selection: Selection<'c>,
+    /// What [`Line::table`] is an index into.
+    pub tables: Vec<SelectedTable<'c>>,
+    pub vocabulary: Arc<Vocabulary>,
+    pub pool: Pool,
+    pub templates: Groups,
+    pub causes: Groups,
+    /// Lines that are not blank, and those of them that a tool's rule labelled or holds in a block.
+    pub written_lines: u64,
+    pub accounted_lines: u64,
+    /// The rule and index of each pattern that matched some line, if that was asked for.
+    pub reached: Vec<(usize, usize)>,
+    pub shortfall: Option<Shortfall>,
+}
+
+/// Why a reading cannot be trusted to hold all that matters.
+#[derive(Clone, Copy)]
+pub enum Shortfall {
+    PatternGaveUp,
+    /// Some programs end their lines by filling the terminal's width, so that all they print is one line. Resolving it
+    /// would leave only its last row.
+    OverdrawnError,
+    /// A line that had to stay whole is no longer held.
+    LostPinnedLine,
+}
+
+impl Shortfall {
+    pub fn reason(self) -> Reason {
+        match self {
+            Self::PatternGaveUp => Reason::Limit("pattern_backtracking"),
+            Self::OverdrawnError => Reason::Limit("overdrawn_error"),
+            Self::LostPinnedLine => Reason::InvalidBudget,
+        }
+    }
+}
+
+impl<'c> Reading<'c> {
+    /// The held line at `index`.
+    pub fn line(&self, index: usize) -> &Line {
+        &self.pool.held[index].line
+    }
+
+    /// The table that labelled a line.
+    pub fn table(&self, line: &Line) -> Option<SelectedTable<'c>> {
+        line.table.map(|table| self.tables[table as usize])
+    }
+
+    /// All lines of the output that share a line's template.
+    pub fn siblings(&self, line: &Line) -> Option<&Group> {
+        self.templates.get(line.wording?)
+    }
+}
