@@ -1,5 +1,6 @@
 //! Masks secrets without moving any line.
 
+mod look;
 mod secret;
 mod shapes;
 mod stream;
@@ -13,10 +14,38 @@ use crate::rule::Catalog;
 /// What stands in the place of a secret.
 pub const MASK: &str = "[REDACTED]";
 
-/// `text` with every known shape of secret masked. Each line keeps its number.
+/// The shapes of a rule whose id starts with this are guesses. Those of any other rule are certain.
+const GUESSING_RULES: &str = "secret-labels";
+
+/// How much is masked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Strength {
+    /// What is certainly a secret. This is for a result, where a wrong guess would cost the model its evidence.
+    Certain,
+    /// Guesses from a label too. This is for storage, and for text that a host's own redaction never saw.
+    Everything,
+}
+
+/// The surest thing that was masked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Found {
+    Nothing,
+    /// [`Strength::Certain`] would leave the text as it is.
+    Guesses,
+    Certain,
+}
+
+/// `text` as it may be stored, with every known shape of secret masked. Each line keeps its number.
 pub fn redact(catalog: &Catalog, text: &str) -> String {
+    redact_with(catalog, Strength::Everything, text)
+}
+
+/// Each line keeps its number.
+pub fn redact_with(catalog: &Catalog, strength: Strength, text: &str) -> String {
     let mut masked = Vec::with_capacity(text.len());
-    let mut redactor = Redactor::new(catalog);
+    let mut redactor = Redactor::with_strength(catalog, strength);
     redactor.push(text.as_bytes(), &mut masked);
     redactor.finish(&mut masked);
     // Patterns match bytes, so a user's pattern may end inside a character.

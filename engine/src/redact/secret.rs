@@ -2,6 +2,7 @@
 
 use super::shapes::{Shapes, compile};
 use super::stream::Redactor;
+use super::{Found, Strength};
 use crate::rule::{Problems, Text};
 
 /// A shape of secret. Patterns match the bytes of one line, without its colour codes.
@@ -11,7 +12,8 @@ pub struct Secret {
     /// The pattern runs only on lines that hold one of these, in any case. With none, it runs on every line.
     #[serde(default)]
     pub keywords: Vec<Text>,
-    /// The first group that takes part in a match is masked; with no such group, the whole match is.
+    /// The first group that takes part in a match is masked; with no such group, the whole match is. A group
+    /// whose name starts with `random` or `cryptic` is masked only if its text looks so.
     #[serde(rename = "match")]
     pub pattern: Text,
     /// Spares a match. It is tried at the start of the text to be masked, and sees the rest of the line.
@@ -62,9 +64,9 @@ impl Secret {
         if self.catches.is_empty() && self.ignores.is_empty() {
             return;
         }
-        let shapes = std::sync::Arc::new(Shapes::new([self]));
+        let shapes = std::sync::Arc::new(Shapes::new([(self, Found::Certain)]));
         let finds = |sample: &Text| {
-            let mut redactor = Redactor::with(shapes.clone());
+            let mut redactor = Redactor::with(shapes.clone(), Strength::Everything);
             redactor.push(sample.as_bytes(), &mut Vec::new());
             redactor.finish(&mut Vec::new())
         };

@@ -6,8 +6,9 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use once_cell::sync::OnceCell;
 use regex::bytes::{Regex, RegexBuilder};
 
+use super::look::Look;
 use super::visible::{INVISIBLE, Visible};
-use super::{MASK, Secret};
+use super::{Found, MASK, Secret, Strength};
 
 /// A block whose end never comes stops after this many lines. The longest private keys have about 200.
 const MAX_BLOCK_LINES: usize = 400;
@@ -15,6 +16,8 @@ const MAX_BLOCK_LINES: usize = 400;
 const MAX_IDLE_LINES: usize = 5;
 /// How far past a secret `unless` may look. A bound keeps a long line with many matches linear.
 const UNLESS_SIGHT: usize = 64;
+/// A spared value may hold the next label, so this much of its end is searched again. This bound has the same purpose.
+const RETRIED_BYTES: usize = 64;
 
 pub fn compile(pattern: &str) -> Result<Regex, regex::Error> {
     RegexBuilder::new(pattern).unicode(false).build()
@@ -37,16 +40,6 @@ impl Pattern {
     fn find(&self, text: &[u8], from: usize) -> Option<Range<usize>> {
         Some(self.regex()?.find_at(text, from)?.range())
     }
-
-    fn hits<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = Hit> + 'a {
-        // Most woken lines hold no secret, and a plain search says so without allocating groups.
-        let regex = self.regex().filter(|regex| regex.is_match(text));
-        regex.into_iter().flat_map(|regex| regex.captures_iter(text)).filter_map(|groups| {
-            let whole = groups.get(0)?;
-            let secret = groups.iter().skip(1).flatten().next().unwrap_or(whole).range();
-            Some(Hit { start: whole.start(), secret })
-        })
-    }
 }
 
 struct Shape {
@@ -54,9 +47,31 @@ struct Shape {
     unless: Option<Pattern>,
     until: Option<Pattern>,
     inside: Pattern,
+    finds: Found,
 }
 
 impl Shape {
+    /// The matches of one of the shape's patterns that look like a secret and are not spared.
+    fn hits(&self, pattern: &Pattern, text: &[u8], spares: impl Fn(&Range<usize>) -> bool) -> Vec<Hit> {
+        // Most woken lines hold no secret, and a plain search says so without allocating groups.
+        let Some(regex) = pattern.regex().filter(|regex| regex.is_match(text)) else { return Vec::new() };
+        let (mut hits, mut groups, mut from) = (Vec::new(), regex.capture_locations(), 0);
+        while let Some(whole) = (from <= text.len()).then(|| regex.captures_read_at(&mut groups, text, from)).flatten()
+        {
+            let mut named = regex.capture_names().enumerate().skip(1);
+            let group = named.find_map(|(index, name)| groups.get(index).map(|(start, end)| (start..end, name)));
+            let (secret, name) = group.unwrap_or((whole.range(), None));
+            let next = if Look::of_group(name).fits(&text[secret.clone()]) && !spares(&secret) {
+                hits.push(Hit { start: whole.start(), secret: secret.clone(), found: self.finds });
+                secret.end
+            } else {
+                secret.start.max(secret.end.saturating_sub(RETRIED_BYTES))
+            };
+            from = next.max(whole.start() + 1);
+        }
+        hits
+    }
+
     fn spares(&self, text: &[u8], secret: &Range<usize>) -> bool {
         let seen = &text[secret.start..text.len().min(secret.end + UNLESS_SIGHT)];
         self.unless.as_ref().and_then(Pattern::regex).is_some_and(|unless| unless.is_match(seen))
@@ -67,6 +82,7 @@ pub struct Hit {
     /// Where the match starts, label included.
     pub start: usize,
     pub secret: Range<usize>,
+    pub found: Found,
 }
 
 /// A block that was opened on an earlier line.
@@ -86,10 +102,10 @@ pub struct Shapes {
 }
 
 impl Shapes {
-    pub fn new<'s>(secrets: impl IntoIterator<Item = &'s Secret>) -> Self {
+    pub fn new<'s>(secrets: impl IntoIterator<Item = (&'s Secret, Found)>) -> Self {
         let (mut shapes, mut keywords) = (Vec::new(), Vec::new());
         let (mut shape_of_keyword, mut without_keywords) = (Vec::new(), Vec::new());
-        for (index, secret) in secrets.into_iter().enumerate() {
+        for (index, (secret, finds)) in secrets.into_iter().enumerate() {
             keywords.extend(secret.keywords.iter().map(|keyword| keyword.as_bytes()));
             shape_of_keyword.resize(keywords.len(), index);
             if secret.keywords.is_empty() {
@@ -100,6 +116,7 @@ impl Shapes {
                 unless: secret.unless.as_ref().map(|unless| Pattern::new(format!("^(?:{})", unless.as_str()))),
                 until: secret.until.as_deref().map(Pattern::new),
                 inside: Pattern::new(secret.inside.as_deref().unwrap_or(".+")),
+                finds,
             });
         }
         keywords.extend(INVISIBLE);
@@ -140,7 +157,7 @@ impl Shapes {
     }
 
     /// The secrets of a line, in order of their place.
-    pub fn find(&self, line: &[u8], block: &mut Option<OpenBlock>) -> Vec<Hit> {
+    pub fn find(&self, line: &[u8], strength: Strength, block: &mut Option<OpenBlock>) -> Vec<Hit> {
         let visible = Visible::of(line);
         let text = visible.text.trim_ascii_end();
         let mut hits = Vec::new();
@@ -149,11 +166,18 @@ impl Shapes {
         }
         for index in self.woken(text) {
             let shape = &self.shapes[index];
-            let found = shape.pattern.hits(text).filter(|hit| !shape.spares(text, &hit.secret));
+            if shape.finds == Found::Guesses && strength == Strength::Certain {
+                continue;
+            }
+            let found = shape.hits(&shape.pattern, text, |secret| shape.spares(text, secret));
             let Some(until) = &shape.until else {
                 hits.extend(found);
                 continue;
             };
+            // A guess must not end the masking of a private key.
+            if block.is_some_and(|open| self.shapes[open.shape].finds > shape.finds) {
+                continue;
+            }
             let mut closed_at = 0;
             for opening in found {
                 let from = opening.secret.end;
@@ -165,14 +189,14 @@ impl Shapes {
                     *block = self.continue_block(open, text, from, &mut hits);
                     break;
                 };
-                hits.push(Hit { start: opening.start, secret: from..end.start });
+                hits.push(Hit { secret: from..end.start, ..opening });
                 closed_at = end.end;
             }
         }
         hits.retain(|hit| !hit.secret.is_empty() && !is_masked(text, &hit.secret));
         for hit in &mut hits {
-            *hit =
-                Hit { start: visible.source(&(hit.start..hit.start + 1)).start, secret: visible.source(&hit.secret) };
+            hit.start = visible.source(&(hit.start..hit.start + 1)).start;
+            hit.secret = visible.source(&hit.secret);
         }
         hits.sort_unstable_by_key(|hit| hit.secret.start);
         hits
@@ -192,8 +216,9 @@ impl Shapes {
         let end = shape.until.as_ref().and_then(|until| until.find(text, from));
         let before = hits.len();
         let body = &text[from..end.as_ref().map_or(text.len(), |end| end.start)];
-        let placed = |hit: Hit| Hit { start: from + hit.start, secret: from + hit.secret.start..from + hit.secret.end };
-        hits.extend(shape.inside.hits(body).map(placed));
+        let placed =
+            |hit: Hit| Hit { start: from + hit.start, secret: from + hit.secret.start..from + hit.secret.end, ..hit };
+        hits.extend(shape.hits(&shape.inside, body, |_| false).into_iter().map(placed));
         let idle_lines = if hits.len() == before { open.idle_lines + 1 } else { 0 };
         let goes_on = end.is_none() && open.lines < MAX_BLOCK_LINES && idle_lines <= MAX_IDLE_LINES;
         goes_on.then_some(OpenBlock { lines: open.lines + 1, idle_lines, ..open })

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::MASK;
 use super::shapes::{Hit, OpenBlock, Shapes};
+use super::{Found, GUESSING_RULES, MASK, Strength};
 use crate::rule::{Catalog, Section};
 
 /// A longer line is examined in overlapping parts of this many bytes.
@@ -16,20 +16,28 @@ pub struct Redactor {
     /// The start of a line whose end has not come.
     pending: Vec<u8>,
     block: Option<OpenBlock>,
-    found: bool,
+    strength: Strength,
+    found: Found,
 }
 
 impl Redactor {
+    /// Masks everything, as for storage.
     pub fn new(catalog: &Catalog) -> Self {
-        Self::with(
-            catalog.derived(|catalog| {
-                Shapes::new(catalog.with_section(Section::Secret).flat_map(|(_, file)| &file.secret))
-            }),
-        )
+        Self::with_strength(catalog, Strength::Everything)
     }
 
-    pub(super) fn with(shapes: Arc<Shapes>) -> Self {
-        Self { shapes, pending: Vec::new(), block: None, found: false }
+    pub fn with_strength(catalog: &Catalog, strength: Strength) -> Self {
+        let shapes = catalog.derived(|catalog| {
+            Shapes::new(catalog.with_section(Section::Secret).flat_map(|(rule, file)| {
+                let finds = if rule.id().starts_with(GUESSING_RULES) { Found::Guesses } else { Found::Certain };
+                file.secret.iter().map(move |secret| (secret, finds))
+            }))
+        });
+        Self::with(shapes, strength)
+    }
+
+    pub(super) fn with(shapes: Arc<Shapes>, strength: Strength) -> Self {
+        Self { shapes, pending: Vec::new(), block: None, strength, found: Found::Nothing }
     }
 
     /// Appends to `out` as much of the redacted text as is certain.
@@ -50,7 +58,12 @@ impl Redactor {
     }
 
     /// Appends the rest, and says whether any secret was masked.
-    pub fn finish(mut self, out: &mut Vec<u8>) -> bool {
+    pub fn finish(self, out: &mut Vec<u8>) -> bool {
+        self.finish_found(out) != Found::Nothing
+    }
+
+    /// Appends the rest, and says what was masked.
+    pub fn finish_found(mut self, out: &mut Vec<u8>) -> Found {
         let pending = std::mem::take(&mut self.pending);
         self.mask_lines(&pending, out);
         self.found
@@ -65,7 +78,7 @@ impl Redactor {
             let start = memchr::memrchr(b'\n', &lines[done..place]).map_or(done, |newline| done + newline + 1);
             let end = memchr::memchr(b'\n', &lines[place..]).map_or(lines.len(), |newline| place + newline + 1);
             out.extend_from_slice(&lines[done..start]);
-            let hits = self.shapes.find(&lines[start..end], &mut self.block);
+            let hits = self.shapes.find(&lines[start..end], self.strength, &mut self.block);
             self.mask(&lines[start..end], &hits, out);
             done = end;
         }
@@ -75,7 +88,7 @@ impl Redactor {
 
     /// Holds back the end of the window, and with it any match that reaches into that end.
     fn mask_part_of_line(&mut self, window: &[u8], out: &mut Vec<u8>) -> usize {
-        let mut hits = self.shapes.find(window, &mut self.block);
+        let mut hits = self.shapes.find(window, self.strength, &mut self.block);
         let mut cut = WINDOW - OVERLAP;
         for hit in hits.iter().rev() {
             if hit.secret.end > cut {
@@ -102,6 +115,6 @@ impl Redactor {
             done = done.max(secret.end);
         }
         out.extend_from_slice(&line[done..]);
-        self.found |= !hits.is_empty();
+        self.found = hits.iter().map(|hit| hit.found).fold(self.found, Found::max);
     }
 }

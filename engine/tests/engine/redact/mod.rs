@@ -1,5 +1,7 @@
 //! Fake secrets are built from pieces, so that no scanner takes this file for a leak.
 
+mod samples;
+
 use std::path::Path;
 
 use proptest::prelude::*;
