@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::Context as _;
 use serde::Serialize;
-use squelch_engine::degeneracy::{self, DETECTOR_VERSION, Report, Stream, THRESHOLDS, Verdict};
+use squelch_engine::degeneracy::{self, DETECTOR_VERSION, RUNAWAY, Report, Stream, THRESHOLDS, Verdict};
 
 use crate::colour::printable;
 use crate::context::Context;
@@ -63,7 +63,8 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
         None => return score(&args, out),
         Some(Command::Incidents { limit }) => list(context, limit, args.json, out)?,
         Some(Command::Thresholds) => {
-            let frozen = serde_json::json!({"detector_version": DETECTOR_VERSION, "thresholds": THRESHOLDS});
+            let frozen =
+                serde_json::json!({"detector_version": DETECTOR_VERSION, "thresholds": THRESHOLDS, "runaway": RUNAWAY});
             writeln!(out, "{frozen:#}")?;
         }
     }

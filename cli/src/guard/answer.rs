@@ -1,30 +1,62 @@
 //! Takes the loops out of a final answer.
 
-use squelch_engine::degeneracy::{Finding, Verdict, check_answer};
+use std::ops::Range;
 
-/// Each loop costs another pass over what follows it. After the last, the rest of the answer is dropped.
+use squelch_engine::degeneracy::{Finding, Pattern, Verdict, check_answer};
+
+/// Each loop costs another pass over the answer. After the last, the rest of the answer is dropped.
 const MAX_LOOPS: usize = 8;
 
-/// `text` with a notice in place of `first` and of each later loop.
+/// `text` with one copy and a notice in place of `first` and of each other loop.
 pub fn without_loops(text: &str, first: &Finding) -> String {
-    let (mut kept, mut rest, mut finding) = (String::new(), text, first.clone());
+    let mut text = without(text, first);
     for count in 1..=MAX_LOOPS {
-        kept += &rest[..finding.bytes.start];
-        rest = &rest[finding.bytes.end..];
-        let what = match finding.block.len() {
-            1 => "one line".into(),
-            lines => format!("a block of {lines} lines"),
+        // All of it is read again, since a code fence may have opened before the last loop.
+        let Some(next) = check_answer(&text).finding.filter(|next| next.verdict == Verdict::Loop) else { break };
+        text = match count {
+            MAX_LOOPS => {
+                format!("{}\n[squelch: removed the rest, which has more loops]", text[..next.bytes.start].trim_end())
+            }
+            _ => without(&text, &next),
         };
-        kept += &format!("[squelch: removed a repetition loop, {what} repeated {} times]", finding.repeats);
-        // A model that is stopped in a loop leaves half a line of it.
-        if finding.block.iter().any(|line| line.starts_with(rest.trim())) {
-            break;
-        }
-        match check_answer(rest).finding.filter(|next| next.verdict == Verdict::Loop) {
-            Some(_) if count == MAX_LOOPS => kept += "\n[squelch: removed the rest, which has more loops]",
-            Some(next) => finding = next,
-            None => return kept + rest,
-        }
     }
-    kept
+    text
+}
+
+fn without(text: &str, finding: &Finding) -> String {
+    let (extra, what, repeats) = match (finding.pattern, finding.block.len()) {
+        (Pattern::WithinLine, _) => {
+            let (extra, repeats) = extra_phrases(text, finding);
+            (extra, "a phrase".into(), repeats)
+        }
+        (_, 1) => (extra_lines(text, finding), "one line".into(), finding.repeats),
+        (_, lines) => (extra_lines(text, finding), format!("a block of {lines} lines"), finding.repeats),
+    };
+    let (kept, rest) = (text[..extra.start].trim_end(), &text[extra.end..]);
+    let notice =
+        format!("{kept}\n[squelch: removed a repetition loop, {what} repeated {repeats} times; one copy is kept]");
+    // A model that is stopped in a loop leaves half a copy.
+    if finding.block.iter().any(|line| line.starts_with(rest.trim())) {
+        return notice;
+    }
+    notice + if rest.starts_with(['\n', '\r']) { "" } else { "\n" } + rest
+}
+
+/// The copies after the first.
+fn extra_lines(text: &str, finding: &Finding) -> Range<usize> {
+    let mut end = finding.bytes.start;
+    let lines = text[finding.bytes.clone()].split_inclusive(['\n', '\r']);
+    let mut ends = lines.filter_map(|line| {
+        end += line.len();
+        (!line.trim().is_empty()).then_some(end)
+    });
+    ends.nth(finding.block.len() - 1).unwrap_or(finding.bytes.start)..finding.bytes.end
+}
+
+/// The same, and the number of copies. A long line is scored in pieces, so they may go on past the finding.
+fn extra_phrases(text: &str, finding: &Finding) -> (Range<usize>, usize) {
+    let (start, period) = (finding.bytes.start, finding.bytes.len() / finding.repeats);
+    let copies = text.as_bytes()[start..].chunks(period);
+    let repeats = copies.take_while(|copy| *copy == &text.as_bytes()[start..start + period]).count();
+    (start + period..start + period * repeats, repeats)
 }

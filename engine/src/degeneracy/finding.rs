@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Shape, THRESHOLDS};
+use super::{RUNAWAY, Shape, THRESHOLDS};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -52,7 +52,7 @@ pub struct Finding {
     pub repeats: usize,
     pub first_line: usize,
     pub last_line: usize,
-    /// The lines' place in the text.
+    /// The lines' place in the text. For a loop within a line, that of the `repeats` whole copies.
     #[serde(skip)]
     pub bytes: Range<usize>,
     /// The kind of data that the block resembles.
@@ -72,6 +72,9 @@ impl fmt::Display for Finding {
             Pattern::Counter if period == 1 => write!(out, "one line repeats {repeats} times behind a counter"),
             Pattern::Counter => write!(out, "a block of {period} lines repeats {repeats} times behind a counter"),
             Pattern::WithinLine => return write!(out, "a phrase repeats {repeats} times within line {first_line}"),
+            Pattern::Reworded if first_line == last_line => {
+                return write!(out, "line {first_line} says the same few things over again");
+            }
             Pattern::Reworded => write!(out, "{repeats} lines say the same few things over again"),
         }?;
         write!(out, " (lines {first_line}-{last_line})")
@@ -103,6 +106,9 @@ impl Report {
             (Verdict::Clean, Some(shape)) => format!("{finding}, but it has the shape of {shape}"),
             (Verdict::Clean, None) => {
                 format!("{finding}, but it covers less than {}% of the lines", THRESHOLDS.min_share_percent)
+            }
+            (_, Some(shape)) if finding.repeats >= RUNAWAY.min_repeats => {
+                format!("{finding}; it has the shape of {shape}, but seldom does that repeat so often")
             }
             (_, Some(shape)) => format!("{finding}; it has the shape of {shape}, but reads as speech"),
             (_, None) => format!("{finding}, and it has no data shape"),

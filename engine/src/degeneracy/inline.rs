@@ -1,65 +1,80 @@
 //! Finds a phrase that repeats within one line.
 
+use std::cmp::Reverse;
+
 use super::shape::{self, After};
-use super::{Finding, Pattern, THRESHOLDS, Verdict, speech};
+use super::{Finding, Pattern, THRESHOLDS, Verdict, runaway, speech};
 
 /// The length of the samples whose next occurrence suggests a period.
 const PROBE: usize = 16;
 /// Puts several samples into even the shortest loop.
 const STRIDE: usize = THRESHOLDS.near.min_inline_bytes / 4;
 
-/// `masked` is `line` with `#` for each number, or empty.
-pub fn find(line: &str, masked: &str, line_number: usize) -> Option<Finding> {
-    let counted = || search(masked, |phrase| speech::is_self_talk(phrase) || is_narration(phrase));
-    let (phrase, repeats) = search(line, is_speech_or_code).or_else(counted)?;
+/// The first repeat of the worst kind in a piece of a line, which starts `offset` bytes into the text.
+///
+/// `masked` is the piece with `#` for each number, or empty.
+pub fn find(piece: &str, masked: &str, line_number: usize, offset: usize) -> Option<Finding> {
+    let judged = runs(piece).map(|run| {
+        let is_speech = is_speech_or_code(run.phrase);
+        let least = if is_speech { Verdict::Near } else { Verdict::Clean };
+        (runaway::of_phrase(run.phrase, run.repeats, is_speech).max(least), run)
+    });
+    let worst = judged.filter(|(verdict, _)| *verdict != Verdict::Clean).min_by_key(|(verdict, _)| Reverse(*verdict));
+    let counted = || runs(masked).find(|run| speech::is_self_talk(run.phrase) || is_narration(run.phrase));
+    let (verdict, Run { phrase, start, repeats }) = worst.or_else(|| Some((Verdict::Near, counted()?)))?;
+    let start = offset + start;
     Some(Finding {
-        verdict: Verdict::Near,
+        verdict,
         pattern: Pattern::WithinLine,
         block: vec![phrase.trim().into()],
         repeats,
         first_line: line_number,
         last_line: line_number,
-        bytes: 0..0,
+        bytes: if verdict == Verdict::Loop { start..start + repeats * phrase.len() } else { 0..0 },
         shape: None,
     })
 }
 
-/// The first phrase that repeats often enough and that `accept` takes, with its count.
-fn search(text: &str, accept: impl Fn(&str) -> bool) -> Option<(&str, usize)> {
+struct Run<'t> {
+    phrase: &'t str,
+    start: usize,
+    repeats: usize,
+}
+
+/// Each phrase that repeats often enough.
+fn runs(text: &str) -> impl Iterator<Item = Run<'_>> {
     let (bytes, limits) = (text.as_bytes(), &THRESHOLDS.near);
-    if bytes.len() < limits.min_inline_bytes {
-        return None;
-    }
     let max_period = limits.max_inline_period_bytes.min((bytes.len() + 1) / limits.min_inline_repeats);
-    let mut at = 0;
-    while at + PROBE < bytes.len() {
-        let ahead = &bytes[at + 1..bytes.len().min(at + max_period + PROBE)];
-        let mut next = at + STRIDE;
-        if let Some(period) = memchr::memmem::find(ahead, &bytes[at..at + PROBE]).map(|distance| distance + 1) {
+    let mut next = 0;
+    std::iter::from_fn(move || {
+        while bytes.len() >= limits.min_inline_bytes && next + PROBE < bytes.len() {
+            let at = next;
+            next += STRIDE;
+            let ahead = &bytes[at + 1..bytes.len().min(at + max_period + PROBE)];
+            let Some(distance) = memchr::memmem::find(ahead, &bytes[at..at + PROBE]) else { continue };
+            let period = distance + 1;
             let recurs = |&place: &usize| bytes[place] == bytes[place + period];
             let start = text.ceil_char_boundary(at - (0..at).rev().take_while(recurs).count());
             let matched = at + (at..bytes.len() - period).take_while(recurs).count();
-            let length = matched + period - start;
-            // The line was trimmed, so its last copy may lack a space.
-            let repeats = (length + 1) / period;
-            let is_long = repeats >= limits.min_inline_repeats && length >= limits.min_inline_bytes;
-            if let Some(phrase) = text.get(start..start + period).filter(|_| is_long) {
-                let phrase = realigned(&text[start..], phrase);
-                if accept(phrase) {
-                    return Some((phrase, repeats));
-                }
-            }
             next = next.max(matched);
+            let length = matched + period - start;
+            // The last copy may lack its space.
+            let is_long = (length + 1) / period >= limits.min_inline_repeats && length >= limits.min_inline_bytes;
+            if let Some(phrase) = text.get(start..start + period).filter(|_| is_long) {
+                let stray = stray_bytes(phrase);
+                let phrase = text.get(start + stray..start + stray + period).unwrap_or(phrase);
+                return Some(Run { phrase, start: start + stray, repeats: (length - stray) / period });
+            }
         }
-        at = next;
-    }
-    None
+        None
+    })
 }
 
 /// A repeat often seems to begin with the full stop of what came before it.
-fn realigned<'a>(copies: &'a str, phrase: &'a str) -> &'a str {
-    let stray = phrase.len() - phrase.trim_start_matches([' ', '.', ',', ';', '!', '?', '。']).len();
-    copies.get(stray..stray + phrase.len()).unwrap_or(phrase)
+fn stray_bytes(phrase: &str) -> usize {
+    // Or with the end of an earlier tag.
+    let rest = phrase.find('<').filter(|&at| phrase[..at].contains('>')).map_or(phrase, |at| &phrase[at..]);
+    (phrase.len() - rest.trim_start_matches([' ', '.', ',', ';', '!', '?', '。']).len()) % phrase.len()
 }
 
 fn is_speech_or_code(phrase: &str) -> bool {

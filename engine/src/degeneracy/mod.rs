@@ -3,13 +3,16 @@
 //! One scanner serves tool arguments and streams. It reads each line once, keeps a bounded history, and judges
 //! a repeat by the shape of the repeated block, so a table elsewhere in the text cannot hide a loop.
 
+mod fence;
 mod finding;
 mod history;
 mod inline;
 mod repeats;
 mod reworded;
+mod runaway;
 mod scanner;
 mod shape;
+mod shuffled;
 mod speech;
 mod stream;
 mod template;
@@ -21,7 +24,7 @@ use serde_json::Value;
 pub use finding::{Finding, Pattern, Report, Verdict};
 pub use shape::Shape;
 pub use stream::Stream;
-pub use thresholds::{DETECTOR_VERSION, THRESHOLDS, Thresholds};
+pub use thresholds::{DETECTOR_VERSION, RUNAWAY, Runaway, THRESHOLDS, Thresholds};
 
 use scanner::{Check, Scanner};
 

@@ -90,6 +90,11 @@ impl Repeats {
         self.open.iter().find(|repeat| repeat.block.len() == period)
     }
 
+    /// A repeat that the latest line brought to so many copies.
+    pub fn reaching(&self, copies: usize) -> Option<&Repeat> {
+        self.open.iter().find(|repeat| repeat.lines == copies * repeat.block.len())
+    }
+
     /// The repeats that last to the end of the text.
     pub fn finish(&mut self) -> Vec<Repeat> {
         std::mem::take(&mut self.open)

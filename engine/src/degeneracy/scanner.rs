@@ -1,10 +1,14 @@
 //! Judges each repeat that the lines form, and keeps the worst.
 
+use std::ops::Range;
+
+use super::fence::Fences;
 use super::history::{History, Line};
 use super::repeats::{Repeat, Repeats};
 use super::shape::{self, After, Shape};
+use super::shuffled::Shuffled;
 use super::thresholds::at_least_percent;
-use super::{Finding, Pattern, Report, THRESHOLDS, Verdict, inline, reworded, speech};
+use super::{Finding, Pattern, RUNAWAY, Report, THRESHOLDS, Verdict, inline, reworded, runaway, speech};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Check {
@@ -20,6 +24,8 @@ pub struct Scanner {
     lines: usize,
     exact: Repeats,
     counted: Repeats,
+    shuffled: Shuffled,
+    fences: Fences,
     worst: Option<Finding>,
     /// The longest repeat whose verdict holds only if it proves to cover most of the text, and its length.
     awaiting_share: Option<(Finding, usize)>,
@@ -40,17 +46,39 @@ impl Scanner {
         });
         let counted =
             Repeats::new(THRESHOLDS.max_period, |period| near.min_counter_lines.max(period * near.min_counter_repeats));
-        let history = History::default();
-        Self { check, shape, history, lines: 0, exact, counted, worst: None, awaiting_share: None, flagged: None }
+        let (history, shuffled, fences) = Default::default();
+        let (worst, awaiting_share, flagged) = (None, None, None);
+        Self { check, shape, history, lines: 0, exact, counted, shuffled, fences, worst, awaiting_share, flagged }
     }
 
     pub fn flagged(&self) -> Option<&Finding> {
         self.flagged.as_ref()
     }
 
-    pub fn search_within(&mut self, piece: &str, masked: &str, line_number: usize) {
+    /// Reads a piece of a line that starts `offset` bytes into the text.
+    pub fn search_within(&mut self, piece: &str, masked: &str, line_number: usize, offset: usize) {
         if self.verdict() == Verdict::Clean {
-            self.note(inline::find(piece, masked, line_number));
+            let shuffled = self.shuffled.read(piece, line_number);
+            self.note(shuffled);
+        }
+        if self.verdict() != Verdict::Loop {
+            self.note_runaway(inline::find(piece, masked, line_number, offset));
+        }
+    }
+
+    /// Takes the blank lines since the last other one, each time that they grow.
+    pub fn count_blank(&mut self, lines: Range<usize>, bytes: Range<usize>) {
+        if lines.len() >= RUNAWAY.min_mark_chars {
+            self.note_runaway(Some(Finding {
+                verdict: Verdict::Loop,
+                pattern: Pattern::IdenticalLines,
+                block: vec![String::new()],
+                repeats: lines.len(),
+                first_line: lines.start,
+                last_line: lines.end - 1,
+                bytes,
+                shape: None,
+            }));
         }
     }
 
@@ -64,12 +92,19 @@ impl Scanner {
             let is_even = || history.back(2 * period).is_some_and(|first| step(first, earlier) == step(earlier, line));
             line.template.hash == earlier.template.hash && (streak < period || is_even())
         });
-        if let Some(repeat) = exact.begun.and_then(|period| self.exact.open(period)).filter(|_| self.flagged.is_none())
-        {
-            let finding = self.judge_exact(repeat, After::Unknown);
-            self.flagged = (finding.verdict == Verdict::Loop).then_some(finding);
+        if self.flagged.is_none() {
+            let begun = exact.begun.and_then(|period| self.exact.open(period));
+            let grown = [RUNAWAY.min_repeats, RUNAWAY.max_quoted_repeats].map(|copies| self.exact.reaching(copies));
+            let judged =
+                grown.into_iter().chain([begun]).flatten().map(|repeat| self.judge_exact(repeat, After::Unknown));
+            self.flagged =
+                { judged }.find(|finding| finding.verdict == Verdict::Loop && !self.fences.may_quote(finding));
         }
         self.close(exact.ended, counted.ended, After::More);
+        if let Some(line) = self.history.back(0).filter(|_| self.check == Check::Stream) {
+            let quotation = self.fences.read(&line.text, line.number);
+            self.note(quotation);
+        }
         if self.lines.is_multiple_of(THRESHOLDS.near.reworded_stride) && self.verdict() == Verdict::Clean {
             self.note(reworded::find(&self.history, &self.exact));
         }
@@ -78,6 +113,8 @@ impl Scanner {
     pub fn finish(mut self) -> Report {
         let (exact, counted) = (self.exact.finish(), self.counted.finish());
         self.close(exact, counted, After::End);
+        let unclosed = self.fences.finish();
+        self.note(unclosed);
         if let Some((mut finding, lines)) = self.awaiting_share.take() {
             if !at_least_percent(lines, self.lines, THRESHOLDS.min_share_percent) {
                 finding.verdict = Verdict::Clean;
@@ -92,11 +129,29 @@ impl Scanner {
     }
 
     fn note(&mut self, finding: Option<Finding>) {
+        let Some(finding) = finding else { return };
+        if finding.verdict == Verdict::Loop {
+            if self.fences.may_quote(&finding) {
+                return self.fences.hold(finding);
+            }
+            self.flagged.get_or_insert_with(|| finding.clone());
+        }
         // A window of reworded lines is the vaguest account of a repeat, so any other replaces it.
         let rank = |finding: &Finding| (finding.verdict, finding.pattern != Pattern::Reworded);
-        if finding.as_ref().map(rank) > self.worst.as_ref().map(rank) {
-            self.worst = finding;
+        let has_grown = |worst: &Finding| worst.block == [""] && worst.bytes.start == finding.bytes.start;
+        if self
+            .worst
+            .as_ref()
+            .is_none_or(|worst| rank(&finding) > rank(worst) || rank(&finding) == rank(worst) && has_grown(worst))
+        {
+            self.worst = Some(finding);
         }
+    }
+
+    /// A text that is JSON as a whole was not cut off in a loop.
+    fn note_runaway(&mut self, finding: Option<Finding>) {
+        let gravest = if self.shape.is_some() { Verdict::Near } else { Verdict::Loop };
+        self.note(finding.map(|finding| Finding { verdict: finding.verdict.min(gravest), ..finding }));
     }
 
     fn note_if_dominant(&mut self, finding: Finding, lines: usize) {
@@ -114,9 +169,6 @@ impl Scanner {
                 _ => false,
             };
             if !needs_share || finding.shape.is_some() {
-                if finding.verdict == Verdict::Loop && self.flagged.is_none() {
-                    self.flagged = Some(finding.clone());
-                }
                 self.note(Some(finding));
                 continue;
             }
@@ -144,7 +196,7 @@ impl Scanner {
         let shape = self.shape_of(repeat, after);
         let verdict = match shape {
             Some(shape) if repeat.self_talk || doubts(shape, repeat) => Verdict::Near,
-            Some(_) => Verdict::Clean,
+            Some(_) => runaway::of_data(&repeat.block, repeat.copies()),
             None if pattern != Pattern::LongCycle => Verdict::Loop,
             None if self.check == Check::Stream && has_short_lines(repeat) => Verdict::Loop,
             None => Verdict::Near,

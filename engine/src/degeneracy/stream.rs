@@ -20,6 +20,10 @@ pub struct Stream {
     masked: String,
     line_number: usize,
     line_start: usize,
+    /// Where `pending` starts in the text.
+    piece_start: usize,
+    /// The line and the byte at which the latest blank lines began.
+    blank_since: (usize, usize),
     bytes: usize,
     characters: usize,
 }
@@ -33,7 +37,18 @@ impl Default for Stream {
 impl Stream {
     pub(super) fn with(scanner: Scanner) -> Self {
         let (pending, masked) = Default::default();
-        Self { scanner, pending, line: None, masked, line_number: 1, line_start: 0, bytes: 0, characters: 0 }
+        Self {
+            scanner,
+            pending,
+            line: None,
+            masked,
+            line_number: 1,
+            line_start: 0,
+            piece_start: 0,
+            blank_since: (1, 0),
+            bytes: 0,
+            characters: 0,
+        }
     }
 
     pub fn push(&mut self, chunk: &str) {
@@ -41,8 +56,13 @@ impl Stream {
         let mut start = 0;
         for end in memchr::memchr2_iter(b'\n', b'\r', chunk.as_bytes()) {
             self.extend_line(&chunk[start..end]);
-            self.end_line();
+            let is_blank = !self.end_line();
             self.advance(&chunk[end..=end]);
+            // The `\n` of `\r\n` ends the same line as the `\r` did.
+            if !is_blank {
+                self.blank_since = (self.line_number + usize::from(&chunk[end..=end] == "\r"), self.bytes);
+            }
+            self.scanner.count_blank(self.blank_since.0..self.line_number, self.blank_since.1..self.bytes);
             start = end + 1;
         }
         self.extend_line(&chunk[start..]);
@@ -62,12 +82,13 @@ impl Stream {
     pub(super) fn skip(&mut self, text: &str) {
         self.end_line();
         self.advance(text);
+        self.blank_since = (self.line_number, self.bytes);
     }
 
     fn advance(&mut self, text: &str) {
         self.line_number += text.bytes().filter(|&byte| byte == b'\n').count();
         self.bytes += text.len();
-        self.line_start = self.bytes;
+        (self.line_start, self.piece_start) = (self.bytes, self.bytes);
     }
 
     fn extend_line(&mut self, mut text: &str) {
@@ -82,18 +103,19 @@ impl Stream {
         self.pending.push_str(text);
     }
 
-    fn end_line(&mut self) {
+    /// Whether the line held more than white space.
+    fn end_line(&mut self) -> bool {
         self.read_piece();
-        if let Some(line) = self.line.take() {
-            self.scanner.push(Line { bytes: self.line_start..self.bytes, ..line });
-        }
+        let Some(line) = self.line.take() else { return false };
+        self.scanner.push(Line { bytes: self.line_start..self.bytes, ..line });
+        true
     }
 
     fn read_piece(&mut self) {
         let piece = self.pending.trim_start_matches('\u{feff}').trim();
+        let template = Template::of(piece, &mut self.masked);
+        self.scanner.search_within(&self.pending, &self.masked, self.line_number, self.piece_start);
         if !piece.is_empty() {
-            let template = Template::of(piece, &mut self.masked);
-            self.scanner.search_within(piece, &self.masked, self.line_number);
             let hash = FxBuildHasher.hash_one(piece);
             match &mut self.line {
                 Some(line) => {
@@ -107,6 +129,7 @@ impl Stream {
                 }
             }
         }
+        self.piece_start += self.pending.len();
         self.pending.clear();
     }
 }

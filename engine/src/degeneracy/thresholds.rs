@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 /// Goes up with every change to a number here, or to the shapes and phrases that the detector knows.
-pub const DETECTOR_VERSION: u32 = 1;
+pub const DETECTOR_VERSION: u32 = 2;
 
 pub const THRESHOLDS: Thresholds = Thresholds {
     max_period: 20,
@@ -35,6 +35,44 @@ pub const THRESHOLDS: Thresholds = Thresholds {
     kept_line_bytes: 2048,
     line_piece_bytes: 32 * 1024,
 };
+
+pub const RUNAWAY: Runaway = Runaway {
+    min_repeats: 100,
+    min_phrase_bytes: 800,
+    min_long_phrase_repeats: 30,
+    min_long_phrase_bytes: 4000,
+    min_mark_chars: 2000,
+    min_data_repeats: 200,
+    min_number_bytes: 10_000,
+    max_quoted_repeats: 1000,
+    max_shuffled_sentences: 12,
+    min_shuffled_returns: 40,
+    min_reorderings: 8,
+};
+
+/// For repeats far longer than [`THRESHOLDS`] asks, which those would spare.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Runaway {
+    /// With this many copies, a stray tag is a loop, and so is a phrase within a line that covers `min_phrase_bytes`.
+    pub min_repeats: usize,
+    pub min_phrase_bytes: usize,
+    /// A longer phrase needs fewer copies.
+    pub min_long_phrase_repeats: usize,
+    pub min_long_phrase_bytes: usize,
+    /// Signs, spaces or blank lines in a row that make a loop. Rules and padding are far shorter.
+    pub min_mark_chars: usize,
+    /// Lines of data, or elements within a line, that are `near`.
+    pub min_data_repeats: usize,
+    /// Equal numbers within a line that are `near`. Tables in source code have long runs of zeros.
+    pub min_number_bytes: usize,
+    /// In an answer, a closed code fence excuses fewer copies than this.
+    pub max_quoted_repeats: usize,
+    /// So few sentences are `near` once they have returned so often, in an order that changed so many times.
+    pub max_shuffled_sentences: usize,
+    pub min_shuffled_returns: usize,
+    pub min_reorderings: usize,
+}
 
 /// Blank lines count nowhere, and lines are compared without the white space around them.
 #[derive(Debug, Serialize)]

@@ -147,17 +147,39 @@ fn the_guard_asks_even_if_it_cannot_record() {
 }
 
 #[test]
-fn an_answer_loses_its_loops_and_nothing_else() {
+fn an_answer_keeps_one_copy_of_each_loop_and_all_else() {
     let mut host = Host::new();
-    let (looped, notice) = (SENTENCE.repeat(30), "[squelch: removed a repetition loop, one line repeated 30 times]");
+    let looped = SENTENCE.repeat(30);
+    let notice =
+        format!("{SENTENCE}[squelch: removed a repetition loop, one line repeated 30 times; one copy is kept]");
     assert_eq!(host.answer(&format!("Résumé.\n\n{looped}The dep")), format!("Résumé.\n\n{notice}"));
-    assert_eq!(host.answer(&format!("```\n{looped}```\n{looped}Bye.")), format!("```\n{notice}\n```\n{notice}\nBye."));
+    let quoted = format!("```\n{looped}```\n");
+    assert_eq!(host.answer(&format!("{looped}{quoted}{looped}Bye.")), format!("{notice}\n{quoted}{notice}\nBye."));
     assert_eq!(host.answer(&format!("Here:\n```\n{}```", "0 0 0 0\n".repeat(50))), Value::Null);
     assert_eq!(host.answer(&counter()), Value::Null);
     assert_eq!(host.actions()[1..], ["transform_llm_output replaced loop", "transform_llm_output observed near"]);
     let many = |loops| format!("{looped}Next.\n").repeat(loops);
     assert!(host.answer(&many(8)).as_str().unwrap().ends_with("Next.\n"));
     assert!(host.answer(&many(9)).as_str().unwrap().ends_with("which has more loops]"));
+}
+
+#[test]
+fn an_answer_keeps_one_copy_of_a_loop_without_line_breaks() {
+    let mut host = Host::new();
+    for (before, phrase, times, after) in [
+        ("Fixed. ", "It is a shell script. ", 3000, "Bye."),
+        ("好。", "问题已经解决。", 300, "再见"),
+        ("| a |", " ", 50_000, "|"),
+    ] {
+        let notice = format!("[squelch: removed a repetition loop, a phrase repeated {times} times; one copy is kept]");
+        let answer = host.answer(&format!("{before}{}{after}", phrase.repeat(times)));
+        assert_eq!(answer, format!("{before}{}\n{notice}\n{after}", phrase.trim()));
+    }
+    let answer = host.answer(&format!("Done.{}Bye.", "\r\n".repeat(5001)));
+    assert_eq!(
+        answer,
+        "Done.\n[squelch: removed a repetition loop, one line repeated 5000 times; one copy is kept]\nBye."
+    );
 }
 
 #[test]

@@ -84,7 +84,7 @@ fn long_lines_are_compared_whole() {
 
 #[test]
 fn only_the_ends_of_a_huge_argument_are_read() {
-    let (looped, padding) = (SENTENCE.repeat(20), |size: usize| " ".repeat(size - 1) + "\n");
+    let (looped, padding) = (SENTENCE.repeat(20), |size: usize| "A".repeat(size - 1) + "\n");
     let in_middle = |size: usize| padding(499_700) + &looped + &padding(size - 499_700 - looped.len());
     assert!(!check_text(&in_middle(1_000_000)).capped && check_text(&in_middle(1_000_001)).capped);
     assert_eq!([1_000_000, 1_001_000].map(|size| check_text(&in_middle(size)).verdict()), [Loop, Clean]);

@@ -1,10 +1,11 @@
 mod boundaries;
+mod runaway;
 mod samples;
 mod streams;
 
 use std::path::{Path, PathBuf};
 
-use squelch_engine::degeneracy::{DETECTOR_VERSION, THRESHOLDS};
+use squelch_engine::degeneracy::{DETECTOR_VERSION, RUNAWAY, THRESHOLDS};
 
 const SENTENCE: &str = "The deploy is still running.\n";
 
@@ -25,7 +26,10 @@ fn distinct(count: usize) -> String {
 /// A released version's file is never edited: new numbers need a new version and a new file.
 #[test]
 fn the_thresholds_are_those_of_the_detector_version() {
-    let frozen = std::fs::read(fixture(&format!("guard/thresholds-v{DETECTOR_VERSION}.json"))).unwrap();
-    let frozen: serde_json::Value = serde_json::from_slice(&frozen).unwrap();
-    assert_eq!(serde_json::to_value(THRESHOLDS).unwrap(), frozen, "raise DETECTOR_VERSION");
+    let frozen = |name: &str| -> serde_json::Value {
+        serde_json::from_slice(&std::fs::read(fixture(&format!("guard/{name}.json"))).unwrap()).unwrap()
+    };
+    assert_eq!(serde_json::to_value(THRESHOLDS).unwrap(), frozen("thresholds-v1"), "these are released");
+    let runaway = frozen(&format!("runaway-v{DETECTOR_VERSION}"));
+    assert_eq!(serde_json::to_value(RUNAWAY).unwrap(), runaway, "raise DETECTOR_VERSION");
 }

@@ -50,6 +50,11 @@ fn data_is_clean() {
 fn near_loops_are_near() {
     // In an answer, a long cycle of short lines is a loop.
     let (cycles, others): (Vec<_>, _) = of("near", "near").into_iter().partition(|(name, _)| name.contains("cycle_25"));
+    // These were `near` for the first detector, which knew no loops within a line.
+    let is_runaway =
+        |name: &str| ["one_line_word", "one character on", "a megabyte"].iter().any(|part| name.contains(part));
+    let (runaways, others) = others.into_iter().partition(|(name, _)| is_runaway(name));
+    assert_all(runaways, Verdict::Loop);
     assert_all(others, Verdict::Near);
     assert_eq!(check_text(&cycles[0].1).verdict(), Verdict::Near);
 }
