@@ -65,6 +65,13 @@ enum Action {
     /// Print every memory and captured turn in the scope as JSON
     #[command(after_help = "Example:\n  squelch memory export > memories.json")]
     Export,
+    /// Take over another identity's embedded memories, in every project
+    #[command(after_help = "Example:\n  squelch memory adopt hermes-76187ede6aca86f616de1dce3d857818")]
+    Adopt {
+        /// The identity that recall or search named
+        #[arg(value_name = "ID")]
+        identity: String,
+    },
 }
 
 #[derive(clap::Args)]
@@ -101,6 +108,11 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
             store.forget(&scope, &ids)?;
             (json!({"success": true, "forgotten": ids}), format!("Forgot {}.", ids.join(", ")))
         }
+        Action::Adopt { identity } => {
+            let count = store.adopt(&identity, &scope)?;
+            let plural = if count == 1 { "" } else { "s" };
+            (json!({"success": true, "adopted": count}), format!("Took over {count} record{plural} from {identity}."))
+        }
         Action::Export => {
             let (memories, Scope { project, agent_id }) = (store.export(&scope)?, scope);
             let export =
@@ -129,12 +141,16 @@ fn look_up(
 ) -> anyhow::Result<(serde_json::Value, String)> {
     let limit = lookup.limit.unwrap_or(detail.default_limit());
     let records = store.search(scope, &Query { text: lookup.query.join(" "), limit, layer: lookup.layer })?;
+    let note = if records.is_empty() { store.stranded_note(scope)? } else { None };
     let text = match detail {
-        _ if records.is_empty() => format!("Nothing matches in project {}.", scope.project),
+        _ if records.is_empty() => {
+            let nothing = format!("Nothing matches in project {}.", scope.project);
+            note.iter().fold(nothing, |text, note| format!("{text}\n{note}"))
+        }
         Detail::Full => records.iter().map(in_full).collect::<Vec<_>>().join("\n\n"),
         Detail::Titles => records.iter().map(as_title).collect::<Vec<_>>().join("\n"),
     };
-    Ok((tools::found(scope, &records, detail), text))
+    Ok((tools::found(scope, &records, detail, note), text))
 }
 
 fn as_title(record: &Record) -> String {

@@ -32,13 +32,13 @@ pub struct NativeWrite {
 }
 
 /// Returns a warning if the entry was saved but the one that it replaces lives on.
-pub fn apply(store: &Store, home: &Path, scope: &Scope, write: &NativeWrite) -> Result<Option<String>> {
+pub fn apply(store: &Store, home: &Path, origin: &Path, scope: &Scope, write: &NativeWrite) -> Result<Option<String>> {
     let is_replacement = write.action == "replace";
     if (write.action != "add" && !is_replacement) || write.content.trim().is_empty() {
         return Ok(None);
     }
     let key = |content: &str| {
-        digest(&[store.endpoint(), &scope.project, &scope.agent_id, &home.to_string_lossy(), &write.target, content])
+        digest(&[store.endpoint(), &scope.project, &scope.agent_id, &origin.to_string_lossy(), &write.target, content])
     };
     let path = home.join(OWNERSHIP_FILE);
     let _lock = lock(&home.join(LOCK_FILE))?;

@@ -7,6 +7,7 @@ pub mod embedded;
 pub mod error;
 pub mod identity;
 mod mirror;
+mod origin;
 pub mod profile;
 mod prompt;
 mod provider;

@@ -19,7 +19,7 @@ pub const VARIABLES: [&str; 4] = [URL, SECRET, PROJECT_NAME, AGENT_ID];
 /// It has no `Debug`, because it holds a credential.
 #[derive(Clone)]
 pub struct Profile {
-    /// With `~` and symlinks resolved, since identities are hashes of it.
+    /// With `~` and symlinks resolved, since identities begin as hashes of it.
     pub home: PathBuf,
     variables: BTreeMap<String, String>,
 }

@@ -13,7 +13,7 @@ use super::profile::{self, AGENT_ID, Profile};
 use super::record::{Session, Turn};
 use super::scope::Caller;
 use super::store::Store;
-use super::{REQUIRE_HTTPS_VARIABLE, identity, prompt, setup, tools, wizard};
+use super::{REQUIRE_HTTPS_VARIABLE, identity, origin, prompt, setup, tools, wizard};
 use crate::context::Context;
 
 #[derive(Deserialize)]
@@ -115,9 +115,9 @@ impl Providers {
                 self.capture(&Bound::new(context, request, notes)?, session, &turn).map(|()| Value::Null)
             }
             Call::MemoryWrite(write) => {
-                let Bound { store, caller, home, .. } = Bound::new(context, request, notes)?;
+                let Bound { store, caller, home, origin, .. } = Bound::new(context, request, notes)?;
                 caller.check_write()?;
-                notes.warnings.extend(mirror::apply(&store, &home, &caller.scope(None, None)?, write)?);
+                notes.warnings.extend(mirror::apply(&store, &home, &origin, &caller.scope(None, None)?, write)?);
                 Ok(Value::Null)
             }
             Call::EndSessions { .. } if self.open().is_empty() => Ok(Value::Null),
@@ -130,7 +130,7 @@ impl Providers {
     fn capture(&self, bound: &Bound, hermes_session: &str, turn: &Turn) -> Result<()> {
         bound.caller.check_write()?;
         let scope = bound.caller.scope(None, None)?;
-        let id = identity::session_id(&bound.home, &scope.agent_id, hermes_session);
+        let id = identity::session_id(&bound.origin, &scope.agent_id, hermes_session);
         // The session leaves the list while it is in use, so that no lock is held across a request.
         let known = self.open().extract_if(.., |(_, open)| open.id == id && open.scope == scope).next();
         let workspace = bound.workspace.to_string_lossy().into_owned();
@@ -195,6 +195,7 @@ struct Bound<'a> {
     store: Store<'a>,
     caller: Caller,
     home: PathBuf,
+    origin: PathBuf,
     workspace: PathBuf,
 }
 
@@ -214,12 +215,13 @@ impl<'a> Bound<'a> {
         notes.pinned = Some(current);
         notes.warnings.extend(store.warning.clone());
 
+        let origin = origin::of(&profile)?;
         let launched_in = start.process_cwd.as_ref().filter(|_| identity::is_local(&start.platform));
-        let workspace = start.workspace.as_ref().or(launched_in).unwrap_or(&profile.home).clone();
+        let workspace = start.workspace.as_ref().or(launched_in).unwrap_or(&origin).clone();
         let mut caller = Caller::new(context, &profile, &workspace, &start.platform, request.author.as_deref())?;
         // Hermes 0.19 calls every context primary, and tells the others only by their platform.
         caller.may_write = start.agent_context == "primary" && !matches!(&*start.platform, "cron" | "subagent");
-        Ok(Self { store, caller, home: profile.home, workspace })
+        Ok(Self { store, caller, home: profile.home, origin, workspace })
     }
 
     fn recall(&self, text: &str) -> Result<Value> {

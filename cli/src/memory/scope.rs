@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::error::{Code, Error, Result};
 use super::profile::{self, AGENT_ID, PROJECT_NAME, Profile};
-use super::{ALLOW_OTHER_IDENTITIES, identity};
+use super::{ALLOW_OTHER_IDENTITIES, identity, origin};
 use crate::context::Context;
 
 /// The server cuts a longer identity, which could make two of them equal.
@@ -48,7 +48,7 @@ impl Caller {
         };
         let agent_id = match profile.variable(AGENT_ID) {
             Some(shared) => Some(named_identity(AGENT_ID, shared)?),
-            None => identity::agent_id(&profile.home, platform, author),
+            None => identity::agent_id(&origin::of(profile)?, platform, author),
         };
         let may_name_others = identity::is_local(platform) || context.flag(&ALLOW_OTHER_IDENTITIES);
         Ok(Self { project, agent_id, may_name_others, may_write: true })

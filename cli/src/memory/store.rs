@@ -4,6 +4,7 @@ use squelch_engine::redact::redact;
 
 use super::embedded::Embedded;
 use super::error::{Code, Result};
+use super::origin;
 use super::profile::Profile;
 use super::record::{Backend, Draft, Query, Record, Session, Turn, first_chars};
 use super::scope::Scope;
@@ -24,6 +25,7 @@ const CAPTURED_ASSISTANT_CHARS: usize = 2000;
 
 pub struct Store<'a> {
     context: &'a Context,
+    profile: Profile,
     choice: Choice,
     backend: Box<dyn Backend>,
     /// What the user should know about the connection.
@@ -42,7 +44,7 @@ impl<'a> Store<'a> {
                 (Box::new(server), warning)
             }
         };
-        Ok(Self { context, choice, backend, warning })
+        Ok(Self { context, profile: profile.clone(), choice, backend, warning })
     }
 
     pub fn kind(&self) -> BackendKind {
@@ -103,6 +105,28 @@ impl<'a> Store<'a> {
         self.backend.export(scope)
     }
 
+    /// Tells someone who found nothing how to reach records that a move may have left behind.
+    pub fn stranded_note(&self, scope: &Scope) -> Result<Option<String>> {
+        let predecessor = self.embedded().map(|embedded| embedded.predecessor(scope)).transpose()?.flatten();
+        Ok(predecessor.map(|identity| {
+            format!(
+                "Another identity, {identity}, holds earlier records in this project. If they are yours, from before \
+                 this Hermes home was moved, read them with `squelch memory export --agent-id {identity}` or take \
+                 them over with `squelch memory adopt {identity}`."
+            )
+        }))
+    }
+
+    /// Gives every record of the identity `from` to that of `scope`, and returns their number.
+    pub fn adopt(&self, from: &str, scope: &Scope) -> Result<usize> {
+        let why = "a server's records keep their identity; set AGENTMEMORY_AGENT_ID to use that one";
+        self.embedded().ok_or_else(|| Code::InvalidArgument.because(why))?.adopt(from, &scope.agent_id)
+    }
+
+    fn embedded(&self) -> Option<Embedded> {
+        (self.kind() == BackendKind::Embedded).then(|| Embedded::new(&self.profile.data_dir()))
+    }
+
     pub fn redacted(&self, text: &str) -> String {
         redact(&library::load(self.context).catalog, text.trim())
     }
@@ -110,6 +134,9 @@ impl<'a> Store<'a> {
     /// The first write settles the backend of a profile that was never set up.
     fn for_writing(&self) -> Result<&dyn Backend> {
         self.choice.record()?;
+        if self.kind() == BackendKind::Embedded {
+            origin::note(&self.profile)?;
+        }
         Ok(self.backend.as_ref())
     }
 

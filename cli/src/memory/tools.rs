@@ -77,7 +77,9 @@ pub fn call(store: &Store, caller: &Caller, name: &str, arguments: &Value) -> Re
         _ => return Err(Code::InvalidArgument.because(format!("there is no memory tool named {name}"))),
     };
     let scope = scope()?;
-    Ok(found(&scope, &store.search(&scope, &arguments.query(detail)?)?, detail))
+    let records = store.search(&scope, &arguments.query(detail)?)?;
+    let note = if records.is_empty() && caller.may_name_others { store.stranded_note(&scope)? } else { None };
+    Ok(found(&scope, &records, detail, note))
 }
 
 pub fn saved(scope: &Scope, record: &Record) -> Value {
@@ -87,7 +89,7 @@ pub fn saved(scope: &Scope, record: &Record) -> Value {
     json!({"success": true, "memory": memory})
 }
 
-pub fn found(scope: &Scope, records: &[Record], detail: Detail) -> Value {
+pub fn found(scope: &Scope, records: &[Record], detail: Detail, note: Option<String>) -> Value {
     // A title repeats the start of the content, so an answer has only one of the two.
     let left_out: &[&str] = match detail {
         Detail::Full => &["sessionId", "title"],
@@ -97,7 +99,11 @@ pub fn found(scope: &Scope, records: &[Record], detail: Detail) -> Value {
     for fields in results.iter_mut().filter_map(Value::as_object_mut) {
         fields.retain(|name, _| !left_out.contains(&name.as_str()));
     }
-    json!({"success": true, "project": scope.project, "results": results})
+    let mut answer = json!({"success": true, "project": scope.project, "results": results});
+    if let Some(note) = note {
+        answer["note"] = note.into();
+    }
+    answer
 }
 
 fn names<T: ValueEnum>() -> Vec<String> {

@@ -158,7 +158,7 @@ fn an_answer_keeps_one_copy_of_each_loop_and_all_else() {
     assert_eq!(host.answer(&format!("Here:\n```\n{}```", "0 0 0 0\n".repeat(50))), Value::Null);
     assert_eq!(host.answer(&counter()), Value::Null);
     assert_eq!(host.actions()[1..], ["transform_llm_output replaced loop", "transform_llm_output observed near"]);
-    let many = |loops| format!("{looped}Next.\n").repeat(loops);
+    let many = |loops| (0..loops).map(|n| format!("{looped}Part {}. Next.\n", n * n)).collect::<String>();
     assert!(host.answer(&many(8)).as_str().unwrap().ends_with("Next.\n"));
     assert!(host.answer(&many(9)).as_str().unwrap().ends_with("which has more loops]"));
 }

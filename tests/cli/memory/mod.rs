@@ -6,6 +6,7 @@ mod durability;
 mod identity;
 mod mcp;
 mod mock;
+mod moving;
 mod provider;
 mod search;
 mod server;

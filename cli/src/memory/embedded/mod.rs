@@ -2,6 +2,7 @@
 
 mod database;
 mod rank;
+mod stranded;
 mod terms;
 
 use std::path::{Path, PathBuf};
@@ -119,12 +120,15 @@ impl Backend for Embedded {
     }
 
     fn export(&self, scope: &Scope) -> Result<Vec<Record>> {
-        self.read(|connection| {
-            let statement = format!("{SELECT_RECORDS} WHERE project = ? AND agent_id = ? ORDER BY position");
-            let mut read = connection.prepare(&statement)?;
-            Ok(read.query_map([&scope.project, &scope.agent_id], from_row)?.collect::<rusqlite::Result<_>>()?)
-        })
+        self.read(|connection| Ok(records(connection, scope)?))
     }
+}
+
+/// Oldest first.
+fn records(connection: &Connection, scope: &Scope) -> rusqlite::Result<Vec<Record>> {
+    let mut read =
+        connection.prepare(&format!("{SELECT_RECORDS} WHERE project = ? AND agent_id = ? ORDER BY position"))?;
+    read.query_map([&scope.project, &scope.agent_id], from_row)?.collect()
 }
 
 fn saved(scope: &Scope, draft: &Draft) -> Record {
@@ -132,10 +136,9 @@ fn saved(scope: &Scope, draft: &Draft) -> Record {
     Record { concepts: draft.concepts.clone(), files: draft.files.clone(), ..plain }
 }
 
-/// The id comes from the scope and the text, so saying a thing twice refreshes one record.
 fn new_record(scope: &Scope, layer: Layer, kind: String, content: &str) -> Record {
     Record {
-        id: format!("{}{}", layer.id_prefix(), &digest(&[&scope.project, &scope.agent_id, content])[..ID_DIGITS]),
+        id: id_of(scope, layer, content),
         layer,
         kind,
         title: title_of(content),
@@ -145,6 +148,11 @@ fn new_record(scope: &Scope, layer: Layer, kind: String, content: &str) -> Recor
         created_at: now(),
         session_id: None,
     }
+}
+
+/// The id comes from the scope and the text, so saying a thing twice refreshes one record.
+fn id_of(scope: &Scope, layer: Layer, content: &str) -> String {
+    format!("{}{}", layer.id_prefix(), &digest(&[&scope.project, &scope.agent_id, content])[..ID_DIGITS])
 }
 
 fn insert(connection: &Connection, scope: &Scope, record: &Record) -> anyhow::Result<()> {
