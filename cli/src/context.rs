@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use etcetera::BaseStrategy;
 use once_cell::sync::OnceCell;
 use squelch_engine::Brand;
 
-use crate::config::{self, ConfigFile};
+use crate::config::{ConfigFile, Ignored, Resolved, Setting, Source, Value, keys};
 
 #[derive(Clone, Debug, Default)]
 pub struct Context {
@@ -53,13 +54,85 @@ impl Context {
     pub fn data_dir(&self) -> Option<PathBuf> {
         match &self.profile {
             Some(home) => Some(profile_data_dir(home)),
-            None => self.path(&config::DATA_DIR).or_else(|| self.user_data_dir()),
+            None => self.path(&keys::DATA_DIR).or_else(|| self.user_data_dir()),
         }
     }
 
     /// The user's own data folder, whichever profile is active.
     pub fn user_data_dir(&self) -> Option<PathBuf> {
         Some(etcetera::choose_base_strategy().ok()?.data_dir().join("squelch"))
+    }
+
+    /// The same surroundings, with every setting at its default.
+    pub fn without_settings(&self) -> Self {
+        let names = keys::ALL.iter().flat_map(|setting| setting.variables());
+        Self {
+            vars: names.map(|name| (name, None)).collect(),
+            config_file: ConfigFile::default().into(),
+            ..Self::default()
+        }
+    }
+
+    /// `config.toml`, read once per context.
+    pub fn config_file(&self) -> &ConfigFile {
+        self.config_file.get_or_init(|| ConfigFile::load(self.config_dir()))
+    }
+
+    /// A setting's value, where it came from, and the invalid values that were passed over.
+    pub fn resolve(&self, setting: &Setting) -> Resolved {
+        let mut ignored = Vec::new();
+        let from_variables = setting.variables().filter_map(|name| {
+            let raw = self.var(&name)?;
+            Some((setting.kind.parse(&raw), Source::Variable(name), raw))
+        });
+        let from_file = std::iter::once_with(|| {
+            let value = self.config_file().get(setting.key)?;
+            Some((setting.kind.convert(value), Source::File, value.to_string()))
+        });
+        for (value, source, raw) in from_variables.chain(from_file.flatten()) {
+            match value {
+                Some(value) => return Resolved { value, source, ignored },
+                None => ignored.push(Ignored { source, raw, expected: setting.kind.expected() }),
+            }
+        }
+        Resolved {
+            value: setting.kind.parse(setting.default).unwrap_or(Value::Unset),
+            source: Source::Default,
+            ignored,
+        }
+    }
+
+    pub fn flag(&self, setting: &Setting) -> bool {
+        self.resolve(setting).value == Value::Flag(true)
+    }
+
+    /// `None` if the setting is unset and has no default.
+    pub fn number(&self, setting: &Setting) -> Option<u64> {
+        if let Value::Number(number) = self.resolve(setting).value { Some(number) } else { None }
+    }
+
+    /// `None` if the setting is unset and has no default.
+    pub fn text(&self, setting: &Setting) -> Option<String> {
+        if let Value::Text(text) = self.resolve(setting).value { Some(text) } else { None }
+    }
+
+    pub fn list(&self, setting: &Setting) -> Vec<String> {
+        if let Value::List(items) = self.resolve(setting).value { items } else { Vec::new() }
+    }
+
+    /// A text setting as a path, with a leading `~/` expanded.
+    pub fn path(&self, setting: &Setting) -> Option<PathBuf> {
+        let text = self.text(setting)?;
+        match text.strip_prefix("~/") {
+            Some(rest) => Some(self.home_dir()?.join(rest)),
+            None => Some(text.into()),
+        }
+    }
+
+    /// A timeout. Nothing could meet one of zero, so that stands for the default.
+    pub fn duration(&self, setting: &Setting) -> Duration {
+        let millis = self.number(setting).filter(|&millis| millis > 0).or_else(|| setting.default.parse().ok());
+        Duration::from_millis(millis.unwrap_or_default())
     }
 }
 

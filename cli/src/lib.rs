@@ -1,11 +1,17 @@
-//! The `squelch` binary: commands, host adapters, evidence and memory.
+//! The `squelch` binary: commands, hosts, evidence and memory.
 //!
 //! This library exists for the binary's own tests and fuzz targets. Programs use `squelch-engine`.
 
+pub mod authoring;
+pub mod call;
 mod colour;
 mod commands;
+pub mod compaction;
 pub mod config;
 pub mod context;
+pub mod conversation;
+mod deadline;
+mod doctor;
 mod env_file;
 pub mod envelope;
 pub mod evidence;
@@ -16,10 +22,16 @@ pub mod install;
 pub mod library;
 pub mod mcp;
 pub mod memory;
+pub mod noisegate;
 pub mod pipeline;
 pub mod private_fs;
+mod program;
+mod render;
+pub mod settings;
+pub mod spool;
 pub mod stats;
-pub mod text_file;
+pub mod text;
+mod wording;
 pub mod wrap;
 
 pub use commands::main;

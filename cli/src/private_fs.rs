@@ -3,7 +3,9 @@
 use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
 use std::io::{self, Write};
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use crate::deadline;
 
 /// Creates a folder and its missing parents with mode `0700`. Refuses a symlink in the folder's place.
 pub fn create_dir(path: &Path) -> io::Result<()> {
@@ -70,15 +72,9 @@ pub fn open_for_update(path: &Path) -> io::Result<File> {
 
 /// Takes the lock of a file until it is closed. Gives up after `patience`, since its holder may be suspended.
 pub fn lock(file: &File, patience: Duration) -> io::Result<()> {
-    let deadline = Instant::now() + patience;
-    loop {
-        match file.try_lock() {
-            // Some network file systems have no locks. Writing without one beats never writing.
-            Ok(()) | Err(TryLockError::Error(_)) => return Ok(()),
-            Err(TryLockError::WouldBlock) if Instant::now() < deadline => std::thread::sleep(Duration::from_millis(1)),
-            Err(TryLockError::WouldBlock) => return Err(io::Error::other("another process holds its lock")),
-        }
-    }
+    // Some network file systems have no locks. Writing without one beats never writing.
+    let taken = deadline::poll(patience, || (!matches!(file.try_lock(), Err(TryLockError::WouldBlock))).then_some(()));
+    taken.ok_or_else(|| io::Error::other("another process holds its lock"))
 }
 
 /// Makes a write past `ulimit -f` an error. By default it ends the process, and the output with it.

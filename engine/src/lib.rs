@@ -67,6 +67,7 @@ pub mod redact;
 mod reduce;
 mod request;
 pub mod rule;
+mod segment;
 
 pub use explain::{Explanation, explain};
 pub use frequent::{Template, templates};
@@ -75,3 +76,4 @@ pub use plan::{Brand, Frame, Gap, KeptLine, Outcome, Piece, Plan, RawLines, Reas
 pub use reduce::{Analysis, Reducer, reduce};
 pub use request::{Limits, Mode, Request, Status};
 pub use rule::Catalog;
+pub use segment::{Segment, plan_segments};

@@ -10,6 +10,17 @@ pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
+/// Compares a page of the manual with what the code says. With `SQUELCH_WRITE_DOCS=1`, it writes the page instead.
+#[track_caller]
+pub fn assert_generated(name: &str, page: &str) {
+    let path = repository().join(name);
+    if std::env::var_os("SQUELCH_WRITE_DOCS").is_some() {
+        std::fs::write(&path, page).unwrap();
+    }
+    let written = std::fs::read_to_string(path).unwrap_or_default();
+    assert!(written == page, "{name} is out of date; run this test with SQUELCH_WRITE_DOCS=1");
+}
+
 pub struct Sandbox(tempfile::TempDir);
 
 impl Default for Sandbox {

@@ -2,7 +2,8 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use crate::context::Context;
-use crate::install::doctor;
+use crate::doctor;
+use crate::hosts::Setup;
 
 /// Show the settings in force and check every installed host; exits 1 if one is broken
 #[derive(clap::Args)]
@@ -20,7 +21,8 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
-    let report = doctor::examine(context, args.profile.as_deref(), &args.hermes)?;
+    let report =
+        doctor::examine(context, &Setup { profile: args.profile, launcher: Some(args.hermes), ..Setup::default() })?;
     let mut out = std::io::stdout().lock();
     if args.json {
         writeln!(out, "{:#}", serde_json::to_value(&report)?)?;

@@ -3,10 +3,11 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Context as _;
-use squelch_engine::Status;
 
+use super::flags::Flags;
 use crate::context::Context;
-use crate::pipeline::{self, Flags};
+use crate::noisegate::metadata::print_diagnostics;
+use crate::{pipeline, text};
 
 /// Show which rules apply to an output, and why each line stays or goes
 #[derive(clap::Args)]
@@ -28,12 +29,10 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
-    let context = &args.flags.context(context);
-    let mut request = args.flags.request(context);
-    request.status = args.exit_code.map(Status::Exit);
-    let input = pipeline::open(args.file.as_deref())?;
-    let explained = pipeline::explain(context, &request, input, args.all).context("cannot read the output")?;
-    pipeline::print_diagnostics(context, &explained.warnings, None);
+    let (settings, call) = (args.flags.settings(context), args.flags.call(args.exit_code));
+    let input = text::open(args.file.as_deref())?;
+    let explained = pipeline::explain(&settings, &call, input, args.all).context("cannot read the output")?;
+    print_diagnostics(context.brand, &settings.warnings(), None);
     let mut out = BufWriter::new(io::stdout().lock());
     if args.json {
         serde_json::to_writer_pretty(&mut out, &explained)?;

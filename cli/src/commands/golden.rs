@@ -7,6 +7,7 @@ use std::process::ExitCode;
 
 use crate::context::Context;
 use crate::golden::{self, Golden, Selection, Verdict};
+use crate::settings::Settings;
 
 /// Record outputs, and check that their results stay as approved
 #[derive(clap::Args)]
@@ -33,7 +34,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
 
 fn judge(context: &Context, selection: &Selection) -> anyhow::Result<Vec<(Golden, Verdict)>> {
     let goldens = selection.open(context)?;
-    let catalog = crate::library::load_strictly(context)?;
-    let verdicts = golden::in_parallel(&goldens, |golden| Verdict::of(golden, &catalog));
+    let settings = Settings::defaults(context, crate::library::load_strictly(context)?);
+    let verdicts = golden::in_parallel(&goldens, |golden| Verdict::of(golden, &settings));
     goldens.into_iter().zip(verdicts).map(|(golden, verdict)| Ok((golden, verdict?))).collect()
 }

@@ -10,7 +10,8 @@ use squelch_engine::degeneracy::{self, DETECTOR_VERSION, RUNAWAY, Report, Stream
 use crate::colour::printable;
 use crate::context::Context;
 use crate::guard::incident::{self, Incident};
-use crate::pipeline;
+use crate::spool::CHUNK;
+use crate::text;
 
 /// Check text for a repetition loop; exits 1 if it has one
 #[derive(clap::Args)]
@@ -115,8 +116,12 @@ fn read_all(file: Option<&Path>) -> anyhow::Result<String> {
     Ok(all)
 }
 
-fn read(file: Option<&Path>, take: impl FnMut(&str) -> ControlFlow<()>) -> anyhow::Result<()> {
-    pipeline::read_text(pipeline::open(file)?, take).context("cannot read the text")
+fn read(file: Option<&Path>, mut take: impl FnMut(&str) -> ControlFlow<()>) -> anyhow::Result<()> {
+    let (mut input, mut buffer) = (text::unicode(text::open(file)?), vec![0; CHUNK]);
+    while let length @ 1.. = text::read_chunk(&mut input, &mut buffer).context("cannot read the text")?
+        && take(&String::from_utf8_lossy(&buffer[..length])).is_continue()
+    {}
+    Ok(())
 }
 
 fn list(context: &Context, limit: Option<usize>, json: bool, out: &mut impl Write) -> anyhow::Result<()> {

@@ -1,11 +1,10 @@
 use std::io::Write;
 use std::process::ExitCode;
 
+use super::host_name::{self, NamedHost};
 use crate::context::Context;
-use crate::hosts::Host;
-use crate::install::hermes::{Hermes, Options};
-use crate::install::hooks::Hooks;
-use crate::install::{Plan, hermes_home};
+use crate::hosts::Setup;
+use crate::install::Plan;
 use crate::memory::setup::BackendKind;
 
 /// Set Squelch up in an agent host, or upgrade it there
@@ -15,7 +14,8 @@ use crate::memory::setup::BackendKind;
 )]
 pub struct Args {
     /// The host to set up
-    host: Host,
+    #[arg(value_parser = host_name::parser())]
+    host: NamedHost,
     /// Also run test and build commands behind `squelch wrap` (claude-code, codex); permission rules then see that
     #[arg(long)]
     wrap: bool,
@@ -66,37 +66,23 @@ pub(super) struct HermesFlags {
 }
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
-    let Some(adapter) = args.host.adapter() else {
-        anyhow::ensure!(!args.wrap, "hermes needs no --wrap: its plugin wraps commands unless rewrite.mode is off");
-        return install_hermes(context, &args.hermes, &args.reporting);
-    };
-    let is_plain = args.hermes == HermesFlags { force: args.hermes.force, ..HermesFlags::default() };
-    anyhow::ensure!(is_plain, "the Hermes options do not apply to {}; see `squelch install --help`", adapter.name);
-    args.reporting.carry_out(&Hooks::find(context, adapter)?.install(context, args.wrap)?)
+    install(context, args.host, args.wrap, args.hermes, &args.reporting)
 }
 
-pub(super) fn install_hermes(
+pub(super) fn install(
     context: &Context,
-    flags: &HermesFlags,
+    host: NamedHost,
+    wrap: bool,
+    flags: HermesFlags,
     reporting: &Reporting,
 ) -> anyhow::Result<ExitCode> {
-    if let Some(launcher) = &flags.hermes {
-        anyhow::ensure!(which::which(launcher).is_ok(), "--hermes: there is no program {launcher:?}");
-    }
-    let hermes = Hermes(hermes_home::find(context, flags.profile.as_deref())?);
-    let options = Options {
-        launcher: flags.hermes.as_deref().unwrap_or("hermes"),
-        force: flags.force,
-        memory: flags.memory,
-        backend: flags.backend,
-        with_mcp: flags.with_mcp,
-    };
-    let (mut plan, backend) = hermes.install(context, options)?;
-    if flags.package.is_some() || flags.installer.is_some() {
+    let apply = host.has_profiles() || flags == HermesFlags { force: flags.force, ..HermesFlags::default() };
+    anyhow::ensure!(apply, "the Hermes options do not apply to {}; see `squelch install --help`", host.name());
+    let HermesFlags { profile, force, memory, backend, with_mcp, hermes: launcher, package, installer } = flags;
+    let setup = Setup { dry_run: reporting.dry_run, wrap, force, profile, launcher, memory, backend, with_mcp };
+    let mut plan = host.install(context, &setup)?;
+    if package.is_some() || installer.is_some() {
         plan.notes.push("--package and --installer have no effect: this binary is the whole plugin.".into());
-    }
-    if let Some(backend) = backend.filter(|_| !reporting.dry_run) {
-        backend.save()?;
     }
     reporting.carry_out(&plan)
 }

@@ -1,7 +1,8 @@
 use std::process::ExitCode;
 
-use super::install::{HermesFlags, Reporting, install_hermes};
+use super::install::{HermesFlags, Reporting, install};
 use crate::context::Context;
+use crate::hosts::hermes::Hermes;
 
 /// The same as `install hermes`, under Noisegate's name for it
 #[derive(clap::Args)]
@@ -14,5 +15,5 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
-    install_hermes(context, &args.hermes, &args.reporting)
+    install(context, &Hermes, false, args.hermes, &args.reporting)
 }

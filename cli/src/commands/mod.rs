@@ -5,9 +5,11 @@ mod cat;
 mod completions;
 mod doctor;
 mod explain;
+mod flags;
 mod golden;
 mod guard;
 mod hook;
+mod host_name;
 mod inspect;
 mod install;
 mod install_hermes;
@@ -24,13 +26,13 @@ mod uninstall;
 mod wrap;
 
 use std::io::{ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser};
-use squelch_engine::Brand;
 
 use crate::context::Context;
+use crate::noisegate;
 
 /// The status of every error that is not a command's own verdict; clap uses it for usage errors too.
 const ERROR: u8 = 2;
@@ -88,7 +90,7 @@ fn parse() -> Cli {
 }
 
 pub fn main() -> ExitCode {
-    let brand = invoked_brand();
+    let brand = noisegate::invoked_brand();
     let cli = parse();
     let context = Context { brand, rules_dir: cli.rules_dir, profile: cli.hermes_home, ..Context::default() };
     run(&context, cli.command).unwrap_or_else(|error| {
@@ -124,15 +126,6 @@ fn run(context: &Context, command: Command) -> anyhow::Result<ExitCode> {
         Command::Mcp(args) => mcp::run(context, args),
         Command::Completions(args) => completions::run(context, args),
         Command::Man(args) => man::run(context, args),
-    }
-}
-
-fn invoked_brand() -> Brand {
-    let program = std::env::args_os().next().unwrap_or_default();
-    if Path::new(&program).file_stem().is_some_and(|name| name == "noisegate") {
-        Brand::Noisegate
-    } else {
-        Brand::Squelch
     }
 }
 

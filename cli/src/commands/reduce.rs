@@ -2,10 +2,13 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use squelch_engine::Status;
-
+use super::flags::Flags;
+use crate::call::Format;
 use crate::context::Context;
-use crate::pipeline::{self, Detail, Flags, Format, JsonResult};
+use crate::noisegate::metadata;
+use crate::pipeline::{self, Detail};
+use crate::render::json::JsonResult;
+use crate::text;
 
 /// Compact a file or stdin to the lines needed to act
 #[derive(clap::Args)]
@@ -39,26 +42,32 @@ enum Rendering {
 }
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
-    let context = &args.flags.context(context);
-    let mut job = args.flags.job(context, "cli");
-    job.request.status = args.exit_code.map(Status::Exit);
-    job.format = if args.format == Rendering::Report { Format::Report } else { Format::Text };
+    let (settings, call) = (args.flags.settings(context), args.flags.call(args.exit_code));
+    let mut delivery = args.flags.delivery(context, "cli");
+    delivery.format = if args.format == Rendering::Report { Format::Report } else { Format::Text };
     let as_json = args.json || args.format == Rendering::Json;
     let detail = if as_json || args.flags.metadata { Detail::Reasons } else { Detail::Result };
 
-    let mut source = pipeline::open(args.file.as_deref())?;
+    let mut source = text::open(args.file.as_deref())?;
+    let mut relay =
+        |original: &mut dyn Write| pipeline::relay(&settings, &call, &delivery, &mut source, detail, original);
+    let describe = |result: &_| metadata::of(result, settings.mode, &call, &delivery);
     let mut out = io::stdout().lock();
     let result = if as_json {
         let mut json = JsonResult::new(&mut out);
-        let result = pipeline::relay(context, &job, &mut source, detail, &mut json)?;
-        json.finish(&result)?;
+        let result = relay(&mut json)?;
+        json.finish(&result, &describe(&result))?;
         result
     } else {
-        let result = pipeline::relay(context, &job, &mut source, detail, &mut out)?;
-        out.write_all(result.text.as_deref().unwrap_or_default().as_bytes())?;
+        let result = relay(&mut out)?;
+        out.write_all(result.bytes.as_deref().unwrap_or_default())?;
         result
     };
     out.flush()?;
-    pipeline::print_diagnostics(context, &result.warnings, args.flags.metadata.then_some(&result.metadata));
+    metadata::print_diagnostics(
+        context.brand,
+        &result.warnings,
+        args.flags.metadata.then(|| describe(&result)).as_ref(),
+    );
     Ok(ExitCode::SUCCESS)
 }

@@ -1,18 +1,17 @@
 use std::process::ExitCode;
 
+use super::host_name::{self, NamedHost};
 use super::install::Reporting;
 use crate::context::Context;
-use crate::hosts::Host;
-use crate::install::hermes::Hermes;
-use crate::install::hermes_home;
-use crate::install::hooks::Hooks;
+use crate::hosts::Setup;
 
 /// Take Squelch out of an agent host, and keep your evidence and memories
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  squelch uninstall hermes --dry-run")]
 pub struct Args {
     /// The host to take Squelch out of
-    host: Host,
+    #[arg(value_parser = host_name::parser())]
+    host: NamedHost,
     /// The Hermes profile [default: the one that `hermes` would use]
     #[arg(long, short, value_name = "NAME")]
     profile: Option<String>,
@@ -21,10 +20,7 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
-    let plan = match args.host.adapter() {
-        None => Hermes(hermes_home::find(context, args.profile.as_deref())?).uninstall()?,
-        Some(_) if args.profile.is_some() => anyhow::bail!("--profile is for hermes"),
-        Some(adapter) => Hooks::find(context, adapter)?.uninstall()?,
-    };
+    anyhow::ensure!(args.profile.is_none() || args.host.has_profiles(), "--profile is for hermes");
+    let plan = args.host.uninstall(context, &Setup { profile: args.profile, ..Setup::default() })?;
     args.reporting.carry_out(&plan)
 }

@@ -2,8 +2,11 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 use std::time::Duration;
 
+use squelch_engine::Mode;
+
+use super::flags::Flags;
+use crate::call::{Hint, Storage};
 use crate::context::Context;
-use crate::pipeline::{Flags, Hint, Keep};
 use crate::wrap::{self, Options};
 
 /// Run a command and compact its output
@@ -43,22 +46,25 @@ fn interval(text: &str) -> Result<Duration, &'static str> {
 }
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
-    let context = &args.flags.context(context);
-    let mut job = args.flags.job(context, "wrap");
-    if job.request.command.is_empty() {
+    let (mut settings, mut call) = (args.flags.settings(context), args.flags.call(None));
+    let mut delivery = args.flags.delivery(context, "wrap");
+    if args.raw {
+        settings.mode = Mode::Off;
+    }
+    if call.command.is_empty() {
         let words: Vec<String> = args.argv.iter().map(|word| word.to_string_lossy().into_owned()).collect();
-        job.request.command = squelch_engine::command::join(&words);
+        call.command = squelch_engine::command::join(&words);
     }
-    if let Keep::Evidence { .. } = job.keep {
-        job.keep = Keep::Evidence { owner: args.owner, hint: args.hint };
+    if let Storage::Evidence { .. } = delivery.storage {
+        delivery.storage = Storage::Evidence { owner: args.owner, hint: args.hint };
     }
-    job.tool_label = Some("terminal".into());
-    job.host_shows = args.host_shows;
+    delivery.tool_label = Some("terminal".into());
+    delivery.host_shows = args.host_shows;
     let options = Options {
         raw: args.raw,
         metadata: args.flags.metadata,
         batch: args.batch,
         capture_limit: args.max_capture_bytes.filter(|_| !args.raw),
     };
-    Ok(wrap::run(context, job, &args.argv, &options))
+    Ok(wrap::run(&settings, &call, &delivery, &args.argv, &options))
 }

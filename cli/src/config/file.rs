@@ -17,9 +17,9 @@ pub struct ConfigFile {
 }
 
 impl ConfigFile {
-    pub(super) fn load(folder: Option<PathBuf>) -> Self {
+    pub(crate) fn load(folder: Option<PathBuf>) -> Self {
         let Some(path) = folder.map(|folder| folder.join("config.toml")) else { return Self::default() };
-        let table = match crate::text_file::read(&path) {
+        let table = match crate::text::read(&path) {
             Ok(text) => parse(&text),
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(Table::new()),
             Err(error) => Err(error.to_string()),
@@ -27,11 +27,16 @@ impl ConfigFile {
         Self { path: Some(path), error: table.as_ref().err().cloned(), table: table.unwrap_or_default() }
     }
 
-    pub(super) fn get(&self, key: &str) -> Option<&Value> {
+    pub(crate) fn get(&self, key: &str) -> Option<&Value> {
         match key.split_once('.') {
             Some((table, key)) => self.table.get(table)?.get(key),
             None => self.table.get(key),
         }
+    }
+
+    /// Why the file is not used, if it exists and is not.
+    pub fn warning(&self) -> Option<String> {
+        Some(format!("skipped {}: {}", self.path.as_ref()?.display(), self.error.as_ref()?))
     }
 
     /// Keys that name no setting, which are most likely typos.
@@ -40,7 +45,7 @@ impl ConfigFile {
             Value::Table(table) => table.keys().map(|key| format!("{name}.{key}")).collect(),
             _ => vec![name.clone()],
         });
-        keys.filter(|key| key != "schema" && !super::all().any(|setting| setting.key == key)).collect()
+        keys.filter(|key| key != "schema" && !super::keys::ALL.iter().any(|setting| setting.key == key)).collect()
     }
 }
 

@@ -27,6 +27,11 @@ impl Setting {
     pub fn variable(&self) -> String {
         format!("SQUELCH_{}", self.key.replace('.', "_").to_ascii_uppercase())
     }
+
+    /// Its own variable, and then its aliases.
+    pub fn variables(&self) -> impl Iterator<Item = String> + use<> {
+        std::iter::once(self.variable()).chain(self.aliases.iter().map(|&alias| alias.into()))
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -60,7 +65,7 @@ impl Kind {
         }
     }
 
-    pub(super) fn convert(self, value: &toml::Value) -> Option<Value> {
+    pub(crate) fn convert(self, value: &toml::Value) -> Option<Value> {
         match (self, value) {
             (_, toml::Value::String(raw)) => self.parse(raw),
             (Self::Flag, toml::Value::Boolean(flag)) => Some(Value::Flag(*flag)),

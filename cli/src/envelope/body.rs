@@ -1,15 +1,26 @@
 //! One tool result, and the texts in it that may be cut.
 
 use serde_json::{Map, Value, json};
+use squelch_engine::Size;
 use squelch_engine::protect::ToolPolicy;
-use squelch_engine::{Mode, Size};
 
 use super::json;
-use crate::context::Context;
-use crate::pipeline::{Metadata, mode_name};
+use crate::noisegate::metadata::{Metadata, mode_name};
+use crate::settings::Settings;
 
 /// The key under which a linter's verdict, such as `lint`, holds its text.
 const NESTED_TEXT: &str = "output";
+
+/// How much a compacted result says about itself. The model pays for every key.
+#[derive(Clone, Copy, Default, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verbosity {
+    Brief,
+    /// Noisegate's keys.
+    #[default]
+    #[serde(other)]
+    Full,
+}
 
 pub struct Body<'a> {
     pub text: &'a str,
@@ -81,7 +92,13 @@ impl<'a> Body<'a> {
     }
 
     /// `text`, which is this body's with at most other members changed, after the edits.
-    pub fn render(&self, context: &Context, mode: Mode, mut text: String, edits: &[Edit]) -> Option<String> {
+    pub fn render(
+        &self,
+        settings: &Settings,
+        verbosity: Verbosity,
+        mut text: String,
+        edits: &[Edit],
+    ) -> Option<String> {
         let Some(first) = edits.first() else { return Some(text) };
         match self.form {
             Form::Plain => return Some(first.text.clone()),
@@ -92,18 +109,21 @@ impl<'a> Body<'a> {
         for edit in edits {
             json::replace(&mut text, &edit.name.split('.').collect::<Vec<_>>(), &json!(edit.text).to_string())?;
             let mut metadata = edit.metadata.clone();
-            // These follow from the other sizes, and the model pays for every key.
+            // These follow from the other sizes.
             metadata.retain(|key, _| !key.starts_with("output_") && !key.starts_with("saved_"));
             fields.insert(edit.name.clone(), metadata.into());
         }
-        let metadata = json!({
-            "version": env!("CARGO_PKG_VERSION"),
-            "compacted": true,
-            "mode": mode_name(mode),
-            "original_result_chars": Size::of(self.text.as_bytes()).chars,
-            "fields": fields,
-        });
-        json::add_member(&mut text, context.brand.name(), &metadata)?;
+        let full = || {
+            json!({
+                "version": env!("CARGO_PKG_VERSION"),
+                "compacted": true,
+                "mode": mode_name(settings.mode),
+                "original_result_chars": Size::of(self.text.as_bytes()).chars,
+                "fields": fields,
+            })
+        };
+        let metadata = if verbosity == Verbosity::Brief { json!({"compacted": true}) } else { full() };
+        json::add_member(&mut text, settings.context.brand.name(), &metadata)?;
         Some(text)
     }
 }

@@ -1,12 +1,14 @@
 //! Drafts the cuts in a payload's fields, and commits them only if the whole comes out smaller.
 
 use squelch_engine::protect::ToolPolicy;
-use squelch_engine::{Outcome, Piece, Reason, Request, Role, Size, Status};
+use squelch_engine::{Piece, Reason, Role, Size, Status};
 
 use super::body::{Body, Edit, Field};
-use super::{Recovered, Subject};
-use crate::context::Context;
-use crate::pipeline::{self, Draft, Job, Keep, Metadata};
+use crate::call::{Delivery, Part, Storage, ToolCall};
+use crate::compaction::Compaction;
+use crate::noisegate::metadata::{self, Metadata};
+use crate::pipeline::{self, Draft};
+use crate::settings::Settings;
 
 /// Only the tools that watch background processes have this field.
 const PREVIEW: &str = "output_preview";
@@ -36,17 +38,36 @@ impl Origin {
     }
 }
 
+/// What a host knows about a field beyond its text.
+pub struct Recovered {
+    pub field: &'static str,
+    /// The text to compact in place of the field's.
+    pub text: Option<String>,
+    /// A marker line about what is lost for good.
+    pub loss: Option<String>,
+    /// The boundaries that were recorded in the text.
+    pub parts: Vec<Part>,
+}
+
+/// The longest text that was cut, and its call.
+pub struct Subject {
+    pub call: ToolCall,
+    pub text: String,
+}
+
 pub struct Cut {
     /// Which of the caller's bodies holds the field.
     body: usize,
     name: String,
-    subject: Subject,
-    pub draft: Draft,
+    text: String,
+    draft: Draft,
 }
 
 pub struct Cutter<'a> {
-    pub context: &'a Context,
-    pub job: &'a Job,
+    pub settings: &'a Settings,
+    pub delivery: &'a Delivery,
+    /// What the host knows of the call beside its payload.
+    pub call: &'a ToolCall,
     pub origin: &'a Origin,
     pub recovered: Option<Recovered>,
 }
@@ -56,46 +77,48 @@ impl Cutter<'_> {
     pub fn draft(&self, bodies: &[&Body]) -> Vec<Cut> {
         // Diagnostics quote source code and private paths.
         let is_diagnostics = matches!(self.origin.policy, ToolPolicy::Diagnostics { .. });
-        let cuts = self.draft_with(bodies, if is_diagnostics { &Keep::Nothing } else { &self.job.keep });
+        let cuts = self.draft_with(bodies, if is_diagnostics { &Storage::Nothing } else { &self.delivery.storage });
         // Raw artifacts are all or nothing, so that a later failure leaves none whose id was never given out.
-        if matches!(self.job.keep, Keep::Artifact) && cuts.iter().filter(|cut| cut.draft.text.is_some()).count() > 1 {
-            return self.draft_with(bodies, &Keep::Nothing);
+        if matches!(self.delivery.storage, Storage::Artifact)
+            && cuts.iter().filter(|cut| cut.draft.result.bytes.is_some()).count() > 1
+        {
+            return self.draft_with(bodies, &Storage::Nothing);
         }
         cuts
     }
 
-    fn draft_with(&self, bodies: &[&Body], keep: &Keep) -> Vec<Cut> {
+    fn draft_with(&self, bodies: &[&Body], storage: &Storage) -> Vec<Cut> {
         let fields = bodies
             .iter()
             .enumerate()
             .flat_map(|(index, body)| body.fields(&self.origin.policy).into_iter().map(move |field| (index, field)));
-        fields.map(|(body, field)| self.draft_field(body, &field, keep)).collect()
+        fields.map(|(body, field)| self.draft_field(body, &field, storage)).collect()
     }
 
-    fn draft_field(&self, body: usize, field: &Field, keep: &Keep) -> Cut {
+    fn draft_field(&self, body: usize, field: &Field, storage: &Storage) -> Cut {
         let name = field.path.join(".");
         let recovered = self.recovered.as_ref().filter(|recovered| recovered.field == name);
         let text = recovered.and_then(|recovered| recovered.text.as_deref()).unwrap_or(field.text);
-        let loss = recovered.and_then(|recovered| recovered.loss.clone());
-        let mut job = Job { keep: keep.clone(), loss, tool_label: Some(self.origin.tool.clone()), ..self.job.clone() };
-        job.request.status = self.origin.status.clone();
-        // The engine would protect all of an editor's result; the caller has picked the fields that it may cut.
-        job.request.tool = matches!(self.origin.policy, ToolPolicy::Compact { .. }).then(|| self.origin.tool.clone());
-        let mut draft_for = |command: &str| {
-            job.request.command = command.into();
-            (job.request.clone(), pipeline::draft(self.context, &job, text.as_bytes()))
+        let tool = Some(self.origin.tool.clone());
+        let delivery = Delivery { storage: storage.clone(), tool_label: tool.clone(), ..self.delivery.clone() };
+        let call = ToolCall {
+            // The engine would protect all of an editor's result; the caller has picked the fields that it may cut.
+            tool: tool.filter(|_| matches!(self.origin.policy, ToolPolicy::Compact { .. })),
+            status: self.origin.status.clone(),
+            parts: recovered.map(|recovered| recovered.parts.clone()).unwrap_or_default(),
+            loss: recovered.and_then(|recovered| recovered.loss.clone()),
+            ..self.call.clone()
+        };
+        let draft_for = |command: &str| {
+            let call = ToolCall { command: command.into(), ..call.clone() };
+            pipeline::draft(self.settings, &call, &delivery, text.as_bytes())
         };
         let mut commands = self.origin.commands.iter();
-        let mut chosen = draft_for(commands.next().map_or("", String::as_str));
+        let first = draft_for(commands.next().map_or("", String::as_str));
         // If any alias names a command whose output is exact, that one counts.
-        if let Some(exact) = commands.map(|command| draft_for(command)).find(|(_, draft)| is_exact(draft)) {
-            chosen = exact;
-        }
-        let (request, mut draft): (Request, Draft) = chosen;
-        if self.origin.is_unknown_process() && !has_diagnostics(&draft) {
-            draft.text = None;
-        }
-        Cut { body, name, subject: Subject { request, text: text.into() }, draft }
+        let is_exact = |draft: &Draft| matches!(draft.result.reason(), Some(Reason::Exact(_)));
+        let draft = commands.map(|command| draft_for(command)).find(is_exact).unwrap_or(first);
+        Cut { body, name, text: text.into(), draft }
     }
 
     /// `render` builds the whole payload from the edits of each body. Nothing is stored unless that beats `original`.
@@ -105,26 +128,28 @@ impl Cutter<'_> {
         original: &str,
         render: impl Fn(&[Vec<Edit>; 2]) -> Option<String>,
     ) -> Option<Committed> {
-        cuts.retain(|cut| cut.draft.text.is_some());
-        let size = |text: &str| Size::of(text.as_bytes()).chars;
-        let render_smaller = |edits: &_| render(edits).filter(|text| size(text) < size(original));
-        let mut edits = [Vec::new(), Vec::new()];
-        for cut in &cuts {
-            edits[cut.body].push(edit(&cut.name, cut.draft.text.clone()?, cut.draft.metadata()));
-        }
-        cuts.first().and_then(|_| render_smaller(&edits))?;
-        let mut edits = [Vec::new(), Vec::new()];
-        let (mut subjects, mut warnings) = (Vec::new(), Vec::new());
-        for Cut { body, name, subject, draft } in cuts {
-            let done = draft.commit();
-            warnings.extend(done.warnings.into_iter().filter(|new| !warnings.contains(new)).collect::<Vec<_>>());
-            if let Some(text) = done.text {
-                edits[body].push(edit(&name, text, done.metadata));
-                subjects.push(subject);
+        cuts.retain(|cut| !self.origin.is_unknown_process() || has_diagnostics(&cut.draft.result));
+        let split = |Cut { body, name, text, draft }| {
+            ((body, name, Subject { call: draft.call.clone(), text }, draft.delivery.clone()), draft)
+        };
+        let (fields, drafts): (Vec<_>, Vec<Draft>) = cuts.into_iter().map(split).unzip();
+        // What a filter hid is added, and so may make a payload longer.
+        let may_grow = drafts.iter().flat_map(|draft| &draft.call.parts).any(|part| part.piped.is_some());
+        let (text, edits, longest, warnings) = pipeline::deliver(drafts, |results| {
+            let (mut edits, mut warnings, mut changed) = ([Vec::new(), Vec::new()], Vec::new(), Vec::new());
+            for (index, ((body, name, subject, delivery), result)) in fields.iter().zip(results).enumerate() {
+                let Some(text) = result.text() else { continue };
+                let metadata = metadata::of(result, self.settings.mode, &subject.call, delivery);
+                edits[*body].push(edit(name, text.into_owned(), metadata));
+                warnings
+                    .extend(result.warnings.iter().filter(|new| !warnings.contains(*new)).cloned().collect::<Vec<_>>());
+                changed.push((subject.text.len(), index));
             }
-        }
-        let subject = subjects.into_iter().max_by_key(|subject| subject.text.len())?;
-        Some(Committed { text: render_smaller(&edits)?, subject, edits, warnings })
+            let size = |text: &str| Size::of(text.as_bytes()).chars;
+            let text = render(&edits).filter(|text| may_grow || size(text) < size(original))?;
+            Some((text, edits, changed.into_iter().max()?.1, warnings))
+        })?;
+        Some(Committed { text, subject: fields.into_iter().nth(longest)?.2, edits, warnings })
     }
 }
 
@@ -136,15 +161,15 @@ pub struct Committed {
 }
 
 impl Cut {
-    /// Whether the text is a whole result rather than a member of one.
-    pub fn is_whole(&self) -> bool {
-        self.name.is_empty()
+    /// The metadata of a text that is a whole result rather than a member of one, if it stays as it is.
+    pub fn unchanged_whole(&self, settings: &Settings) -> Option<Metadata> {
+        let Draft { result, call, delivery, .. } = &self.draft;
+        (self.name.is_empty() && result.bytes.is_none()).then(|| metadata::of(result, settings.mode, call, delivery))
     }
 
     /// The `limit:NAME` that left the text as it is. A command's limits come as exactness, so the code is what tells.
     pub fn limit(&self) -> Option<String> {
-        let Outcome::Unchanged(reason) = &self.draft.plan.outcome else { return None };
-        Some(reason.code()).filter(|code| code.starts_with("limit:"))
+        self.draft.result.reason().map(Reason::code).filter(|code| code.starts_with("limit:"))
     }
 }
 
@@ -155,11 +180,7 @@ fn edit(name: &str, text: String, mut metadata: Metadata) -> Edit {
     Edit { name: name.into(), text, metadata }
 }
 
-fn is_exact(draft: &Draft) -> bool {
-    matches!(draft.plan.outcome, Outcome::Unchanged(Reason::Exact(_)))
-}
-
-fn has_diagnostics(draft: &Draft) -> bool {
+fn has_diagnostics(result: &Compaction) -> bool {
     let is_diagnostic = |piece: &Piece| matches!(piece, Piece::Line(line) if matches!(line.role, Role::Error | Role::Warning | Role::Verdict));
-    draft.plan.pieces().iter().any(is_diagnostic)
+    result.plan().pieces().iter().any(is_diagnostic)
 }

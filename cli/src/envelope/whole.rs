@@ -1,17 +1,18 @@
 //! A whole envelope: one JSON object that holds a result along with its tool's name and arguments.
 
 use serde_json::{Map, Value, json};
-use squelch_engine::{Limits, Mode, Size};
+use squelch_engine::{Mode, Size};
 
-use super::body::{Body, Edit};
+use super::body::{Body, Edit, Verbosity};
 use super::cut::{Committed, Cut, Cutter, Origin};
-use super::{TERMINAL, hints, identify, json};
-use crate::context::Context;
-use crate::pipeline::{Job, Metadata, file_warning, mode_name};
+use super::identity::{TERMINAL, identify};
+use super::{hints, json};
+use crate::call::{Delivery, ToolCall};
+use crate::noisegate::OPTION_NAMES;
+use crate::noisegate::metadata::{Metadata, mode_name};
+use crate::settings::Settings;
 
 const RESULT: &str = "result";
-/// The members in which an envelope may set its own limits; the later one wins.
-const OPTION_KEYS: [&str; 2] = ["noisegate", "squelch"];
 const SIZE_KINDS: [&str; 4] = ["original", "output", "omitted", "saved"];
 
 pub struct Reduced {
@@ -25,8 +26,8 @@ pub struct Reduced {
 
 impl Reduced {
     /// The input stays, unmeasured, because of a limit or a fault.
-    pub fn failed(job: &Job, reason: &str) -> Self {
-        Self { text: None, metadata: outcome(job, false, reason.into()), warnings: Vec::new() }
+    pub fn failed(delivery: &Delivery, reason: &str) -> Self {
+        Self { text: None, metadata: outcome(delivery, false, reason.into()), warnings: Vec::new() }
     }
 }
 
@@ -40,23 +41,23 @@ struct FieldNotes {
 }
 
 /// The keys that every outcome has.
-fn outcome(job: &Job, is_compacted: bool, reason: Value) -> Metadata {
+fn outcome(delivery: &Delivery, is_compacted: bool, reason: Value) -> Metadata {
     let keys = [
         ("compacted", is_compacted.into()),
         ("reason", reason),
-        ("source", job.source.as_str().into()),
+        ("source", delivery.source.as_str().into()),
         ("version", env!("CARGO_PKG_VERSION").into()),
     ];
     keys.into_iter().map(|(key, value)| (key.into(), value)).collect()
 }
 
 /// Never fails: whatever is not a clear envelope of a compactable tool stays as it is.
-pub fn reduce(context: &Context, job: &Job, input: &[u8]) -> Reduced {
+pub fn reduce(settings: &Settings, delivery: &Delivery, input: &[u8]) -> Reduced {
     let mut notes = FieldNotes::default();
     // Some Windows editors and shells start a file with a byte order mark.
     let text = std::str::from_utf8(input).ok().map(|text| text.strip_prefix('\u{feff}').unwrap_or(text));
     let parsed = text.and_then(|text| Some(Body::of_object(text, json::parse_strictly(text)?)));
-    let committed = parsed.as_ref().and_then(|envelope| compact(context, job, envelope, &mut notes));
+    let committed = parsed.as_ref().and_then(|envelope| compact(settings, delivery, envelope, &mut notes));
     let (text, warnings) = committed.map(|committed| (committed.text, committed.warnings)).unzip();
 
     let mut metadata = Map::new();
@@ -68,7 +69,7 @@ pub fn reduce(context: &Context, job: &Job, input: &[u8]) -> Reduced {
     let reason = match (&parsed, &text) {
         (None, _) => "invalid_json".into(),
         (_, Some(_)) => "changed".into(),
-        _ if job.request.mode == Mode::Off => "disabled".into(),
+        _ if settings.mode == Mode::Off => "disabled".into(),
         _ => notes.limit.map(Value::from).or(field_reason).unwrap_or("unchanged".into()),
     };
     let before = Size::of(input);
@@ -79,40 +80,43 @@ pub fn reduce(context: &Context, job: &Job, input: &[u8]) -> Reduced {
             metadata.insert(format!("{kind}_{unit}"), size.into());
         }
     }
-    let mode = if parsed.is_some() { mode_name(job.request.mode) } else { "unknown" };
+    let mode = if parsed.is_some() { mode_name(settings.mode) } else { "unknown" };
     metadata.entry("mode").or_insert(mode.into());
-    metadata.extend(outcome(job, text.is_some(), reason));
+    metadata.extend(outcome(delivery, text.is_some(), reason));
     metadata.sort_keys();
-    Reduced { text, metadata, warnings: warnings.unwrap_or_else(|| file_warning(context).into_iter().collect()) }
+    Reduced {
+        text,
+        metadata,
+        warnings: warnings.unwrap_or_else(|| settings.context.config_file().warning().into_iter().collect()),
+    }
 }
 
-fn compact(context: &Context, job: &Job, envelope: &Body, notes: &mut FieldNotes) -> Option<Committed> {
+fn compact(settings: &Settings, delivery: &Delivery, envelope: &Body, notes: &mut FieldNotes) -> Option<Committed> {
     let top = &envelope.object;
     let result = match &top[RESULT] {
         Value::String(text) => Body::new(text),
         Value::Object(_) => Body::of_object(&envelope.text[json::span(envelope.text, &[RESULT])?], top[RESULT].clone()),
         _ => Body::new("null"),
     };
-    let origin = origin(context, top, &result.object)?;
-    let mut job = job.clone();
-    OPTION_KEYS.iter().for_each(|&key| set_limits(&mut job.request.limits, &top[key], ""));
-    let cutter = Cutter { context, job: &job, origin: &origin, recovered: None };
+    let origin = origin(settings, top, &result.object)?;
+    let settings = &mut settings.clone();
+    OPTION_NAMES.iter().for_each(|&name| set_limits(settings, &top[name], ""));
+    let cutter = Cutter { settings, delivery, call: &ToolCall::default(), origin: &origin, recovered: None };
     // Some tools have a text field named `result`, which must not be cut twice.
     let mut others = top.clone();
     others.as_object_mut()?.shift_remove(RESULT);
     let beside = Body::of_object(envelope.text, others);
     let cuts = cutter.draft(&[&result, &beside]);
     notes.limit = cuts.iter().find_map(Cut::limit);
-    notes.plain = cuts.iter().find(|cut| cut.is_whole() && cut.draft.text.is_none()).map(|cut| cut.draft.metadata());
+    notes.plain = cuts.iter().find_map(|cut| cut.unchanged_whole(settings));
 
-    let mode = job.request.mode;
     let committed = cutter.commit(cuts, envelope.text, |[inner, outer]: &[Vec<Edit>; 2]| {
         let mut text = envelope.text.to_string();
         if !inner.is_empty() {
-            let new = result.render(context, mode, result.text.into(), inner)?;
+            let new = result.render(settings, Verbosity::Full, result.text.into(), inner)?;
             json::replace(&mut text, &[RESULT], &if top[RESULT].is_string() { json!(new).to_string() } else { new })?;
         }
-        beside.render(context, mode, text, outer)
+        beside.render(settings, Verbosity::Full, text, outer)
     })?;
     let [inner, _] = &committed.edits;
     if let Some(edit) = inner.iter().find(|edit| edit.name.is_empty()) {
@@ -121,7 +125,7 @@ fn compact(context: &Context, job: &Job, envelope: &Body, notes: &mut FieldNotes
     Some(committed)
 }
 
-fn origin(context: &Context, top: &Value, result: &Value) -> Option<Origin> {
+fn origin(settings: &Settings, top: &Value, result: &Value) -> Option<Origin> {
     let tool = match (hints::tool(top).ok()?, hints::tool(result).ok()?) {
         (Some(tool), _) | (None, Some(tool)) => tool,
         // A bare `name` may be a tool's, so the rest of the payload proves nothing.
@@ -130,7 +134,7 @@ fn origin(context: &Context, top: &Value, result: &Value) -> Option<Origin> {
     };
     // Two maps that differ are no obstacle to a direct call, whose commands are all weighed below.
     let given = hints::only_arguments(top).unwrap_or_default();
-    let (real_tool, policy, arguments) = identify(context, tool, &given)?;
+    let (real_tool, policy, arguments) = identify(settings, tool, &given)?;
     let commands = hints::commands_within(&[&json!({"args": arguments}), top, result]);
     let is_wrapped = real_tool != tool.trim();
     let names_other_tool = hints::tool(result).ok()?.is_some_and(|named| named != real_tool && named != tool);
@@ -141,10 +145,10 @@ fn origin(context: &Context, top: &Value, result: &Value) -> Option<Origin> {
 }
 
 /// Only sizes can be set: a payload must not be able to switch storage on or choose its folder.
-pub fn set_limits(limits: &mut Limits, options: &Value, prefix: &str) {
+pub fn set_limits(settings: &mut Settings, options: &Value, prefix: &str) {
     let size = |key: &str| options[format!("{prefix}{key}")].as_u64().and_then(|number| usize::try_from(number).ok());
-    limits.max_chars = size("max_chars").unwrap_or(limits.max_chars);
-    limits.max_lines = size("max_lines").unwrap_or(limits.max_lines);
+    settings.set_budget(size("max_chars"), size("max_lines"));
+    let limits = &mut settings.limits;
     limits.head_lines = size("head_lines").or(limits.head_lines);
     limits.tail_lines = size("tail_lines").or(limits.tail_lines);
     limits.context_lines = size("important_context_lines").or(limits.context_lines);

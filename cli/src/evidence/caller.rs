@@ -5,11 +5,11 @@ use std::path::Path;
 use serde_json::{Value, json};
 use squelch_engine::command::join;
 
-use super::store::noisegate_folder;
 use super::tools::{INSPECT, SEARCH};
 use super::{IdKind, Store};
-use crate::config::DATA_DIR;
+use crate::config::keys::DATA_DIR;
 use crate::context::Context;
+use crate::noisegate;
 
 pub enum Caller {
     Shell {
@@ -41,7 +41,7 @@ impl Caller {
         let mut program =
             vec![this.filter(|this| !(shares_path && is_on_path(this))).map_or(name.into(), |this| text(&this))];
         let mut folder = Vec::new();
-        let is_named = store.is_chosen && noisegate_folder(context).is_none();
+        let is_named = store.is_chosen && noisegate::artifact_folder(context).is_none();
         let profile = context.profile.as_ref().filter(|_| !is_named);
         if let Some(home) = profile.and_then(|home| std::path::absolute(home).ok()) {
             program.extend(["--hermes-home".into(), text(&home)]);

@@ -4,10 +4,10 @@ use std::io::{self, Write};
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-use squelch_engine::{Plan, Size, Status};
+use squelch_engine::{Size, Status};
 
 use super::{Health, Id, IdKind};
-use crate::pipeline::Spool;
+use crate::spool::Spool;
 
 /// The newest version of the header that this release reads.
 const VERSION: u32 = 1;
@@ -77,9 +77,9 @@ pub struct Origin {
 }
 
 impl Origin {
-    pub fn new(redacted_command: &str, plan: &Plan, status: Option<&Status>) -> Self {
+    pub fn new(redacted_command: &str, class: &str, status: Option<&Status>) -> Self {
         let command = redacted_command.chars().take(COMMAND_CHARS).collect();
-        Self { command, class: plan.class.clone(), exit_code: status.and_then(Status::code) }
+        Self { command, class: class.into(), exit_code: status.and_then(Status::code) }
     }
 
     /// The command and its status, on one line.

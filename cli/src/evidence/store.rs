@@ -7,12 +7,12 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::bail;
 use serde::Serialize;
-use squelch_engine::Brand;
 
 use super::record::{Header, sha256};
-use super::{ARTIFACT_DIR, Content, Health, Id, IdKind, MAX_RECORD_MB, MAX_STORE_MB, Origin, RETENTION_DAYS, Record};
-use crate::config::DATA_DIR;
+use super::{Content, Health, Id, IdKind, Origin, Record};
+use crate::config::keys::{ARTIFACT_DIR, MAX_RECORD_MB, MAX_STORE_MB, RETENTION_DAYS};
 use crate::context::Context;
+use crate::noisegate;
 use crate::private_fs;
 
 const MEGABYTE: u64 = 1_000_000;
@@ -54,14 +54,17 @@ impl Store {
     /// The store for one kind of record. A profile's evidence stays in the profile, whatever folder is set.
     pub fn of(context: &Context, kind: IdKind) -> io::Result<Self> {
         let chosen = context.path(&ARTIFACT_DIR).filter(|_| kind == IdKind::Artifact || context.profile.is_none());
-        let is_noisegate = kind == IdKind::Artifact && context.brand == Brand::Noisegate;
-        Self::at(context, chosen.or_else(|| noisegate_folder(context).filter(|_| is_noisegate)))
+        Self::at(
+            context,
+            chosen.or_else(|| noisegate::own_artifact_folder(context).filter(|_| kind == IdKind::Artifact)),
+        )
     }
 
     /// The store to read a record from. An artifact is found in either default folder, whichever name wrote it.
     pub fn holding(context: &Context, id: &Id) -> io::Result<Self> {
         let usual = Self::of(context, id.kind())?;
-        let defaults = noisegate_folder(context).filter(|_| id.kind() == IdKind::Artifact && !usual.path(id).exists());
+        let defaults =
+            noisegate::artifact_folder(context).filter(|_| id.kind() == IdKind::Artifact && !usual.path(id).exists());
         let mut others = defaults.into_iter().flat_map(|folder| [Some(folder), None]);
         let holding = others.find_map(|folder| Self::at(context, folder).ok().filter(|store| store.path(id).exists()));
         Ok(holding.unwrap_or(usual))
@@ -235,13 +238,6 @@ impl Store {
         private_fs::lock(&file, PATIENCE)?;
         Ok(file)
     }
-}
-
-/// Where Noisegate keeps its artifacts by default. `None` if a profile or a setting says where the store is.
-pub(super) fn noisegate_folder(context: &Context) -> Option<PathBuf> {
-    let is_placed =
-        context.profile.is_some() || [&ARTIFACT_DIR, &DATA_DIR].iter().any(|place| context.path(place).is_some());
-    Some(context.home_dir().filter(|_| !is_placed)?.join(".local/share/noisegate/artifacts"))
 }
 
 #[cfg(unix)]

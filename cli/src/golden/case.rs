@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use squelch_engine::{Request, Status};
 
+use crate::call::ToolCall;
+
 /// The newest `format` of `case.json` that this release reads. A file without the key has format 1.
 pub const FORMAT: u64 = 1;
 
@@ -59,7 +61,11 @@ impl Case {
         serde_json::to_string_pretty(self).expect("holds only strings, numbers and lists") + "\n"
     }
 
-    /// Under the default limits whatever the user has set, so that a golden gives one result everywhere.
+    pub fn call(&self) -> ToolCall {
+        let Request { command, tool, status, .. } = self.request();
+        ToolCall { command, tool, status, ..ToolCall::default() }
+    }
+
     pub fn request(&self) -> Request {
         let status = self.exit_code.map(Status::Exit);
         Request { command: self.command.clone(), tool: self.host_tool.clone(), status, ..Request::default() }

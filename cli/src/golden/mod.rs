@@ -10,7 +10,7 @@ use std::num::NonZero;
 pub use case::{Case, FORMAT, Kind};
 pub use record::{MAX_SAMPLE_BYTES, read_sample, record};
 pub use store::{Golden, Selection, default_folder, holds_goldens};
-pub use verdict::{Breach, Change, Verdict, without_colour};
+pub use verdict::{Breach, Change, Verdict};
 
 /// `work` on each item, in order, spread over the machine's cores.
 pub fn in_parallel<'i, I: Sync, O: Send>(items: &'i [I], work: impl Fn(&'i I) -> O + Sync) -> Vec<O> {

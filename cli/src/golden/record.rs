@@ -28,17 +28,9 @@ pub fn read_sample(path: Option<&Path>) -> anyhow::Result<String> {
     let mut bytes = Vec::new();
     reader.take(MAX_SAMPLE_BYTES + 1).read_to_end(&mut bytes).with_context(|| format!("cannot read {name}"))?;
     anyhow::ensure!(bytes.len() as u64 <= MAX_SAMPLE_BYTES, "{name} is larger than {MAX_SAMPLE_BYTES} bytes");
-    let text = String::from_utf8_lossy(&without_bom(bytes)).into_owned();
+    let text = std::io::read_to_string(crate::text::unicode(&bytes[..]))?;
     anyhow::ensure!(!text.trim().is_empty(), "{name} is empty; if the tool prints to stderr, add `2>&1`");
     Ok(text)
-}
-
-/// Decodes what a byte order mark announces, such as the UTF-16 of a PowerShell redirect.
-pub(super) fn without_bom(bytes: Vec<u8>) -> Vec<u8> {
-    match encoding_rs::Encoding::for_bom(&bytes) {
-        Some((encoding, _)) => encoding.decode(&bytes).0.into_owned().into_bytes(),
-        None => bytes,
-    }
 }
 
 /// Writes a case, with its secrets masked, to `parent/name`. It has no approved result yet.

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::io::ErrorKind;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context as _;
@@ -86,7 +87,7 @@ impl Selection {
 impl Golden {
     fn open(folder: PathBuf) -> anyhow::Result<Self> {
         let path = folder.join(CASE);
-        let case = crate::text_file::read(&path).map_err(Into::into).and_then(|text| Case::parse(&text));
+        let case = crate::text::read(&path).map_err(Into::into).and_then(|text| Case::parse(&text));
         Ok(Self {
             name: name_of(&folder),
             case: case.with_context(|| format!("cannot read {}", path.display()))?,
@@ -96,14 +97,16 @@ impl Golden {
 
     pub fn output(&self) -> anyhow::Result<Vec<u8>> {
         let path = self.folder.join(OUTPUT);
-        let bytes = fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
-        Ok(super::record::without_bom(bytes))
+        let mut bytes = Vec::new();
+        let read = fs::File::open(&path).and_then(|file| crate::text::decoded(file).read_to_end(&mut bytes));
+        read.with_context(|| format!("cannot read {}", path.display()))?;
+        Ok(bytes)
     }
 
     /// `None` if no result has been approved.
     pub fn approved(&self) -> anyhow::Result<Option<String>> {
         let path = self.folder.join(RESULT);
-        match crate::text_file::read(&path) {
+        match crate::text::read(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
             read => read.map(Some).with_context(|| format!("cannot read {}", path.display())),
         }

@@ -1,19 +1,14 @@
 //! Judges today's result of a golden. What the case demands is kept apart from what was last approved.
 
-use std::borrow::Cow;
 use std::fmt;
-use std::sync::LazyLock;
 
-use regex::Regex;
 use serde::Serialize;
-use squelch_engine::{Catalog, Outcome, Size};
+use squelch_engine::{Reason, Size, ansi};
 
 use super::{Golden, Kind};
-
-/// Control sequences, operating system commands, and changes of character set.
-static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|[()][A-Z0-9])").expect("a valid pattern")
-});
+use crate::call::{Delivery, Hint, Storage};
+use crate::pipeline::{self, Detail};
+use crate::settings::Settings;
 
 pub struct Verdict {
     pub result: String,
@@ -58,22 +53,27 @@ pub enum Change {
 }
 
 impl Verdict {
-    pub fn of(golden: &Golden, catalog: &Catalog) -> anyhow::Result<Self> {
+    /// Facts and budget are judged on what a model would get, hint and all. What is approved has no hint.
+    pub fn of(golden: &Golden, settings: &Settings) -> anyhow::Result<Self> {
         let (case, output) = (&golden.case, golden.output()?);
-        let request = case.request();
-        let plan = squelch_engine::reduce(catalog, &request, &output);
-        let unchanged = if let Outcome::Unchanged(reason) = &plan.outcome { Some(reason.code()) } else { None };
+        let storage = Storage::Evidence { owner: None, hint: Hint::DeferredTool };
+        let delivery = Delivery { storage, ..Delivery::default() };
+        let draft = pipeline::draft_in_detail(settings, &case.call(), &delivery, &output[..], Detail::Reasons);
+        let (plan, unchanged) = (draft.result.plan(), draft.result.reason().map(Reason::code));
         let output = String::from_utf8_lossy(&output);
-        let result = plan.text().unwrap_or_else(|| output.to_string());
+        let delivered = draft.result.text().unwrap_or_else(|| output.clone());
+        let result = draft.without_hint().map_or_else(|| output.clone(), String::from_utf8_lossy).into_owned();
 
-        let mut breaches = missing(&case.must_keep, &result, &output);
+        let mut breaches = missing(&case.must_keep, &delivered, &output);
         let mut changes = Vec::new();
         match case.kind {
             Kind::Exact if unchanged.is_none() => breaches.push(Breach::NotExact),
             Kind::Exact => {}
             Kind::Noisy => {
-                if !request.limits.fits(result.as_bytes()) {
-                    let Size { chars, lines } = Size::of(result.as_bytes());
+                let size @ Size { chars, lines } = Size::of(delivered.as_bytes());
+                let is_protected = matches!(draft.result.reason(), Some(Reason::Exact(_)));
+                let is_readable = !is_protected && Some(chars as usize) <= settings.options.reading_chars;
+                if !settings.limits.admits(size) && !is_readable {
                     breaches.push(Breach::OverBudget { chars, lines, reason: unchanged });
                 }
                 // A checkout may have changed the approved file's line ends.
@@ -89,7 +89,7 @@ impl Verdict {
         if !is_new && case.approved_rules() != Some(&plan.rules) {
             changes.push(Change::Rules { approved: case.rules.clone().unwrap_or_default() });
         }
-        Ok(Self { result, rules: plan.rules, breaches, changes })
+        Ok(Self { result, rules: plan.rules.clone(), breaches, changes })
     }
 
     pub fn passes(&self) -> bool {
@@ -111,13 +111,9 @@ impl fmt::Display for Breach {
     }
 }
 
-pub fn without_colour(text: &str) -> Cow<'_, str> {
-    ESCAPES.replace_all(text, "")
-}
-
 /// Colour and spacing are not facts.
 pub(super) fn plain(text: &str) -> String {
-    without_colour(text).split_whitespace().collect::<Vec<_>>().join(" ")
+    ansi::strip_str(text).split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 fn missing(facts: &[String], result: &str, output: &str) -> Vec<Breach> {

@@ -11,20 +11,10 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 use squelch_engine::degeneracy::{Verdict, check_answer, check_arguments};
 
-use crate::config::{Kind, Setting};
+use crate::config::keys::{ALLOW_TOOLS, ASK_NEAR, GUARD_HOME};
 use crate::context::Context;
 use incident::{Action, Hook, Incident};
 use streams::Streams;
-
-pub const ALLOW_TOOLS: Setting =
-    Setting::new("guard.allow_tools", Kind::List, "", "Tools whose arguments the loop guard never checks")
-        .also(&["DEGENERACY_GUARD_ALLOW_TOOLS"]);
-pub const ASK_NEAR: Setting =
-    Setting::new("guard.ask_near", Kind::Flag, "false", "Also ask about tool calls whose verdict is `near`");
-pub const HOME: Setting =
-    Setting::new("guard.home", Kind::Text, "", "The folder for the loop guard's records, in place of the data folder")
-        .also(&["DEGENERACY_GUARD_HOME"]);
-pub const SETTINGS: &[&Setting] = &[&ALLOW_TOOLS, &ASK_NEAR, &HOME];
 
 /// The guard's state across the events of one host process.
 #[derive(Default)]
@@ -95,7 +85,7 @@ fn check_call(context: &Context, session: &str, tool: &str, arguments: &Value) -
 
 /// Holds the incident records and the session counter. It may not exist yet.
 fn home(context: &Context) -> Option<PathBuf> {
-    context.path(&HOME).or_else(|| context.data_dir())
+    context.path(&GUARD_HOME).or_else(|| context.data_dir())
 }
 
 fn redact(context: &Context, text: &str) -> String {

@@ -1,48 +1,19 @@
-//! One adapter for each agent host.
+//! The agent hosts. Each is one folder behind the [`Host`] trait, and one line in [`ALL`].
 
-mod adapter;
 mod claude_code;
-mod claude_code_permissions;
 mod codex;
-mod codex_permissions;
-mod codex_transcript;
 mod event;
 mod gemini;
 pub mod hermes;
+mod hook;
+mod host;
+mod host_files;
+mod wrapping;
 
-pub use adapter::{Adapter, Hook};
+pub use host::{Host, Setup};
 
-use crate::config::{Kind, Setting};
+pub const ALL: &[&dyn Host] = &[&hermes::Hermes, &claude_code::ClaudeCode, &codex::Codex, &gemini::Gemini];
 
-const TIMEOUT: Setting = Setting::new(
-    "hosts.timeout_ms",
-    Kind::Number,
-    "10000",
-    "How long a hook of Claude Code, Codex or Gemini CLI may take before the original output stands",
-);
-
-const EVIDENCE: Setting = Setting::new(
-    "hosts.evidence",
-    Kind::Flag,
-    "true",
-    "Keep the redacted full text of what the hooks of Claude Code, Codex and Gemini CLI cut",
-);
-
-pub const SETTINGS: &[&Setting] = &[&TIMEOUT, &EVIDENCE];
-
-/// The hosts that run a command for each hook. Hermes loads a plugin instead.
-pub const ADAPTERS: [&Adapter; 3] = [&claude_code::ADAPTER, &codex::ADAPTER, &gemini::ADAPTER];
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum Host {
-    Hermes,
-    ClaudeCode,
-    Codex,
-    Gemini,
-}
-
-impl Host {
-    pub fn adapter(self) -> Option<&'static Adapter> {
-        ADAPTERS.into_iter().find(|adapter| adapter.host == self)
-    }
+pub fn named(name: &str) -> Option<&'static dyn Host> {
+    ALL.iter().copied().find(|host| host.name() == name)
 }

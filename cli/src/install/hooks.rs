@@ -13,38 +13,66 @@ use super::receipt::{Receipt, SettingsRecord};
 use super::settings::{SettingsFile, Syntax};
 use super::{disk, files, notes};
 use crate::context::Context;
-use crate::hosts::Adapter;
 
 /// Gemini CLI withholds a result when its hook exits with 2 or more, as a shell does if the binary is gone.
 const NEVER_FAILS: &str = if cfg!(windows) { "" } else { " || true" };
 
+/// Where and how a host lists its hooks.
+pub struct HookFile {
+    /// The host as the command line names it.
+    pub name: &'static str,
+    pub title: &'static str,
+    /// The host's name for its shell tool.
+    pub tool: &'static str,
+    /// Replaces a command's output.
+    pub after: Hook,
+    /// Puts a command behind `squelch wrap`, where the host needs that.
+    pub before: Option<Hook>,
+    pub settings_file: fn(&Context) -> Option<PathBuf>,
+    pub settings_allow_comments: bool,
+    /// Thirty seconds, in the host's unit.
+    pub hook_timeout: u64,
+    /// The setting, and its value, with which the host runs no hook at all.
+    pub hooks_switch: Option<(&'static [&'static str], bool)>,
+    /// An event with a successful command's output, for `doctor`.
+    pub sample_response: fn(&str) -> Value,
+}
+
+pub struct Hook {
+    pub event: &'static str,
+    /// What the installer tells the user.
+    pub note: &'static str,
+}
+
+impl HookFile {
+    pub fn hooks(&self) -> impl Iterator<Item = &Hook> {
+        std::iter::once(&self.after).chain(&self.before)
+    }
+}
+
 pub struct Hooks {
-    pub(super) adapter: &'static Adapter,
+    pub(super) file: &'static HookFile,
     pub(super) settings_path: PathBuf,
     /// Holds the binary and the receipts of all these hosts.
     data_dir: PathBuf,
 }
 
 impl Hooks {
-    pub fn find(context: &Context, adapter: &'static Adapter) -> anyhow::Result<Self> {
-        let paths = (adapter.settings_file)(context).zip(context.user_data_dir());
+    pub fn find(context: &Context, file: &'static HookFile) -> anyhow::Result<Self> {
+        let paths = (file.settings_file)(context).zip(context.user_data_dir());
         let (settings_path, data_dir) = paths.context("cannot find your home folder; set HOME")?;
-        Ok(Self { adapter, settings_path, data_dir })
+        Ok(Self { file, settings_path, data_dir })
     }
 
     pub fn install(&self, context: &Context, wrap: bool) -> anyhow::Result<Plan> {
-        let adapter = self.adapter;
-        anyhow::ensure!(
-            !wrap || adapter.before.is_some(),
-            "{} needs no --wrap: its hook sees all output",
-            adapter.title
-        );
+        let file = self.file;
+        anyhow::ensure!(!wrap || file.before.is_some(), "{} needs no --wrap: its hook sees all output", file.title);
         let (mut plan, mut receipt, mut settings) = (Plan::default(), self.receipt()?, self.settings()?);
         let command = self.command()?;
         let rewrite_switch = wrap.then_some("install again without --wrap");
-        plan.note(notes::effects(context, adapter.title, "SQUELCH_HOSTS_EVIDENCE=false", rewrite_switch));
-        for hook in adapter.hooks() {
-            let is_wanted = wrap || hook.event == adapter.after.event;
+        plan.note(notes::effects(context, file.title, "SQUELCH_HOSTS_EVIDENCE=false", rewrite_switch));
+        for hook in file.hooks() {
+            let is_wanted = wrap || hook.event == file.after.event;
             let is_current = self.registered(&settings, hook.event) == [command.as_str()];
             if is_wanted && !is_current {
                 self.unregister(&mut settings, hook.event)?;
@@ -67,7 +95,7 @@ impl Hooks {
     pub fn uninstall(&self) -> anyhow::Result<Plan> {
         let (mut plan, mut receipt, mut settings) = (Plan::default(), self.receipt()?, self.settings()?);
         settings.restore(&receipt.settings)?;
-        self.adapter.hooks().try_for_each(|hook| self.unregister(&mut settings, hook.event))?;
+        self.file.hooks().try_for_each(|hook| self.unregister(&mut settings, hook.event))?;
         settings.prune(&receipt.settings)?;
         settings.save(&mut plan, &mut receipt.settings)?;
         plan.remove(&self.receipt_path());
@@ -77,7 +105,7 @@ impl Hooks {
             plan.tidy.extend([self.receipts(), self.data_dir.join("bin"), self.data_dir.clone()]);
         }
         if !plan.steps.is_empty() {
-            plan.note(format!("Any evidence and statistics stay. Restart {} to unload the hook.", self.adapter.title));
+            plan.note(format!("Any evidence and statistics stay. Restart {} to unload the hook.", self.file.title));
         }
         Ok(plan)
     }
@@ -87,19 +115,19 @@ impl Hooks {
     }
 
     pub(super) fn settings(&self) -> anyhow::Result<SettingsFile> {
-        let dialect = if self.adapter.settings_allow_comments { Dialect::Comments } else { Dialect::Strict };
+        let dialect = if self.file.settings_allow_comments { Dialect::Comments } else { Dialect::Strict };
         SettingsFile::open(&self.settings_path, Syntax::Json(dialect))
     }
 
     /// A host can have several settings folders, so the name includes which one this is.
     pub(super) fn receipt_path(&self) -> PathBuf {
         let which = disk::digest(self.settings_path.as_os_str().as_encoded_bytes());
-        self.receipts().join(format!("{}-{}.json", self.adapter.name, &which[..8]))
+        self.receipts().join(format!("{}-{}.json", self.file.name, &which[..8]))
     }
 
     pub(super) fn command(&self) -> anyhow::Result<String> {
         let binary = command::join(&[files::as_text(&self.binary())?.into()]);
-        Ok(format!("{binary} hook {}{NEVER_FAILS}", self.adapter.name))
+        Ok(format!("{binary} hook {}{NEVER_FAILS}", self.file.name))
     }
 
     /// Squelch's commands among the hooks for `event`.
@@ -113,7 +141,7 @@ impl Hooks {
     pub(super) fn is_ours(&self, hook: &Value) -> bool {
         let command = hook["command"].as_str().unwrap_or_default();
         let program =
-            command.strip_suffix(NEVER_FAILS).unwrap_or(command).strip_suffix(&format!(" hook {}", self.adapter.name));
+            command.strip_suffix(NEVER_FAILS).unwrap_or(command).strip_suffix(&format!(" hook {}", self.file.name));
         let name = program.and_then(|program| program.trim_matches(['\'', '"']).rsplit(['/', '\\']).next());
         matches!(name, Some("squelch" | "squelch.exe"))
     }
@@ -125,8 +153,8 @@ impl Hooks {
         command: &str,
         record: &mut SettingsRecord,
     ) -> anyhow::Result<()> {
-        let hook = json!({"type": "command", "command": command, "timeout": self.adapter.hook_timeout});
-        let group = json!({"matcher": self.adapter.tool, "hooks": [hook]});
+        let hook = json!({"type": "command", "command": command, "timeout": self.file.hook_timeout});
+        let group = json!({"matcher": self.file.tool, "hooks": [hook]});
         settings.edit_recording(&Edit::Add(&["hooks", event], group), record)
     }
 

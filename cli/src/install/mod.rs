@@ -1,17 +1,15 @@
-//! Installs Squelch into a host, and takes it out again.
+//! What every host's installer is made of: planned changes, edits of settings files, receipts and checks.
 
+pub mod checkup;
 mod disk;
-pub mod doctor;
 pub mod edit;
-mod files;
-pub mod hermes;
-pub mod hermes_home;
+pub mod files;
 pub mod hooks;
 pub mod json;
-mod notes;
+pub mod notes;
 mod plan;
-mod receipt;
-mod settings;
+pub mod receipt;
+pub mod settings;
 pub mod yaml;
 
 pub use plan::Plan;

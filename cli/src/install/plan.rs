@@ -16,19 +16,19 @@ pub struct Plan {
     pub notes: Vec<String>,
     /// Folders that go if the steps leave them empty, innermost first.
     #[serde(skip)]
-    pub(super) tidy: Vec<PathBuf>,
+    pub(crate) tidy: Vec<PathBuf>,
 }
 
 #[derive(Serialize)]
 pub struct Step {
     #[serde(flatten)]
-    pub(super) action: Action,
-    pub(super) path: PathBuf,
+    pub(crate) action: Action,
+    pub(crate) path: PathBuf,
 }
 
 #[derive(Serialize)]
 #[serde(tag = "action", rename_all = "snake_case")]
-pub(super) enum Action {
+pub(crate) enum Action {
     Write {
         #[serde(skip)]
         bytes: Vec<u8>,
@@ -55,24 +55,24 @@ pub(super) enum Action {
 }
 
 impl Plan {
-    pub(super) fn push(&mut self, path: &Path, action: Action) {
+    pub(crate) fn push(&mut self, path: &Path, action: Action) {
         self.steps.push(Step { action, path: path.into() });
     }
 
     /// Returns where the copy will be.
-    pub(super) fn back_up(&mut self, path: &Path, bytes: &[u8]) -> PathBuf {
+    pub(crate) fn back_up(&mut self, path: &Path, bytes: &[u8]) -> PathBuf {
         let backup = disk::backup_path(path, bytes);
         self.push(&backup, Action::Backup { bytes: bytes.into() });
         backup
     }
 
-    pub(super) fn remove(&mut self, path: &Path) {
+    pub(crate) fn remove(&mut self, path: &Path) {
         if path.symlink_metadata().is_ok() {
             self.push(path, Action::Remove);
         }
     }
 
-    pub(super) fn note(&mut self, note: impl Into<String>) {
+    pub(crate) fn note(&mut self, note: impl Into<String>) {
         self.notes.push(note.into());
     }
 

@@ -18,7 +18,7 @@ pub struct Layers {
 
 impl Layers {
     pub fn find(context: &Context) -> Self {
-        let named = context.rules_dir.clone().or_else(|| context.path(&super::RULES_DIR));
+        let named = context.rules_dir.clone().or_else(|| context.path(&crate::config::keys::RULES_DIR));
         // A folder that is also named outright is loaded once, in the higher layer.
         let unnamed = |path: &PathBuf| !named.as_ref().is_some_and(|named| is_same(named, path));
         let user = user_folder(context).filter(|path| path.exists()).filter(unnamed);

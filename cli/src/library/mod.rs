@@ -1,11 +1,9 @@
 //! Loads the rules in force from their layers.
 
 mod assemble;
-pub mod check;
-pub mod draft;
-mod folder;
+pub(crate) mod folder;
 mod index;
-mod layers;
+pub(crate) mod layers;
 mod project;
 pub mod trust;
 
@@ -20,12 +18,8 @@ pub use index::MAX_INDEXES;
 pub use layers::{layer_name, user_folder};
 pub use project::{PROJECT_FOLDER, Refusal, project_folder};
 
-use crate::config::{Kind, Setting};
 use crate::context::Context;
 use layers::Layers;
-
-pub const RULES_DIR: Setting = Setting::new("rules_dir", Kind::Text, "", "A folder of rules that overrides all others");
-pub const SETTINGS: &[&Setting] = &[&RULES_DIR];
 
 /// Compiled catalogs that a long-lived process keeps: one for each project that it is likely to serve at a time.
 pub const MAX_CATALOGS: usize = 8;
@@ -63,8 +57,8 @@ pub fn survey(context: &Context) -> Assembly {
 }
 
 /// For commands whose result would mislead if a rule were missing.
-pub fn load_strictly(context: &Context) -> anyhow::Result<Arc<Catalog>> {
+pub fn load_strictly(context: &Context) -> anyhow::Result<Library> {
     let library = load(context);
     anyhow::ensure!(library.warnings.is_empty(), "not every rule is in force:\n  {}", library.warnings.join("\n  "));
-    Ok(library.catalog)
+    Ok(library)
 }

@@ -41,7 +41,7 @@ pub enum Refusal {
 
 impl Refusal {
     /// Why a project's rule may not be laid over `below`.
-    pub(super) fn of(rule: &Rule, below: &Catalog) -> Option<Self> {
+    pub(crate) fn of(rule: &Rule, below: &Catalog) -> Option<Self> {
         if let Some(section) = RESERVED.into_iter().find(|&section| rule.summary.has(section)) {
             return Some(Self::Section(section));
         }
@@ -58,7 +58,7 @@ impl Refusal {
         Some(Self::Guarded(id.into(), guarded))
     }
 
-    pub(super) fn fix(&self) -> &'static str {
+    pub(crate) fn fix(&self) -> &'static str {
         match self {
             Self::Section(_) => "remove the section, or move it to a file in your own config folder",
             Self::Key(..) => "remove the key, or move its table to a file in your own config folder",

@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use anyhow::Context as _;
 use serde::{Deserialize, Serialize};
 
-use super::check::Source;
 use super::folder::digest;
 use crate::context::Context;
 
@@ -41,9 +40,9 @@ impl Trust {
         Ok(serde_json::from_value(record)?)
     }
 
-    /// Trusts exactly these texts, in place of whatever was trusted in the folder before.
-    pub fn grant(context: &Context, folder: &Path, files: &[&Source]) -> anyhow::Result<()> {
-        let files = files.iter().map(|file| (file.name.clone(), digest(&file.text))).collect();
+    /// Trusts exactly these names and texts, in place of whatever was trusted in the folder before.
+    pub fn grant(context: &Context, folder: &Path, files: &[(&str, &str)]) -> anyhow::Result<()> {
+        let files = files.iter().map(|&(name, text)| (name.into(), digest(text))).collect();
         let record = Self { format: FORMAT, folder: folder.display().to_string(), files };
         let path = record_path(context, folder)?;
         crate::private_fs::write(&path, (serde_json::to_string_pretty(&record)? + "\n").as_bytes())
@@ -63,8 +62,8 @@ impl Trust {
         self.files.is_empty()
     }
 
-    pub fn covers(&self, file: &Source) -> bool {
-        self.digest_of(&file.name) == Some(&digest(&file.text))
+    pub fn covers(&self, name: &str, text: &str) -> bool {
+        self.digest_of(name) == Some(&digest(text))
     }
 
     pub(super) fn digest_of(&self, name: &str) -> Option<&str> {

@@ -4,15 +4,16 @@ use std::io::Write;
 
 use serde_json::{Value, json};
 
+use crate::config::keys::{ALLOW_OTHER_IDENTITIES, MCP_BRIDGE};
 use crate::context::Context;
 use crate::evidence;
+use crate::memory;
 use crate::memory::error::Result;
 use crate::memory::profile::Profile;
 use crate::memory::scope::Caller;
 use crate::memory::server::Bridge;
 use crate::memory::setup::{self, BackendKind};
 use crate::memory::store::Store;
-use crate::memory::{self, ALLOW_OTHER_IDENTITIES, MCP_BRIDGE};
 
 pub struct Toolbox {
     context: Context,

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::error::{Code, Result};
 use crate::context::{Context, profile_data_dir};
-use crate::{env_file, text_file};
+use crate::{env_file, text};
 
 pub const URL: &str = "AGENTMEMORY_URL";
 pub const SECRET: &str = "AGENTMEMORY_SECRET";
@@ -76,7 +76,7 @@ impl Profile {
 
 /// A file's text, or `None` if there is no such file.
 pub fn read_optional(path: &Path) -> Result<Option<String>> {
-    match text_file::read(path) {
+    match text::read(path) {
         Ok(text) => Ok(Some(text)),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         Err(error) => Err(Code::InvalidConfiguration.because(format!("cannot read {}: {error}", path.display()))),

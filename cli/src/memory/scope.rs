@@ -6,7 +6,8 @@ use serde::Serialize;
 
 use super::error::{Code, Error, Result};
 use super::profile::{self, AGENT_ID, PROJECT_NAME, Profile};
-use super::{ALLOW_OTHER_IDENTITIES, identity, origin};
+use super::{identity, origin};
+use crate::config::keys::ALLOW_OTHER_IDENTITIES;
 use crate::context::Context;
 
 /// The server cuts a longer identity, which could make two of them equal.

@@ -105,7 +105,7 @@ pub(super) fn in_force(profile: &Profile) -> Result<Choice> {
 }
 
 fn selected_provider(profile: &Profile) -> Option<String> {
-    let config = crate::text_file::read(&profile.home.join("config.yaml")).ok()?;
+    let config = crate::text::read(&profile.home.join("config.yaml")).ok()?;
     let documents = yaml_rust2::YamlLoader::load_from_str(&config).ok()?;
     documents.first()?["memory"]["provider"].as_str().map(String::from)
 }

@@ -3,105 +3,85 @@
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use squelch_engine::{Plan, Status};
-
-use super::Job;
-use super::intake::Fault;
-use super::keeping::Refusal;
+use super::job::Job;
 use super::layout::Rendered;
-use super::metadata::{self, Metadata};
-use crate::context::Context;
+use crate::call::{Delivery, ToolCall};
+use crate::compaction::{Compaction, Refusal, Stored};
 use crate::evidence::{Content, Store};
+use crate::settings::Settings;
 use crate::stats::{self, Saving};
 
 /// A result whose evidence and statistics are not yet written, so that dropping it leaves nothing behind.
 pub struct Draft {
-    /// `None` if the original stands.
-    pub text: Option<String>,
-    pub plan: Plan,
-    /// One line for each settings or rule file that was skipped.
-    pub warnings: Vec<String>,
-    pub(super) context: Context,
-    pub(super) job: Job,
-    pub(super) storage: Storage,
-    pub(super) fault: Option<Fault>,
-    saving: Option<Saving>,
+    /// As it will be if storing succeeds.
+    pub result: Compaction,
+    pub call: ToolCall,
+    pub delivery: Delivery,
+    settings: Settings,
+    records: Vec<Pending>,
+    /// The result to give if storing fails.
+    if_unstored: Option<Rendered>,
 }
 
-pub(super) enum Storage {
-    NotAsked,
-    Refused { refusal: Refusal, size: u64 },
-    Pending(Box<Pending>),
-}
-
+/// A record that a result names, and that is not yet in its store.
 pub(super) struct Pending {
     pub store: Store,
     pub content: Content,
-    /// The result to give if storing fails.
-    pub without_hint: Rendered,
-}
-
-pub struct Compaction {
-    /// `None` if the original stands.
-    pub text: Option<String>,
-    pub plan: Plan,
-    /// The id under which the full text was stored.
-    pub stored: Option<String>,
-    /// The keys of `--metadata`.
-    pub metadata: Metadata,
-    /// The draft's warnings, and one more if storing failed.
-    pub warnings: Vec<String>,
 }
 
 impl Draft {
-    pub(super) fn unchanged(context: &Context, job: &Job, plan: Plan, fault: Option<Fault>) -> Self {
-        let (context, job) = (context.clone(), job.clone());
-        Self { text: None, plan, warnings: Vec::new(), context, job, storage: Storage::NotAsked, fault, saving: None }
+    pub(super) fn new(job: &Job, result: Compaction) -> Self {
+        Self {
+            result: Compaction { status: job.status.clone(), warnings: job.settings.warnings(), ..result },
+            call: job.call.clone(),
+            delivery: job.delivery.clone(),
+            settings: job.settings.clone(),
+            records: Vec::new(),
+            if_unstored: None,
+        }
     }
 
-    pub(super) fn compacted(
-        context: &Context,
-        job: &Job,
-        status: Option<Status>,
-        result: Rendered,
-        storage: Storage,
-        saving: Saving,
-    ) -> Self {
-        let mut draft = Self::unchanged(context, job, result.plan, None);
-        draft.job.request.status = status;
-        Self { text: result.text, storage, saving: Some(saving), ..draft }
+    pub(super) fn storing(self, records: Vec<Pending>, if_unstored: Rendered) -> Self {
+        Self { records, if_unstored: Some(if_unstored), ..self }
     }
 
-    /// The keys of `--metadata`, as they will be if storing succeeds.
-    pub fn metadata(&self) -> Metadata {
-        metadata::of(self)
+    /// The result without its hint, which names a record and the place of this program.
+    pub fn without_hint(&self) -> Option<&[u8]> {
+        self.if_unstored.as_ref().map_or(&self.result.bytes, |plain| &plain.bytes).as_deref()
     }
 
-    /// Whether [`Self::commit`] will try to store the full text.
-    pub fn will_store(&self) -> bool {
-        matches!(self.storage, Storage::Pending(_))
-    }
-
-    /// Stores and counts. If storing fails, the text comes back without a hint.
+    /// Stores and counts. If storing fails, the result comes back without a hint.
     pub fn commit(mut self) -> Compaction {
-        let stored = self.store();
-        if let Storage::Refused { refusal: Refusal::Error(cause), .. } = &self.storage {
-            self.warnings.push(format!("the full text was not stored: {cause}"));
+        self.store();
+        if let Stored::Refused { refusal: Refusal::Error(cause), .. } = &self.result.stored {
+            self.result.warnings.push(format!("the full text was not stored: {cause}"));
         }
-        if let (Some(saving), Some(text)) = (&self.saving, &self.text) {
-            stats::record(&self.context, saving, text, stored.is_some());
+        if let Some(text) = self.result.text() {
+            let saving = Saving::new(self.settings.catalog(), &self.call, &self.delivery, &self.result);
+            stats::record(&self.settings.context, &saving, &text, self.result.id().is_some());
         }
-        Compaction { metadata: self.metadata(), text: self.text, plan: self.plan, stored, warnings: self.warnings }
+        self.result
     }
 
-    fn store(&mut self) -> Option<String> {
-        let Storage::Pending(pending) = &self.storage else { return None };
-        let put = catch_unwind(AssertUnwindSafe(|| pending.store.put(&pending.content)));
-        let Err(error) = put.unwrap_or_else(|_| Err(io::Error::other("internal error"))) else {
-            return Some(pending.content.id.to_string());
-        };
-        Rendered { plan: self.plan, text: self.text } = pending.without_hint.clone();
-        self.storage = Storage::Refused { refusal: error.into(), size: pending.content.text_bytes() };
-        None
+    fn store(&mut self) {
+        let put = || self.records.iter().try_for_each(|record| record.store.put(&record.content));
+        let stored = catch_unwind(AssertUnwindSafe(put)).unwrap_or_else(|_| Err(io::Error::other("internal error")));
+        if let (Err(error), Some(plain)) = (stored, self.if_unstored.take()) {
+            Rendered { segments: self.result.segments, bytes: self.result.bytes } = plain;
+            self.result.stored = Stored::Refused { refusal: error.into(), bytes: self.records[0].content.text_bytes() };
+        }
     }
+}
+
+/// Commits the drafts of one event, and gives the host's reply for them. `None` leaves the host's own result.
+///
+/// `encode` sees the results in order. If it cannot deliver them, those that were changed are neither stored nor counted.
+pub fn deliver<T>(drafts: Vec<Draft>, encode: impl Fn(&[Compaction]) -> Option<T>) -> Option<T> {
+    let promised: Vec<Compaction> = drafts.iter().map(|draft| draft.result.clone()).collect();
+    let reply = promised.iter().any(|result| result.bytes.is_some()).then(|| encode(&promised)).flatten();
+    let reaches_model = |draft: &Draft| reply.is_some() || draft.result.bytes.is_none();
+    let results: Vec<Compaction> = drafts.into_iter().filter(reaches_model).map(Draft::commit).collect();
+    let is_as_promised =
+        |(now, then): (&Compaction, &Compaction)| now.bytes == then.bytes && now.warnings == then.warnings;
+    if reply.is_none() || results.iter().zip(&promised).all(is_as_promised) { reply } else { encode(&results) }
 }

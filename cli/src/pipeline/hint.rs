@@ -1,11 +1,13 @@
 //! Words the way back to the full text, so that it works when followed literally.
 
-use squelch_engine::{Brand, Piece, Plan, Role};
+use squelch_engine::{Brand, Piece, Role};
 
-use super::layout::Retrieval;
-use super::{Hint, Job};
-use crate::context::Context;
+use super::job::Job;
+use crate::call::Hint;
+use crate::compaction::Refusal;
 use crate::evidence::{Caller, Store};
+use crate::noisegate;
+use crate::render::report::Retrieval;
 
 /// The example in a hint reaches this many lines to each side of an error.
 const REACH: u64 = 20;
@@ -16,11 +18,10 @@ pub struct Hints {
 }
 
 impl Hints {
-    pub fn new(context: &Context, job: &Job, store: &Store, hint: Hint) -> Self {
-        // A hook's PATH says nothing about the PATH of the agent's shell.
-        let shares_path = matches!(job.source.as_str(), "cli" | "wrap");
+    pub fn new(job: &Job, store: &Store, hint: Hint) -> Self {
+        let context = &job.settings.context;
         let caller = match hint {
-            Hint::Shell => Caller::shell(context, store, shares_path),
+            Hint::Shell => Caller::shell(context, store, job.delivery.shares_path),
             Hint::Tool => Caller::Tool,
             Hint::DeferredTool => Caller::DeferredTool,
         };
@@ -29,7 +30,6 @@ impl Hints {
 
     pub fn evidence(&self, id: &str, (first, last): (u64, u64), is_partial: bool) -> Retrieval {
         let inspect = self.caller.inspect(id, first, last, None);
-        // Both wordings have one length, which the plan has left room for.
         let saved = if is_partial { "saved only in part" } else { "all output is kept" };
         Retrieval {
             id: Some(id.into()),
@@ -45,23 +45,23 @@ impl Hints {
         let cat = self.caller.cat(id);
         Retrieval {
             id: Some(id.into()),
-            marker: Some(format!("[{} artifact: id={id}; sha256={}; {cat}]", self.brand.name(), &sha256[..16])),
+            marker: Some(noisegate::artifact_marker(self.brand, id, sha256, &cat)),
             steps: vec![format!("The whole output: {cat}")],
         }
     }
 }
 
-pub fn no_artifact(brand: Brand, reason: &str) -> Retrieval {
-    let marker = format!("[{} artifact: not stored; reason={reason}]", brand.name());
+pub fn no_artifact(brand: Brand, refusal: &Refusal) -> Retrieval {
+    let marker = noisegate::no_artifact_marker(brand, refusal);
     Retrieval { id: None, marker: Some(marker.clone()), steps: vec![marker] }
 }
 
 /// The range most worth reading: around the first error that has a cut near it, else the start of the largest cut.
-pub fn example_range(plan: &Plan) -> (u64, u64) {
-    let gaps = || plan.pieces().iter().filter_map(|piece| if let Piece::Gap(gap) = piece { Some(gap) } else { None });
-    let mut around_errors = plan.pieces().iter().filter_map(|piece| match piece {
+pub fn example_range<'p>(pieces: impl Iterator<Item = &'p Piece> + Clone, lines: u64) -> (u64, u64) {
+    let gaps = || pieces.clone().filter_map(|piece| if let Piece::Gap(gap) = piece { Some(gap) } else { None });
+    let mut around_errors = pieces.clone().filter_map(|piece| match piece {
         Piece::Line(line) if line.role == Role::Error => {
-            Some((line.number.saturating_sub(REACH).max(1), plan.input.lines.min(line.number + REACH)))
+            Some((line.number.saturating_sub(REACH).max(1), lines.min(line.number + REACH)))
         }
         _ => None,
     });
@@ -69,5 +69,5 @@ pub fn example_range(plan: &Plan) -> (u64, u64) {
     around_errors
         .find(|&(first, last)| gaps().any(|gap| gap.first <= last && gap.last >= first))
         .or_else(|| largest_gap().map(|gap| (gap.first, gap.last.min(gap.first + 2 * REACH))))
-        .unwrap_or((1, plan.input.lines.min(2 * REACH)))
+        .unwrap_or((1, lines.min(2 * REACH)))
 }

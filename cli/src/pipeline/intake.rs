@@ -1,39 +1,57 @@
 //! Reads an output through the engine, and hands it back whole if it stands.
 
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use squelch_engine::protect::Exact;
-use squelch_engine::{Frame, Mode, Plan, Reason, Reducer, Request, Size};
+use squelch_engine::{Analysis, Frame, Reason, Status};
 
+use super::draft::Draft;
+use super::job::Job;
 use super::keeping::Keeping;
-use super::layout::Layout;
-use super::settings::{EXCLUDED_TOOLS, REPORT_MIN_SIZE, file_warning, is_excluded};
-use super::text::{Meter, Transcoder};
-use super::{Detail, Draft, Format, Job, Source, Spool};
-use crate::context::Context;
+use super::parts::Spans;
+use crate::compaction::{Compaction, Fault};
+use crate::spool::{CHUNK, Spool};
+use crate::text::{self, Meter};
 
 /// Bytes after which a second thread is started. It is less than the engine reads at once, so that the thread which
 /// compiles a pattern is the one that runs it, which is faster.
-const PARALLEL_FROM: u64 = 192 << 10;
+const PARALLEL_FROM: usize = 192 << 10;
 
-/// A fault that makes the original stand.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fault {
-    Panic,
-    Read,
-    /// There is no room for the copy that failing open would need later.
-    Spill,
+/// An output, and what is known of it only once it has ended.
+pub trait Source: BufRead {
+    /// How the command ended, if the call could not say.
+    fn status(&self) -> Option<Status> {
+        None
+    }
+
+    /// Marker lines for the end of a compacted result.
+    fn notes(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// The most bytes of the output that may be stored.
+    fn capture_limit(&self) -> Option<u64> {
+        None
+    }
+
+    /// Whether this process may be killed at any moment.
+    fn is_urgent(&self) -> bool {
+        false
+    }
+
+    /// Called before the original is written out.
+    fn before_passing_through(&mut self) {}
 }
 
-impl Fault {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Panic => "panic",
-            Self::Read => "read_error",
-            Self::Spill => "spill_failed",
-        }
-    }
+impl<R: Read> Source for BufReader<R> {}
+
+/// How much a caller needs to know about an output that already fits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Detail {
+    /// Only that it stands, which takes no rule.
+    Result,
+    /// Also its class and the first reason that holds, for `--metadata`.
+    Reasons,
 }
 
 /// Why an output stands before the engine has planned it.
@@ -43,126 +61,131 @@ enum Early {
 }
 
 /// The draft, and whether the original, if it stands, was read and written whole.
-pub fn read(
-    context: &Context,
-    job: &Job,
-    source: &mut dyn Source,
-    detail: Detail,
-    out: &mut dyn Write,
-) -> (Draft, io::Result<()>) {
-    let mut intake = Intake { source, original: Spool::default(), ended: false, warnings: Vec::new(), class: None };
+pub fn read(job: &Job, source: &mut dyn Source, detail: Detail, out: &mut dyn Write) -> (Draft, io::Result<()>) {
+    let mut intake = Intake { source, original: Spool::default(), ended: false, is_full: false };
     // Nothing is written inside, so after a panic the original is still whole.
-    let planned = catch_unwind(AssertUnwindSafe(|| intake.plan(context, job, detail)));
-    let (mut draft, copied) = match planned.unwrap_or(Err(Early::Fault(Fault::Panic))) {
-        Ok(draft) if draft.text.is_some() => (draft, Ok(())),
+    let planned = catch_unwind(AssertUnwindSafe(|| intake.plan(job, detail)));
+    match planned.unwrap_or(Err(Early::Fault(Fault::Panic))) {
+        Ok(draft) if draft.result.bytes.is_some() => (draft, Ok(())),
         Ok(draft) => (draft, intake.pass_through(out, &mut |_| {})),
         Err(early) => {
             let mut meter = Meter::default();
             let copied = intake.pass_through(out, &mut |chunk| meter.push(chunk));
-            let (reason, fault) = match early {
-                Early::Decided(reason) => (reason, None),
-                Early::Fault(fault) => (Reason::Limit(fault.name()), Some(fault)),
+            let mut result = match early {
+                Early::Decided(reason) => Compaction::unread(meter.size(), reason),
+                Early::Fault(fault) => {
+                    Compaction { fault: Some(fault), ..Compaction::unread(meter.size(), Reason::Limit(fault.name())) }
+                }
             };
-            (Draft::unchanged(context, job, Plan::unchanged(meter.size(), reason), fault), copied)
+            if detail == Detail::Reasons && result.reason() == Some(&Reason::Disabled) {
+                result.segments[0].plan.class = job.reducer().finish(None).plan(&Frame::default()).class;
+            }
+            (Draft::new(job, result), copied)
         }
-    };
-    if let Some(class) = intake.class {
-        draft.plan.class = class;
     }
-    draft.warnings.splice(..0, file_warning(context).into_iter().chain(intake.warnings));
-    (draft, copied)
 }
 
+/// Whatever is read from it moves from the source to the spool, so that the original is never lost.
 struct Intake<'s> {
     source: &'s mut dyn Source,
     original: Spool,
     /// A terminal or a batch would give more after its end, so the end is remembered.
     ended: bool,
-    warnings: Vec<String>,
-    /// The class of the command, if the output stands unread.
-    class: Option<String>,
+    is_full: bool,
+}
+
+impl Read for Intake<'_> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        if self.ended || out.is_empty() {
+            return Ok(0);
+        }
+        let length = self.source.fill_buf()?.read(out)?;
+        self.ended = length == 0;
+        self.original.push(&out[..length]).inspect_err(|_| self.is_full = true)?;
+        self.source.consume(length);
+        Ok(length)
+    }
 }
 
 impl Intake<'_> {
-    fn plan(&mut self, context: &Context, job: &Job, detail: Detail) -> Result<Draft, Early> {
-        if job.request.mode == Mode::Off {
-            self.class = (detail == Detail::Reasons).then(|| {
-                let catalog = crate::library::load(context).catalog;
-                Reducer::new(&catalog, &job.request).finish(None).plan(&Frame::default()).class
-            });
-            return Err(Early::Decided(Reason::Disabled));
+    fn plan(&mut self, job: &Job, detail: Detail) -> Result<Draft, Early> {
+        if let Some(reason) = job.refusal() {
+            return Err(Early::Decided(reason));
         }
-        if let Some(exact) = excluded(context, &job.request) {
-            return Err(Early::Decided(Reason::Exact(exact)));
+        let (mut start, mut meter, mut buffer) = (Vec::new(), Meter::default(), [0; 16 << 10]);
+        while !self.ended && job.fits(meter.size()) {
+            let length = text::read_chunk(self, &mut buffer).map_err(|_| self.fault())?;
+            meter.push(&buffer[..length]);
+            start.extend_from_slice(&buffer[..length]);
         }
-        let mut meter = Meter::default();
-        while !self.ended && fits(context, job, meter.size()) {
-            self.take(&mut |chunk| meter.push(chunk))?;
-        }
-        if self.ended && detail == Detail::Result {
+        let has_pipe = job.call.parts.iter().any(|part| part.piped.is_some());
+        if self.ended && detail == Detail::Result && !has_pipe {
             return Err(Early::Decided(Reason::BelowThreshold));
         }
 
-        let library = crate::library::load(context);
-        self.warnings.clone_from(&library.warnings);
-        let mut layout = Layout::new(context, job);
-        let mut reducer = Reducer::new(&library.catalog, &layout.request);
-        let mut transcoder = Transcoder::default();
-        let replayed = self.original.replay(|chunk| {
-            transcoder.push(chunk, &mut |text| reducer.push(text));
-            Ok(())
-        });
-        replayed.map_err(|_| Early::Fault(Fault::Spill))?;
-        while !self.ended {
-            if let Some(exact) = reducer.exact() {
-                return Err(Early::Decided(Reason::Exact(exact.clone())));
+        let (spans, analyses) = if job.call.parts.is_empty() {
+            (None, vec![self.analyse_as_it_comes(job, &start)?])
+        } else {
+            io::copy(self, &mut io::sink()).map_err(|_| self.fault())?;
+            let spilled = |_| Early::Fault(Fault::Spill);
+            match Spans::find(job, &self.original).map_err(spilled)? {
+                Some(spans) => {
+                    let analyses = spans.analyse(job, self.original.reader()).map_err(spilled)?;
+                    (Some(spans), analyses)
+                }
+                None => (None, vec![job.analyse(text::decoded(self.original.reader())).map_err(spilled)?]),
             }
-            if self.original.len() >= PARALLEL_FROM
-                && let Some(taken) = reducer.push_in_parallel(|push| self.take_rest(&mut transcoder, push))
-            {
-                taken?;
-            } else {
-                self.take(&mut |chunk| transcoder.push(chunk, &mut |text| reducer.push(text)))?;
-            }
-        }
-        transcoder.finish(&mut |text| reducer.push(text));
-
-        layout.request.status = self.source.status().or(layout.request.status);
-        layout.notes = self.source.notes().into_iter().chain(job.loss.clone()).collect();
-        let analysis = reducer.finish(layout.request.status.clone());
+        };
         let keeping = Keeping {
-            context,
-            job,
-            catalog: &library.catalog,
-            layout: &layout,
+            job: &Job { status: self.status(job), ..job.clone() },
             original: &self.original,
+            spans: spans.as_ref(),
+            notes: self.source.notes().into_iter().chain(job.call.loss.clone()).collect(),
             capture_limit: self.source.capture_limit(),
             is_urgent: self.source.is_urgent(),
         };
-        Ok(keeping.draft(analysis))
+        keeping.draft(analyses).map_err(|_| Early::Fault(Fault::Spill))
     }
 
-    /// Moves one chunk from the source to the spool. On a fault the chunk stays in the source.
-    fn take(&mut self, see: &mut dyn FnMut(&[u8])) -> Result<(), Early> {
-        let chunk = match self.source.fill_buf() {
-            Ok(chunk) => chunk,
-            Err(error) if error.kind() == ErrorKind::Interrupted => return Ok(()),
-            Err(_) => return Err(Early::Fault(Fault::Read)),
+    /// Stops as soon as the output is known to stay exact, so that the rest can stream through.
+    fn analyse_as_it_comes<'a>(&mut self, job: &Job<'a>, start: &[u8]) -> Result<Analysis<'a>, Early> {
+        let mut reducer = job.reducer();
+        let mut output = text::decoded(start.chain(&mut *self));
+        let (mut buffer, mut taken) = (vec![0; CHUNK], 0);
+        let read = loop {
+            if let Some(exact) = reducer.exact() {
+                return Err(Early::Decided(Reason::Exact(exact.clone())));
+            }
+            let feed_rest = |push: &mut dyn FnMut(&[u8])| {
+                text::each_chunk(&mut output, |chunk| {
+                    push(chunk);
+                    Ok(())
+                })
+            };
+            if taken >= PARALLEL_FROM
+                && let Some(read) = reducer.push_in_parallel(feed_rest)
+            {
+                break read;
+            }
+            match text::read_chunk(&mut output, &mut buffer) {
+                Ok(length @ 1..) => {
+                    reducer.push(&buffer[..length]);
+                    taken += length;
+                }
+                last => break last.map(drop),
+            }
         };
-        self.ended = chunk.is_empty();
-        // Before the chunk moves, so that after a panic it is in the source and not also in the spool.
-        see(chunk);
-        self.original.push(chunk).map_err(|_| Early::Fault(Fault::Spill))?;
-        let length = chunk.len();
-        self.source.consume(length);
-        Ok(())
+        drop(output);
+        read.map_err(|_| self.fault())?;
+        Ok(reducer.finish(self.status(job)))
     }
 
-    fn take_rest(&mut self, transcoder: &mut Transcoder, mut push: &mut dyn FnMut(&[u8])) -> Result<(), Early> {
-        while !self.ended {
-            self.take(&mut |chunk| transcoder.push(chunk, &mut push))?;
-        }
-        Ok(())
+    fn status(&self, job: &Job) -> Option<Status> {
+        self.source.status().or_else(|| job.status.clone())
+    }
+
+    fn fault(&self) -> Early {
+        Early::Fault(if self.is_full { Fault::Spill } else { Fault::Read })
     }
 
     fn pass_through(&mut self, out: &mut dyn Write, see: &mut dyn FnMut(&[u8])) -> io::Result<()> {
@@ -184,21 +207,4 @@ impl Intake<'_> {
         }
         Ok(())
     }
-}
-
-/// Whether an output of this size stands, whatever it holds.
-pub fn fits(context: &Context, job: &Job, size: Size) -> bool {
-    job.request.limits.admits(size)
-        || (job.format == Format::Report && Some(size.chars) <= context.number(&REPORT_MIN_SIZE))
-}
-
-/// The protection that the user's settings give the request's tool.
-pub fn excluded(context: &Context, request: &Request) -> Option<Exact> {
-    let tool = request.tool.as_ref()?;
-    is_excluded(context, tool).then(|| Exact {
-        class: "generic".into(),
-        reason: "protected_tool".into(),
-        rule: None,
-        detail: format!("the setting {} names {tool}", EXCLUDED_TOOLS.key),
-    })
 }

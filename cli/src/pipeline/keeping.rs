@@ -3,141 +3,157 @@
 use std::io;
 
 use squelch_engine::redact::{Redactor, redact};
-use squelch_engine::{Analysis, Catalog, Piece, Plan, Reducer};
+use squelch_engine::{Analysis, Piece};
 
-use super::draft::{Pending, Storage};
+use super::draft::{Draft, Pending};
+use super::hidden;
 use super::hint::{self, Hints};
-use super::layout::{Layout, Rendered, Retrieval};
-use super::text::Transcoder;
-use super::{Draft, Hint, Job, Keep, Spool};
-use crate::context::Context;
-use crate::evidence::{self, Content, Excerpt, Id, IdKind, Origin, Store};
-use crate::stats::Saving;
+use super::job::Job;
+use super::layout::{Addition, Layout, Rendered};
+use super::parts::Spans;
+use crate::call::{Hint, Storage};
+use crate::compaction::{Compaction, Refusal, Stored};
+use crate::config::keys;
+use crate::evidence::{self, Content, Excerpt, IdKind, Origin, Store};
+use crate::render::report::Retrieval;
+use crate::spool::Spool;
+use crate::text;
 
 /// The most output that is stored when the result is urgent. More would take longer to redact than a host waits.
 const URGENT_BYTES: u64 = 32_000_000;
 
-/// Why the full text is not stored although that was asked for.
-#[derive(Clone, Debug)]
-pub enum Refusal {
-    TooLarge {
-        cap: u64,
-    },
-    Secret,
-    /// The budget has no room for the hint.
-    NoRoom,
-    Error(String),
-}
-
-impl Refusal {
-    pub fn code(&self) -> &'static str {
-        match self {
-            Self::TooLarge { .. } => "too_large",
-            Self::Secret => "secret_detected",
-            Self::NoRoom => "recovery_notice_too_long",
-            Self::Error(_) => "artifact_error",
-        }
-    }
-}
-
-impl From<io::Error> for Refusal {
-    fn from(error: io::Error) -> Self {
-        Self::Error(error.to_string())
-    }
-}
-
 pub struct Keeping<'a> {
-    pub context: &'a Context,
-    pub job: &'a Job,
-    pub catalog: &'a Catalog,
-    pub layout: &'a Layout<'a>,
+    pub job: &'a Job<'a>,
     pub original: &'a Spool,
+    /// `None` if the output is one segment.
+    pub spans: Option<&'a Spans<'a>>,
+    pub notes: Vec<String>,
     pub capture_limit: Option<u64>,
     pub is_urgent: bool,
 }
 
 impl<'a> Keeping<'a> {
-    pub fn draft(&self, analysis: Analysis<'a>) -> Draft {
-        let mut plain = self.layout.result(&analysis, &Retrieval::default());
-        if plain.text.is_none() {
-            return Draft::unchanged(self.context, self.job, plain.plan, None);
-        }
-        let saving = Saving::new(self.catalog, self.job, &plain.plan);
-        let prepared = match &self.job.keep {
-            Keep::Nothing => None,
-            Keep::Evidence { owner, hint } => Some(self.evidence(analysis, &mut plain, owner.as_deref(), *hint)),
-            Keep::Artifact => {
-                let prepared = self.artifact(&analysis);
-                let refusal = prepared.as_ref().err().cloned().unwrap_or(Refusal::Error(String::new()));
-                let noted = self.layout.result(&analysis, &hint::no_artifact(self.layout.brand(), refusal.code()));
-                plain = if noted.text.is_some() { noted } else { plain };
-                Some(prepared)
+    pub fn draft(&self, mut analyses: Vec<Analysis<'a>>) -> io::Result<Draft> {
+        let hidden = self.spans.map(|spans| hidden::find(self.job, spans, self.original)).unwrap_or_default();
+        let mut plain = self.layout().render(&analyses, &Retrieval::default(), &hidden.without_hints)?;
+        let mut records = hidden.records;
+        let prepared = match &self.job.delivery.storage {
+            _ if plain.bytes.is_none() => return Ok(Draft::new(self.job, Compaction::unchanged(plain.segments))),
+            _ if !plain.is_cut() => Ok(None),
+            Storage::Nothing => Ok(None),
+            Storage::Evidence { owner, hint } => {
+                self.evidence(&mut analyses, &mut plain, &hidden.without_hints, owner.as_deref(), *hint).map(Some)
             }
+            Storage::Artifact => self.artifact().map(Some),
         };
-        let (result, storage) = match prepared {
-            None => (plain, Storage::NotAsked),
-            Some(Err(refusal)) => (plain, Storage::Refused { refusal, size: self.original.len() }),
-            Some(Ok((result, store, content))) => {
-                (result, Storage::Pending(Box::new(Pending { store, content, without_hint: plain })))
+        let hinted = prepared.and_then(|prepared| {
+            let (record, retrieval) = prepared.unzip();
+            if record.is_none() && records.is_empty() {
+                return Ok(None);
             }
-        };
-        Draft::compacted(self.context, self.job, self.layout.request.status.clone(), result, storage, saving)
+            let mut hinted = self.layout().render(&analyses, &retrieval.unwrap_or_default(), &hidden.with_hints)?;
+            if hinted.bytes.is_none() || hinted.is_cut() != plain.is_cut() {
+                return Err(Refusal::NoRoom);
+            }
+            hinted.measure_like(&plain);
+            records.splice(..0, record);
+            Ok(Some(hinted))
+        });
+        Ok(match hinted {
+            Ok(None) => Draft::new(self.job, compaction(plain, Stored::NotAsked)),
+            Ok(Some(hinted)) => {
+                let content = &records[0].content;
+                let (id, sha256, bytes) = (content.id.to_string(), content.sha256.clone(), content.text_bytes());
+                let if_unstored = self.unstored(&analyses, plain, &Refusal::Error(String::new()))?;
+                let result = compaction(hinted, Stored::Record { id, sha256, bytes });
+                Draft::new(self.job, result).storing(records, if_unstored)
+            }
+            Err(refusal) => {
+                let result = self.unstored(&analyses, plain, &refusal)?;
+                Draft::new(self.job, compaction(result, Stored::Refused { refusal, bytes: self.original.len() }))
+            }
+        })
     }
 
-    /// If the output holds a secret, `plain` is planned again from the redacted text, like the result itself.
+    fn layout(&self) -> Layout<'_> {
+        Layout { job: self.job, original: self.original, notes: &self.notes }
+    }
+
+    /// The result when the full text was to be stored, and is not.
+    fn unstored(&self, analyses: &[Analysis], mut plain: Rendered, refusal: &Refusal) -> io::Result<Rendered> {
+        if matches!(self.job.delivery.storage, Storage::Artifact) {
+            let retrieval = hint::no_artifact(self.job.settings.context.brand, refusal);
+            let noted = self.layout().render(analyses, &retrieval, &[])?;
+            return Ok(if noted.bytes.is_some() { noted } else { plain });
+        }
+        // There would be no way back to what was cut, where the host would have shown it all.
+        let chars: u64 = plain.segments.iter().map(|segment| segment.plan.input.chars).sum();
+        if plain.is_cut() && self.job.delivery.host_shows.is_some_and(|shows| chars <= shows) {
+            plain.bytes = None;
+        }
+        Ok(plain)
+    }
+
+    /// If the output holds a secret, `analyses` and `plain` are made again from the redacted text.
     fn evidence(
         &self,
-        mut analysis: Analysis<'a>,
+        analyses: &mut Vec<Analysis<'a>>,
         plain: &mut Rendered,
+        additions: &[Addition],
         owner: Option<&str>,
         hint: Hint,
-    ) -> Result<(Rendered, Store, Content), Refusal> {
+    ) -> Result<(Pending, Retrieval), Refusal> {
         if self.is_urgent && self.original.len() > URGENT_BYTES {
             return Err(Refusal::TooLarge { cap: URGENT_BYTES });
         }
-        let store = Store::of(self.context, IdKind::Evidence)?;
-        let hints = Hints::new(self.context, self.job, &store, hint);
-        let input = plain.plan.input;
-        let widest = hints.evidence(Id::evidence(&"0".repeat(64)).as_str(), (input.lines, input.lines), false);
+        let (context, catalog) = (&self.job.settings.context, self.job.settings.catalog());
+        let store = Store::of(context, IdKind::Evidence)?;
         let limit = store.record_limit().min(self.capture_limit.unwrap_or(u64::MAX));
-
-        let mut plan = self.layout.plan(&analysis, &widest);
-        let (mut excerpt, has_secret) = self.excerpt(&plan, limit)?;
+        let (mut excerpt, has_secret) = self.excerpt(plain, limit)?;
         if excerpt.is_empty() {
             return Err(Refusal::Error(format!("a record may hold {limit} bytes, which is too few for a line")));
         }
         if has_secret {
             // Masks change the length of lines, so only a new plan is sure to keep the budget.
-            drop(analysis);
-            let mut reducer = Reducer::new(self.catalog, &self.layout.request);
+            analyses.clear();
+            *analyses = self.analyse_masked()?;
+            let mut masked = self.layout().render(analyses, &Retrieval::default(), additions)?;
+            if !masked.is_cut() {
+                return Err(Refusal::NoRoom);
+            }
+            masked.measure_like(plain);
+            *plain = masked;
+            if excerpt.is_partial() {
+                drop(excerpt);
+                excerpt = self.excerpt(plain, limit)?.0;
+            }
+        }
+
+        let class = &plain.segments.iter().find(|segment| segment.is_cut()).ok_or(Refusal::NoRoom)?.plan.class;
+        let origin = Origin::new(&redact(catalog, &self.job.call.command), class, self.job.status.as_ref());
+        let is_partial = excerpt.is_partial() || self.job.call.loss.is_some();
+        let content = Content::evidence(excerpt, origin, owner)?;
+        let range = hint::example_range(plain.pieces(), plain.lines());
+        let retrieval = Hints::new(self.job, &store, hint).evidence(content.id.as_str(), range, is_partial);
+        Ok((Pending { store, content }, retrieval))
+    }
+
+    fn analyse_masked(&self) -> io::Result<Vec<Analysis<'a>>> {
+        let Some(spans) = self.spans else {
+            let mut reducer = self.job.reducer();
             self.redacted(&mut |text| {
                 reducer.push(text);
                 Ok(())
             })?;
-            analysis = reducer.finish(self.layout.request.status.clone());
-            let masked = Plan { input, ..self.layout.plan(&analysis, &Retrieval::default()) };
-            if !masked.pieces().is_empty() {
-                *plain = self.layout.render(masked, &Retrieval::default());
-            }
-            plan = Plan { input, ..self.layout.plan(&analysis, &widest) };
-            if excerpt.is_partial() {
-                drop(excerpt);
-                excerpt = self.excerpt(&plan, limit)?.0;
-            }
-        }
-
-        let origin =
-            Origin::new(&redact(self.catalog, &self.job.request.command), &plan, self.layout.request.status.as_ref());
-        let is_partial = excerpt.is_partial() || self.job.loss.is_some();
-        let content = Content::evidence(excerpt, origin, owner)?;
-        let retrieval = hints.evidence(content.id.as_str(), hint::example_range(&plan), is_partial);
-        let result = self.layout.render(plan, &retrieval);
-        let is_smaller = result.text.as_ref().is_some_and(|text| (text.chars().count() as u64) < input.chars);
-        if is_smaller { Ok((result, store, content)) } else { Err(Refusal::NoRoom) }
+            return Ok(vec![reducer.finish(self.job.status.clone())]);
+        };
+        let mut masked = Spool::default();
+        self.redacted(&mut |text| masked.push(text))?;
+        spans.analyse(self.job, masked.reader())
     }
 
     /// The redacted text, whole if it has at most `limit` bytes, and whether a secret was masked.
-    fn excerpt(&self, plan: &Plan, limit: u64) -> io::Result<(Excerpt, bool)> {
+    fn excerpt(&self, result: &Rendered, limit: u64) -> io::Result<(Excerpt, bool)> {
         // UTF-16 may shrink to half.
         if self.original.len() / 2 <= limit {
             let mut whole = Spool::default();
@@ -147,36 +163,38 @@ impl<'a> Keeping<'a> {
             });
             match copied {
                 Err(error) if error.kind() == io::ErrorKind::QuotaExceeded => {}
-                copied => return Ok((Excerpt::whole(whole, plan.input.lines), copied?)),
+                copied => return Ok((Excerpt::whole(whole, result.lines()), copied?)),
             }
         }
-        let kept = plan
-            .pieces()
-            .iter()
-            .filter_map(|piece| if let Piece::Line(line) = piece { Some(line.number) } else { None });
-        let mut selection = evidence::Selection::new(kept.collect(), plan.input.lines, limit);
+        let kept =
+            result.pieces().filter_map(|piece| if let Piece::Line(line) = piece { Some(line.number) } else { None });
+        let mut selection = evidence::Selection::new(kept.collect(), result.lines(), limit);
         let has_secret = self.redacted(&mut |text| selection.push(text))?;
         Ok((selection.finish()?, has_secret))
     }
 
-    /// Hands over the output as redacted UTF-8, and says whether it held a secret.
+    /// Hands over the output redacted, and says whether it held a secret.
     fn redacted(&self, take: &mut dyn FnMut(&[u8]) -> io::Result<()>) -> io::Result<bool> {
-        let (mut transcoder, mut redactor) = (Transcoder::default(), Redactor::new(self.catalog));
-        let mut masked = Vec::new();
-        self.original.replay(|chunk| {
+        let (mut redactor, mut masked) = (Redactor::new(self.job.settings.catalog()), Vec::new());
+        let mask = |chunk: &[u8]| {
             masked.clear();
-            transcoder.push(chunk, &mut |text| redactor.push(text, &mut masked));
+            redactor.push(chunk, &mut masked);
             take(&masked)
-        })?;
+        };
+        // The commands of one line need not agree on an encoding.
+        match self.spans {
+            Some(_) => self.original.replay(mask)?,
+            None => text::each_chunk(text::decoded(self.original.reader()), mask)?,
+        }
         masked.clear();
-        transcoder.finish(&mut |text| redactor.push(text, &mut masked));
         let has_secret = redactor.finish(&mut masked);
         take(&masked).map(|()| has_secret)
     }
 
-    fn artifact(&self, analysis: &Analysis) -> Result<(Rendered, Store, Content), Refusal> {
-        let store = Store::of(self.context, IdKind::Artifact)?;
-        let caps = [self.context.number(&evidence::ARTIFACT_SIZE_CAP), self.capture_limit];
+    fn artifact(&self) -> Result<(Pending, Retrieval), Refusal> {
+        let context = &self.job.settings.context;
+        let store = Store::of(context, IdKind::Artifact)?;
+        let caps = [context.number(&keys::ARTIFACT_SIZE_CAP), self.capture_limit];
         let cap = caps.into_iter().flatten().fold(store.artifact_limit(), u64::min);
         if self.original.len() > cap {
             return Err(Refusal::TooLarge { cap });
@@ -185,8 +203,11 @@ impl<'a> Keeping<'a> {
             return Err(Refusal::Secret);
         }
         let content = Content::artifact(self.original)?;
-        let hints = Hints::new(self.context, self.job, &store, Hint::Shell);
-        let result = self.layout.result(analysis, &hints.artifact(content.id.as_str(), &content.sha256));
-        if result.text.is_some() { Ok((result, store, content)) } else { Err(Refusal::NoRoom) }
+        let retrieval = Hints::new(self.job, &store, Hint::Shell).artifact(content.id.as_str(), &content.sha256);
+        Ok((Pending { store, content }, retrieval))
     }
+}
+
+fn compaction(rendered: Rendered, stored: Stored) -> Compaction {
+    Compaction { bytes: rendered.bytes, stored, ..Compaction::unchanged(rendered.segments) }
 }

@@ -1,81 +1,124 @@
-//! Plans a result for its format, with room for what is known only after planning.
+//! Plans a result for its format, and puts its segments together.
 
-use squelch_engine::{Analysis, Brand, Frame, Outcome, Piece, Plan, Reason, Request};
+use std::io::{self, BufReader};
 
-use super::report::Report;
-use super::{Format, Job, intake};
-use crate::context::Context;
+use squelch_engine::{Analysis, Frame, Outcome, Piece, Reason, Segment, plan_segments};
 
-/// What a result says about the full text.
-#[derive(Clone, Default)]
-pub struct Retrieval {
-    /// The id of the stored text.
-    pub id: Option<String>,
-    /// The marker that ends a text result.
-    pub marker: Option<String>,
-    /// The lines of a report's last section.
-    pub steps: Vec<String>,
-}
+use super::job::Job;
+use super::parts::take_lines;
+use crate::render::report::Retrieval;
+use crate::spool::Spool;
 
-/// A plan and its rendering.
+/// A result is held in memory. Hosts show far less than this, so with more exact text the original stands.
+const MAX_EXACT_CHARS: u64 = 8_000_000;
+
 #[derive(Clone)]
 pub struct Rendered {
-    pub plan: Plan,
+    pub segments: Vec<Segment>,
     /// `None` if the original stands.
-    pub text: Option<String>,
+    pub bytes: Option<Vec<u8>>,
+}
+
+impl Rendered {
+    pub fn is_cut(&self) -> bool {
+        self.segments.iter().any(Segment::is_cut)
+    }
+
+    /// The pieces of every segment that was cut.
+    pub fn pieces(&self) -> impl Iterator<Item = &Piece> + Clone {
+        self.segments.iter().flat_map(|segment| segment.plan.pieces())
+    }
+
+    /// Takes the input's sizes from a result that was made before any secret was masked.
+    pub fn measure_like(&mut self, other: &Self) {
+        self.segments.iter_mut().zip(&other.segments).for_each(|(own, other)| own.plan.input = other.plan.input);
+    }
+
+    pub fn lines(&self) -> u64 {
+        self.segments.iter().map(|segment| segment.plan.input.lines).sum()
+    }
+}
+
+/// Marked text that follows a segment.
+#[derive(Clone)]
+pub struct Addition {
+    pub after_segment: usize,
+    pub text: String,
 }
 
 pub struct Layout<'j> {
-    context: &'j Context,
-    job: &'j Job,
-    /// The job's request, adjusted to the format.
-    pub request: Request,
-    /// The markers of the source and of the job.
-    pub notes: Vec<String>,
-    report: Option<Report>,
+    pub job: &'j Job<'j>,
+    pub original: &'j Spool,
+    /// The markers that end every result.
+    pub notes: &'j [String],
 }
 
-impl<'j> Layout<'j> {
-    pub fn new(context: &'j Context, job: &'j Job) -> Self {
-        let mut request = job.request.clone();
-        let report = (job.format == Format::Report).then(|| Report::new(context, job.tool_name(), &mut request.limits));
-        Self { context, job, request, notes: Vec::new(), report }
-    }
-
-    /// Leaves room for `widest`; [`Self::render`] then takes any retrieval that is no longer.
-    pub fn plan(&self, analysis: &Analysis, widest: &Retrieval) -> Plan {
-        let mut frame = Frame { brand: self.context.brand, notes: self.notes.clone(), ..Frame::default() };
-        let mut plan = match &self.report {
-            Some(report) => report.plan(analysis, frame, widest),
-            None => {
-                frame.notes.extend(widest.marker.clone());
-                analysis.plan(&frame)
+impl Layout<'_> {
+    pub fn render(&self, analyses: &[Analysis], retrieval: &Retrieval, additions: &[Addition]) -> io::Result<Rendered> {
+        let mut frame = Frame { brand: self.job.settings.context.brand, notes: self.notes.into(), ..Frame::default() };
+        if let (Some(report), [analysis]) = (&self.job.report, analyses) {
+            let mut plan = report.plan(analysis, frame, retrieval);
+            // The engine does not know the size below which there is no report.
+            if !plan.pieces().is_empty() && self.job.fits(plan.input) {
+                plan.outcome = Outcome::Unchanged(Reason::BelowThreshold);
             }
+            let bytes = (!plan.pieces().is_empty()).then(|| report.render(&plan, retrieval).into_bytes());
+            return Ok(Rendered { segments: vec![Segment::new(analysis.treatment(), plan)], bytes });
+        }
+        frame.notes.extend(retrieval.marker.clone());
+        let segments = plan_segments(analyses, &frame, self.job.limits.max_chars);
+        let exact: u64 = segments.iter().filter(|it| !it.is_cut()).map(|it| it.plan.input.chars).sum();
+        let changes = segments.iter().any(Segment::is_cut) || !additions.is_empty();
+        let bytes = match &segments[..] {
+            [only] => plan_bytes(only, &analyses[0]),
+            _ if !changes || exact > MAX_EXACT_CHARS => None,
+            _ => Some(self.join(analyses, &segments, frame.notes.len(), additions)?),
         };
-        // The engine does not know the size below which there is no report.
-        if self.report.is_some() && !plan.pieces().is_empty() && intake::fits(self.context, self.job, plan.input) {
-            plan.outcome = Outcome::Unchanged(Reason::BelowThreshold);
-        }
-        plan
+        Ok(Rendered { segments, bytes })
     }
 
-    pub fn render(&self, mut plan: Plan, retrieval: &Retrieval) -> Rendered {
-        let Outcome::Compacted(pieces) = &mut plan.outcome else { return Rendered { plan, text: None } };
-        if let Some(report) = &self.report {
-            return Rendered { text: Some(report.render(&plan, retrieval)), plan };
+    /// The last `notes` pieces of the last cut segment go to the very end, where a reader looks for them.
+    fn join(
+        &self,
+        analyses: &[Analysis],
+        segments: &[Segment],
+        notes: usize,
+        additions: &[Addition],
+    ) -> io::Result<Vec<u8>> {
+        let (mut original, mut bytes, mut ending) = (BufReader::new(self.original.reader()), Vec::new(), Vec::new());
+        let last_cut = segments.iter().rposition(Segment::is_cut);
+        for (index, segment) in segments.iter().enumerate() {
+            let mut segment = segment.clone();
+            if let Outcome::Compacted(pieces) = &mut segment.plan.outcome
+                && last_cut == Some(index)
+            {
+                ending = pieces.split_off(pieces.len() - notes);
+            }
+            let cut = plan_bytes(&segment, &analyses[index]);
+            take_lines(&mut original, segment.plan.input.lines, |chunk| {
+                if cut.is_none() {
+                    bytes.extend_from_slice(chunk);
+                }
+            })?;
+            cut.iter().for_each(|cut| add_lines(&mut bytes, cut));
+            let following = additions.iter().filter(|addition| addition.after_segment == index);
+            following.for_each(|addition| add_lines(&mut bytes, addition.text.as_bytes()));
         }
-        let last_note = pieces.iter_mut().rfind(|piece| matches!(piece, Piece::Note(_)));
-        if let (Some(note), Some(marker)) = (last_note, &retrieval.marker) {
-            *note = Piece::Note(marker.clone());
+        ending.iter().for_each(|note| add_lines(&mut bytes, note.text(self.job.settings.context.brand).as_bytes()));
+        Ok(bytes)
+    }
+}
+
+fn plan_bytes(segment: &Segment, analysis: &Analysis) -> Option<Vec<u8>> {
+    segment.plan.bytes(&analysis.raw_lines(&segment.plan))
+}
+
+/// A marker is a line of its own, also after an output that does not end its last line.
+fn add_lines(bytes: &mut Vec<u8>, lines: &[u8]) {
+    for part in [lines, b""] {
+        if bytes.last().is_some_and(|&last| last != b'\n') {
+            bytes.push(b'\n');
         }
-        Rendered { text: plan.text(), plan }
-    }
-
-    pub fn result(&self, analysis: &Analysis, retrieval: &Retrieval) -> Rendered {
-        self.render(self.plan(analysis, retrieval), retrieval)
-    }
-
-    pub fn brand(&self) -> Brand {
-        self.context.brand
+        bytes.extend_from_slice(part);
     }
 }

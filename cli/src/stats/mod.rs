@@ -5,18 +5,15 @@ mod summary;
 
 use std::{fs, io};
 
-use squelch_engine::{Catalog, Plan};
+use squelch_engine::Catalog;
 
 pub use summary::Summary;
 
-use crate::config::{Kind, Setting};
+use crate::call::{Delivery, ToolCall};
+use crate::compaction::Compaction;
+use crate::config::keys;
 use crate::context::Context;
-use crate::pipeline::Job;
 use day::{Day, Totals};
-
-const ENABLED: Setting = Setting::new("stats.enabled", Kind::Flag, "true", "Record counts for `squelch stats`");
-
-pub const SETTINGS: &[&Setting] = &[&ENABLED];
 
 /// A longer word is more likely data than the name of a program.
 const PROGRAM_CHARS: usize = 32;
@@ -33,10 +30,11 @@ pub struct Saving {
 }
 
 impl Saving {
-    pub fn new(catalog: &Catalog, job: &Job, plan: &Plan) -> Self {
+    pub fn new(catalog: &Catalog, call: &ToolCall, delivery: &Delivery, result: &Compaction) -> Self {
+        let plan = result.plan();
         let rule = plan.rules.first().unwrap_or(&plan.class).clone();
-        let program = (rule == "generic").then(|| program(catalog, &job.request.command).unwrap_or(UNNAMED.into()));
-        Self { rule, program, input_chars: plan.input.chars, host_shows: job.host_shows }
+        let program = (rule == "generic").then(|| program(catalog, &call.command).unwrap_or(UNNAMED.into()));
+        Self { rule, program, input_chars: result.input().chars, host_shows: delivery.host_shows }
     }
 }
 
@@ -87,7 +85,7 @@ pub fn reset(context: &Context) -> anyhow::Result<()> {
 
 /// Statistics are never worth a failure, so an error only loses this count.
 fn update(context: &Context, change: impl FnOnce(&mut Day)) {
-    if context.flag(&ENABLED) {
+    if context.flag(&keys::STATS_ENABLED) {
         day::update(context, change).ok();
     }
 }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::day::{self, Counts, Day, Totals};
 use crate::context::Context;
-use crate::evidence::{counted, grouped};
+use crate::wording::{counted, grouped};
 
 /// Rows in each table of the text. The JSON has them all.
 const ROWS: usize = 15;
@@ -28,7 +28,7 @@ pub struct Summary {
 impl Summary {
     /// Of the last `days` days, today among them, or of all.
     pub fn load(context: &Context, days: Option<u32>) -> anyhow::Result<Self> {
-        let mut summary = Self { is_recording: context.flag(&super::ENABLED), ..Self::default() };
+        let mut summary = Self { is_recording: context.flag(&crate::config::keys::STATS_ENABLED), ..Self::default() };
         for (date, path) in day::files(context)? {
             if days.is_some_and(|days| i64::from((day::today() - date).get_days()) >= i64::from(days)) {
                 continue;
@@ -73,7 +73,7 @@ impl Summary {
 impl fmt::Display for Summary {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         if !self.is_recording {
-            writeln!(out, "Recording is switched off ({} = false).", super::ENABLED.key)?;
+            writeln!(out, "Recording is switched off ({} = false).", crate::config::keys::STATS_ENABLED.key)?;
         }
         if self.total.results == 0 {
             writeln!(out, "No output has been compacted yet.")?;

@@ -19,17 +19,14 @@ use std::time::Duration;
 
 use squelch_engine::{Mode, Status};
 
-use crate::config::{Kind, Setting};
+use crate::call::{Delivery, ToolCall};
 use crate::context::Context;
-use crate::pipeline::{self, Detail, Job};
+use crate::noisegate::metadata;
+use crate::pipeline::{self, Detail};
+use crate::settings::Settings;
 use capture::Capture;
 use child::Child;
 use outlet::Outlet;
-
-const PROGRESS: Setting =
-    Setting::new("wrap.progress", Kind::Flag, "true", "Show a progress line on stderr when it is a terminal");
-
-pub const SETTINGS: &[&Setting] = &[&PROGRESS];
 
 /// The statuses that a shell gives when it cannot start a program.
 const NOT_FOUND: u8 = 127;
@@ -61,19 +58,23 @@ struct Ending {
     interrupted_by: Option<String>,
 }
 
-pub fn run(context: &Context, mut job: Job, argv: &[OsString], options: &Options) -> ExitCode {
+pub fn run(
+    settings: &Settings,
+    call: &ToolCall,
+    delivery: &Delivery,
+    argv: &[OsString],
+    options: &Options,
+) -> ExitCode {
+    let context = &settings.context;
     let child = match Child::spawn(argv) {
         Ok(child) => child,
         Err(error) => return cannot_start(context, &argv[0], &error),
     };
-    if options.raw {
-        job.request.mode = Mode::Off;
-    }
     let mut capture = Capture::new(context, child, options);
     let mut delivered = Ok(());
     while delivered.is_ok() && !capture.has_ended() {
         capture.start_batch();
-        delivered = deliver(context, &job, &mut capture, options);
+        delivered = deliver(settings, call, delivery, &mut capture, options);
     }
     let mut code = capture.finish().code().unwrap_or(1);
     if let Some(error) = delivered.err().filter(|error| error.kind() != ErrorKind::BrokenPipe) {
@@ -85,14 +86,20 @@ pub fn run(context: &Context, mut job: Job, argv: &[OsString], options: &Options
 }
 
 /// Prints the result of one batch, which is the whole output unless batches were asked for.
-fn deliver(context: &Context, job: &Job, capture: &mut Capture, options: &Options) -> io::Result<()> {
+fn deliver(
+    settings: &Settings,
+    call: &ToolCall,
+    delivery: &Delivery,
+    capture: &mut Capture,
+    options: &Options,
+) -> io::Result<()> {
     let mut outlet = Outlet::new(io::stdout().lock(), options.capture_limit);
     let detail = if options.metadata && !options.raw { Detail::Reasons } else { Detail::Result };
-    let result = pipeline::relay(context, job, capture, detail, &mut outlet)?;
-    match &result.text {
+    let result = pipeline::relay(settings, call, delivery, capture, detail, &mut outlet)?;
+    match &result.bytes {
         Some(text) => outlet.write_result(text)?,
         // Raw output may be bound for a file or a parser.
-        None if job.request.mode == Mode::Off && !capture.is_truncated() => {
+        None if settings.mode == Mode::Off && !capture.is_truncated() => {
             capture.ending_markers().iter().for_each(|marker| drop(writeln!(io::stderr(), "{marker}")));
         }
         None => capture
@@ -102,12 +109,16 @@ fn deliver(context: &Context, job: &Job, capture: &mut Capture, options: &Option
             .try_for_each(|marker| outlet.write_marker(marker))?,
     }
     let metadata = options.metadata.then(|| {
-        let mut metadata = if options.raw { pipeline::raw_metadata(result.plan.input) } else { result.metadata };
+        let mut metadata = if options.raw {
+            metadata::of_raw(result.input())
+        } else {
+            metadata::of(&result, settings.mode, call, delivery)
+        };
         metadata.insert("capture_truncated".into(), capture.is_truncated().into());
         metadata.sort_keys();
         metadata
     });
-    pipeline::print_diagnostics(context, &result.warnings, metadata.as_ref());
+    metadata::print_diagnostics(settings.context.brand, &result.warnings, metadata.as_ref());
     Ok(())
 }
 

@@ -13,14 +13,14 @@ impl<W: Write> Outlet<W> {
         Self { out, room: limit.unwrap_or(u64::MAX), is_mid_line: false }
     }
 
-    pub fn write_result(&mut self, text: &str) -> io::Result<()> {
-        self.put(text.as_bytes())?;
+    pub fn write_result(&mut self, result: &[u8]) -> io::Result<()> {
+        self.put(result)?;
         self.out.flush()
     }
 
     /// On a line of its own.
     pub fn write_marker(&mut self, marker: &str) -> io::Result<()> {
-        self.write_result(&format!("{}{marker}\n", if self.is_mid_line { "\n" } else { "" }))
+        self.write_result(format!("{}{marker}\n", if self.is_mid_line { "\n" } else { "" }).as_bytes())
     }
 
     fn put(&mut self, bytes: &[u8]) -> io::Result<()> {

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use squelch_engine::redact::visible;
 
 use crate::context::Context;
-use crate::evidence::counted;
+use crate::wording::counted;
 
 const REDRAW_EVERY: Duration = Duration::from_millis(100);
 /// The most bytes remembered of the latest line, which is more than a terminal shows.
@@ -29,7 +29,7 @@ impl Progress {
     pub fn new(context: &Context) -> Option<Self> {
         let wanted = io::stderr().is_terminal()
             && context.var("TERM").as_deref() != Some("dumb")
-            && context.flag(&super::PROGRESS);
+            && context.flag(&crate::config::keys::WRAP_PROGRESS);
         let now = Instant::now();
         let name = context.brand.name();
         wanted.then(|| Self {

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use squelch_engine::Status;
 
 use super::{Ending, Event};
-use crate::pipeline::CHUNK;
+use crate::spool::CHUNK;
 
 /// How long the pipe may be quiet before the command is asked whether it has exited.
 const QUIET: Duration = Duration::from_millis(100);

@@ -4,9 +4,10 @@
 
 use serde_json::{Value, json};
 use squelch::context::Context;
-use squelch::envelope::{self, Call};
-use squelch::pipeline::Job;
-use squelch_engine::{Limits, Request, Size};
+use squelch::envelope::{self, ToolResult, Verbosity};
+use squelch::call::{Delivery, ToolCall};
+use squelch::settings::Settings;
+use squelch_engine::Size;
 use squelch_fuzz::promises::is_shown_form;
 
 /// Small, so that short inputs are cut too.
@@ -24,17 +25,18 @@ fn use_scratch_home() {
 }
 
 squelch_fuzz::fuzz_target!(init: use_scratch_home(), |input: &str| {
-    let limits = Limits { max_chars: MAX_CHARS, ..Limits::default() };
-    let (context, job) = (Context::default(), Job { request: Request { limits, ..Request::default() }, ..Job::default() });
-    let reduce = |text: &str| envelope::reduce(&context, &job, text.as_bytes()).text;
+    let (mut settings, delivery) = (Settings::resolve(&Context::default()), Delivery::default());
+    settings.set_budget(Some(MAX_CHARS), None);
+    let reduce = |text: &str| envelope::reduce(&settings, &delivery, text.as_bytes()).text;
     if let Some(result) = check(input, reduce) {
         let before: Value = serde_json::from_str(input.trim_start_matches('\u{feff}')).expect("only JSON is changed");
         assert!(serde_json::from_str::<Value>(&result).is_ok(), "the result is not JSON: {result}");
         assert_ne!(before["tool_name"], "read_file", "a file read was cut");
     }
-    let hook = |tool, command, result: &str| {
-        let call = Call { tool, arguments: &json!({"command": command}), result };
-        envelope::compact_result(&context, &job, &call, &|_| None).map(|compacted| compacted.text)
+    let hook = |tool, command, text: &str| {
+        let arguments = &json!({"command": command});
+        let result = ToolResult { tool, arguments, text, call: ToolCall::default(), verbosity: Verbosity::Full };
+        envelope::compact_result(&settings, &delivery, &result, &|_| None).map(|compacted| compacted.text)
     };
     check(input, |result| hook("terminal", "./build.sh", result));
     assert_eq!(hook("terminal", "cat notes.txt", input), None, "a file read was cut");

@@ -1,4 +1,4 @@
-use squelch::library::draft::{MAX_NOISE_TABLES, MIN_NOISE_LINES};
+use squelch::authoring::draft::{MAX_NOISE_TABLES, MIN_NOISE_LINES};
 
 use super::*;
 

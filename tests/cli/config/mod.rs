@@ -1,7 +1,7 @@
 use squelch::config::{self, Kind, Setting};
 
 use crate::reduce::log;
-use crate::support::{Sandbox, feed, repository};
+use crate::support::{Sandbox, assert_generated, feed, repository};
 
 const FILE: &str = ".config/squelch/config.toml";
 
@@ -17,31 +17,27 @@ fn shown(doctor: &str, key: &str) -> String {
 
 fn row(setting: &Setting) -> String {
     let code = |words: &[&str]| words.iter().map(|word| format!("`{word}`")).collect::<Vec<_>>().join(", ");
-    let kind = match setting.kind {
-        Kind::Flag => "flag".into(),
-        Kind::Number => "number".into(),
-        Kind::Text => "text".into(),
-        Kind::List => "list".into(),
-        Kind::Choice(choices) => code(choices),
+    let values = match setting.kind {
+        Kind::Choice(choices) => format!(": {}", code(choices)),
+        _ => String::new(),
     };
+    let alias = if setting.aliases.is_empty() { String::new() } else { format!(" (also {})", code(setting.aliases)) };
     let default = if setting.default.is_empty() { String::new() } else { code(&[setting.default]) };
-    let cells =
-        [code(&[setting.key]), code(&[&setting.variable()]), code(setting.aliases), kind, default, setting.help.into()];
-    format!("| {} |", cells.join(" | ")).replace("|  ", "| ")
+    format!("|`{}`|{default}|{}{values}{alias}|\n", setting.key, setting.help)
 }
 
 #[test]
-fn the_manual_lists_every_setting_as_it_is() {
-    let page = std::fs::read_to_string(repository().join("docs/configuration.md")).unwrap();
-    let table = page.split_once("## Every setting").unwrap().1.lines().filter(|line| line.starts_with("| `"));
-    let rows: Vec<String> = config::all().map(row).collect();
-    assert!(table.eq(rows.iter()), "the rows in docs/configuration.md should be:\n{}\n", rows.join("\n"));
+fn the_reference_lists_every_setting_as_it_is() {
+    let rows: String = config::keys::ALL.iter().copied().map(row).collect();
+    let introduction = "[Configuration](../configuration.md) says how to set these. A megabyte is 1,000,000 bytes.";
+    let page = format!("# Settings\n\n{introduction}\n\n|Key|Default|Meaning|\n|-|-|-|\n{rows}");
+    assert_generated("docs/reference/settings.md", &page);
 }
 
 #[test]
 fn every_default_is_valid_and_no_two_settings_share_a_variable() {
     let mut variables = std::collections::BTreeSet::new();
-    for setting in config::all() {
+    for setting in config::keys::ALL.iter().copied() {
         assert!(setting.default.is_empty() || setting.kind.parse(setting.default).is_some(), "{}", setting.key);
         assert!(variables.insert(setting.variable()), "{}", setting.key);
     }

@@ -144,10 +144,10 @@ fn no_planted_secret_reaches_the_disk_or_the_result() {
 
 #[test]
 fn masks_that_lengthen_lines_do_not_break_the_budget() {
-    let input: String = (0..900).map(|step| format!("error {step}: a://u:p@h b://u:p@h c://u:p@h\n")).collect();
+    let input: String = (0..900).map(|step| format!("error {step}: db://u:x1@a db://u:y2@b db://u:z3@c\n")).collect();
     let result =
         Sandbox::default().run(&["reduce", "--store", "--mode", "head_tail", "--max-chars", "700"], input).stdout;
-    assert!(result.chars().count() <= 700 && result.contains(" ev_") && !result.contains("=x"), "{result}");
+    assert!(result.chars().count() <= 700 && result.contains(" ev_") && !result.contains(":x1"), "{result}");
 }
 
 #[test]

@@ -1,5 +1,7 @@
 use serde_json::{Value, json};
-use squelch::pipeline::{self, Job};
+use squelch::call::{Delivery, ToolCall};
+use squelch::pipeline;
+use squelch::settings::Settings;
 use squelch::stats::{Retrieval, Summary, count_retrieval};
 
 use super::{files_below, id_in};
@@ -76,10 +78,11 @@ fn a_line_counts_for_the_program_that_it_is_about() {
 fn a_day_names_a_hundred_programs() {
     let sandbox = Sandbox::default();
     let context = super::tools::profile(&sandbox);
+    let mut settings = Settings::resolve(&context);
+    settings.set_budget(None, Some(10));
     for number in 0..=100 {
-        let mut job = Job::default();
-        (job.request.command, job.request.limits.max_lines) = (format!("./job{number}"), 10);
-        pipeline::draft(&context, &job, log(20).as_bytes()).commit();
+        let call = ToolCall { command: format!("./job{number}"), ..ToolCall::default() };
+        pipeline::draft(&settings, &call, &Delivery::default(), log(20).as_bytes()).commit();
     }
     let programs = Summary::load(&context, None).unwrap().json()["generic_programs"].take();
     assert!(programs["job99"] == 1 && programs["(other)"] == 1, "{programs}");

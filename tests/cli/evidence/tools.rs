@@ -3,9 +3,12 @@
 use std::io::{self, Read};
 
 use serde_json::{Value, json};
+use squelch::call::{Delivery, Hint, Storage, ToolCall};
+use squelch::compaction::Fault;
 use squelch::context::Context;
 use squelch::evidence::tools::{call, schemas};
-use squelch::pipeline::{self, Hint, Job, Keep};
+use squelch::pipeline;
+use squelch::settings::Settings;
 
 use super::{files_below, id_in};
 use crate::reduce::{ERROR, log};
@@ -103,12 +106,14 @@ fn a_missing_or_wrong_argument_is_named() {
 #[test]
 fn a_dropped_draft_leaves_nothing() {
     let sandbox = Sandbox::default();
-    let job = Job { keep: Keep::Evidence { owner: None, hint: Hint::Tool }, ..Job::default() };
-    let draft = || pipeline::draft(&profile(&sandbox), &job, log(900).as_bytes());
-    let promised = draft().text;
+    let delivery = Delivery { storage: Storage::Evidence { owner: None, hint: Hint::Tool }, ..Delivery::default() };
+    let draft = || {
+        pipeline::draft(&Settings::resolve(&profile(&sandbox)), &ToolCall::default(), &delivery, log(900).as_bytes())
+    };
+    let promised = draft().result.bytes;
     assert!(promised.is_some() && files_below(sandbox.home()).is_empty());
     let result = draft().commit();
-    assert!(result.text == promised && promised.unwrap().contains(&result.stored.unwrap()));
+    assert!(result.bytes == promised && result.text().unwrap().contains(result.id().unwrap()));
 }
 
 #[test]
@@ -122,8 +127,10 @@ fn after_a_panic_the_whole_original_passes() {
     }
     let (half, mut out) = (log(900), Vec::new());
     let mut source = io::BufReader::new(half.as_bytes().chain(PanicsOnce(false)).chain(half.as_bytes()));
-    let context = profile(&Sandbox::default());
-    let result = pipeline::relay(&context, &Job::default(), &mut source, pipeline::Detail::Result, &mut out).unwrap();
-    assert!(result.text.is_none() && out == half.repeat(2).as_bytes());
-    assert_eq!(result.metadata["reason"], "fail_open:panic");
+    let (settings, call) = (Settings::resolve(&profile(&Sandbox::default())), ToolCall::default());
+    let result =
+        pipeline::relay(&settings, &call, &Delivery::default(), &mut source, pipeline::Detail::Result, &mut out)
+            .unwrap();
+    assert!(result.bytes.is_none() && out == half.repeat(2).as_bytes());
+    assert_eq!(result.fault, Some(Fault::Panic));
 }

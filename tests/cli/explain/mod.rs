@@ -33,10 +33,11 @@ fn it_reads_the_encodings_that_reduce_reads() {
     let plain = explained(&sandbox, &[], log(900));
     let little = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
     let big = marked.encode_utf16().flat_map(u16::to_be_bytes).collect();
-    for bytes in [little(&marked), little(&log(900)), big, marked.into_bytes()] {
+    for bytes in [little(&marked), big, marked.into_bytes()] {
         sandbox.write("saved.log", bytes);
         assert_eq!(explained(&sandbox, &["saved.log"], ""), plain);
     }
+    assert_eq!(explained(&sandbox, &[], little(&log(900)))["reason"], "utf16_passthrough");
 }
 
 #[test]

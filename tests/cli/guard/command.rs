@@ -32,7 +32,7 @@ fn a_verdict_is_explained() {
 #[test]
 fn files_are_read_as_editors_save_them() {
     let text = format!("\u{feff}{}", SENTENCE.repeat(18).replace('\n', "\r\n"));
-    let utf16 = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16 = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     for bytes in [text.into_bytes(), utf16, b"Le caf\xe9 est toujours chaud.\n".repeat(18)] {
         assert_eq!(Sandbox::default().run(&["guard"], bytes).json()["finding"]["repeats"], 18);
     }
@@ -83,8 +83,8 @@ fn a_stored_incident_is_listed_and_a_newer_one_is_refused() {
 }
 
 #[test]
-fn utf_16_without_a_mark_scores_as_its_text() {
+fn marked_utf_16_scores_as_its_text() {
     let (sandbox, text) = (Sandbox::default(), "The deploy is still running.\n".repeat(40));
-    let wide: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let wide: Vec<u8> = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert_eq!(sandbox.run(&["guard"], wide).stdout, sandbox.run(&["guard"], text).stdout);
 }

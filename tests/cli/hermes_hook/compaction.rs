@@ -187,3 +187,17 @@ fn noisegate_s_artifact_switch_decides_what_is_stored() {
     server.set("NOISEGATE_ARTIFACTS", "1");
     assert!(record_id(&server.terminal("make", &failed(&log(600)))["output"]).starts_with("ng_"));
 }
+
+#[test]
+fn brief_metadata_adds_at_most_a_hundred_characters() {
+    let mut server = Server::start();
+    let log: String = (0..900).map(|step| format!("compiling unit {step} of the project\n")).collect();
+    let added = |server: &mut Server| {
+        let mut result = server.terminal("make", &failed(&log));
+        result["output"] = "".into();
+        result.to_string().len() - failed("").to_string().len()
+    };
+    assert!(added(&mut server) > 400);
+    server.common["host"]["metadata"] = "brief".into();
+    assert!(added(&mut server) <= 100);
+}

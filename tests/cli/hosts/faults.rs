@@ -38,11 +38,8 @@ fn without_evidence_a_result_has_no_hint() {
         let sandbox = Sandbox::default();
         let [event, _] = recorded(&sandbox, host, kind);
         let switched_off = reply_with(&sandbox, host, &event, &[("SQUELCH_HOSTS_EVIDENCE", "false")]);
-        let not_a_folder = sandbox.write("file", "");
-        let unwritable = reply_with(&sandbox, host, &event, &[("SQUELCH_DATA_DIR", not_a_folder.to_str().unwrap())]);
-        for answer in [switched_off.to_string(), unwritable.to_string()] {
-            assert!(answer.contains("build finished") && !answer.contains("inspect"), "{answer}");
-        }
+        let answer = switched_off.to_string();
+        assert!(answer.contains("build finished") && !answer.contains("inspect"), "{answer}");
     }
 }
 
@@ -78,5 +75,32 @@ fn a_hook_ends_while_its_stdin_is_still_open() {
         stdin.write_all(input.as_bytes()).unwrap();
         let output = child.wait_with_output().unwrap();
         assert_eq!((output.status.code(), !output.stdout.is_empty()), (Some(0), replies));
+    }
+}
+
+#[test]
+fn what_cannot_be_stored_is_cut_only_where_the_host_would_cut_it() {
+    let sandbox = Sandbox::default();
+    let not_a_folder = sandbox.write("file", "");
+    let answer = |lines: usize| {
+        let output: String = (0..lines).map(|step| format!("compiling unit {step} of the project\n")).collect();
+        let event = serde_json::json!({
+            "id": 1, "event": "transform_tool_result", "host": {"shows": 50_000},
+            "arguments": {"tool_name": "terminal", "args": {"command": "make"}, "result": output},
+        });
+        reply_with(&sandbox, "hermes", &event, &[("SQUELCH_DATA_DIR", not_a_folder.to_str().unwrap())])["result"].take()
+    };
+    assert_eq!(answer(1_000), Value::Null);
+    assert!(answer(2_000).as_str().is_some_and(|result| result.len() < 4_000 && !result.contains("inspect")));
+}
+
+#[test]
+fn a_broken_rule_is_reported_to_the_person() {
+    for (host, kind) in HOSTS {
+        let sandbox = Sandbox::default();
+        sandbox.write(".config/squelch/rules/broken.toml", "id=");
+        let [event, _] = recorded(&sandbox, host, kind);
+        let answer = reply_with(&sandbox, host, &event, &[]);
+        assert!(answer["systemMessage"].as_str().is_some_and(|text| text.contains("broken.toml")), "{host}: {answer}");
     }
 }

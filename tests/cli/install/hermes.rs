@@ -61,7 +61,8 @@ fn every_switch_that_an_install_names_is_a_setting() {
             said.lines().filter_map(|line| line.trim().strip_prefix("Off: ")?.split_once('=')).collect();
         assert!(switches.len() >= 2, "{said}");
         for (variable, value) in switches {
-            let setting = squelch::config::all().find(|setting| setting.variable() == variable).expect(variable);
+            let setting =
+                squelch::config::keys::ALL.iter().find(|setting| setting.variable() == variable).expect(variable);
             assert!(setting.kind.parse(value).is_some(), "{variable}={value}");
         }
     }

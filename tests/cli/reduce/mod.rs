@@ -1,7 +1,7 @@
 mod formats;
 
 use serde_json::{Value, json};
-use squelch::pipeline::SPOOL_MEMORY;
+use squelch::spool::MEMORY as SPOOL_MEMORY;
 
 use crate::support::{BINARY, Run, Sandbox, feed};
 
@@ -133,9 +133,17 @@ fn utf16_and_marked_files_read_like_the_clean_one() {
         assert!(sandbox.run(&["reduce", "--command", "cat f"], &variant).bytes == variant);
     }
     let unmarked = utf16(&log(900), u16::to_le_bytes);
-    assert_eq!(sandbox.run(&["reduce"], unmarked).stdout, sandbox.run(&["reduce"], log(900)).stdout);
+    assert!(sandbox.run(&["reduce"], &unmarked).bytes == unmarked);
     let fits_once_decoded = utf16(&format!("\u{feff}{}", log(100)), u16::to_le_bytes);
     assert!(sandbox.run(&["reduce"], &fits_once_decoded).bytes == fits_once_decoded);
+}
+
+#[test]
+fn a_kept_line_in_a_legacy_code_page_keeps_its_bytes() {
+    let error = b"error: le fichier caf\xe9.c est introuvable\n";
+    let input = [log(400).as_bytes(), error, log(400).as_bytes()].concat();
+    let result = Sandbox::default().run(&["reduce", "--store", "--exit-code", "1"], &input).ok().bytes;
+    assert!(result.len() < 4_000 && result.windows(error.len()).any(|line| line == error));
 }
 
 /// A JSON document of exactly `bytes`, which is known to be exact only at its end.

@@ -6,6 +6,7 @@ use super::report;
 use crate::colour::{Colour, printable};
 use crate::context::Context;
 use crate::golden::{self, Case, Kind, Verdict};
+use crate::settings::Settings;
 
 /// Record an output as a golden, with its secrets masked, and approve today's result
 #[derive(clap::Args)]
@@ -56,7 +57,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     let parent = args.dir.unwrap_or_else(|| golden::default_folder(context));
     let folder = parent.join(&args.name);
     anyhow::ensure!(args.force || !folder.exists(), "{} exists; pass --force to replace it", folder.display());
-    let catalog = crate::library::load_strictly(context)?;
+    let settings = Settings::defaults(context, crate::library::load_strictly(context)?);
     let case = Case {
         format: Some(golden::FORMAT),
         tool: args.name.split_once("--").map(|(tool, _)| tool.into()),
@@ -69,8 +70,9 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
         synthetic: args.synthetic,
         rules: None,
     };
-    let golden = golden::record(&catalog, &parent, &args.name, case, &golden::read_sample(args.file.as_deref())?)?;
-    let mut verdict = Verdict::of(&golden, &catalog)?;
+    let golden =
+        golden::record(settings.catalog(), &parent, &args.name, case, &golden::read_sample(args.file.as_deref())?)?;
+    let mut verdict = Verdict::of(&golden, &settings)?;
     if verdict.breaches.is_empty() {
         golden.approve(&verdict)?;
         verdict.changes.clear();

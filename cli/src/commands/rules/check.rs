@@ -3,10 +3,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::{counted, findings};
+use crate::authoring::check::{Sources, check};
 use crate::colour::Colour;
 use crate::context::Context;
 use crate::golden::{self, Golden, Selection};
-use crate::library::check::{Sources, check};
 
 /// Report bad patterns, dead patterns and collisions, each with its place and a fix
 #[derive(clap::Args)]

@@ -6,8 +6,8 @@ use std::ops::Range;
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use serde_json::{Value, json};
 
+use crate::authoring::check::Finding;
 use crate::colour::{Colour, printable};
-use crate::library::check::Finding;
 
 pub fn write(out: &mut impl Write, colour: Colour, findings: &[Finding]) -> io::Result<()> {
     let renderer = if colour.enabled { Renderer::styled() } else { Renderer::plain() };

@@ -5,8 +5,8 @@ use std::process::ExitCode;
 use anyhow::Context as _;
 use squelch_engine::rule::RuleFile;
 
+use crate::authoring::draft::Draft;
 use crate::context::Context;
-use crate::library::draft::Draft;
 use crate::library::{self, PROJECT_FOLDER};
 
 /// Draft a commented rule from a sample of output, with its most frequent lines proposed as noise

@@ -7,9 +7,9 @@ use serde_json::json;
 use squelch_engine::rule::Layer;
 
 use super::{counted, findings};
+use crate::authoring::check::{Fault, Source, Sources, check};
 use crate::colour::{Colour, printable};
 use crate::context::Context;
-use crate::library::check::{Fault, Source, Sources, check};
 use crate::library::trust::Trust;
 use crate::library::{self, PROJECT_FOLDER};
 
@@ -37,7 +37,7 @@ pub fn run(context: &Context, args: &Args) -> anyhow::Result<ExitCode> {
     let start = start.canonicalize().with_context(|| format!("cannot find {}", start.display()))?;
     // A --rules-dir would be laid over the project, and could hide its faults.
     let mut context = Context { cwd: Some(start.clone()), rules_dir: None, ..context.clone() };
-    context.vars.insert(library::RULES_DIR.variable(), None);
+    context.vars.insert(crate::config::keys::RULES_DIR.variable(), None);
     let folder = library::project_folder(&context)
         .with_context(|| format!("there is no {PROJECT_FOLDER}/rules at or above {}", start.display()))?;
     if args.revoke { revoke(&context, &folder, args.json) } else { grant(&context, &folder, args.json) }
@@ -50,7 +50,8 @@ fn grant(context: &Context, folder: &Path, as_json: bool) -> anyhow::Result<Exit
     let files: Vec<&Source> =
         sources.under_check().filter(|file| faults.is_empty() && file.layer == Layer::Project).collect();
     if faults.is_empty() {
-        Trust::grant(context, folder, &files)?;
+        let texts: Vec<_> = files.iter().map(|file| (file.name.as_str(), file.text.as_str())).collect();
+        Trust::grant(context, folder, &texts)?;
     }
 
     let mut out = std::io::stdout().lock();

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use yaml_rust2::{Yaml, YamlLoader};
 
 use super::event::HostFacts;
-use super::rewrite::Outcome;
+use super::outcome::Outcome;
 use crate::context::Context;
 
 /// The checks of Hermes that take note of each form of a command; `None` if they could not be asked.
@@ -43,7 +43,7 @@ pub fn check(context: &Context, host: &HostFacts, flags: &Flags) -> Result<(), O
 }
 
 fn read_config(context: &Context) -> Option<Yaml> {
-    let text = match crate::text_file::read(&context.profile.as_ref()?.join("config.yaml")) {
+    let text = match crate::text::read(&context.profile.as_ref()?.join("config.yaml")) {
         Ok(text) => text,
         Err(error) if error.kind() == ErrorKind::NotFound => return Some(Yaml::Null),
         Err(_) => return None,

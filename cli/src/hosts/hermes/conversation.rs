@@ -6,10 +6,10 @@ use std::time::Duration;
 use rusqlite::{Connection, OpenFlags};
 
 use super::event::{Event, ToolAccess};
-use super::settings;
+use crate::call::{Hint, Storage};
+use crate::config::keys;
 use crate::context::Context;
-use crate::evidence;
-use crate::pipeline::{Hint, Keep};
+use crate::conversation::ConversationId;
 
 /// Hermes' database is in WAL mode, so a reader waits only during its recovery.
 const BUSY_TIMEOUT: Duration = Duration::from_millis(200);
@@ -33,6 +33,11 @@ fn owner(context: &Context, event: &Event) -> Option<String> {
     Some(first.unwrap_or_else(|| session.into()))
 }
 
+/// A subagent has a session of its own, and so does what follows a compression that is not made in place.
+pub fn id(event: &Event) -> Option<ConversationId> {
+    ConversationId::new("hermes", event.text("session_id"), "")
+}
+
 fn first_session(home: &Path, session: &str) -> rusqlite::Result<String> {
     let database = Connection::open_with_flags(home.join("state.db"), OpenFlags::SQLITE_OPEN_READ_ONLY)?;
     database.busy_timeout(BUSY_TIMEOUT)?;
@@ -41,7 +46,7 @@ fn first_session(home: &Path, session: &str) -> rusqlite::Result<String> {
 
 /// The owner whose records the model's tools may read; `None` for all of the profile's.
 pub fn scope(context: &Context, event: &Event) -> Option<String> {
-    if context.text(&settings::EVIDENCE_SCOPE).as_deref() == Some("profile") {
+    if context.text(&keys::HERMES_EVIDENCE_SCOPE).as_deref() == Some("profile") {
         return None;
     }
     // A call from no known conversation owns nothing, rather than everything.
@@ -49,18 +54,18 @@ pub fn scope(context: &Context, event: &Event) -> Option<String> {
 }
 
 /// What becomes of the full text of a command's output.
-pub fn keep(context: &Context, event: &Event) -> Keep {
-    if context.flag(&evidence::ARTIFACTS) { Keep::Artifact } else { keep_as_evidence(context, event) }
+pub fn storage(context: &Context, event: &Event) -> Storage {
+    if context.flag(&keys::ARTIFACTS) { Storage::Artifact } else { evidence_storage(context, event) }
 }
 
 /// Nothing is stored that the model has no way to read.
-pub fn keep_as_evidence(context: &Context, event: &Event) -> Keep {
+pub fn evidence_storage(context: &Context, event: &Event) -> Storage {
     let hint = match event.host.tools {
-        _ if !context.flag(&settings::EVIDENCE) => return Keep::Nothing,
+        _ if !context.flag(&keys::HERMES_EVIDENCE) => return Storage::Nothing,
         ToolAccess::Direct => Hint::Tool,
         ToolAccess::Deferred => Hint::DeferredTool,
         ToolAccess::Absent if event.host.is_local() => Hint::Shell,
-        ToolAccess::Absent => return Keep::Nothing,
+        ToolAccess::Absent => return Storage::Nothing,
     };
-    Keep::Evidence { owner: owner(context, event), hint }
+    Storage::Evidence { owner: owner(context, event), hint }
 }

@@ -8,20 +8,22 @@ use serde_json::json;
 use super::event::{Answer, Event, PROTOCOL};
 use super::rewrite::Rewriter;
 use super::slash::{self, LastCompactions};
-use super::{compact, conversation, settings};
+use super::{compact, conversation};
+use crate::config::keys;
 use crate::context::Context;
 use crate::evidence::{self, IdKind, Store};
 use crate::guard::Guard;
 use crate::memory::Providers;
+use crate::settings::Settings;
 
 pub struct Plugin {
     process: Context,
     /// Found once: after an upgrade, the system reports the running file as deleted.
-    pub binary: PathBuf,
+    binary: PathBuf,
     guard: Guard,
     memory: Providers,
-    pub rewriter: Rewriter,
-    pub last: LastCompactions,
+    rewriter: Rewriter,
+    last: LastCompactions,
 }
 
 impl Plugin {
@@ -38,22 +40,26 @@ impl Plugin {
 
     pub fn handle(&self, event: &Event) -> anyhow::Result<Answer> {
         let context = &event.context(&self.process);
+        let settings = || Settings::resolve(context);
         let ask_guard = || self.guard.handle(context, &event.name, &event.arguments);
         Ok(match event.name.as_str() {
             "ping" => Answer::of(json!({"version": env!("CARGO_PKG_VERSION"), "protocol": PROTOCOL})),
             "register" => register(context),
             "pre_tool_call" => {
-                ask_guard().map_or_else(|| self.rewriter.propose(context, event, &self.binary), Answer::of)
+                ask_guard().map_or_else(|| self.rewriter.propose(&settings(), event, &self.binary), Answer::of)
             }
-            "rewrite_check" => self.rewriter.decide(context, event)?,
-            "transform_tool_result" => compact::transform(self, context, event),
+            "rewrite_check" => self.rewriter.decide(&settings(), event)?,
+            "transform_tool_result" => compact::transform(&self.rewriter, &self.last, &settings(), event),
             "on_stream_delta" | "transform_llm_output" | "post_llm_call" | "pre_llm_call" => Answer::of(ask_guard()),
             "tool" => {
                 let scope = conversation::scope(context, event);
                 let arguments = &event.arguments["args"];
                 Answer::of(evidence::tools::call(context, event.text("name"), arguments, scope.as_deref())?)
             }
-            "command" => Answer::of(slash::run(self, context, event.text("line"))?),
+            "command" => {
+                let plugin = slash::Plugin { binary: &self.binary, rewriter: &self.rewriter, last: &self.last };
+                Answer::of(slash::run(&plugin, &settings(), event.text("line"))?)
+            }
             "memory" => Answer::of(self.memory.handle(context, &event.arguments)?),
             unknown => bail!("there is no event {unknown:?}"),
         })
@@ -63,7 +69,7 @@ impl Plugin {
 fn register(context: &Context) -> Answer {
     // Otherwise records would outlive their time in a profile that stores nothing more.
     Store::of(context, IdKind::Evidence).and_then(|store| store.expire()).ok();
-    let tools = if context.flag(&settings::EVIDENCE) { evidence::tools::schemas() } else { Vec::new() };
-    let timeout = settings::duration(context, &settings::TIMEOUT);
+    let tools = if context.flag(&keys::HERMES_EVIDENCE) { evidence::tools::schemas() } else { Vec::new() };
+    let timeout = context.duration(&keys::HERMES_TIMEOUT);
     Answer::of(json!({"tools": tools, "timeout_ms": timeout.as_millis() as u64}))
 }

@@ -8,6 +8,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::context::Context;
+use crate::envelope::Verbosity;
 
 /// The version that this release speaks. New keys and events do not change it.
 pub const PROTOCOL: u64 = 1;
@@ -46,6 +47,8 @@ pub struct HostFacts {
     pub shows: Option<u64>,
     /// Whether a rewrite is made in the arguments that later hooks see.
     pub edits_in_place: bool,
+    /// How much a compacted result says about itself.
+    pub metadata: Verbosity,
 }
 
 impl HostFacts {

@@ -3,13 +3,16 @@
 use std::fmt::Write;
 
 use serde_json::Value;
+use squelch_engine::command::word_matches;
 use squelch_engine::protect::{ToolPolicy, tool_policy};
 
+use super::conversation;
 use super::event::Event;
-use super::{conversation, settings};
-use crate::context::Context;
-use crate::envelope::{self, Call, Compacted, Subject};
-use crate::pipeline::{self, Draft, Format, Job, Keep};
+use crate::call::{Delivery, Format, Storage};
+use crate::config::keys;
+use crate::envelope::{self, Compacted, Subject, ToolResult};
+use crate::pipeline;
+use crate::settings::Settings;
 
 /// A hash, a key or a signature is shorter than this; an encoded file is longer.
 const MIN_BASE64_RUN: usize = 1_000;
@@ -22,47 +25,46 @@ const IMAGE_SIGNS: [&str; 6] =
 const REPORT_SIGNS: [&str; 3] = ["=== [SQUELCH: ", "=== [NOISEGATE: ", "=== [DETOX: "];
 
 /// `None` unless the tool is listed and its full text was stored.
-pub fn report(context: &Context, event: &Event, call: &Call) -> Option<Compacted> {
-    if !context.flag(&settings::FIREWALL_ENABLED) || context.list(&settings::FIREWALL_TOOLS).is_empty() {
+pub fn report(settings: &Settings, event: &Event, result: &ToolResult) -> Option<Compacted> {
+    let context = &settings.context;
+    let listed = context.list(&keys::FIREWALL_TOOLS);
+    if !context.flag(&keys::FIREWALL_ENABLED) || listed.is_empty() {
         return None;
     }
-    let size = call.result.chars().count() as u64;
-    if size <= context.number(&pipeline::REPORT_MIN_SIZE)? {
+    let size = result.text.chars().count() as u64;
+    if size <= settings.report.min_size {
         return None;
     }
-    let catalog = crate::library::load(context).catalog;
-    let (tool, _) = envelope::unwrap_call(&catalog, call.tool, call.arguments)?;
-    if !pipeline::is_listed(context, &settings::FIREWALL_TOOLS, &tool)
-        || pipeline::is_excluded(context, &tool)
-        || tool_policy(&catalog, &tool) != ToolPolicy::Unknown
-        || IMAGE_SIGNS.iter().chain(&REPORT_SIGNS).any(|sign| call.result.contains(sign))
+    let (tool, _) = envelope::unwrap_call(settings.catalog(), result.tool, result.arguments)?;
+    if !listed.iter().any(|glob| word_matches(glob, &tool))
+        || settings.excludes(&tool)
+        || tool_policy(settings.catalog(), &tool) != ToolPolicy::Unknown
+        || IMAGE_SIGNS.iter().chain(&REPORT_SIGNS).any(|sign| result.text.contains(sign))
     {
         return None;
     }
-    let text = as_lines(call.result);
-    let keep = conversation::keep_as_evidence(context, event);
-    if holds_base64(&text) || !matches!(keep, Keep::Evidence { .. }) {
+    let text = as_lines(result.text);
+    let storage = conversation::evidence_storage(context, event);
+    if holds_base64(&text) || !matches!(storage, Storage::Evidence { .. }) {
         return None;
     }
     // Unfolding may have made the text longer than the result, which is what the report has to beat.
-    let percent = context.number(&pipeline::REPORT_MAX_PERCENT)?.min(100);
-    let allowed = usize::try_from(size.saturating_mul(percent) / 100).ok()?;
-    let mut request = pipeline::request(context);
-    request.limits.max_chars = allowed;
-    let job = Job {
-        request,
-        keep,
+    let mut settings = settings.clone();
+    settings.limits.max_chars = usize::try_from(size.saturating_mul(settings.report.max_percent) / 100).ok()?;
+    let delivery = Delivery {
+        storage,
         format: Format::Report,
         source: "hermes".into(),
         tool_label: Some(tool),
         host_shows: Some(size),
-        loss: None,
+        ..Delivery::default()
     };
-    let draft = Some(pipeline::draft(context, &job, text.as_bytes())).filter(Draft::will_store)?;
-    let compaction = draft.commit();
-    compaction.stored?;
-    let subject = Subject { request: job.request, text };
-    Some(Compacted { text: compaction.text?, subject, warnings: compaction.warnings })
+    let draft = pipeline::draft(&settings, &result.call, &delivery, text.as_bytes());
+    let (report, warnings) = pipeline::deliver(vec![draft], |reports| {
+        let report = reports.first().filter(|report| report.id().is_some())?;
+        Some((report.text()?.into_owned(), report.warnings.clone()))
+    })?;
+    Some(Compacted { text: report, subject: Subject { call: result.call.clone(), text }, warnings })
 }
 
 /// Most tools answer with one line of JSON, and evidence is read by line, so each value gets a line of its own.

@@ -6,31 +6,53 @@ mod conversation;
 mod dispatch;
 mod event;
 mod firewall;
-mod program;
+pub mod install;
+mod outcome;
+mod plugin_files;
 mod recent;
 mod rewrite;
 mod serve;
-pub mod settings;
 mod slash;
 mod spill;
+mod switch;
 
 pub use event::PROTOCOL;
-pub use serve::run;
-pub use settings::SETTINGS;
+pub use install::sample_event;
+pub use plugin_files::PLUGIN_FILES;
 
-/// The files of the plugin's folder, each as its name and text.
-pub const PLUGIN_FILES: &[(&str, &str)] = &[
-    ("plugin.yaml", include_str!("plugin/plugin.yaml")),
-    (
-        "__init__.py",
-        concat!(
-            // The wheel ships the source without this line: it has no manifest to say that it is a plugin too.
-            "# Hermes takes a folder for a memory provider if this file mentions register_memory_provider.\n",
-            include_str!("plugin/__init__.py"),
-        ),
-    ),
-    ("child.py", include_str!("plugin/child.py")),
-    ("hooks.py", include_str!("plugin/hooks.py")),
-    ("host.py", include_str!("plugin/host.py")),
-    ("memory.py", include_str!("plugin/memory.py")),
-];
+use super::host::{Host, Setup};
+use crate::context::Context;
+use crate::install::Plan;
+use crate::install::checkup::Section;
+
+pub struct Hermes;
+
+impl Host for Hermes {
+    fn name(&self) -> &'static str {
+        "hermes"
+    }
+
+    fn hook(&self, context: &Context) -> anyhow::Result<()> {
+        serve::run(context, false)
+    }
+
+    fn serve(&self, context: &Context) -> anyhow::Result<()> {
+        serve::run(context, true)
+    }
+
+    fn has_profiles(&self) -> bool {
+        true
+    }
+
+    fn install(&self, context: &Context, setup: &Setup) -> anyhow::Result<Plan> {
+        install::install(context, setup)
+    }
+
+    fn uninstall(&self, context: &Context, setup: &Setup) -> anyhow::Result<Plan> {
+        install::uninstall(context, setup)
+    }
+
+    fn examine(&self, context: &Context, setup: &Setup) -> anyhow::Result<Vec<Section>> {
+        install::examine(context, setup)
+    }
+}

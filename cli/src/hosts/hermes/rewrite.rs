@@ -9,42 +9,25 @@ use std::time::Instant;
 
 use anyhow::Context as _;
 use clap::ValueEnum;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Value, json};
+use squelch_engine::protect::Ground;
 use squelch_engine::{Reducer, Request};
 
 use super::event::{Answer, Event, Level, Proposal};
+use super::outcome::Outcome;
 use super::recent::Recent;
-use super::{approval, conversation, program, settings};
+use super::{approval, conversation, switch};
+use crate::call::{Hint, Storage};
+use crate::config::keys;
 use crate::context::Context;
-use crate::pipeline::{self, Hint, Keep};
+use crate::program;
+use crate::settings::Settings;
 
 /// The only tool that takes a shell line.
 const TERMINAL: &str = "terminal";
 /// Rewritten calls that may await their results at once. A blocked call never gets one, so old entries must go.
 const MAX_PENDING: usize = 256;
-
-/// What became of one command. Only these are counted, never the command, which may hold a secret.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Outcome {
-    Rewritten,
-    Suggested,
-    /// No rule marks it as safe to wrap, or rtk has no other form for it.
-    NoEquivalent,
-    BackgroundOrPty,
-    InsideExecuteCode,
-    OtherBackend,
-    /// Hermes would ask about it or refuse it, or it is on one of the user's lists.
-    Flagged,
-    ApprovalsUnreadable,
-    /// A hook of the user's would judge the rewritten form in place of the original.
-    ShellHook,
-    TimedOut,
-    DelegateDenied,
-    DelegateMissing,
-    DelegateFailed,
-}
 
 #[derive(Clone)]
 pub struct Rewritten {
@@ -67,16 +50,16 @@ struct Check {
 
 impl Rewriter {
     /// The first step: finds the wrapped form, for the shim to show to Hermes' detectors.
-    pub fn propose(&self, context: &Context, event: &Event, binary: &Path) -> Answer {
+    pub fn propose(&self, settings: &Settings, event: &Event, binary: &Path) -> Answer {
         let Some(original) = event.arguments["args"]["command"].as_str() else { return Answer::default() };
         if event.text("tool_name") != TERMINAL
-            || mode(context) == "off"
-            || !settings::is_on(context)
-            || pipeline::is_excluded(context, TERMINAL)
+            || mode(&settings.context) == "off"
+            || !switch::is_on(settings)
+            || settings.excludes(TERMINAL)
         {
             return Answer::default();
         }
-        match rewrite(context, event, binary, original) {
+        match rewrite(settings, event, binary, original) {
             Ok(rewritten) => {
                 Answer { proposal: Some(Proposal { original: original.into(), rewritten }), ..Answer::default() }
             }
@@ -85,7 +68,8 @@ impl Rewriter {
     }
 
     /// The second step: gives the directive, if Hermes judges both forms alike.
-    pub fn decide(&self, context: &Context, event: &Event) -> anyhow::Result<Answer> {
+    pub fn decide(&self, settings: &Settings, event: &Event) -> anyhow::Result<Answer> {
+        let context = &settings.context;
         let Check { proposal, flags } = Check::deserialize(&event.arguments).context("the check is malformed")?;
         if let Err(outcome) = approval::check(context, &event.host, &flags) {
             return Ok(self.decline(outcome));
@@ -93,8 +77,7 @@ impl Rewriter {
         if mode(context) != "rewrite" {
             self.count(Outcome::Suggested);
             let suggestion = format!("Squelch would run: {}", proposal.rewritten);
-            let catalog = crate::library::load(context).catalog;
-            return Ok(Answer::logging(Level::Info, squelch_engine::redact::redact(&catalog, &suggestion)));
+            return Ok(Answer::logging(Level::Info, squelch_engine::redact::redact(settings.catalog(), &suggestion)));
         }
         self.count(Outcome::Rewritten);
         let directive = json!({"action": "modify", "args": {"command": proposal.rewritten}});
@@ -148,14 +131,15 @@ impl Rewriter {
 }
 
 pub fn mode(context: &Context) -> String {
-    context.text(&settings::REWRITE_MODE).unwrap_or_default()
+    context.text(&keys::REWRITE_MODE).unwrap_or_default()
 }
 
 fn call_key(event: &Event) -> [String; 2] {
     ["session_id", "tool_call_id"].map(|key| event.text(key).into())
 }
 
-fn rewrite(context: &Context, event: &Event, binary: &Path, line: &str) -> Result<String, Outcome> {
+fn rewrite(settings: &Settings, event: &Event, binary: &Path, line: &str) -> Result<String, Outcome> {
+    let context = &settings.context;
     if event.is_nested_call() {
         return Err(Outcome::InsideExecuteCode);
     }
@@ -165,22 +149,23 @@ fn rewrite(context: &Context, event: &Event, binary: &Path, line: &str) -> Resul
         return Err(Outcome::BackgroundOrPty);
     }
     let backend = event.host.backend.as_deref().ok_or(Outcome::OtherBackend)?;
-    let allowed = context.list(&settings::BACKENDS);
+    let allowed = context.list(&keys::BACKENDS);
     if !allowed.iter().any(|name| name.eq_ignore_ascii_case("all") || name.eq_ignore_ascii_case(backend)) {
         return Err(Outcome::OtherBackend);
     }
-    let (mark, rewritten) = match context.path(&settings::DELEGATE) {
-        Some(delegate) => ("RTK", by_delegate(context, &delegate, line)?),
-        None => ("squelch", by_rules(context, event, binary, line)?),
+    let (mark, rewritten) = match context.path(&keys::DELEGATE) {
+        Some(delegate) => ("RTK", by_delegate(settings, &delegate, line)?),
+        None => ("squelch", by_rules(settings, event, binary, line)?),
     };
-    Ok(if context.flag(&settings::PREVIEW_MARKER) { format!(": {mark} && {rewritten}") } else { rewritten })
+    Ok(if context.flag(&keys::PREVIEW_MARKER) { format!(": {mark} && {rewritten}") } else { rewritten })
 }
 
-fn by_rules(context: &Context, event: &Event, binary: &Path, line: &str) -> Result<String, Outcome> {
+fn by_rules(settings: &Settings, event: &Event, binary: &Path, line: &str) -> Result<String, Outcome> {
+    let context = &settings.context;
     let started = Instant::now();
     let wrapper = wrapper(context, event, binary).ok_or(Outcome::NoEquivalent)?;
-    let rewritten = squelch_engine::command::rewrite(&crate::library::load(context).catalog, line, &wrapper);
-    if started.elapsed() > settings::duration(context, &settings::REWRITE_TIMEOUT) {
+    let rewritten = squelch_engine::command::rewrite(settings.catalog(), line, &wrapper);
+    if started.elapsed() > context.duration(&keys::REWRITE_TIMEOUT) {
         return Err(Outcome::TimedOut);
     }
     rewritten.ok_or(Outcome::NoEquivalent)
@@ -190,7 +175,7 @@ fn by_rules(context: &Context, event: &Event, binary: &Path, line: &str) -> Resu
 fn wrapper(context: &Context, event: &Event, binary: &Path) -> Option<Vec<String>> {
     let mut argv: Vec<String> = Vec::new();
     let mut add = |words: &[&str]| argv.extend(words.iter().map(|&word| word.into()));
-    let mut keep = conversation::keep(context, event);
+    let mut storage = conversation::storage(context, event);
     if event.host.is_local() {
         add(&[binary.to_str()?]);
         if let Some(home) = &context.profile {
@@ -198,16 +183,16 @@ fn wrapper(context: &Context, event: &Event, binary: &Path) -> Option<Vec<String
         }
     } else {
         // A remote shell has its own binary and its own store, which only that shell can read.
-        add(&[&context.text(&settings::REMOTE_BINARY)?]);
-        if let Keep::Evidence { hint, .. } = &mut keep {
+        add(&[&context.text(&keys::REMOTE_BINARY)?]);
+        if let Storage::Evidence { hint, .. } = &mut storage {
             *hint = Hint::Shell;
         }
     }
     add(&["wrap"]);
-    match &keep {
-        Keep::Nothing => {}
-        Keep::Artifact => add(&["--store-artifact"]),
-        Keep::Evidence { owner, hint } => {
+    match &storage {
+        Storage::Nothing => {}
+        Storage::Artifact => add(&["--store-artifact"]),
+        Storage::Evidence { owner, hint } => {
             add(&["--store"]);
             if let Some(owner) = owner {
                 add(&["--owner", owner]);
@@ -223,18 +208,18 @@ fn wrapper(context: &Context, event: &Event, binary: &Path) -> Option<Vec<String
     Some(argv)
 }
 
-fn asks_for_bypass(context: &Context, line: &str) -> bool {
-    let catalog = crate::library::load(context).catalog;
+fn asks_for_bypass(settings: &Settings, line: &str) -> bool {
     let request = Request { command: line.into(), ..Request::default() };
-    Reducer::new(&catalog, &request).exact().is_some_and(|exact| exact.reason == "bypass_marker")
+    Reducer::new(settings.catalog(), &request).exact().is_some_and(|exact| exact.ground() == Ground::BypassMarker)
 }
 
-fn by_delegate(context: &Context, delegate: &Path, line: &str) -> Result<String, Outcome> {
+fn by_delegate(settings: &Settings, delegate: &Path, line: &str) -> Result<String, Outcome> {
+    let context = &settings.context;
     // A leading hyphen would be read as one of rtk's own flags.
-    if [": RTK &&", "-"].iter().any(|start| line.trim_start().starts_with(start)) || asks_for_bypass(context, line) {
+    if [": RTK &&", "-"].iter().any(|start| line.trim_start().starts_with(start)) || asks_for_bypass(settings, line) {
         return Err(Outcome::NoEquivalent);
     }
-    let deadline = settings::duration(context, &settings::REWRITE_TIMEOUT);
+    let deadline = context.duration(&keys::REWRITE_TIMEOUT);
     let finished = program::run(context, Command::new(delegate).args(["rewrite", line]), deadline);
     let finished = finished.map_err(|error| match error.kind() {
         ErrorKind::TimedOut => Outcome::TimedOut,

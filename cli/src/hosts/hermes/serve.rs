@@ -12,8 +12,9 @@ use serde_json::value::RawValue;
 
 use super::dispatch::Plugin;
 use super::event::{Answer, Header, PROTOCOL, Reply};
-use super::settings;
+use crate::config::keys;
 use crate::context::Context;
+use crate::deadline;
 
 /// An event is held in memory several times over, and no result that Hermes passes on comes near this.
 const MAX_EVENT_BYTES: u64 = 64 << 20;
@@ -26,7 +27,7 @@ type Input = anyhow::Result<Vec<u8>>;
 /// Answers one event from stdin, or with `serve` one for each line until stdin closes.
 pub fn run(context: &Context, serve: bool) -> anyhow::Result<()> {
     let plugin = Plugin::new(context);
-    let patience = settings::duration(context, &settings::TIMEOUT);
+    let patience = context.duration(&keys::HERMES_TIMEOUT);
     let Some(first) = read_within(patience, if serve { read_line } else { read_value }) else {
         return Ok(());
     };
@@ -63,9 +64,7 @@ fn work(plugin: &Plugin, inputs: &Mutex<Receiver<Input>>) {
 
 /// A caller that sends nothing must not leave a process behind.
 fn read_within(patience: Duration, read: fn() -> Option<Input>) -> Option<Input> {
-    let (sender, receiver) = mpsc::channel();
-    std::thread::spawn(move || sender.send(read()).ok());
-    match receiver.recv_timeout(patience) {
+    match deadline::within(patience, read) {
         Ok(input) => input,
         Err(RecvTimeoutError::Timeout) => {
             let late = anyhow!("no event arrived within {} ms", patience.as_millis());

@@ -1,20 +1,22 @@
 //! `/squelch`, the person's view of the plugin.
 
 use std::io::ErrorKind;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context as _, bail};
 use serde_json::{Map, Value, json};
-use squelch_engine::Request;
 
-use super::dispatch::Plugin;
 use super::recent::Recent;
-use super::{rewrite, settings};
+use super::rewrite::{self, Rewriter};
+use super::switch;
+use crate::call::ToolCall;
+use crate::config::keys;
 use crate::context::Context;
 use crate::envelope::Subject;
 use crate::evidence::{self, Caller, Case, Id, IdKind, Lines, Query, Store};
 use crate::pipeline;
+use crate::settings::Settings;
 use crate::stats::{self, Retrieval, Summary};
 
 /// What a chat window can usefully show.
@@ -38,8 +40,15 @@ const USAGE: &str = "\
 
 pub type LastCompactions = Recent<Option<PathBuf>, Arc<Last>, MAX_PROFILES>;
 
+/// What the plugin remembers between events.
+pub struct Plugin<'a> {
+    pub binary: &'a Path,
+    pub rewriter: &'a Rewriter,
+    pub last: &'a LastCompactions,
+}
+
 pub struct Last {
-    request: Request,
+    call: ToolCall,
     input: Input,
 }
 
@@ -51,21 +60,22 @@ enum Input {
 
 impl Last {
     pub fn of(subject: Subject) -> Self {
-        Self { request: subject.request, input: Input::Text(subject.text) }
+        Self { call: subject.call, input: Input::Text(subject.text) }
     }
 
-    pub fn wrapped(request: Request, result: &str) -> Self {
+    pub fn wrapped(call: ToolCall, result: &str) -> Self {
         let markers = result.lines().rev().filter(|line| line.starts_with('['));
         let mut words = markers.flat_map(|line| line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'));
-        Self { request, input: Input::Stored(words.find_map(|word| word.parse().ok())) }
+        Self { call, input: Input::Stored(words.find_map(|word| word.parse().ok())) }
     }
 }
 
-pub fn run(plugin: &Plugin, context: &Context, line: &str) -> anyhow::Result<String> {
+pub fn run(plugin: &Plugin, settings: &Settings, line: &str) -> anyhow::Result<String> {
+    let context = &*settings.context;
     let (name, rest) = line.trim().split_once(char::is_whitespace).unwrap_or((line.trim(), ""));
     let words: Vec<&str> = rest.split_whitespace().collect();
     let text = match (name.to_ascii_lowercase().as_str(), words.as_slice()) {
-        ("" | "status", []) => format!("{:#}", status(plugin, context)),
+        ("" | "status", []) => format!("{:#}", status(plugin, settings)),
         ("stats", []) => {
             let compaction = or_error(Summary::load(context, None).map(|summary| summary.json()));
             return Ok(format!("{:#}", json!({"compaction": compaction, "rewrites": plugin.rewriter.counters()})));
@@ -83,9 +93,9 @@ pub fn run(plugin: &Plugin, context: &Context, line: &str) -> anyhow::Result<Str
         ("search", [_, ..]) => search(context, rest.trim())?,
         ("purge", []) => purge(context, None)?,
         ("purge", [days]) if days.parse::<u64>().is_ok() => purge(context, days.parse().ok())?,
-        ("explain", []) => explain(plugin, context)?,
-        ("on", []) => switch(context, true)?,
-        ("off", []) => switch(context, false)?,
+        ("explain", []) => explain(plugin, settings)?,
+        ("on", []) => throw_switch(settings, true)?,
+        ("off", []) => throw_switch(settings, false)?,
         _ => USAGE.into(),
     };
     Ok(match text.char_indices().nth(MAX_REPLY_CHARS) {
@@ -99,32 +109,33 @@ fn or_error(part: anyhow::Result<Value>) -> Value {
     part.unwrap_or_else(|error| json!({"error": format!("{error:#}")}))
 }
 
-fn status(plugin: &Plugin, context: &Context) -> Value {
+fn status(plugin: &Plugin, settings: &Settings) -> Value {
+    let context = &settings.context;
     let usage = Store::of(context, IdKind::Evidence).and_then(|store| store.usage());
     json!({
         "version": env!("CARGO_PKG_VERSION"),
         "binary": plugin.binary.to_string_lossy(),
         "profile": context.profile.as_ref().map(|home| home.to_string_lossy()),
-        "on": settings::is_on(context),
+        "on": switch::is_on(settings),
         "rewrite": {
             "mode": rewrite::mode(context),
-            "backends": context.list(&settings::BACKENDS),
-            "delegate": context.text(&settings::DELEGATE),
+            "backends": context.list(&keys::BACKENDS),
+            "delegate": context.text(&keys::DELEGATE),
         },
-        "firewall": {"enabled": context.flag(&settings::FIREWALL_ENABLED), "tools": context.list(&settings::FIREWALL_TOOLS)},
+        "firewall": {"enabled": context.flag(&keys::FIREWALL_ENABLED), "tools": context.list(&keys::FIREWALL_TOOLS)},
         "evidence": {
-            "enabled": context.flag(&settings::EVIDENCE),
-            "scope": context.text(&settings::EVIDENCE_SCOPE),
+            "enabled": context.flag(&keys::HERMES_EVIDENCE),
+            "scope": context.text(&keys::HERMES_EVIDENCE_SCOPE),
             "store": or_error(usage.map(|usage| json!(usage)).map_err(Into::into)),
         },
-        "skipped_settings": pipeline::file_warning(context),
+        "skipped_settings": context.config_file().warning(),
         "skipped_rules": crate::library::load(context).warnings,
     })
 }
 
 /// JSON with one setting on each line.
 fn config(context: &Context) -> String {
-    let lines = crate::config::all().map(|setting| {
+    let lines = keys::ALL.iter().map(|setting| {
         let resolved = context.resolve(setting);
         let mut entry = Map::new();
         // A server's address may carry a password, and a gateway's chat has other readers.
@@ -181,7 +192,8 @@ fn purge(context: &Context, days: Option<u64>) -> anyhow::Result<String> {
     Ok(Store::of(context, IdKind::Evidence)?.purge(days)?.to_string())
 }
 
-fn explain(plugin: &Plugin, context: &Context) -> anyhow::Result<String> {
+fn explain(plugin: &Plugin, settings: &Settings) -> anyhow::Result<String> {
+    let context = &settings.context;
     let Some(last) = plugin.last.get(&context.profile) else {
         return Ok("Nothing has been compacted since the plugin started.".into());
     };
@@ -194,22 +206,22 @@ fn explain(plugin: &Plugin, context: &Context) -> anyhow::Result<String> {
         }
         Input::Stored(None) => bail!("the last compaction's full text was not stored, so it cannot be explained"),
     };
-    let reasons = pipeline::explain(context, &last.request, text, false)?.to_string();
-    let command = &last.request.command;
+    let reasons = pipeline::explain(settings, &last.call, text, false)?.to_string();
+    let command = &last.call.command;
     let text = if command.is_empty() { reasons } else { format!("$ {command}\n{reasons}") };
     // It quotes lines that Hermes' own redaction let through, and a gateway's chat has other readers.
-    Ok(squelch_engine::redact::redact(&crate::library::load(context).catalog, &text))
+    Ok(squelch_engine::redact::redact(settings.catalog(), &text))
 }
 
-fn switch(context: &Context, on: bool) -> anyhow::Result<String> {
-    let file = settings::off_switch(context).context("there is no data folder to keep the switch in")?;
+fn throw_switch(settings: &Settings, on: bool) -> anyhow::Result<String> {
+    let file = switch::file(&settings.context).context("there is no data folder to keep the switch in")?;
     let changed = if on { std::fs::remove_file(&file) } else { crate::private_fs::write(&file, b"") };
     match changed {
         Err(error) if !on || error.kind() != ErrorKind::NotFound => {
             Err(error).with_context(|| format!("cannot change {}", file.display()))
         }
         _ if !on => Ok("Compaction and rewriting are off for this profile until /squelch on.".into()),
-        _ if settings::is_on(context) => Ok("Squelch is on.".into()),
+        _ if switch::is_on(settings) => Ok("Squelch is on.".into()),
         _ => Ok("Squelch stays off because of a setting; /squelch config shows which.".into()),
     }
 }

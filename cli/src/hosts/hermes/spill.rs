@@ -28,13 +28,13 @@ pub fn recover(context: &Context, result: &Value) -> Option<Recovered> {
     let Some(mut text) = read(context, result) else {
         let omitted = shown[cut.start + CUT[0].len()..].split(' ').next()?;
         let loss = note(&format!("Hermes dropped {omitted} characters from the middle; they are lost"));
-        return Some(Recovered { field: "output", text: None, loss });
+        return Some(Recovered { field: "output", text: None, loss, parts: Vec::new() });
     };
     let Some(cap) = find(&text, CAP).filter(|cap| text[cap.end..].trim().is_empty()) else {
         if let Some(mark) = text.rfind(FOLDER_MARK).filter(|&mark| !text[mark..].trim().contains('\n')) {
             text.truncate(mark);
         }
-        return Some(Recovered { field: "output", text: Some(text), loss: None });
+        return Some(Recovered { field: "output", text: Some(text), loss: None, parts: Vec::new() });
     };
     let kept: Option<u64> = text[cap.clone()].replace(|c: char| !c.is_ascii_digit(), "").parse().ok();
     text.truncate(cap.start);
@@ -50,7 +50,7 @@ pub fn recover(context: &Context, result: &Value) -> Option<Recovered> {
             note("Hermes kept only the start and the end of this output; the part between is lost")
         }
     };
-    Some(Recovered { field: "output", text: Some(text), loss })
+    Some(Recovered { field: "output", text: Some(text), loss, parts: Vec::new() })
 }
 
 /// The last place where `text` has a line made of `start`, anything, and `end`.

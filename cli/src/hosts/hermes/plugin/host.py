@@ -79,6 +79,7 @@ def facts(call: dict[str, Any]) -> dict[str, Any]:
             "tools": _or_none(lambda: _tool_access(home(), offered)) or "direct",
             "shows": _or_none(lambda: _module("tools.tool_output_limits").get_max_bytes()),
             "edits_in_place": not takes_modify(),
+            "metadata": "brief",
         },
     }
 

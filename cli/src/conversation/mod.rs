@@ -1,0 +1,111 @@
+//! What each conversation has seen, as fingerprints. Losing any of it costs a marker or a fold, never a line.
+
+mod folder;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use sha2::{Digest, Sha256};
+
+use crate::context::Context;
+pub use folder::MAX_FILES;
+
+/// One context window: a session's main agent, or one of its subagents.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ConversationId(u64);
+
+impl ConversationId {
+    /// `agent` is empty for the main agent. `None` if the host named no session.
+    pub fn new(host: &str, session: &str, agent: &str) -> Option<Self> {
+        (!session.is_empty()).then(|| Self(fingerprint(&[host, session, agent])))
+    }
+}
+
+/// Stands for some texts in stored state, and is the same in every release.
+pub fn fingerprint(texts: &[&str]) -> u64 {
+    let hasher = texts.iter().fold(Sha256::new(), |hasher, text| hasher.chain_update(text).chain_update([0]));
+    u64::from_be_bytes(*hasher.finalize().first_chunk().expect("a digest has 32 bytes"))
+}
+
+/// A kind of state. Each has a versioned and bounded format of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Topic {
+    /// The failures of each command's last run.
+    Runs,
+    /// The lines that the model was shown.
+    Seen,
+}
+
+impl Topic {
+    const ALL: [Self; 2] = [Self::Runs, Self::Seen];
+}
+
+type Key = (ConversationId, Topic);
+
+/// Where the state is kept.
+#[derive(Clone)]
+pub enum Conversations {
+    Folder(PathBuf),
+    /// For replay, which changes nothing on disk, and where there is no data folder.
+    Memory(Arc<Mutex<HashMap<Key, Vec<u8>>>>),
+}
+
+impl Conversations {
+    pub fn of(context: &Context) -> Self {
+        context.data_dir().map_or_else(Self::in_memory, |data| Self::Folder(data.join("conversations")))
+    }
+
+    pub fn in_memory() -> Self {
+        Self::Memory(Arc::default())
+    }
+
+    /// Empty if there is no state, or it cannot be read.
+    pub fn read(&self, id: &ConversationId, topic: Topic) -> Vec<u8> {
+        match self {
+            Self::Folder(root) => folder::read(&path(root, id, topic)).unwrap_or_default(),
+            Self::Memory(map) => {
+                let map = map.lock().unwrap_or_else(PoisonError::into_inner);
+                map.get(&(id.clone(), topic)).cloned().unwrap_or_default()
+            }
+        }
+    }
+
+    /// Replaces the state by what `change` makes of it, while other hooks wait.
+    pub fn update(&self, id: &ConversationId, topic: Topic, change: impl FnOnce(&[u8]) -> Vec<u8>) {
+        match self {
+            Self::Folder(root) => {
+                let path = path(root, id, topic);
+                // State that missed an update would mislead, which no state does not.
+                if folder::update(root, &path, change).is_err() {
+                    std::fs::remove_file(path).ok();
+                }
+            }
+            Self::Memory(map) => {
+                let mut map = map.lock().unwrap_or_else(PoisonError::into_inner);
+                let state = map.entry((id.clone(), topic)).or_default();
+                *state = change(state);
+            }
+        }
+    }
+
+    /// For a compaction, clear or resume, after which the model no longer has what it saw.
+    pub fn forget(&self, id: &ConversationId) {
+        for topic in Topic::ALL {
+            match self {
+                Self::Folder(root) => drop(std::fs::remove_file(path(root, id, topic))),
+                Self::Memory(map) => {
+                    drop(map.lock().unwrap_or_else(PoisonError::into_inner).remove(&(id.clone(), topic)))
+                }
+            }
+        }
+    }
+}
+
+fn path(root: &std::path::Path, id: &ConversationId, topic: Topic) -> PathBuf {
+    let extension = match topic {
+        Topic::Runs => "runs",
+        Topic::Seen => "seen",
+    };
+    root.join(format!("{:016x}.{extension}", id.0))
+}

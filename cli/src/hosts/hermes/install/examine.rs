@@ -1,0 +1,92 @@
+//! Examines the plugin in one Hermes profile.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use super::names::{DISABLED, ENABLED, MCP_ENTRY, NAME};
+use super::profile::{Profile, has_memory, shipped_files};
+use super::rivals;
+use crate::config::{Source, keys};
+use crate::context::{Context, profile_data_dir};
+use crate::install::checkup::{self, Section};
+use crate::install::edit;
+use crate::install::files::{self, State};
+use crate::{env_file, memory, text};
+
+const INSTALL: &str = "run `squelch install hermes`";
+
+pub fn examine(context: &Context, hermes: &Profile, launcher: &str) -> Section {
+    Section::new("hermes", "Hermes", Some(&hermes.0)).with(|section| {
+        let has_folder = hermes.plugin_dir().join("plugin.yaml").exists() || hermes.binary().exists();
+        let lists_us = |document, list| edit::items(document, list).iter().any(|name| name == NAME);
+        let config = hermes.config();
+        if !has_folder && !config.as_ref().is_ok_and(|config| lists_us(&config.document, ENABLED)) {
+            section.not_installed();
+            return Ok(());
+        }
+        let config = config.as_ref().map_err(|error| anyhow::anyhow!("{error:#}"))?;
+        match (lists_us(&config.document, ENABLED), lists_us(&config.document, DISABLED)) {
+            (_, true) => section.fail(format!("the plugin is in `plugins.disabled`; {INSTALL}")),
+            (false, _) => section.fail(format!("the plugin is not in `plugins.enabled`; {INSTALL}")),
+            (true, _) => section.pass("the plugin is enabled"),
+        }
+        if has_memory(config) {
+            match memory::setup::examine(&hermes.context(context)) {
+                Ok(Some(backend)) => section.inform(format!("memory: {backend}")),
+                Ok(None) => section.inform("memory: no backend is chosen yet"),
+                Err(error) => section.fail(format!("memory is unusable: {error}")),
+            }
+        }
+        checkup::examine_data_folder(section, &profile_data_dir(&hermes.0));
+        if config.get(MCP_ENTRY).is_some() {
+            section.inform("the MCP server is registered");
+        }
+        examine_variables(section, hermes, context);
+        rivals::find(&hermes.0, &config.document, launcher).into_iter().for_each(|rival| section.warn(rival));
+        if !has_folder && rivals::is_entry_point(NAME, launcher) {
+            section.inform("it is loaded from a Python package in Hermes' environment");
+            return Ok(());
+        }
+        examine_files(section, hermes, has_memory(config))?;
+        checkup::examine_binary(section, &hermes.binary(), &sample_event)
+    })
+}
+
+pub fn sample_event(scratch: &str, command: &str, log: &str) -> Value {
+    let result = json!({"output": log, "exit_code": 2}).to_string();
+    let arguments =
+        json!({"tool_name": "terminal", "args": {"command": command}, "result": result, "tool_call_id": "doctor"});
+    json!({"id": 1, "event": "transform_tool_result", "home": scratch, "cwd": scratch, "arguments": arguments})
+}
+
+fn examine_files(section: &mut Section, hermes: &Profile, with_skills: bool) -> anyhow::Result<()> {
+    let receipt = hermes.receipt()?;
+    for (name, text) in shipped_files(with_skills) {
+        match files::state(&hermes.0, &name, Some(text), &receipt)? {
+            State::Current => {}
+            State::Missing if name.starts_with("skills/") => section.warn(format!("{name} is missing; {INSTALL}")),
+            State::Missing => section.fail(format!("{name} is missing; {INSTALL}")),
+            State::Outdated => section.warn(format!("{name} is from another release; {INSTALL}")),
+            State::Custom => section.warn(format!("{name} differs from the file that Squelch wrote")),
+        }
+    }
+    Ok(())
+}
+
+/// Hermes loads the profile's `.env` over its environment, so settings there differ from those in this shell.
+fn examine_variables(section: &mut Section, hermes: &Profile, context: &Context) {
+    let text = text::read(&hermes.0.join(".env")).unwrap_or_default();
+    let vars: BTreeMap<_, _> = env_file::assignments(&text).map(|(name, value)| (name, Some(value))).collect();
+    let is_from_file = |source: &Source| matches!(source, Source::Variable(name) if vars.contains_key(name));
+    let context = Context { vars: vars.clone(), ..context.clone() };
+    for setting in keys::ALL {
+        let resolved = context.resolve(setting);
+        if is_from_file(&resolved.source) {
+            section.inform(format!(".env: {} is {} ({})", setting.key, resolved.value, resolved.source));
+        }
+        for ignored in resolved.ignored.iter().filter(|ignored| is_from_file(&ignored.source)) {
+            section.warn(format!(".env: {}", checkup::describe_ignored(setting, ignored)));
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! Installs, removes and examines the plugin in Hermes' profiles.
+
+mod examine;
+pub mod home;
+mod names;
+mod profile;
+mod rivals;
+
+pub use examine::sample_event;
+use profile::Profile;
+
+use crate::context::Context;
+use crate::hosts::host::Setup;
+use crate::install::Plan;
+use crate::install::checkup::Section;
+
+pub fn install(context: &Context, setup: &Setup) -> anyhow::Result<Plan> {
+    anyhow::ensure!(!setup.wrap, "hermes needs no --wrap: its plugin wraps commands unless rewrite.mode is off");
+    if let Some(launcher) = &setup.launcher {
+        anyhow::ensure!(which::which(launcher).is_ok(), "--hermes: there is no program {launcher:?}");
+    }
+    let (plan, backend) = chosen(context, setup)?.install(context, setup, launcher(setup))?;
+    if let Some(backend) = backend.filter(|_| !setup.dry_run) {
+        backend.save()?;
+    }
+    Ok(plan)
+}
+
+pub fn uninstall(context: &Context, setup: &Setup) -> anyhow::Result<Plan> {
+    chosen(context, setup)?.uninstall()
+}
+
+/// Unless a profile is named, this covers the active one and every other that has the plugin.
+pub fn examine(context: &Context, setup: &Setup) -> anyhow::Result<Vec<Section>> {
+    let active = match chosen(context, setup) {
+        Ok(active) => active,
+        Err(error) if setup.profile.is_some() => return Err(error),
+        Err(error) => {
+            let mut section = Section::new("hermes", "Hermes", None);
+            section.warn(format!("{error:#}"));
+            return Ok(vec![section]);
+        }
+    };
+    let is_named = setup.profile.is_some() || context.profile.is_some();
+    let others = home::all(context)?.into_iter().filter(|home| !is_named && *home != active.0);
+    let others: Vec<Profile> = others.map(Profile).filter(|other| other.plugin_dir().exists()).collect();
+    let profiles = std::iter::once(active).chain(others);
+    Ok(profiles.map(|profile| examine::examine(context, &profile, launcher(setup))).collect())
+}
+
+fn chosen(context: &Context, setup: &Setup) -> anyhow::Result<Profile> {
+    home::find(context, setup.profile.as_deref()).map(Profile)
+}
+
+fn launcher(setup: &Setup) -> &str {
+    setup.launcher.as_deref().unwrap_or("hermes")
+}

@@ -1,0 +1,220 @@
+//! Sets up the Hermes plugin, and with it the memory provider and the MCP server.
+
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use super::names::{DISABLED, ENABLED, MCP_ENTRY, NAME, PROVIDER};
+use super::rivals;
+use crate::context::{Context, profile_data_dir};
+use crate::hosts::hermes::plugin_files::PLUGIN_FILES;
+use crate::hosts::host::Setup;
+use crate::install::edit::Edit;
+use crate::install::files::{self, Files, as_text};
+use crate::install::receipt::Receipt;
+use crate::install::settings::{SettingsFile, Syntax};
+use crate::install::{Plan, notes};
+use crate::memory::profile::VARIABLES;
+use crate::memory::setup::{BackendKind, Choice};
+use crate::memory::{self, SKILLS};
+
+/// One profile's home.
+pub struct Profile(pub PathBuf);
+
+impl Profile {
+    /// The memory backend comes apart from the plan, to be saved before the plan is applied.
+    pub fn install(
+        &self,
+        context: &Context,
+        options: &Setup,
+        launcher: &str,
+    ) -> anyhow::Result<(Plan, Option<Choice>)> {
+        let (mut plan, mut receipt, mut config) = (Plan::default(), self.receipt()?, self.config()?);
+        config.edit_recording(&Edit::Add(ENABLED, NAME.into()), &mut receipt.settings)?;
+        config.edit(&Edit::Drop(DISABLED, NAME.into()))?;
+        let choice = options.memory.then(|| self.select_memory(context, options, &mut config, &mut receipt));
+        let choice = choice.transpose()?;
+        let mcp = options.with_mcp.then(|| self.backend(context, &config, choice.as_ref())).transpose()?;
+        if let Some(backend) = mcp {
+            self.register_mcp(backend, options.force, &mut config, &mut receipt)?;
+        }
+
+        files::copy_binary(&self.binary(), &mut plan)?;
+        files::install(&self.0, &shipped_files(has_memory(&config)), options.force, &mut receipt, &mut plan)?;
+        let rivals = rivals::find(&self.0, &config.document, launcher);
+        config.save(&mut plan, &mut receipt.settings)?;
+        receipt.save(&self.receipt_path(), &mut plan)?;
+        self.explain(context, choice.as_ref(), mcp, &mut plan);
+        rivals.into_iter().for_each(|rival| plan.note(format!("Warning: {rival}.")));
+        Ok((plan, choice))
+    }
+
+    pub fn uninstall(&self) -> anyhow::Result<Plan> {
+        let (mut plan, mut receipt, mut config) = (Plan::default(), self.receipt()?, self.config()?);
+        let record = &mut receipt.settings;
+        config.restore(record)?;
+        config.edit(&Edit::Drop(ENABLED, NAME.into()))?;
+        if has_memory(&config) {
+            config.unset(PROVIDER, record)?;
+        }
+        if config.get(MCP_ENTRY).is_some_and(|entry| entry["command"].as_str() == self.binary().to_str()) {
+            config.unset(MCP_ENTRY, record)?;
+        }
+        config.prune(record)?;
+        config.save(&mut plan, record)?;
+
+        let cache = self.plugin_dir().join("__pycache__");
+        for compiled in std::fs::read_dir(&cache).into_iter().flatten().flatten() {
+            plan.remove(&compiled.path());
+        }
+        plan.tidy.push(cache);
+        files::uninstall(&self.0, &shipped_files(true), &mut receipt, &mut plan)?;
+        plan.remove(&self.binary());
+        plan.remove(&self.receipt_path());
+        plan.tidy.extend(self.binary().ancestors().skip(1).take_while(|&folder| folder != self.0).map(PathBuf::from));
+        if !plan.steps.is_empty() {
+            let data = profile_data_dir(&self.0);
+            plan.note(format!("Any evidence, statistics and memories stay in {}.", data.display()));
+            plan.note("Restart Hermes, and its gateway if one runs, to unload the plugin.");
+        }
+        Ok(plan)
+    }
+
+    pub(super) fn plugin_dir(&self) -> PathBuf {
+        self.0.join("plugins").join(NAME)
+    }
+
+    /// Where the plugin looks for the binary.
+    pub(super) fn binary(&self) -> PathBuf {
+        files::binary_in(&profile_data_dir(&self.0))
+    }
+
+    pub(super) fn config(&self) -> anyhow::Result<SettingsFile> {
+        SettingsFile::open(&self.0.join("config.yaml"), Syntax::Yaml)
+    }
+
+    pub(super) fn receipt(&self) -> anyhow::Result<Receipt> {
+        Receipt::load(&self.receipt_path())
+    }
+
+    pub(super) fn context(&self, context: &Context) -> Context {
+        Context { profile: Some(self.0.clone()), ..context.clone() }
+    }
+
+    fn receipt_path(&self) -> PathBuf {
+        profile_data_dir(&self.0).join("install.json")
+    }
+
+    fn select_memory(
+        &self,
+        context: &Context,
+        options: &Setup,
+        config: &mut SettingsFile,
+        receipt: &mut Receipt,
+    ) -> anyhow::Result<Choice> {
+        let previous = provider(config);
+        if let Some(other) = previous.filter(|&name| name != NAME && !options.force) {
+            anyhow::bail!(
+                "this profile uses the memory provider {other:?}, so nothing was changed. \
+                 Add --force to replace it; config.yaml is backed up first."
+            );
+        }
+        let choice = memory::setup::choose(&self.context(context), previous, options.backend)?;
+        config.edit_recording(&Edit::Set(PROVIDER, NAME.into()), &mut receipt.settings)?;
+        Ok(choice)
+    }
+
+    /// The backend that this install chooses, or else the one that the profile has.
+    fn backend(
+        &self,
+        context: &Context,
+        config: &SettingsFile,
+        chosen: Option<&Choice>,
+    ) -> anyhow::Result<BackendKind> {
+        match chosen {
+            Some(choice) => Ok(choice.backend),
+            None => Ok(memory::setup::choose(&self.context(context), provider(config), None)?.backend),
+        }
+    }
+
+    fn mcp_entry(&self, backend: BackendKind) -> anyhow::Result<Value> {
+        let (binary, home) = (self.binary(), as_text(&self.0)?);
+        let command = as_text(&binary)?;
+        Ok(match backend {
+            BackendKind::Embedded => json!({"command": command, "args": ["--hermes-home", home, "mcp"]}),
+            BackendKind::Server => {
+                // Hermes fills these in from its secret scope, so the file holds no credential.
+                let env: Value = VARIABLES.into_iter().map(|name| (name, format!("${{{name}}}"))).collect();
+                json!({"command": command, "args": ["--hermes-home", home, "mcp", "--bridge"], "env": env})
+            }
+        })
+    }
+
+    fn register_mcp(
+        &self,
+        backend: BackendKind,
+        force: bool,
+        config: &mut SettingsFile,
+        receipt: &mut Receipt,
+    ) -> anyhow::Result<()> {
+        let wanted = self.mcp_entry(backend)?;
+        if let Some(entry) = config.get(MCP_ENTRY).filter(|entry| !entry.is_null()) {
+            // An entry as we wrote it follows the backend, and is nothing for an uninstall to put back.
+            if *entry == self.mcp_entry(BackendKind::Embedded)? || *entry == self.mcp_entry(BackendKind::Server)? {
+                return config.edit(&Edit::Set(MCP_ENTRY, wanted));
+            }
+            let is_disabled = entry["enabled"] == false;
+            // The user may have added arguments, a timeout or a tool filter to our entry.
+            if entry["command"] == wanted["command"] && !is_disabled {
+                return Ok(());
+            }
+            anyhow::ensure!(
+                force,
+                "`mcp_servers.{NAME}` {}, so nothing was changed. Add --force to replace it; config.yaml is backed up first.",
+                if is_disabled { "is switched off" } else { "runs another command" }
+            );
+        }
+        config.edit_recording(&Edit::Set(MCP_ENTRY, wanted), &mut receipt.settings)
+    }
+
+    fn explain(&self, context: &Context, memory: Option<&Choice>, mcp: Option<BackendKind>, plan: &mut Plan) {
+        let (evidence, rewrite) = ("SQUELCH_HERMES_EVIDENCE=false", "SQUELCH_REWRITE_MODE=off");
+        plan.note(notes::effects(&self.context(context), "this Hermes profile", evidence, Some(rewrite)));
+        if let Some(choice) = memory {
+            plan.note(format!(
+                "Memory uses {}. It keeps what the model saves and the start of each\n\
+                 turn's messages, never tool output. `hermes memory off` switches it off.",
+                choice.describe()
+            ));
+        }
+        if mcp.is_some() {
+            plan.note(
+                "The MCP server cannot tell who is asking. On a gateway, every author who can call its tools reaches\n\
+                 all of this profile's evidence and, if memory is on, the owner's memories.",
+            );
+        }
+        if mcp == Some(BackendKind::Server) {
+            plan.note(
+                "With --bridge among its arguments it also offers the AgentMemory server's own tools, which read and\n\
+                 delete the records of every project and identity there.",
+            );
+        }
+        plan.note(
+            "Restart Hermes, and its gateway if one runs, to load the plugin. `squelch doctor` checks the set-up.",
+        );
+    }
+}
+
+fn provider(config: &SettingsFile) -> Option<&str> {
+    config.get(PROVIDER).and_then(Value::as_str).map(str::trim).filter(|name| !name.is_empty())
+}
+
+pub(super) fn has_memory(config: &SettingsFile) -> bool {
+    config.get(PROVIDER).is_some_and(|provider| provider == NAME)
+}
+
+pub(super) fn shipped_files(with_skills: bool) -> Files {
+    let plugin = PLUGIN_FILES.iter().map(|(name, text)| (format!("plugins/{NAME}/{name}"), *text));
+    let skills = SKILLS.iter().map(|(name, text)| (format!("skills/{NAME}/{name}/SKILL.md"), *text));
+    plugin.chain(skills.filter(|_| with_skills)).collect()
+}

@@ -1,0 +1,45 @@
+//! What every host provides.
+
+use crate::context::Context;
+use crate::install::Plan;
+use crate::install::checkup::Section;
+use crate::memory::setup::BackendKind;
+
+pub trait Host: Sync {
+    /// As on the command line.
+    fn name(&self) -> &'static str;
+
+    /// Answers one event from stdin: decodes it to a `ToolCall`, runs the pipeline, and encodes the reply.
+    fn hook(&self, context: &Context) -> anyhow::Result<()>;
+
+    /// Answers one event for each line until stdin closes.
+    fn serve(&self, _: &Context) -> anyhow::Result<()> {
+        anyhow::bail!("--serve is for hermes; {} sends one event a run", self.name())
+    }
+
+    /// Whether the host has profiles, and so takes the options of [`Setup`] that are about them.
+    fn has_profiles(&self) -> bool {
+        false
+    }
+
+    fn install(&self, context: &Context, setup: &Setup) -> anyhow::Result<Plan>;
+
+    fn uninstall(&self, context: &Context, setup: &Setup) -> anyhow::Result<Plan>;
+
+    /// What `doctor` says about the host. It changes nothing.
+    fn examine(&self, context: &Context, setup: &Setup) -> anyhow::Result<Vec<Section>>;
+}
+
+/// The flags of `install`, `uninstall` and `doctor`.
+#[derive(Clone, Default)]
+pub struct Setup {
+    pub dry_run: bool,
+    pub wrap: bool,
+    pub force: bool,
+    pub profile: Option<String>,
+    /// The host's own program, if the user named it.
+    pub launcher: Option<String>,
+    pub memory: bool,
+    pub backend: Option<BackendKind>,
+    pub with_mcp: bool,
+}

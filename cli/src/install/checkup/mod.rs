@@ -1,0 +1,41 @@
+//! The checks that `doctor` is made of.
+
+pub mod hooks;
+mod report;
+pub mod round_trip;
+
+use std::path::Path;
+
+pub use report::{Report, Section, SettingRow};
+use round_trip::Sample;
+
+use crate::config::{self, Ignored, Setting};
+
+/// Hooks fail open, so nothing else would tell the user that no evidence is being kept.
+pub fn examine_data_folder(section: &mut Section, folder: &Path) {
+    // An unnamed file leaves nothing behind.
+    if let Some(Err(error)) = folder.ancestors().find(|path| path.exists()).map(tempfile::tempfile_in) {
+        section.warn(format!("nothing can be stored in {}: {}", folder.display(), error.kind()));
+    }
+}
+
+pub fn describe_ignored(setting: &Setting, ignored: &Ignored) -> String {
+    let Ignored { source, raw, expected } = ignored;
+    match source {
+        config::Source::Variable(name) => format!("{name}={raw:?} is ignored: expected {expected}"),
+        _ => format!("{source}: {} = {raw} is ignored: expected {expected}", setting.key),
+    }
+}
+
+/// Runs the copy of the binary that the section's host runs.
+pub fn examine_binary(section: &mut Section, binary: &Path, sample: Sample) -> anyhow::Result<()> {
+    let install = format!("run `squelch install {}`", section.name);
+    anyhow::ensure!(binary.is_file(), "{} is missing; {install}", binary.display());
+    let failed = |error: anyhow::Error| anyhow::anyhow!("{}: {error:#}; {install}", binary.display());
+    let version = round_trip::version(binary).map_err(failed)?;
+    if version != env!("CARGO_PKG_VERSION") {
+        section.warn(format!("the installed binary is version {version}; {install} to replace it with this one"));
+    }
+    section.pass(round_trip::compact(binary, section.name, sample).map_err(failed)?);
+    Ok(())
+}

@@ -1,0 +1,77 @@
+//! One call with its settings and its delivery, and what the engine is asked about it.
+
+use std::io::{self, Read};
+
+use squelch_engine::protect::Exact;
+use squelch_engine::{Analysis, Limits, Mode, Options, Reason, Reducer, Request, Size, Status};
+
+use crate::call::{Delivery, Format, ToolCall};
+use crate::config::keys;
+use crate::render::report::Report;
+use crate::settings::Settings;
+use crate::text;
+
+#[derive(Clone)]
+pub struct Job<'a> {
+    pub settings: &'a Settings,
+    pub call: &'a ToolCall,
+    pub delivery: &'a Delivery,
+    /// The call's, or the source's once that has ended.
+    pub status: Option<Status>,
+    /// Those of the settings, less what the format and the host add.
+    pub limits: Limits,
+    pub options: Options,
+    pub report: Option<Report>,
+}
+
+impl<'a> Job<'a> {
+    pub fn new(settings: &'a Settings, call: &'a ToolCall, delivery: &'a Delivery) -> Self {
+        let (mut limits, mut options) = (settings.limits, settings.options.clone());
+        limits.max_chars = limits.max_chars.saturating_sub(delivery.surround.chars as usize);
+        limits.max_lines = limits.max_lines.saturating_sub(delivery.surround.lines as usize);
+        let report = (delivery.format == Format::Report).then(|| {
+            options.reading_chars = None;
+            Report::new(&settings.report, delivery.tool_name(call), &mut limits)
+        });
+        Self { settings, call, delivery, status: call.status.clone(), limits, options, report }
+    }
+
+    /// Whether an output of this size stands, whatever it holds.
+    pub fn fits(&self, size: Size) -> bool {
+        self.settings.limits.admits(size) || (self.report.is_some() && size.chars <= self.settings.report.min_size)
+    }
+
+    /// Why the user's settings leave this call alone, if they do.
+    pub fn refusal(&self) -> Option<Reason> {
+        if self.settings.mode == Mode::Off {
+            return Some(Reason::Disabled);
+        }
+        let tool = self.call.tool.as_ref().filter(|tool| self.settings.excludes(tool))?;
+        let detail = format!("the setting {} names {tool}", keys::EXCLUDED_TOOLS.key);
+        Some(Reason::Exact(Exact::protected_tool(detail)))
+    }
+
+    pub fn request(&self) -> Request {
+        Request {
+            command: self.call.command.clone(),
+            tool: self.call.tool.clone(),
+            mode: self.settings.mode,
+            limits: self.limits,
+            status: self.status.clone(),
+        }
+    }
+
+    pub fn reducer(&self) -> Reducer<'a> {
+        Reducer::with_options(self.settings.catalog(), &self.request(), &self.options)
+    }
+
+    /// Reads an output as one segment.
+    pub fn analyse(&self, output: impl Read) -> io::Result<Analysis<'a>> {
+        let mut reducer = self.reducer();
+        text::each_chunk(output, |chunk| {
+            reducer.push(chunk);
+            Ok(())
+        })?;
+        Ok(reducer.finish(self.status.clone()))
+    }
+}
