@@ -67,10 +67,12 @@ impl<'c> Analysis<'c> {
         let spans = |rule: &Rule| rule.located_file().iter().flat_map(RuleFile::patterns).map(Text::span).collect();
         let spans: Vec<Vec<Range<usize>>> = reading.selection.chosen.iter().map(|(rule, _)| spans(rule)).collect();
         let span = |rule: usize, pattern: usize| spans[rule].get(pattern).cloned().unwrap_or_default();
+        let page = self.page_plan(frame);
         let fit = self.fit(frame);
-        let scored = fit.as_ref().ok().zip(ranking).into_iter().flat_map(|(fit, ranking)| {
-            ranking.scores.iter().enumerate().map(move |(index, score)| (index, score, fit))
-        });
+        let scored =
+            fit.as_ref().ok().filter(|_| page.is_none()).zip(ranking).into_iter().flat_map(|(fit, ranking)| {
+                ranking.scores.iter().enumerate().map(move |(index, score)| (index, score, fit))
+            });
         let lines = scored.map(|(index, score, fit)| {
             let kept = fit.kept.get(&index);
             let line = &reading.pool.held[index].line;
@@ -97,7 +99,7 @@ impl<'c> Analysis<'c> {
                 .iter()
                 .map(|&(index, pattern)| (rule(index).id().into(), span(index, pattern)))
                 .collect(),
-            plan: self.plan_of(fit.map(|fit| fit.pieces), frame),
+            plan: page.unwrap_or_else(|| self.plan_of(fit.map(|fit| fit.pieces), frame)),
         }
     }
 }

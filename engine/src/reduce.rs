@@ -6,7 +6,8 @@ use std::{mem, thread};
 use crate::fit::{Fit, fit, raw_bytes};
 use crate::lines::{Splitter, Window};
 use crate::options::Options;
-use crate::plan::{Frame, Outcome, Piece, Plan, RawLines, Reason, Size, Treatment};
+use crate::page::{Candidate, Choice, Page};
+use crate::plan::{Frame, KeptLine, Outcome, Piece, Plan, RawLines, Reason, Role, Size, Treatment};
 use crate::protect::{Exact, Protector};
 use crate::rank::{Ranking, rank};
 use crate::read::Reading;
@@ -32,6 +33,7 @@ pub struct Reducer<'c> {
     request: Request,
     options: Options,
     protector: Protector<'c>,
+    candidate: Candidate<'c>,
     splitter: Splitter,
     scanner: Scanner<'c>,
 }
@@ -48,9 +50,15 @@ impl<'c> Reducer<'c> {
     /// With `trace`, it notes every pattern that matches.
     pub(crate) fn tracing(catalog: &'c Catalog, request: &Request, options: &Options, trace: bool) -> Self {
         let command = crate::command::classify(catalog, &request.command);
-        let protector = Protector::new(catalog, request, &command);
+        let mut candidate = Candidate::new(catalog, request, options, &command);
+        let protector = match candidate.is_pageable_exact() {
+            true => Protector::by_output_alone(catalog, &command),
+            false => Protector::new(catalog, request, &command),
+        };
         let scanner = Scanner::new(catalog, Selection::new(catalog, request, command), &request.limits, trace);
-        Self { request: request.clone(), options: options.clone(), protector, splitter: Splitter::default(), scanner }
+        candidate.know(scanner.selection.recognised());
+        let (request, options) = (request.clone(), options.clone());
+        Self { request, options, protector, candidate, splitter: Splitter::default(), scanner }
     }
 
     pub fn push(&mut self, chunk: &[u8]) {
@@ -58,9 +66,13 @@ impl<'c> Reducer<'c> {
         if self.request.mode == Mode::Off || self.exact().is_some() {
             self.splitter.skip(chunk);
         } else {
+            self.candidate.push(chunk);
             self.splitter.push(chunk, &mut |window| {
                 self.protector.read(window);
-                self.scanner.read(window);
+                self.candidate.read(window);
+                if !self.candidate.is_pageable_exact() {
+                    self.scanner.read(window);
+                }
             });
         }
     }
@@ -69,7 +81,7 @@ impl<'c> Reducer<'c> {
     /// meanwhile. That pays from a few hundred kilobytes on. `None` if there is no thread to be had, or nothing to
     /// label, and then `feed` was not called.
     pub fn push_in_parallel<T>(&mut self, feed: impl FnOnce(&mut dyn FnMut(&[u8])) -> T) -> Option<T> {
-        if self.request.mode == Mode::Off || !self.protector.awaits_end() {
+        if self.request.mode == Mode::Off || !self.protector.awaits_end() || self.candidate.may_be_paged() {
             return None;
         }
         let Self { protector, splitter, scanner, .. } = self;
@@ -101,26 +113,35 @@ impl<'c> Reducer<'c> {
 
     pub fn finish(self, status: Option<Status>) -> Analysis<'c> {
         let is_read = self.request.mode != Mode::Off && self.exact().is_none();
-        let Self { mut request, options, mut protector, splitter, mut scanner } = self;
+        let Self { mut request, options, mut protector, mut candidate, splitter, mut scanner } = self;
         let input = splitter.finish(&mut |window| {
             if is_read {
                 protector.read(window);
+                candidate.read(window);
+            }
+            if is_read && !candidate.is_pageable_exact() {
                 scanner.read(window);
             }
         });
         let reading = scanner.finish(input.chars);
-        let exact = protector.finish(reading.selection.recognised(), status.as_ref());
+        let protected = protector.finish(reading.selection.recognised(), status.as_ref());
+        let (exact, is_whole, page) = match candidate.choose(protected, &reading, status.as_ref(), input) {
+            Choice::Exact(exact) => (Some(exact), true, None),
+            Choice::Whole => (None, true, None),
+            Choice::Paged(page) => (page.exact.clone(), false, Some(page)),
+            Choice::Ranked => (None, false, None),
+        };
         request.status = status;
         let limits = request.limits;
         let refusal = match exact {
             _ if request.mode == Mode::Off => Some(Reason::Disabled),
             _ if limits.max_chars == 0 || limits.max_lines == 0 => Some(Reason::InvalidBudget),
             Some(exact) => Some(Reason::Exact(exact)),
-            None if limits.admits(input) => Some(Reason::BelowThreshold),
+            None if is_whole || limits.admits(input) => Some(Reason::BelowThreshold),
             None => reading.shortfall.map(|shortfall| shortfall.reason()),
         };
         let ranking = refusal.map_or_else(|| Ok(rank(&reading, &request)), Err);
-        Analysis { request, options, input, reading, ranking }
+        Analysis { request, options, input, reading, ranking, page }
     }
 }
 
@@ -131,18 +152,44 @@ pub struct Analysis<'c> {
     input: Size,
     pub(crate) reading: Reading<'c>,
     pub(crate) ranking: Result<Ranking, Reason>,
+    page: Option<Box<Page<'c>>>,
 }
 
 impl Analysis<'_> {
     pub fn treatment(&self) -> Treatment {
         match self.ranking {
+            _ if self.page.is_some() => Treatment::Paged,
             Err(Reason::Exact(_)) => Treatment::Exact,
             _ => Treatment::Ranked,
         }
     }
 
+    /// Why the output stays exact, or would at the `careful` level. A page of such an output is for use only if the
+    /// full text is stored.
+    pub fn exact(&self) -> Option<&Exact> {
+        if let Err(Reason::Exact(exact)) = &self.ranking { Some(exact) } else { None }
+    }
+
+    /// For a page of JSON, the path of a value past it that is worth reading.
+    pub fn json_path(&self) -> Option<String> {
+        self.page.as_ref()?.json_path()
+    }
+
     pub fn plan(&self, frame: &Frame) -> Plan {
-        self.plan_of(self.fit(frame).map(|fit| fit.pieces), frame)
+        self.page_plan(frame).unwrap_or_else(|| self.plan_of(self.fit(frame).map(|fit| fit.pieces), frame))
+    }
+
+    /// `None` if the output is not paged, or the budget is too small for a page.
+    pub(crate) fn page_plan(&self, frame: &Frame) -> Option<Plan> {
+        let page = self.page.as_ref()?;
+        let ranked = self.fit(frame).map(|fit| fit.pieces).unwrap_or_default();
+        let errors = ranked.into_iter().filter_map(|piece| match piece {
+            Piece::Line(line @ KeptLine { role: Role::Error, .. }) => Some(line),
+            _ => None,
+        });
+        let pieces = page.pieces(&errors.collect::<Vec<_>>(), self.request.status.as_ref(), frame, self.input)?;
+        let plan = self.plan_of(Ok(pieces), frame);
+        Some(Plan { class: self.exact().map_or(plan.class, |exact| exact.class.clone()), ..plan })
     }
 
     /// What [`Plan::bytes`] needs to give the lines of `plan` their own bytes. Lines of other outputs are passed over.

@@ -224,10 +224,16 @@ impl<'c> Flow<'c> {
 impl Command {
     /// The program that the line is about: the last one that neither prepares, nor wraps, nor filters a pipe.
     pub fn main_program(&self) -> Option<&str> {
-        let is_idle = |name: &str| PREPARATIONS.contains(&name) || ["true", "false", ":"].contains(&name);
-        let working = self.shown.iter().filter(|run| !run.is_guess && !is_idle(&run.argv[0]));
+        let working = self.shown.iter().filter(|run| !run.is_guess && !run.is_idle());
         let unpiped = working.clone().rfind(|run| run.input != Input::Pipe);
         unpiped.or_else(|| working.clone().next()).map(|run| run.argv[0].as_str())
+    }
+}
+
+impl Run {
+    /// Whether it only prepares for what follows, or prints its arguments.
+    pub fn is_idle(&self) -> bool {
+        PREPARATIONS.iter().chain(&["true", "false", ":"]).any(|name| *name == self.argv[0])
     }
 }
 

@@ -43,11 +43,43 @@ pub struct Protect {
     /// Texts that show a line of a `document` shape to be source code.
     #[serde(default)]
     pub(super) code_marks: Vec<Text>,
+    /// With this key, the command's output is an answer: whole up to the reading size, and past it treated so.
+    pub(super) when_large: Option<WhenLarge>,
+    /// The answer counts only if the command did not fail.
+    #[serde(default)]
+    pub(super) unless_failed: bool,
+    /// Shapes that do not make a paged answer exact.
+    #[serde(default)]
+    pub(super) despite: Vec<Shape>,
+    /// What the `lean` level does to such output. Without this key, it may fold the output and never pages it.
+    pub(super) at_lean: Option<AtLean>,
+    /// Keys and values by which an element of a `json` shape reports an error.
+    #[serde(default)]
+    pub(super) error_words: Vec<Text>,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema, PartialEq, Eq)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Shape {
+pub(super) enum WhenLarge {
+    /// One page and an outline of the rest.
+    Paged,
+    /// Like any other output.
+    Ranked,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema, PartialEq, Eq, PartialOrd, Ord)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum AtLean {
+    /// Neither paged nor folded.
+    Untouched,
+    /// Paged only if the output has a shape that is paged, such as JSON.
+    ByShape,
+    Paged,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema, PartialEq, Eq)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Shape {
     Diff,
     /// Source code, settings or prose.
     Document,
@@ -61,12 +93,20 @@ pub(super) enum Shape {
 /// An entry, and the rule that holds it.
 #[derive(Clone, Copy)]
 pub(super) struct Entry<'c> {
-    rule: &'c Rule,
+    pub rule: &'c Rule,
     pub protect: &'c Protect,
 }
 
 impl<'c> Entry<'c> {
-    pub fn all(catalog: &'c Catalog) -> impl Iterator<Item = Self> {
+    pub fn exacts(catalog: &'c Catalog) -> impl Iterator<Item = Self> {
+        Self::all(catalog).filter(|entry| entry.protect.when_large.is_none())
+    }
+
+    pub fn answers(catalog: &'c Catalog) -> impl Iterator<Item = Self> {
+        Self::all(catalog).filter(|entry| entry.protect.when_large.is_some())
+    }
+
+    fn all(catalog: &'c Catalog) -> impl Iterator<Item = Self> {
         let files = catalog.with_section(Section::Protect);
         files.flat_map(|(rule, file)| file.protect.iter().map(move |protect| Self { rule, protect }))
     }
@@ -113,6 +153,24 @@ impl Protect {
                 "`log_marks` only narrows a shape",
                 "set `shape` to \"document\", \"json\" or \"table\", or remove it",
             );
+        }
+        self.check_paging(problems);
+    }
+
+    fn check_paging(&self, problems: &mut Problems) {
+        let is_for_exact = self.at_lean.is_some() || self.shape.is_some() || self.markers.len() + self.starts.len() > 0;
+        if self.when_large.is_some() && is_for_exact {
+            let message = "an answer is known by its command, and is not exact";
+            problems.add(&self.class, message, "remove `when_large`, or `at_lean`, `markers`, `starts` and `shape`");
+        }
+        if self.unless_failed && self.when_large.is_none() {
+            problems.add(&self.class, "exact output stays whatever the status", "remove `unless_failed`");
+        }
+        if !self.despite.is_empty() && self.when_large != Some(WhenLarge::Paged) {
+            problems.add(&self.class, "`despite` is for paged answers", "set `when_large` to \"paged\", or remove it");
+        }
+        if let Some(word) = self.error_words.first().filter(|_| self.shape != Some(Shape::Json)) {
+            problems.add(word, "`error_words` is for JSON", "set `shape` to \"json\", or remove it");
         }
     }
 

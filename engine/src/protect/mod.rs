@@ -2,16 +2,22 @@
 
 mod entry;
 mod exact;
+mod noise;
+mod purpose;
 mod shape;
 mod standalone;
 mod tools;
 
 use entry::Entry;
 pub use entry::Protect;
+pub(crate) use entry::{AtLean, Shape};
 pub use exact::{Exact, Ground};
+pub(crate) use noise::Noise;
+pub use purpose::may_fold;
+pub(crate) use purpose::{Pageable, Purpose, error_words, shape_of};
 use shape::{Ending, Shapes, is_utf16};
 pub use standalone::Protection;
-pub use tools::{ToolPolicy, Tools, tool_policy};
+pub use tools::{ToolPolicy, Tools, is_paged_tool, tool_policy};
 
 use crate::command::Command;
 use crate::lines::Window;
@@ -46,7 +52,13 @@ impl<'c> Protector<'c> {
         let decided = by_marker(catalog, &request.command)
             .or_else(|| by_tool(catalog, request.tool.as_deref()?))
             .or_else(|| by_programs(catalog, command));
-        Self { catalog, decided, masks_status: command.masks_status, opening: Vec::new(), shapes: Shapes::new(catalog) }
+        Self { decided, ..Self::by_output_alone(catalog, command) }
+    }
+
+    /// For an output whose command is known to ask for exactness, where its shape still matters.
+    pub fn by_output_alone(catalog: &'c Catalog, command: &Command) -> Self {
+        let shapes = Shapes::new(catalog);
+        Self { catalog, decided: None, masks_status: command.masks_status, opening: Vec::new(), shapes }
     }
 
     /// Takes the bytes as they come, of which only the opening counts.
@@ -95,7 +107,7 @@ impl<'c> Protector<'c> {
         let text = String::from_utf8_lossy(&plain);
         by_marker(self.catalog, &text).or_else(|| {
             let text = text.trim_start_matches('\u{feff}').trim_start();
-            Entry::all(self.catalog).find_map(|entry| {
+            Entry::exacts(self.catalog).find_map(|entry| {
                 let start = entry.protect.starts.iter().find(|start| text.starts_with(start.as_str()))?;
                 Some(entry.exact(format!("the output starts with `{}`", start.as_str())))
             })
@@ -110,7 +122,7 @@ pub(crate) fn by_command(catalog: &Catalog, line: &str, command: &Command) -> Op
 
 fn by_marker(catalog: &Catalog, text: &str) -> Option<Exact> {
     let window = &text[..text.char_indices().nth(MARKER_WINDOW).map_or(text.len(), |(index, _)| index)];
-    Entry::all(catalog).find_map(|entry| {
+    Entry::exacts(catalog).find_map(|entry| {
         let marker = entry.protect.markers.iter().find(|marker| window.contains(marker.as_str()))?;
         Some(entry.exact(format!("the marker `{}` asks for it", marker.as_str())))
     })
@@ -126,7 +138,7 @@ fn by_programs(catalog: &Catalog, command: &Command) -> Option<Exact> {
     if let Some(unparsed) = command.unparsed {
         return Some(Exact::without_rule("generic", unparsed.code(), unparsed.to_string()));
     }
-    let by_rule = Entry::all(catalog).find_map(|entry| {
+    let by_rule = Entry::exacts(catalog).find_map(|entry| {
         let run = command.shown.iter().find(|run| entry.protect.covers(run))?;
         Some(entry.exact(format!("the text may hold the output of `{}`", run.argv[0])))
     });

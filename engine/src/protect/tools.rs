@@ -37,6 +37,12 @@ pub struct Tools {
     /// Tools that stay exact even behind the firewall.
     #[serde(default)]
     protected: Vec<Text>,
+    /// Tools whose large results the `lean` level pages.
+    #[serde(default)]
+    paged: Vec<Text>,
+    /// Tools that `paged` does not mean.
+    #[serde(default)]
+    never_paged: Vec<Text>,
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -50,7 +56,8 @@ struct ToolFields {
 impl Tools {
     pub(crate) fn check(&self, problems: &mut Problems) {
         let with_fields = self.compact.iter().chain(&self.diagnostics).flat_map(|tools| &tools.names);
-        with_fields.chain(&self.wrappers).chain(&self.protected).for_each(|name| check_glob(name, name, problems));
+        let bare = [&self.wrappers, &self.protected, &self.paged, &self.never_paged].into_iter().flatten();
+        with_fields.chain(bare).for_each(|name| check_glob(name, name, problems));
     }
 
     fn policy(&self, tool: &str) -> Option<ToolPolicy> {
@@ -70,4 +77,10 @@ impl Tools {
 pub fn tool_policy(catalog: &Catalog, tool: &str) -> ToolPolicy {
     let policies = catalog.with_section(Section::Tools).filter_map(|(_, file)| file.tools.as_ref()?.policy(tool));
     policies.last().unwrap_or(ToolPolicy::Unknown)
+}
+
+/// Whether the `lean` level pages this tool's large results.
+pub fn is_paged_tool(catalog: &Catalog, tool: &str) -> bool {
+    let all = || catalog.with_section(Section::Tools).filter_map(|(_, file)| file.tools.as_ref());
+    all().any(|tools| any_matches(&tools.paged, tool)) && !all().any(|tools| any_matches(&tools.never_paged, tool))
 }

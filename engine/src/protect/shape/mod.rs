@@ -10,6 +10,7 @@ mod table;
 mod utf16;
 mod writing;
 
+pub(super) use self::table::starts_with_stamp;
 pub(super) use self::utf16::is_utf16;
 use super::entry::{Entry, Shape};
 use super::{Exact, Recognised};
@@ -35,7 +36,7 @@ pub(super) struct Shapes<'c> {
 
 impl<'c> Shapes<'c> {
     pub fn new(catalog: &'c Catalog) -> Self {
-        let entries: Vec<_> = Entry::all(catalog).filter(|entry| entry.protect.shape.is_some()).collect();
+        let entries: Vec<_> = Entry::exacts(catalog).filter(|entry| entry.protect.shape.is_some()).collect();
         let of_shape = |shape| entries.iter().filter(move |entry| entry.protect.shape == Some(shape));
         let log_marks = |shape| Marks(of_shape(shape).flat_map(|entry| &entry.protect.log_marks).collect());
         let code_marks = Marks(of_shape(Shape::Document).flat_map(|entry| &entry.protect.code_marks).collect());
@@ -81,11 +82,11 @@ impl<'c> Shapes<'c> {
 
 /// Texts that show what kind of line a row is.
 #[derive(Default)]
-struct Marks<'c>(Vec<&'c Text>);
+pub(super) struct Marks<'c>(pub Vec<&'c Text>);
 
 impl Marks<'_> {
     /// A mark that starts with a line end is found only at the start of the row.
-    fn found_in(&self, row: &str) -> bool {
+    pub fn found_in(&self, row: &str) -> bool {
         let trimmed = row.trim_start();
         self.0.iter().any(|mark| match mark.strip_prefix('\n') {
             Some(start) => trimmed.starts_with(start),

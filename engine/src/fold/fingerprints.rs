@@ -1,0 +1,38 @@
+//! Stands for lines without holding their text.
+
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+const DIGITS: usize = 16;
+
+/// FNV-1a, whose values are stored and so must never change.
+pub fn fingerprint(line: &str) -> u64 {
+    line.bytes().fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3))
+}
+
+/// The fingerprint of two lines in a row.
+pub fn pair(lines: &[u64]) -> u64 {
+    lines[0].rotate_left(23) ^ lines[1]
+}
+
+/// Stored as one string of hexadecimal digits, which is read several times as fast as a list of numbers.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Fingerprints(pub Vec<u64>);
+
+impl Serialize for Fingerprints {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let digit = |value: u64, place: usize| char::from(b"0123456789abcdef"[(value >> (4 * place)) as usize & 15]);
+        let mut text = String::with_capacity(self.0.len() * DIGITS);
+        self.0.iter().for_each(|&value| text.extend((0..DIGITS).rev().map(|place| digit(value, place))));
+        serializer.serialize_str(&text)
+    }
+}
+
+impl<'de> Deserialize<'de> for Fingerprints {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let text = String::deserialize(deserializer)?;
+        let value = |at: usize| u64::from_str_radix(text.get(at..at + DIGITS)?, 16).ok();
+        let values: Option<_> = (0..text.len()).step_by(DIGITS).map(value).collect();
+        values.map(Self).ok_or_else(|| D::Error::custom("a fingerprint is 16 hexadecimal digits"))
+    }
+}

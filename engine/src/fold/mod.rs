@@ -1,0 +1,232 @@
+//! Leaves out long runs of lines that a conversation has been shown already, byte for byte.
+//!
+//! ```
+//! use squelch_engine::fold::Shown;
+//!
+//! let file: String = (1..=80).map(|number| format!("let value_{number} = compute({number});\n")).collect();
+//! let mut shown = Shown::default();
+//! shown.remember("cat a.rs", &file, None);
+//!
+//! let folded = shown.fold_text(&file).expect("all of it was shown");
+//! assert_eq!(folded.pieces.len(), 3);
+//!
+//! // Asking again gives everything.
+//! shown.remember("cat a.rs", "…", Some(&folded));
+//! assert!(shown.fold_text(&file).is_none());
+//! ```
+
+mod fingerprints;
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
+
+use self::fingerprints::{Fingerprints, fingerprint, pair};
+use crate::plan::{Gap, KeptLine, Piece, Role, Tally};
+
+/// Hosts drop old results without a word, the most eager of them past the last 40,000 tokens or so. Only results
+/// within this many bytes, and this many calls, are taken to be still in view.
+pub const RECENT_BYTES: u64 = 140_000;
+pub const RECENT_CALLS: usize = 50;
+/// Bounds the stored value where lines are very short.
+const MAX_LINES: usize = 6_000;
+/// A shorter run costs the reader more to look up than to read again.
+const MIN_RUN_LINES: usize = 8;
+const MIN_RUN_BYTES: usize = 400;
+/// A smaller saving does not pay for the hint and for the risk of a second call.
+pub const MIN_SAVED_BYTES: usize = 800;
+/// Two lines with less text than this stand in many places, so they do not show that the same lines were asked for.
+const MIN_TELLING_BYTES: usize = 24;
+/// The places that are tried for one run, from the latest.
+const MAX_STARTS: usize = 8;
+const COMMAND_CHARS: usize = 80;
+
+/// Fingerprints of the recent results of one conversation.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shown {
+    version: Version,
+    /// The oldest first.
+    results: VecDeque<Earlier>,
+}
+
+/// A value of any other version is refused, and so forgotten.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+enum Version {
+    #[default]
+    #[serde(rename = "1")]
+    First,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+struct Earlier {
+    command: String,
+    bytes: u64,
+    lines: Fingerprints,
+    /// The pairs of lines that were folded in this result, and not shown since.
+    withheld: Fingerprints,
+}
+
+/// A result in which runs of lines have become markers.
+#[derive(Clone, Debug)]
+pub struct Folded {
+    pub pieces: Vec<Piece>,
+    withheld: Vec<u64>,
+}
+
+/// The lines between the ends of a run, by their index.
+struct Repeat<'s> {
+    inside: Range<usize>,
+    earlier: &'s Earlier,
+}
+
+impl Shown {
+    pub fn is_empty(&self) -> bool {
+        self.results.is_empty()
+    }
+
+    /// Notes what the reader was given for a command, and the fold, if it was one. The command is stored, so it must
+    /// hold no secret. For a result that the reader may not have in full, give an empty text and call [`Self::pass`].
+    pub fn remember(&mut self, command: &str, result: &str, folded: Option<&Folded>) {
+        let is_held = result.len() as u64 <= RECENT_BYTES;
+        let lines: Vec<u64> = result.split_terminator('\n').filter(|_| is_held).map(fingerprint).collect();
+        if self.results.iter().any(|earlier| !earlier.withheld.0.is_empty()) {
+            let pairs: FxHashSet<u64> = lines.windows(2).map(pair).collect();
+            self.results.iter_mut().for_each(|earlier| earlier.withheld.0.retain(|pair| !pairs.contains(pair)));
+        }
+        let is_long = lines.len() >= MIN_RUN_LINES && result.len() >= MIN_RUN_BYTES;
+        self.results.push_back(Earlier {
+            command: if is_long { one_line(command) } else { String::new() },
+            bytes: 0,
+            lines: Fingerprints(if is_long { lines } else { Vec::new() }),
+            withheld: Fingerprints(folded.map(|folded| folded.withheld.clone()).unwrap_or_default()),
+        });
+        self.pass(result.len() as u64);
+    }
+
+    /// Notes that this much other text has entered the conversation, which moves the earlier results out of view.
+    pub fn pass(&mut self, bytes: u64) {
+        if let Some(last) = self.results.back_mut() {
+            last.bytes = last.bytes.saturating_add(bytes);
+        }
+        let (mut bytes, mut lines) = (0u64, 0);
+        let recent = self.results.iter().rev().take(RECENT_CALLS).take_while(|earlier| {
+            bytes = bytes.saturating_add(earlier.bytes);
+            lines += earlier.lines.0.len() + earlier.withheld.0.len();
+            bytes <= RECENT_BYTES && lines <= 2 * MAX_LINES
+        });
+        let old = self.results.len() - recent.count();
+        self.results.drain(..old);
+    }
+
+    /// Forgets each result that is not among the texts which the host says it still shows.
+    pub fn keep_only<'t>(&mut self, in_view: impl IntoIterator<Item = &'t str>) {
+        let visible: FxHashSet<u64> = in_view.into_iter().flat_map(|text| text.split('\n')).map(fingerprint).collect();
+        for earlier in &mut self.results {
+            if !earlier.lines.0.iter().all(|line| visible.contains(line)) {
+                earlier.lines.0.clear();
+            }
+        }
+    }
+
+    /// Folds an output that would otherwise come back whole.
+    pub fn fold_text(&self, text: &str) -> Option<Folded> {
+        let lines: Vec<&str> = text.split_terminator('\n').collect();
+        let piece = |index: usize| {
+            Piece::Line(KeptLine { number: index as u64 + 1, text: lines[index].into(), role: Role::Other })
+        };
+        self.fold(&lines, lines.len(), piece)
+    }
+
+    /// Folds the unbroken lines with which `pieces` start, such as a page.
+    pub fn fold_pieces(&self, pieces: &[Piece]) -> Option<Folded> {
+        let leading =
+            pieces.iter().map_while(|piece| if let Piece::Line(line) = piece { Some(&*line.text) } else { None });
+        self.fold(&leading.collect::<Vec<_>>(), pieces.len(), |index| pieces[index].clone())
+    }
+
+    /// `lines` are the texts of the first of `count` pieces.
+    fn fold(&self, lines: &[&str], count: usize, piece: impl Fn(usize) -> Piece) -> Option<Folded> {
+        let prints: Vec<u64> = lines.iter().map(|line| fingerprint(line)).collect();
+        let repeats = self.repeats(lines, &prints);
+        if repeats.iter().map(|repeat| bytes(&lines[repeat.inside.clone()])).sum::<usize>() < MIN_SAVED_BYTES {
+            return None;
+        }
+        let is_telling =
+            |index: &usize| lines[*index].trim().len() + lines[index + 1].trim().len() >= MIN_TELLING_BYTES;
+        let starts = repeats.iter().flat_map(|repeat| repeat.inside.start..repeat.inside.end - 1);
+        let mut withheld: Vec<u64> = starts.clone().filter(is_telling).map(|index| pair(&prints[index..])).collect();
+        if withheld.is_empty() {
+            withheld.extend(starts.map(|index| pair(&prints[index..])));
+        }
+        withheld.sort_unstable();
+        withheld.dedup();
+        let mut earlier_withheld = self.results.iter().flat_map(|earlier| &earlier.withheld.0);
+        if withheld.len() > MAX_LINES || earlier_withheld.any(|pair| withheld.binary_search(pair).is_ok()) {
+            return None;
+        }
+
+        let (mut pieces, mut next) = (Vec::new(), 0);
+        for Repeat { inside, earlier } in repeats {
+            pieces.extend((next..inside.start).map(&piece));
+            let Some(Piece::Line(before)) = pieces.last() else { return None };
+            let (first, count) = (before.number + 1, inside.len() as u64);
+            let label = format!("lines exactly as shown earlier by `{}`", earlier.command);
+            pieces.push(Piece::Gap(Gap { first, last: first + count - 1, tallies: vec![Tally { count, label }] }));
+            next = inside.end;
+        }
+        pieces.extend((next..count).map(piece));
+        Some(Folded { pieces, withheld })
+    }
+
+    /// From the top, the longest run that starts at each line and stands unbroken in one earlier result.
+    fn repeats(&self, lines: &[&str], prints: &[u64]) -> Vec<Repeat<'_>> {
+        // For each pair of lines its latest place, and for each place the one before it with the same pair.
+        let mut places: Vec<(&Earlier, usize, Option<usize>)> = Vec::new();
+        let held = self.results.iter().map(|earlier| earlier.lines.0.len()).sum();
+        let mut latest = FxHashMap::with_capacity_and_hasher(held, Default::default());
+        for earlier in &self.results {
+            for (at, lines) in earlier.lines.0.windows(2).enumerate() {
+                places.push((earlier, at, latest.insert(pair(lines), places.len())));
+            }
+        }
+        let (mut repeats, mut start) = (Vec::new(), 0);
+        while start + MIN_RUN_LINES <= lines.len() {
+            let first = latest.get(&pair(&prints[start..])).map(|&index| places[index]);
+            let runs =
+                std::iter::successors(first, |place| place.2.map(|index| places[index])).map(|(earlier, at, _)| {
+                    let same = earlier.lines.0[at..].iter().zip(&prints[start..]).take_while(|(old, new)| old == new);
+                    (same.count(), earlier)
+                });
+            match runs.take(MAX_STARTS).min_by_key(|(length, _)| std::cmp::Reverse(*length)) {
+                Some((length, earlier)) if length >= MIN_RUN_LINES => {
+                    let inside = start + 1..start + length - 1;
+                    repeats
+                        .extend((bytes(&lines[inside.clone()]) >= MIN_RUN_BYTES).then_some(Repeat { inside, earlier }));
+                    start += length;
+                }
+                _ => start += 1,
+            }
+        }
+        repeats
+    }
+}
+
+fn bytes(lines: &[&str]) -> usize {
+    lines.iter().map(|line| line.len() + 1).sum()
+}
+
+/// A marker is one line, and the end of a command tells more about it than the `cd` at its start.
+fn one_line(command: &str) -> String {
+    let words: Vec<_> = command
+        .split(|letter: char| letter.is_whitespace() || letter.is_control())
+        .filter(|word| !word.is_empty())
+        .collect();
+    let letters: Vec<char> = words.join(" ").chars().collect();
+    if letters.len() <= COMMAND_CHARS {
+        return letters.into_iter().collect();
+    }
+    let (start, end) = (&letters[..COMMAND_CHARS / 3], &letters[letters.len() - COMMAND_CHARS * 2 / 3..]);
+    start.iter().chain(&['…']).chain(end).collect()
+}

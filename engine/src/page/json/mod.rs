@@ -1,0 +1,162 @@
+//! The outline of JSON: the keys and array lengths past the page, and the elements that stand out.
+
+mod lexer;
+mod siblings;
+mod survey;
+
+use std::collections::BTreeSet;
+
+use self::lexer::{Kind, Lexer, Position};
+use self::survey::Survey;
+use super::room::{Room, counted};
+use crate::plan::Piece;
+
+/// Text that is JSON for this long is a broken or truncated document, and not a log that opens with a bracket.
+const MIN_VALID_BYTES: u64 = 500;
+/// Deeper parts are named only while the outline is shorter than this.
+const ENOUGH_PARTS: usize = 24;
+
+/// A value that the outline may name.
+struct Part {
+    path: String,
+    kind: Kind,
+    count: u64,
+    preview: String,
+    depth: usize,
+    /// Whether it stands in no array.
+    is_member: bool,
+    start: Position,
+    end: Position,
+}
+
+/// An element that reports an error, or differs from its siblings.
+struct Finding {
+    path: String,
+    line: u64,
+    end: u64,
+    preview: String,
+    remark: String,
+}
+
+pub struct JsonOutline<'c> {
+    lexer: Lexer,
+    survey: Survey<'c>,
+    documents: u64,
+}
+
+impl<'c> JsonOutline<'c> {
+    pub fn new(error_words: Vec<&'c str>, page_bytes: usize, lines_before: u64) -> Self {
+        Self { lexer: Lexer::new(lines_before), survey: Survey::new(error_words, page_bytes), documents: 0 }
+    }
+
+    pub fn push(&mut self, chunk: &[u8]) {
+        self.lexer.push(chunk, &mut |token, at| self.survey.token(token, at));
+    }
+
+    pub fn starts_as_json(&self) -> bool {
+        self.lexer.valid_bytes() >= MIN_VALID_BYTES
+    }
+
+    /// `None` unless the text was whole JSON.
+    pub fn finish(mut self) -> Option<Self> {
+        self.documents = self.survey.finish();
+        self.lexer.is_whole().then_some(self)
+    }
+
+    /// Where to end a page that has room for `bytes`: after the outermost value that ends in its second half.
+    pub fn page_end(&self, bytes: usize) -> Option<usize> {
+        let bytes = bytes as u64;
+        let within = self.survey.ends.iter().rev().filter(|(offset, _)| *offset <= bytes);
+        let late = within.clone().filter(|(offset, _)| *offset >= bytes / 2).min_by_key(|(_, depth)| *depth);
+        late.or(within.clone().next()).map(|&(offset, _)| offset as usize)
+    }
+
+    /// The path of a value that is worth reading, and that no page shows.
+    pub fn example_path(&self, page_bytes: usize) -> Option<String> {
+        let findings = self.survey.errors.iter().chain(&self.survey.odd_ones);
+        let found = findings.filter(|finding| finding.end > page_bytes as u64).map(|finding| finding.path.clone());
+        let arrays = self.survey.parts.iter().filter(|part| part.kind == Kind::Array && part.count > 0);
+        let last_element =
+            arrays.max_by_key(|part| part.count).map(|part| format!("{}[{}]", part.path, part.count - 1));
+        let last_member = self.survey.parts.iter().rfind(|part| part.depth == 2).map(|part| part.path.clone());
+        let last_document = (self.documents > 1).then(|| format!("[{}]", self.documents - 1));
+        // A path with quotes would need escapes, which differ from host to host.
+        let mut paths = found.chain(last_document).chain(last_element).chain(last_member);
+        paths.find(|path| !path.contains('"')).map(|path| self.spelt(&path))
+    }
+
+    /// What stands for the bytes after `shown`. Errors and odd elements may take `for_findings` of the room.
+    pub fn notes(&self, shown: usize, mut room: Room, mut for_findings: Room) -> Vec<Piece> {
+        let shown = shown as u64;
+        let (mut named, mut left_out) = (BTreeSet::new(), self.survey.unnamed_errors);
+        let mut findings = Vec::new();
+        for finding in each_remark_once_first(&self.survey.errors).chain(each_remark_once_first(&self.survey.odd_ones))
+        {
+            let Finding { path, line, end, preview, remark } = finding;
+            if *end > shown && named.insert(path) {
+                let note = room.note(format_args!("{} at line {line} {remark}; it starts {preview}", self.spelt(path)));
+                let fitting = for_findings.fill([note]);
+                left_out += u64::from(fitting.is_empty());
+                findings.extend(fitting);
+            }
+        }
+        let more = (left_out > 0).then(|| room.note(format_args!("{left_out} more report an error or differ")));
+        findings.extend(more);
+        let findings = room.fill(findings);
+
+        let documents = (self.documents > 1).then(|| {
+            let whole = self.survey.ends.iter().filter(|&&(offset, depth)| depth == 1 && offset <= shown).count();
+            room.note(format_args!(". is a row of {} documents; {whole} shown whole", self.documents))
+        });
+        [room.fill(documents), self.parts(shown, room), findings].concat()
+    }
+
+    /// The outermost parts that end after `shown`, in their order.
+    fn parts(&self, shown: u64, mut room: Room) -> Vec<Piece> {
+        let mut parts: Vec<&Part> = self.survey.parts.iter().filter(|part| part.end.offset > shown).collect();
+        parts.sort_by_key(|part| (part.start.offset >= shown, part.depth, part.start.offset));
+        let mut notes = Vec::new();
+        for part in parts {
+            let is_top = part.depth <= 2 && part.is_member;
+            if is_top || notes.len() < ENOUGH_PARTS {
+                let note = room.note(self.describe(part, shown));
+                notes.extend(room.fill([note]).into_iter().map(|note| (part.start.offset, note)));
+            }
+        }
+        notes.sort_by_key(|(offset, _)| *offset);
+        notes.into_iter().map(|(_, note)| note).collect()
+    }
+
+    fn describe(&self, part: &Part, shown: u64) -> String {
+        let within = part.start.offset..=shown;
+        let whole =
+            self.survey.ends.iter().filter(|(offset, depth)| *depth == part.depth + 1 && within.contains(offset));
+        let what = match part.kind {
+            Kind::Array => format!("an array of {}", part.count),
+            Kind::Object => format!("an object of {}", counted(part.count, "key")),
+            _ if part.preview.ends_with('…') => {
+                format!("a string of {} bytes", part.end.offset - part.start.offset - 2)
+            }
+            _ => return format!("{} at line {} is {}", self.spelt(&part.path), part.start.line, part.preview),
+        };
+        let rest = match whole.count() {
+            0 if part.preview.len() > "{}".len() => format!("; it starts {}", part.preview),
+            0 => String::new(),
+            whole => format!("; {whole} shown whole"),
+        };
+        format!("{} at line {} is {what}{rest}", self.spelt(&part.path), part.start.line)
+    }
+
+    /// As `jq` writes a path. A lone document is not an element of anything.
+    fn spelt(&self, path: &str) -> String {
+        let path = path.strip_prefix("[0]").filter(|_| self.documents == 1).unwrap_or(path);
+        if path.starts_with('.') { path.into() } else { format!(".{path}") }
+    }
+}
+
+/// One finding for each remark, then the others.
+fn each_remark_once_first(findings: &[Finding]) -> impl Iterator<Item = &Finding> {
+    let mut made = BTreeSet::new();
+    let (firsts, repeats): (Vec<_>, Vec<_>) = findings.iter().partition(|finding| made.insert(&finding.remark));
+    firsts.into_iter().chain(repeats)
+}

@@ -1,0 +1,168 @@
+//! Holds the start of an output and an outline of all of it, and lays the two out within a budget.
+
+use super::json::JsonOutline;
+use super::minified::{LONG_LINE_BYTES, Shortener};
+use super::room::{Room, clip, counted};
+use super::text::TextOutline;
+use crate::lines::Window;
+use crate::plan::{Gap, KeptLine, Piece, Role};
+
+/// Bounds the memory under a huge budget.
+const MAX_PAGE_BYTES: usize = 2 << 20;
+/// The part of the budget that an outline may take. The page gets what it leaves.
+const OUTLINE_PERCENT: usize = 60;
+/// The part that errors, totals and odd elements may take, within the outline's.
+const FINDINGS_PERCENT: usize = 35;
+const PASSES: usize = 6;
+/// The line numbers in an outline grow a little when the page does.
+const SLACK_CHARS: usize = 48;
+
+pub struct Pager<'c> {
+    page_bytes: usize,
+    lines_before: u64,
+    head: Vec<u8>,
+    /// For a search, the same with its over-long lines shortened.
+    shortener: Option<Shortener>,
+    text: TextOutline,
+    json: Option<JsonOutline<'c>>,
+}
+
+/// What an outline needs to know, wherever the page ends.
+struct Rest<'r> {
+    errors: &'r [KeptLine],
+    last_line: u64,
+    for_findings: Room<'r>,
+}
+
+impl<'c> Pager<'c> {
+    pub fn new(page_chars: usize, lines_before: u64) -> Self {
+        // A code point takes at most four bytes.
+        let page_bytes = page_chars.saturating_add(1).saturating_mul(4).min(MAX_PAGE_BYTES);
+        let text = TextOutline::new(page_bytes, lines_before);
+        Self { page_bytes, lines_before, head: Vec::new(), shortener: None, text, json: None }
+    }
+
+    /// Over-long lines are then cut around what one of these operands matches.
+    pub fn expect_hits(&mut self, operands: Vec<String>) {
+        self.shortener = Some(Shortener::new(operands));
+    }
+
+    pub fn expect_json(&mut self, error_words: Vec<&'c str>) {
+        self.json = Some(JsonOutline::new(error_words, self.page_bytes / 4, self.lines_before));
+    }
+
+    /// Takes the bytes as they come.
+    pub fn push(&mut self, chunk: &[u8]) {
+        self.head.extend(&chunk[..chunk.len().min(self.page_bytes - self.head.len())]);
+        self.shortener.iter_mut().for_each(|shortener| shortener.push(chunk, self.page_bytes));
+        self.json.iter_mut().for_each(|json| json.push(chunk));
+    }
+
+    /// Takes the same output as plain lines.
+    pub fn read(&mut self, window: &Window) {
+        window.lines().for_each(|line| self.text.line(&String::from_utf8_lossy(line)));
+    }
+
+    pub fn starts_as_json(&self) -> bool {
+        self.json.as_ref().is_some_and(JsonOutline::starts_as_json)
+    }
+
+    pub fn lists_paths(&self) -> bool {
+        self.text.is_of_paths()
+    }
+
+    pub fn finish(&mut self) {
+        let is_json = self.starts_as_json();
+        self.json = self.json.take().and_then(JsonOutline::finish);
+        self.shortener = self.shortener.take().filter(|_| !is_json);
+        if let Some(shortener) = &mut self.shortener {
+            shortener.finish();
+            self.head = std::mem::take(&mut shortener.text);
+        }
+    }
+
+    pub fn json_path(&self) -> Option<String> {
+        self.json.as_ref()?.example_path(self.page_bytes / 4)
+    }
+
+    /// `errors` are shown even if they stand past the page. `None` if `room` is too small for a line and a marker.
+    pub fn pieces(&self, errors: &[KeptLine], lines: u64, room: Room) -> Option<Vec<Piece>> {
+        let rest = Rest { errors, last_line: self.lines_before + lines, for_findings: room.percent(FINDINGS_PERCENT) };
+        let (mut best, mut for_outline): (Option<(Vec<Piece>, usize)>, _) = (None, room.percent(OUTLINE_PERCENT));
+        // A longer page leaves less to outline, and so room for a longer page.
+        for _ in 0..PASSES {
+            let Some((page, bytes)) = self.page(room.less(for_outline)) else { break };
+            let is_longer = best.as_ref().is_none_or(|(_, shown)| bytes > *shown);
+            let Some(outline) = self.outline(&page, bytes, &rest, for_outline).filter(|_| is_longer) else { break };
+            for_outline = room.needed_by(&outline);
+            for_outline.chars += SLACK_CHARS;
+            best = Some(([page, outline].concat(), bytes));
+        }
+        best.map(|(pieces, _)| pieces).filter(|pieces| room.holds(pieces))
+    }
+
+    /// The leading lines, and how many bytes of the head they show.
+    fn page(&self, room: Room) -> Option<(Vec<Piece>, usize)> {
+        let fitting = self.fitting_bytes(room);
+        let line_end = |from: usize| memchr::memchr(b'\n', &self.head[from..]).map(|at| from + at);
+        let end = match &self.json {
+            // In indented JSON, only a comma follows a value on its line.
+            Some(json) => json
+                .page_end(fitting.saturating_sub(",\r".len()))
+                .map(|end| line_end(end).filter(|&line_end| line_end - end <= ",\r".len()).unwrap_or(end)),
+            // Where whole lines leave most of the room empty, the start of the next one fills it.
+            None => memchr::memrchr(b'\n', &self.head[..self.head.len().min(fitting + 1)])
+                .filter(|&end| end >= fitting / 2 || end + 1 == self.head.len()),
+        };
+        let end = Some(end.unwrap_or(fitting)).filter(|&end| end > 0)?;
+        let mut text = String::from_utf8_lossy(&self.head[..end]).into_owned();
+        if line_end(end) != Some(end) {
+            text.push('…');
+        }
+        let lines = text.split('\n').zip(self.lines_before + 1..);
+        Some((
+            lines
+                .map(|(text, number)| Piece::Line(KeptLine { number, text: text.into(), role: Role::Other }))
+                .collect(),
+            end,
+        ))
+    }
+
+    /// How much of the head has room, if its last line then ends in an ellipsis.
+    fn fitting_bytes(&self, room: Room) -> usize {
+        let (mut bytes, mut chars) = (0, room.chars.saturating_sub(1));
+        for line in self.head.split_inclusive(|&byte| byte == b'\n').take(room.lines) {
+            let text = line.strip_suffix(b"\n").unwrap_or(line);
+            let Some(left) = chars.checked_sub(1 + room.line_overhead()) else { break };
+            let Some(left) = left.checked_sub(crate::plan::count_chars(text)) else {
+                let valid = text.utf8_chunks().next().map_or("", |run| run.valid());
+                return bytes + clip(valid, left).trim_end_matches('…').len();
+            };
+            (bytes, chars) = (bytes + line.len(), left);
+        }
+        bytes - usize::from(self.head[..bytes].ends_with(b"\n"))
+    }
+
+    fn outline(&self, page: &[Piece], bytes: usize, rest: &Rest, mut room: Room) -> Option<Vec<Piece>> {
+        let shown = self.lines_before + page.len() as u64;
+        let mut cuts = Vec::new();
+        if self.head.get(bytes) != Some(&b'\n') {
+            let start = memchr::memrchr(b'\n', &self.head[..bytes]).map_or(0, |at| at + 1);
+            cuts.push(room.note(format_args!("line {shown} is cut after byte {}", bytes - start)));
+        }
+        let shortened = self.shortener.iter().flat_map(|it| &it.shortened).filter(|&&index| index < page.len()).count();
+        if shortened > 0 {
+            let lines = counted(shortened as u64, "line");
+            cuts.push(room.note(format_args!("{lines} of over {LONG_LINE_BYTES} bytes above, cut around the match")));
+        }
+        if self.json.is_some() && shown < rest.last_line {
+            cuts.push(Piece::Gap(Gap { first: shown + 1, last: rest.last_line, tallies: Vec::new() }));
+        }
+        room.take(&cuts).then_some(())?;
+        cuts.extend(match &self.json {
+            Some(json) => json.notes(bytes, room, rest.for_findings),
+            None => self.text.pieces(shown, rest.errors, room, rest.for_findings)?,
+        });
+        Some(cuts)
+    }
+}
