@@ -150,7 +150,12 @@ impl<'c> Candidate<'c> {
             (Purpose::Listing { despite }, Some(_)) if shape.is_some_and(|(shape, _)| despite.contains(&shape)) => None,
             (_, Some(exact)) if has_paged_shape => Some(exact),
             (_, Some(exact)) => return Choice::Exact(exact),
-            (Purpose::Listing { .. }, None) => None,
+            // In a budget that the user chose, a tool's own rule knows best which lines to keep.
+            (Purpose::Listing { .. }, None)
+                if self.reading_chars.is_some() || !reading.selection.recognised().as_tool =>
+            {
+                None
+            }
             (_, None) if is_report => None,
             (Purpose::Answer, None) if self.is_readable(input) => return Choice::Whole,
             (_, None) => return Choice::Ranked,

@@ -1,5 +1,7 @@
 //! Lines at even steps through a text, by which to find one's way in it.
 
+use std::collections::BTreeMap;
+
 use super::room::{Room, clip};
 use crate::plan::Piece;
 
@@ -11,6 +13,9 @@ const MIN_HEADINGS: usize = 3;
 const MAX_HEADINGS: usize = 40;
 /// Lines that are no headings only show how the text is ordered, and a few do that.
 const MAX_PLAIN: usize = 12;
+/// What a tree is drawn with, and how deep its branches are followed.
+const TREE_MARKS: &str = "│├└─┬|+\\`-";
+const MAX_INDENTATION: usize = 16;
 const QUOTE_CHARS: usize = 90;
 /// A longer word of hexadecimal digits is a hash, which its start identifies.
 const HASH_CHARS: usize = 12;
@@ -47,6 +52,10 @@ pub struct Waypoints {
     lines: Sample,
     /// Lines at the margin that start a paragraph.
     headings: Sample,
+    /// Lines with a deeper one under them, as in a tree, by their indentation.
+    branches: BTreeMap<usize, Sample>,
+    /// The number, indentation and start of the last line.
+    previous: (u64, usize, String),
     follows_blank: bool,
     /// A record's first line may be only its id, so the first indented line under it is quoted too.
     awaits_subject: bool,
@@ -61,6 +70,7 @@ impl Waypoints {
             return;
         }
         self.lines.offer(number, line);
+        self.note_branch(number, line);
         if !line.starts_with(char::is_whitespace) {
             if follows_blank {
                 self.awaits_subject = self.headings.offer(number, line) && !line.ends_with(':');
@@ -71,12 +81,24 @@ impl Waypoints {
         }
     }
 
+    fn note_branch(&mut self, number: u64, line: &str) {
+        let indentation = line.chars().take_while(|&mark| mark.is_whitespace() || TREE_MARKS.contains(mark)).count();
+        let (last_number, last_indentation, last_line) = &mut self.previous;
+        if indentation > *last_indentation && (1..=MAX_INDENTATION).contains(last_indentation) {
+            self.branches.entry(*last_indentation).or_default().offer(*last_number, last_line);
+        }
+        (*last_number, *last_indentation) = (number, indentation);
+        line[..line.floor_char_boundary(4 * QUOTE_CHARS)].clone_into(last_line);
+    }
+
     /// As many waypoints after `line` as `room` holds.
     pub fn outline(&self, line: u64, room: Room) -> Vec<Piece> {
-        let (quotes, most) = match self.headings.after(line) {
-            headings if headings.len() >= MIN_HEADINGS => (headings, MAX_HEADINGS),
-            _ => (self.lines.after(line), MAX_PLAIN),
-        };
+        let (quotes, most) = [&self.headings]
+            .into_iter()
+            .chain(self.branches.values())
+            .map(|sample| (sample.after(line), MAX_HEADINGS))
+            .find(|(quotes, _)| quotes.len() >= MIN_HEADINGS)
+            .unwrap_or((self.lines.after(line), MAX_PLAIN));
         let note = |(number, quote): &(u64, String)| reads(*number, quote, room);
         let steps = quotes.len().div_ceil(most).max(1)..=quotes.len();
         let mut outlines = steps.map(|step| quotes.iter().skip(step / 2).step_by(step).map(note).collect::<Vec<_>>());
