@@ -3,9 +3,9 @@
 //! The ownership file is the one that AgentMemory's provider keeps, so entries that it mirrored can be replaced.
 
 use std::collections::BTreeMap;
-use std::fs::{File, TryLockError};
+use std::fs::File;
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde::Deserialize;
 
@@ -21,7 +21,6 @@ const OWNERSHIP_FILE: &str = "agentmemory-mirrors.json";
 const LOCK_FILE: &str = "agentmemory-mirrors.lock";
 /// Another process holds the lock for about one request, and a request may take this long.
 const LOCK_WAIT: Duration = Duration::from_secs(5);
-const LOCK_RETRY: Duration = Duration::from_millis(10);
 
 #[derive(Debug, Deserialize)]
 pub struct NativeWrite {
@@ -70,18 +69,10 @@ fn read_ownership(path: &Path) -> Result<BTreeMap<String, String>> {
 }
 
 fn lock(path: &Path) -> Result<File> {
-    let failed = |why: String| Code::Storage.because(format!("cannot lock {}: {why}", path.display()));
     let mut options = File::options();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    let file = options.create(true).write(true).open(path).map_err(|error| failed(error.to_string()))?;
-    let deadline = Instant::now() + LOCK_WAIT;
-    loop {
-        match file.try_lock() {
-            Ok(()) => return Ok(file),
-            Err(TryLockError::WouldBlock) if Instant::now() < deadline => std::thread::sleep(LOCK_RETRY),
-            Err(TryLockError::WouldBlock) => return Err(failed("another process holds it".into())),
-            Err(TryLockError::Error(error)) => return Err(failed(error.to_string())),
-        }
-    }
+    let locked =
+        options.create(true).write(true).open(path).and_then(|file| private_fs::lock(&file, LOCK_WAIT).map(|()| file));
+    locked.map_err(|error| Code::Storage.because(format!("cannot lock {}: {error}", path.display())))
 }

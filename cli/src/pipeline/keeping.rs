@@ -2,7 +2,7 @@
 
 use std::io;
 
-use squelch_engine::redact::{Redactor, redact};
+use squelch_engine::redact::{Found, Redactor, Strength, redact};
 use squelch_engine::{Analysis, Piece};
 
 use super::draft::{Draft, Pending};
@@ -94,7 +94,7 @@ impl<'a> Keeping<'a> {
         Ok(plain)
     }
 
-    /// If the output holds a secret, `analyses` and `plain` are made again from the redacted text.
+    /// If the output certainly holds a secret, `analyses` and `plain` are made again with that masked.
     fn evidence(
         &self,
         analyses: &mut Vec<Analysis<'a>>,
@@ -109,11 +109,11 @@ impl<'a> Keeping<'a> {
         let (context, catalog) = (&self.job.settings.context, self.job.settings.catalog());
         let store = Store::of(context, IdKind::Evidence)?;
         let limit = store.record_limit().min(self.capture_limit.unwrap_or(u64::MAX));
-        let (mut excerpt, has_secret) = self.excerpt(plain, limit)?;
+        let (mut excerpt, found) = self.excerpt(plain, limit)?;
         if excerpt.is_empty() {
             return Err(Refusal::Error(format!("a record may hold {limit} bytes, which is too few for a line")));
         }
-        if has_secret {
+        if found == Found::Certain {
             // Masks change the length of lines, so only a new plan is sure to keep the budget.
             analyses.clear();
             *analyses = self.analyse_masked()?;
@@ -141,26 +141,27 @@ impl<'a> Keeping<'a> {
     fn analyse_masked(&self) -> io::Result<Vec<Analysis<'a>>> {
         let Some(spans) = self.spans else {
             let mut reducer = self.job.reducer();
-            self.redacted(&mut |text| {
+            self.redacted(Strength::Certain, &mut |text| {
                 reducer.push(text);
                 Ok(())
             })?;
             return Ok(vec![reducer.finish(self.job.status.clone())]);
         };
         let mut masked = Spool::default();
-        self.redacted(&mut |text| masked.push(text))?;
+        self.redacted(Strength::Certain, &mut |text| masked.push(text))?;
         spans.analyse(self.job, masked.reader())
     }
 
-    /// The redacted text, whole if it has at most `limit` bytes, and whether a secret was masked.
-    fn excerpt(&self, result: &Rendered, limit: u64) -> io::Result<(Excerpt, bool)> {
+    /// The redacted text, whole if it has at most `limit` bytes, and what was masked.
+    fn excerpt(&self, result: &Rendered, limit: u64) -> io::Result<(Excerpt, Found)> {
         // UTF-16 may shrink to half.
         if self.original.len() / 2 <= limit {
             let mut whole = Spool::default();
-            let copied = self.redacted(&mut |text| match whole.len() + text.len() as u64 <= limit {
-                true => whole.push(text),
-                false => Err(io::ErrorKind::QuotaExceeded.into()),
-            });
+            let copied =
+                self.redacted(Strength::Everything, &mut |text| match whole.len() + text.len() as u64 <= limit {
+                    true => whole.push(text),
+                    false => Err(io::ErrorKind::QuotaExceeded.into()),
+                });
             match copied {
                 Err(error) if error.kind() == io::ErrorKind::QuotaExceeded => {}
                 copied => return Ok((Excerpt::whole(whole, result.lines()), copied?)),
@@ -169,13 +170,13 @@ impl<'a> Keeping<'a> {
         let kept =
             result.pieces().filter_map(|piece| if let Piece::Line(line) = piece { Some(line.number) } else { None });
         let mut selection = evidence::Selection::new(kept.collect(), result.lines(), limit);
-        let has_secret = self.redacted(&mut |text| selection.push(text))?;
-        Ok((selection.finish()?, has_secret))
+        let found = self.redacted(Strength::Everything, &mut |text| selection.push(text))?;
+        Ok((selection.finish()?, found))
     }
 
-    /// Hands over the output redacted, and says whether it held a secret.
-    fn redacted(&self, take: &mut dyn FnMut(&[u8]) -> io::Result<()>) -> io::Result<bool> {
-        let (mut redactor, mut masked) = (Redactor::new(self.job.settings.catalog()), Vec::new());
+    /// Hands over the output redacted, and says what was masked.
+    fn redacted(&self, strength: Strength, take: &mut dyn FnMut(&[u8]) -> io::Result<()>) -> io::Result<Found> {
+        let (mut redactor, mut masked) = (Redactor::with_strength(self.job.settings.catalog(), strength), Vec::new());
         let mask = |chunk: &[u8]| {
             masked.clear();
             redactor.push(chunk, &mut masked);
@@ -187,8 +188,8 @@ impl<'a> Keeping<'a> {
             None => text::each_chunk(text::decoded(self.original.reader()), mask)?,
         }
         masked.clear();
-        let has_secret = redactor.finish(&mut masked);
-        take(&masked).map(|()| has_secret)
+        let found = redactor.finish_found(&mut masked);
+        take(&masked).map(|()| found)
     }
 
     fn artifact(&self) -> Result<(Pending, Retrieval), Refusal> {
@@ -199,7 +200,7 @@ impl<'a> Keeping<'a> {
         if self.original.len() > cap {
             return Err(Refusal::TooLarge { cap });
         }
-        if self.redacted(&mut |_| Ok(()))? {
+        if self.redacted(Strength::Everything, &mut |_| Ok(()))? != Found::Nothing {
             return Err(Refusal::Secret);
         }
         let content = Content::artifact(self.original)?;

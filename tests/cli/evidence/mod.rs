@@ -112,7 +112,7 @@ fn the_id_and_the_result_follow_from_the_content() {
 }
 
 #[test]
-fn no_planted_secret_reaches_the_disk_or_the_result() {
+fn no_planted_secret_reaches_the_disk_and_no_certain_one_the_result() {
     let secret = ["Zq8", "Xv3Lm7Rt", "1Kp5Wd9Hn2Bc"].concat();
     let key = format!("-----BEGIN {0} KEY-----\n{secret}{secret}\n-----END {0} KEY-----", "PRIVATE");
     let planted = [
@@ -134,11 +134,24 @@ fn no_planted_secret_reaches_the_disk_or_the_result() {
         .ok();
 
     assert!(run.stdout.contains("error: login failed with [REDACTED]"), "{}", run.stdout);
-    assert!(!(run.stdout.clone() + &run.stderr).contains(&secret[4..]));
+    let is_guess = |line: &str| ["DB_PASSWORD", "Cookie:", "API Key:"].iter().any(|label| line.contains(label));
+    assert!(run.stdout.lines().all(|line| is_guess(line) || !line.contains(&secret[4..])), "{}", run.stdout);
+    assert!(!run.stderr.contains(&secret[4..]));
     assert_eq!(metadata(&run)["original_chars"], text.len());
     assert_eq!(sandbox.run(&["cat", &id_in(&run.stdout)], "").stdout.lines().count(), text.lines().count());
     for file in files_below(sandbox.home()) {
         assert!(!String::from_utf8_lossy(&std::fs::read(&file).unwrap()).contains(&secret[4..]), "{}", file.display());
+    }
+}
+
+#[test]
+fn a_guess_is_masked_in_the_record_and_not_in_the_result() {
+    let (sandbox, line) = (Sandbox::default(), "error: assert {'token': 'left1234'} == {'token': 'right567'}");
+    for (more, shown) in [("", ""), (" at db://u:p@h", " at db://u:[REDACTED]@h")] {
+        let result = sandbox.run(&["reduce", "--store"], format!("{}{line}{more}\n", log(900))).stdout;
+        assert!(result.contains(&format!("{line}{shown}\n")), "{result}");
+        let record = sandbox.run(&["cat", &id_in(&result)], "").stdout;
+        assert!(record.ends_with(&format!("{{'token': '[REDACTED]'}}{shown}\n")) && !record.contains("left1234"));
     }
 }
 
