@@ -10,7 +10,7 @@ pub mod compaction;
 pub mod config;
 pub mod context;
 pub mod conversation;
-mod deadline;
+pub mod deadline;
 mod doctor;
 mod env_file;
 pub mod envelope;
@@ -26,6 +26,8 @@ pub mod noisegate;
 pub mod pipeline;
 pub mod private_fs;
 mod program;
+#[cfg(unix)]
+pub mod recording;
 mod render;
 pub mod settings;
 pub mod spool;

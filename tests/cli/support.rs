@@ -95,3 +95,14 @@ pub fn feed(command: &mut Command, stdin: impl AsRef<[u8]>) -> Run {
         bytes: output.stdout,
     }
 }
+
+/// Bash, and the other shells that are installed. Under CI, all are required.
+pub fn shells() -> Vec<PathBuf> {
+    let path = std::env::var_os("PATH").unwrap();
+    let find = |name: &str| {
+        let found = std::env::split_paths(&path).map(|folder| folder.join(name)).find(|shell| shell.is_file());
+        assert!(found.is_some() || (name != "bash" && std::env::var_os("CI").is_none()), "{name} is not installed");
+        found
+    };
+    ["bash", "dash", "zsh"].into_iter().filter_map(find).collect()
+}

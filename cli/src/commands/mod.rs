@@ -16,6 +16,8 @@ mod install_hermes;
 mod man;
 mod mcp;
 mod memory;
+#[cfg(unix)]
+mod record;
 mod reduce;
 mod reduce_json;
 mod rewrite;
@@ -78,6 +80,9 @@ enum Command {
     Mcp(mcp::Args),
     Completions(completions::Args),
     Man(man::Args),
+    #[cfg(unix)]
+    #[command(hide = true)]
+    Record(record::Args),
 }
 
 /// Help and errors describe commands that were not named too, so for those all are set up.
@@ -125,6 +130,8 @@ fn run(context: &Context, command: Command) -> anyhow::Result<ExitCode> {
         Command::Memory(args) => memory::run(context, args),
         Command::Mcp(args) => mcp::run(context, args),
         Command::Completions(args) => completions::run(context, args),
+        #[cfg(unix)]
+        Command::Record(args) => record::run(args),
         Command::Man(args) => man::run(context, args),
     }
 }

@@ -153,7 +153,7 @@ impl<'c> Flow<'c> {
                 input_goes = self.run(simple.words.iter().map(|word| word.text.clone()).collect(), &streams)?;
             }
             Body::Compound { kind, scripts, .. } => {
-                self.masks_status |= *kind == shell::Compound::Control && !scripts.is_empty();
+                self.masks_status |= *kind != shell::Compound::Group && !scripts.is_empty();
                 for script in scripts {
                     let inner = Streams { expands: outer.expands, ..streams.clone() };
                     input_goes = input_goes.nearer(self.effort.nested(|| self.script(script, &inner))?);
@@ -283,7 +283,7 @@ fn is_own_stream(path: &str) -> bool {
         || (path.starts_with('/') && path.contains("/fd/") && !path.ends_with("/0"))
 }
 
-fn prepares(stage: &Stage) -> bool {
+pub(super) fn prepares(stage: &Stage) -> bool {
     let Body::Simple(simple) = &stage.body else { return false };
     simple.words.first().is_none_or(|program| PREPARATIONS.contains(&program.text.as_str()))
 }

@@ -2,20 +2,23 @@
 
 mod flow;
 mod glob;
+mod outline;
 mod pattern;
 mod rewrite;
 mod shell;
 mod wrapper;
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 pub(crate) use flow::{Input, Run};
 pub use glob::word_matches;
 pub(crate) use glob::{any_matches, check_glob};
+pub use outline::{After, Outline, Pipe, Step, outline};
 pub use pattern::ArgvPattern;
 pub(crate) use pattern::is_option;
 pub use rewrite::{Refusal, Rewrite, rewrite, try_rewrite};
-use shell::{Body, Effort, Script};
+use shell::{Body, Effort, Script, Stage};
 pub use shell::{MAX_COMMAND_BYTES, MAX_COMMAND_DEPTH, MAX_COMMAND_WORK, Unparsed};
 pub use wrapper::Wrapper;
 
@@ -83,6 +86,18 @@ fn simple_commands_of(script: &Script) -> Vec<SimpleCommand> {
         found.extend(inner.flat_map(simple_commands_of));
     }
     found
+}
+
+/// The line that a host's script runs by its last `eval 'LINE'`, and where that word stands in the script.
+pub fn evaluated_line(script: &str) -> Option<(String, Range<usize>)> {
+    let items = shell::parse(script, &Effort::default()).ok()?;
+    items.iter().rev().find_map(|item| match &item.stages[..] {
+        [Stage { body: Body::Simple(simple), .. }] => match &simple.words[..] {
+            [eval, line] if eval.text == "eval" && !line.expands => Some((line.text.clone(), line.span.clone())),
+            _ => None,
+        },
+        _ => None,
+    })
 }
 
 /// Quotes arguments so that a POSIX shell reads them back unchanged.

@@ -6,29 +6,36 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::flow::{Flow, Run};
-use super::shell::{self, Body, Compound, Effort, Joint, Redirect, Script, Simple, Stage, Unparsed};
+use super::shell::{self, Body, Compound, Effort, Joint, Script, Simple, Stage, Unparsed};
 use super::{ArgvPattern, join, word_matches};
 use crate::protect;
 use crate::rule::{Catalog, Layer, Problems, Rule, Section, Text};
 
-/// Which commands may be put behind `squelch wrap`.
+/// Which commands may be put behind `squelch wrap`, and whose output is kept when it is piped into a filter.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Rewrite {
     /// Commands that end by themselves and ask no questions.
     #[serde(default)]
     argv: Vec<Text>,
-    /// Commands that are never wrapped, whichever rule lists them as safe.
+    /// Commands that no list of any rule's `[rewrite]` means.
     #[serde(default)]
     unless: Vec<Text>,
     /// Wrappers that are as safe as the command that they run.
     #[serde(default)]
     through: Vec<Text>,
+    /// Commands that show only some of the lines that are piped into them.
+    #[serde(default)]
+    filters: Vec<Text>,
+    /// Commands that may stand beside a filter in a pipe, since they pass lines on.
+    #[serde(default)]
+    relays: Vec<Text>,
 }
 
 impl Rewrite {
     pub(crate) fn check(&self, problems: &mut Problems) {
-        self.argv.iter().chain(&self.unless).chain(&self.through).for_each(|argv| ArgvPattern::check(argv, problems));
+        let lists = [&self.argv, &self.unless, &self.through, &self.filters, &self.relays];
+        lists.into_iter().flatten().for_each(|argv| ArgvPattern::check(argv, problems));
     }
 }
 
@@ -75,7 +82,7 @@ pub fn try_rewrite(catalog: &Catalog, line: &str, wrapper: &[String]) -> Result<
     for (start, stage, simple) in plain {
         let mut flow = Flow::new(catalog, &effort);
         flow.command(stage).map_err(Refusal::Unparsed)?;
-        if !flow.has_inline_script && is_safe(catalog, &flow.runs) {
+        if !flow.has_inline_script && Lists::for_runs(catalog, &flow.runs).is_safe() {
             rewritten += &line[copied..start];
             rewritten += &guarded(line, start, simple, wrapper);
             copied = simple.end;
@@ -101,8 +108,7 @@ fn find_plain<'s>(script: &'s Script, plain: &mut Vec<(usize, &'s Stage, &'s Sim
             return Err(Refusal::Background);
         }
         let [stage] = &item.stages[..] else { continue };
-        let merges = |redirect: &Redirect| matches!(redirect, Redirect::Duplicate { descriptor: 2, target } if target.text == "1");
-        if !stage.redirects.iter().all(merges) {
+        if !stage.only_merges_streams() {
             continue;
         }
         match &stage.body {
@@ -125,23 +131,55 @@ fn is_written_out(stage: &Stage, simple: &Simple) -> bool {
         && stage.words().all(|word| word.substitutions.is_empty() && word.processes.is_empty())
 }
 
-/// `runs` is a command, then what it wraps.
-fn is_safe(catalog: &Catalog, runs: &[Run]) -> bool {
-    // A built-in tool's rule speaks only of that tool, so most of them need not be parsed.
-    let may_apply = |rule: &&Rule| {
-        let names_program =
-            || rule.summary.programs().any(|glob| runs.iter().any(|run| word_matches(glob, &run.argv[0])));
-        rule.summary.has(Section::Rewrite)
-            && (rule.layer != Layer::BuiltIn || !rule.summary.has(Section::When) || names_program())
-    };
-    let sections: Vec<_> =
-        catalog.rules().iter().filter(may_apply).filter_map(|rule| rule.file()?.rewrite.as_ref()).collect();
-    let lists = |run: &Run, list: fn(&Rewrite) -> &[Text]| {
-        sections.iter().any(|section| ArgvPattern::any_matches(list(section), &run.argv))
-    };
-    let is_listed = |run: &Run| lists(run, |section| &section.argv);
-    let decisive = runs.iter().find(|run| is_listed(run) || !run.wraps || !lists(run, |section| &section.through));
-    decisive.is_some_and(is_listed) && !runs.iter().any(|run| lists(run, |section| &section.unless))
+/// What the rules' `[rewrite]` sections say about some programs: a command, then what it wraps.
+pub(super) struct Lists<'a> {
+    sections: Vec<&'a Rewrite>,
+    runs: &'a [Run],
+}
+
+impl<'a> Lists<'a> {
+    pub fn for_runs(catalog: &'a Catalog, runs: &'a [Run]) -> Self {
+        // A built-in tool's rule speaks only of that tool, so most of them need not be parsed.
+        let may_apply = |rule: &&Rule| {
+            let names_program =
+                || rule.summary.programs().any(|glob| runs.iter().any(|run| word_matches(glob, &run.argv[0])));
+            rule.summary.has(Section::Rewrite)
+                && (rule.layer != Layer::BuiltIn || !rule.summary.has(Section::When) || names_program())
+        };
+        let sections = catalog.rules().iter().filter(may_apply).filter_map(|rule| rule.file()?.rewrite.as_ref());
+        Self { sections: sections.collect(), runs }
+    }
+
+    fn is_safe(&self) -> bool {
+        let is_listed = |run: &Run| self.lists(run, |section| &section.argv);
+        let is_passed = |run: &Run| run.wraps && self.lists(run, |section| &section.through);
+        self.runs.iter().find(|run| is_listed(run) || !is_passed(run)).is_some_and(is_listed) && !self.has_exception()
+    }
+
+    /// Whether a test, check, build or install is among them, behind whatever wrapper.
+    pub fn has_job(&self) -> bool {
+        self.has(|section| &section.argv)
+    }
+
+    pub fn has_filter(&self) -> bool {
+        self.has(|section| &section.filters)
+    }
+
+    pub fn has_relay(&self) -> bool {
+        self.has(|section| &section.relays)
+    }
+
+    fn has(&self, list: fn(&Rewrite) -> &[Text]) -> bool {
+        self.runs.iter().any(|run| self.lists(run, list)) && !self.has_exception()
+    }
+
+    fn has_exception(&self) -> bool {
+        self.runs.iter().any(|run| self.lists(run, |section| &section.unless))
+    }
+
+    fn lists(&self, run: &Run, list: fn(&Rewrite) -> &[Text]) -> bool {
+        self.sections.iter().any(|section| ArgvPattern::any_matches(list(section), &run.argv))
+    }
 }
 
 /// The wrapped command if both programs are files, or else the original, so that a function or an alias still runs.

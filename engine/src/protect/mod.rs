@@ -120,7 +120,7 @@ pub(crate) fn by_command(catalog: &Catalog, line: &str, command: &Command) -> Op
     by_marker(catalog, line).or_else(|| by_programs(catalog, command))
 }
 
-fn by_marker(catalog: &Catalog, text: &str) -> Option<Exact> {
+pub(crate) fn by_marker(catalog: &Catalog, text: &str) -> Option<Exact> {
     let window = &text[..text.char_indices().nth(MARKER_WINDOW).map_or(text.len(), |(index, _)| index)];
     Entry::exacts(catalog).find_map(|entry| {
         let marker = entry.protect.markers.iter().find(|marker| window.contains(marker.as_str()))?;

@@ -3,22 +3,11 @@ use std::path::PathBuf;
 
 use squelch_engine::Catalog;
 
-use crate::support::{BINARY, Run, Sandbox, feed};
+use crate::support::{BINARY, Run, Sandbox, feed, shells};
 
 /// Prints 900 lines, then how it was run.
 const NOISY: &str =
     "seq -f 'step %g is done' 900\necho \"error: in ${PWD##*/} with FOO=$FOO and $#: $*\" >&2\nexit 3\n";
-
-/// Bash, and the other shells that are installed. Under CI, all are required.
-fn shells() -> Vec<PathBuf> {
-    let path = std::env::var_os("PATH").unwrap();
-    let find = |name: &str| {
-        let found = std::env::split_paths(&path).map(|folder| folder.join(name)).find(|shell| shell.is_file());
-        assert!(found.is_some() || (name != "bash" && std::env::var_os("CI").is_none()), "{name} is not installed");
-        found
-    };
-    ["bash", "dash", "zsh"].into_iter().filter_map(find).collect()
-}
 
 struct Project(Sandbox);
 

@@ -85,7 +85,7 @@ impl Parser<'_> {
     }
 
     fn document(&mut self, document: &PendingDocument) -> Parsed<()> {
-        let mut text = String::new();
+        let (start, mut text) = (self.at, String::new());
         for line in self.rest().split_inclusive('\n') {
             self.at += line.len();
             let line = if document.strips_tabs { line.trim_start_matches('\t') } else { line };
@@ -95,12 +95,13 @@ impl Parser<'_> {
             text += line;
         }
         let body = if document.is_literal { Word { text, ..Word::default() } } else { self.expanded_text(&text)? };
-        document.body.get_or_init(|| body);
+        document.body.get_or_init(|| Word { span: start..self.at, ..body });
         Ok(())
     }
 
     fn pipeline(&mut self) -> Parsed<Item> {
-        let mut item = Item { start: self.at, negated: false, stages: Vec::new(), joint: Joint::Then };
+        let span = self.at..self.at;
+        let mut item = Item { start: self.at, span, negated: false, stages: Vec::new(), joint: Joint::Then };
         loop {
             if self.keyword("!") {
                 (item.negated, item.start) = (true, self.at);
@@ -109,7 +110,9 @@ impl Parser<'_> {
             }
         }
         loop {
-            item.stages.push(self.stage()?);
+            let stage = self.stage()?;
+            item.span.end = stage.span.end;
+            item.stages.push(stage);
             if self.rest().starts_with("||") || !(self.eat("|&") || self.eat("|")) {
                 return Ok(item);
             }
@@ -134,13 +137,15 @@ impl Parser<'_> {
         if !opens {
             return self.simple();
         }
+        let start = self.at;
         let body = self.effort.nested(|| self.compound())?;
         let mut redirects = Vec::new();
         loop {
+            let span = start..self.at;
             self.skip_blanks();
             match self.redirect()? {
                 Some(redirect) => redirects.push(redirect),
-                None => return Ok(Stage { body, redirects }),
+                None => return Ok(Stage { span, body, redirects }),
             }
         }
     }
@@ -168,13 +173,14 @@ impl Parser<'_> {
                 return Err(Unparsed::Syntax);
             }
             let scripts = vec![self.effort.nested(|| self.function_body())?];
-            return Ok(Stage { body: Body::Compound { kind: Compound::Control, words: vec![], scripts }, redirects });
+            let body = Body::Compound { kind: Compound::Function, words: vec![], scripts };
+            return Ok(Stage { span: start..self.at, body, redirects });
         }
         if self.at == start {
             return Err(Unparsed::Syntax);
         }
         simple.source = self.source[start..simple.end].into();
-        Ok(Stage { body: Body::Simple(simple), redirects })
+        Ok(Stage { span: start..simple.end, body: Body::Simple(simple), redirects })
     }
 
     fn empty_brackets(&mut self) -> bool {
@@ -193,7 +199,10 @@ impl Parser<'_> {
         let stage = self.stage()?;
         match stage.body {
             Body::Simple(_) => Err(Unparsed::Syntax),
-            Body::Compound { .. } => Ok(vec![Item { start, negated: false, stages: vec![stage], joint: Joint::Then }]),
+            Body::Compound { .. } => {
+                let span = stage.span.clone();
+                Ok(vec![Item { start, span, negated: false, stages: vec![stage], joint: Joint::Then }])
+            }
         }
     }
 
@@ -221,6 +230,7 @@ impl Parser<'_> {
         } else if self.keyword("case") {
             (words, scripts) = self.case()?;
         } else if self.keyword("function") {
+            kind = Compound::Function;
             self.word()?;
             self.skip_blanks();
             self.empty_brackets();

@@ -10,6 +10,8 @@ pub type Script = Vec<Item>;
 pub struct Item {
     /// Where it starts, after any `!` and before any `time`.
     pub start: usize,
+    /// All of it, without the bodies of here-documents that follow it.
+    pub span: Range<usize>,
     pub negated: bool,
     pub stages: Vec<Stage>,
     pub joint: Joint,
@@ -24,6 +26,7 @@ pub enum Joint {
 }
 
 pub struct Stage {
+    pub span: Range<usize>,
     pub body: Body,
     pub redirects: Vec<Redirect>,
 }
@@ -51,13 +54,16 @@ pub struct Simple {
 pub enum Compound {
     /// `{ … }` or `( … )`.
     Group,
-    /// A loop, a branch, a test or a function: how often its parts run is unknown.
+    /// A loop, a branch or a test: how often its parts run is unknown.
     Control,
+    /// The definition of a function.
+    Function,
 }
 
 pub enum Redirect {
     Input(Word),
     /// A here-document or here-string. The parser reaches a document's body only at the end of the line.
+    /// The span of a body takes in its closing line.
     Document(Rc<OnceCell<Word>>),
     Output {
         stdout: bool,
@@ -93,6 +99,12 @@ impl Redirect {
 }
 
 impl Stage {
+    /// Whether it has no redirection but `2>&1`.
+    pub fn only_merges_streams(&self) -> bool {
+        let merges = |redirect: &Redirect| matches!(redirect, Redirect::Duplicate { descriptor: 2, target } if target.text == "1");
+        self.redirects.iter().all(merges)
+    }
+
     /// Every word that the stage expands itself.
     pub fn words(&self) -> impl Iterator<Item = &Word> {
         let (assignments, words) = match &self.body {
