@@ -38,8 +38,8 @@ def test_a_repeated_sql_dump_runs_with_no_prompt(unattended: Played) -> None:
     assert (unattended[0].work / "dump.sql").read_text() == DUMP
 
 
-def test_a_looping_answer_becomes_a_notice(unattended: Played) -> None:
-    assert "Here is the state.\n[squelch: removed a repetition loop" in unattended[1]["stdout"]
+def test_a_looping_answer_keeps_one_copy(unattended: Played) -> None:
+    assert f"Here is the state.\n{SENTENCE}\n[squelch: removed a repetition loop" in unattended[1]["stdout"]
 
 
 def test_incidents_say_which_hook_acted(unattended: Played) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import json
 import logging
 import os
@@ -41,6 +42,19 @@ def never_raises(function: Callable[P, T]) -> Callable[P, T | None]:
     return guarded
 
 
+def _with_recovered_lines_redacted(replacement: str, call: Json) -> str:
+    """Hermes redacts nothing that a hook returns, and we may add lines that it never saw."""
+    try:
+        result, seen = json.loads(replacement), set(json.loads(call["result"])["output"].split("\n"))
+        runs = itertools.groupby(result["output"].split("\n"), seen.__contains__)
+    except (ValueError, LookupError, TypeError, AttributeError):  # not a terminal's usual result, so nothing was added
+        return replacement
+    texts = (("\n".join(lines), was_seen) for was_seen, lines in runs)
+    command = (call.get("args") or {}).get("command")
+    output = "\n".join(text if was_seen else host.redacted(text, command) for text, was_seen in texts)
+    return replacement if output == result["output"] else json.dumps({**result, "output": output}, ensure_ascii=False)
+
+
 class Hooks:
     NAMES = (
         "pre_tool_call",
@@ -75,7 +89,9 @@ class Hooks:
         def handler(args: Any = None, **kwargs: Any) -> str:
             reply = self._ask("tool", {"name": name, "args": args, "session_id": kwargs.get("session_id")})
             text = reply.get("result")
-            return text if isinstance(text, str) else json.dumps({"error": reply.get("error", NO_ANSWER)})
+            return (
+                host.redacted(text) if isinstance(text, str) else json.dumps({"error": reply.get("error", NO_ANSWER)})
+            )
 
         return handler
 
@@ -105,6 +121,8 @@ class Hooks:
         reply = self._ask("transform_tool_result", kwargs, host.facts(kwargs))
         text = reply.get("result")
         text = text if isinstance(text, str) and text else None
+        if text and kwargs.get("tool_name") == "terminal":
+            text = _with_recovered_lines_redacted(text, kwargs)
         if ran := reply.get("ran"):
             result = json.loads(text or kwargs["result"])
             if evidence := host.record_verification(ran, result, kwargs["session_id"]):

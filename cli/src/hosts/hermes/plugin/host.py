@@ -104,6 +104,11 @@ def _tool_access(_home: str, offered: tuple[str, ...]) -> str:
     return "deferred" if search.should_activate(search.load_config(), tokens, window) else "direct"
 
 
+def redacted(text: str, command: str | None = None) -> str:
+    """As Hermes masks a terminal's output. Only it knows the values in its vault, and other plugins' patterns."""
+    return _or_none(lambda: _module("agent.redact").redact_terminal_output(text, command)) or text
+
+
 def approval_flags(command: str) -> list[str] | None:
     """Which of Hermes' checks take note of a command, or None if they cannot be asked. Nothing is run."""
 
