@@ -29,14 +29,16 @@ use crate::plan::{Gap, KeptLine, Piece, Role, Tally};
 /// Hosts drop old results without a word, the most eager of them past the last 40,000 tokens or so. Only results
 /// within this many bytes, and this many calls, are taken to be still in view.
 pub const RECENT_BYTES: u64 = 140_000;
-pub const RECENT_CALLS: usize = 50;
+pub const RECENT_CALLS: usize = 80;
 /// Bounds the stored value where lines are very short.
 const MAX_LINES: usize = 6_000;
 /// A shorter run costs the reader more to look up than to read again.
-const MIN_RUN_LINES: usize = 8;
-const MIN_RUN_BYTES: usize = 400;
+const MIN_RUN_LINES: usize = 6;
+const MIN_RUN_BYTES: usize = 300;
 /// A smaller saving does not pay for the hint and for the risk of a second call.
-pub const MIN_SAVED_BYTES: usize = 800;
+pub const MIN_SAVED_BYTES: usize = 750;
+/// Within this many calls of a fold, asking for its lines means that they are wanted.
+const ASK_AGAIN_CALLS: usize = 4;
 /// Two lines with less text than this stand in many places, so they do not show that the same lines were asked for.
 const MIN_TELLING_BYTES: usize = 24;
 /// The places that are tried for one run, from the latest.
@@ -64,7 +66,7 @@ struct Earlier {
     command: String,
     bytes: u64,
     lines: Fingerprints,
-    /// The pairs of lines that were folded in this result, and not shown since.
+    /// The pairs of lines that were folded in this result, and not shown since. Only the last few results have any.
     withheld: Fingerprints,
 }
 
@@ -94,6 +96,9 @@ impl Shown {
         if self.results.iter().any(|earlier| !earlier.withheld.0.is_empty()) {
             let pairs: FxHashSet<u64> = lines.windows(2).map(pair).collect();
             self.results.iter_mut().for_each(|earlier| earlier.withheld.0.retain(|pair| !pairs.contains(pair)));
+        }
+        if let Some(index) = self.results.len().checked_sub(ASK_AGAIN_CALLS) {
+            self.results[index].withheld.0.clear();
         }
         let is_long = lines.len() >= MIN_RUN_LINES && result.len() >= MIN_RUN_BYTES;
         self.results.push_back(Earlier {

@@ -2,10 +2,8 @@
 
 use std::ops::Range;
 
-use once_cell::unsync::OnceCell;
-use regex::bytes::{Regex, RegexBuilder};
-
 use super::place::Place;
+use super::sought::Sought;
 
 /// A longer line is minified code or data. A paragraph of prose on one line seldom is.
 pub const LONG_LINE_BYTES: usize = 1_000;
@@ -13,13 +11,9 @@ pub const LONG_LINE_BYTES: usize = 1_000;
 const AROUND_BYTES: usize = 160;
 /// A line is searched in parts of this size, which overlap by a long line.
 const PART_BYTES: usize = 64 << 10;
-/// Far more than any typed pattern compiles to.
-const REGEX_BYTES: usize = 1 << 20;
 
+#[derive(Default)]
 pub struct Shortener {
-    /// The command's operands, one of which is the pattern.
-    operands: Vec<String>,
-    regexes: OnceCell<Vec<Option<Regex>>>,
     /// The part of the open line that was not searched yet.
     part: Vec<u8>,
     long: Option<LongLine>,
@@ -38,36 +32,31 @@ struct LongLine {
 }
 
 impl Shortener {
-    pub fn new(operands: Vec<String>) -> Self {
-        let (regexes, part, text, shortened) = Default::default();
-        Self { operands, regexes, part, long: None, text, shortened, lines: 0 }
-    }
-
     /// Stops reading once the text has `enough` bytes.
-    pub fn push(&mut self, mut chunk: &[u8], enough: usize) {
+    pub fn push(&mut self, sought: &Sought, mut chunk: &[u8], enough: usize) {
         while !chunk.is_empty() && self.text.len() < enough {
             let fitting = &chunk[..chunk.len().min(PART_BYTES - self.part.len())];
             let end = memchr::memchr(b'\n', fitting);
             self.part.extend(&fitting[..end.unwrap_or(fitting.len())]);
             chunk = &chunk[end.map_or(fitting.len(), |end| end + 1)..];
             if end.is_some() {
-                self.end_line();
+                self.end_line(sought);
             } else if self.part.len() == PART_BYTES {
-                self.search();
+                self.search(sought);
                 self.part.drain(..PART_BYTES - LONG_LINE_BYTES);
             }
         }
     }
 
-    pub fn finish(&mut self) {
+    pub fn finish(&mut self, sought: &Sought) {
         if !self.part.is_empty() {
-            self.end_line();
+            self.end_line(sought);
         }
     }
 
-    fn end_line(&mut self) {
+    fn end_line(&mut self, sought: &Sought) {
         if self.long.is_some() || self.part.len() > LONG_LINE_BYTES {
-            self.search();
+            self.search(sought);
         }
         match self.long.take() {
             None => self.text.extend(&self.part),
@@ -83,7 +72,7 @@ impl Shortener {
         self.lines += 1;
     }
 
-    fn search(&mut self) {
+    fn search(&mut self, sought: &Sought) {
         let is_first_part = self.long.is_none();
         let mut long = self.long.take().unwrap_or_else(|| {
             let start = whole_characters(&self.part, 0..LONG_LINE_BYTES);
@@ -94,7 +83,7 @@ impl Shortener {
         let from = if is_first_part { long.label_bytes.min(self.part.len()) } else { 0 };
         let text = &self.part[from..];
         long.around_match = long.around_match.or_else(|| {
-            let found = self.find(&long.start[..long.label_bytes], text)?;
+            let found = sought.find(&long.start[..long.label_bytes], text).next()?;
             let shown =
                 found.start.saturating_sub(AROUND_BYTES)..found.end.min(found.start + AROUND_BYTES) + AROUND_BYTES;
             let opening = if is_first_part && shown.start == 0 { "" } else { "…" };
@@ -103,21 +92,6 @@ impl Shortener {
         });
         self.long = Some(long);
     }
-
-    /// An operand that is part of the file's name is more likely a folder or a file type than the pattern.
-    fn find(&self, label: &str, text: &[u8]) -> Option<Range<usize>> {
-        let regexes = self.regexes.get_or_init(|| self.operands.iter().map(|operand| compile(operand)).collect());
-        let mut candidates: Vec<_> = self.operands.iter().zip(regexes).collect();
-        candidates.sort_by_key(|(operand, _)| label.contains(operand.as_str()));
-        candidates.into_iter().find_map(|(_, regex)| Some(regex.as_ref()?.find(text)?.range()))
-    }
-}
-
-/// Reads an operand as a pattern in any of the usual dialects, or else as literal text.
-fn compile(operand: &str) -> Option<Regex> {
-    let build = |pattern: &str| RegexBuilder::new(pattern).case_insensitive(true).size_limit(REGEX_BYTES).build().ok();
-    let literal = regex::escape(operand);
-    build(&format!("{}|{literal}", operand.replace(r"\|", "|"))).or_else(|| build(&literal))
 }
 
 /// The part of `text` in `range`, without the characters that its ends cut through.

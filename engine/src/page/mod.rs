@@ -6,6 +6,7 @@ mod pager;
 mod paths;
 mod place;
 mod room;
+mod sought;
 mod text;
 mod waypoints;
 
@@ -25,8 +26,6 @@ const GRACE_PERCENT: u64 = 5;
 /// A page shrinks by one character for each so many by which the output passes the reading size. So there is no sudden
 /// drop, and an output that nobody meant to read through costs no more than any other result.
 const TAPER: u64 = 2;
-/// A page of exact content shrinks only to this share of the reading size: it was asked for by name.
-const MIN_EXACT_PERCENT: usize = 67;
 
 /// Watches an output go by that may turn out to be an answer, or to need a page.
 pub(crate) struct Candidate<'c> {
@@ -54,8 +53,14 @@ pub(crate) struct Page<'c> {
     pager: Pager<'c>,
     /// Why the output would stay exact at the `careful` level.
     pub exact: Option<Exact>,
+    budget: Budget,
+}
+
+struct Budget {
     chars: usize,
     lines: usize,
+    /// What the page may take of `chars`, however little the outline does.
+    page_chars: usize,
 }
 
 impl<'c> Candidate<'c> {
@@ -160,12 +165,12 @@ impl<'c> Candidate<'c> {
             (Purpose::Answer, None) if self.is_readable(input) => return Choice::Whole,
             (_, None) => return Choice::Ranked,
         };
-        let (is_whole, (chars, lines)) = (self.is_readable(input), self.page_size(input, exact.is_some()));
+        let (is_whole, budget) = (self.is_readable(input), self.budget(input, exact.is_some()));
         match self.pager.filter(|_| !is_whole) {
             None => exact.map_or(Choice::Whole, Choice::Exact),
             Some(mut pager) => {
                 pager.finish();
-                Choice::Paged(Box::new(Page { pager, exact, chars, lines }))
+                Choice::Paged(Box::new(Page { pager, exact, budget }))
             }
         }
     }
@@ -180,12 +185,15 @@ impl<'c> Candidate<'c> {
         self.limits.admits(input) || input.chars <= reading.saturating_add(reading / 100 * GRACE_PERCENT)
     }
 
-    /// In characters and lines.
-    fn page_size(&self, input: Size, is_exact: bool) -> (usize, usize) {
-        let Some(reading) = self.reading_chars else { return (self.limits.max_chars, self.limits.max_lines) };
+    /// Exact content was asked for by name, so its outline may fill the reading size.
+    fn budget(&self, input: Size, is_exact: bool) -> Budget {
+        let Limits { max_chars, max_lines, .. } = self.limits;
+        let Some(reading) = self.reading_chars else {
+            return Budget { chars: max_chars, lines: max_lines, page_chars: max_chars };
+        };
         let tapered = (reading as u64).saturating_sub(input.chars.saturating_sub(reading as u64) / TAPER) as usize;
-        let least = if is_exact { reading / 100 * MIN_EXACT_PERCENT } else { 0 };
-        (tapered.max(least).max(self.limits.max_chars), usize::MAX / 2)
+        let page_chars = tapered.max(max_chars);
+        Budget { chars: if is_exact { reading.max(max_chars) } else { page_chars }, lines: usize::MAX / 2, page_chars }
     }
 }
 
@@ -201,10 +209,10 @@ impl Page<'_> {
         let failure = status.filter(|status| !status.is_success()).cloned().map(Piece::Status);
         let closing: Vec<Piece> = failure.into_iter().chain(frame.notes.iter().cloned().map(Piece::Note)).collect();
         let smaller = usize::try_from(input.chars.saturating_sub(1)).unwrap_or(usize::MAX);
-        let chars = self.chars.min(frame.max_chars.unwrap_or(usize::MAX)).min(smaller);
-        let mut room = Room::new(chars.saturating_sub(frame.reserved_chars), self.lines, frame);
+        let chars = self.budget.chars.min(frame.max_chars.unwrap_or(usize::MAX)).min(smaller);
+        let mut room = Room::new(chars.saturating_sub(frame.reserved_chars), self.budget.lines, frame);
         room.take(&closing).then_some(())?;
-        Some([self.pager.pieces(errors, input.lines, room)?, closing].concat())
+        Some([self.pager.pieces(errors, input.lines, self.budget.page_chars, room)?, closing].concat())
     }
 
     pub fn json_path(&self) -> Option<String> {

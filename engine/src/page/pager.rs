@@ -3,6 +3,7 @@
 use super::json::JsonOutline;
 use super::minified::{LONG_LINE_BYTES, Shortener};
 use super::room::{Room, clip, counted};
+use super::sought::Sought;
 use super::text::TextOutline;
 use crate::lines::Window;
 use crate::plan::{Gap, KeptLine, Piece, Role};
@@ -12,7 +13,7 @@ const MAX_PAGE_BYTES: usize = 2 << 20;
 /// The part of the budget that an outline may take. The page gets what it leaves.
 const OUTLINE_PERCENT: usize = 60;
 /// The part that errors, totals and odd elements may take, within the outline's.
-const FINDINGS_PERCENT: usize = 35;
+const FINDINGS_PERCENT: usize = 25;
 const PASSES: usize = 6;
 /// The line numbers in an outline grow a little when the page does.
 const SLACK_CHARS: usize = 48;
@@ -23,6 +24,7 @@ pub struct Pager<'c> {
     head: Vec<u8>,
     /// For a search, the same with its over-long lines shortened.
     shortener: Option<Shortener>,
+    sought: Option<Sought>,
     text: TextOutline,
     json: Option<JsonOutline<'c>>,
 }
@@ -39,12 +41,12 @@ impl<'c> Pager<'c> {
         // A code point takes at most four bytes.
         let page_bytes = page_chars.saturating_add(1).saturating_mul(4).min(MAX_PAGE_BYTES);
         let text = TextOutline::new(page_bytes, lines_before);
-        Self { page_bytes, lines_before, head: Vec::new(), shortener: None, text, json: None }
+        Self { page_bytes, lines_before, head: Vec::new(), shortener: None, sought: None, text, json: None }
     }
 
     /// Over-long lines are then cut around what one of these operands matches.
     pub fn expect_hits(&mut self, operands: Vec<String>) {
-        self.shortener = Some(Shortener::new(operands));
+        (self.shortener, self.sought) = (Some(Shortener::default()), Some(Sought::new(operands)));
     }
 
     pub fn expect_json(&mut self, error_words: Vec<&'c str>) {
@@ -54,13 +56,15 @@ impl<'c> Pager<'c> {
     /// Takes the bytes as they come.
     pub fn push(&mut self, chunk: &[u8]) {
         self.head.extend(&chunk[..chunk.len().min(self.page_bytes - self.head.len())]);
-        self.shortener.iter_mut().for_each(|shortener| shortener.push(chunk, self.page_bytes));
+        if let (Some(shortener), Some(sought)) = (&mut self.shortener, &self.sought) {
+            shortener.push(sought, chunk, self.page_bytes);
+        }
         self.json.iter_mut().for_each(|json| json.push(chunk));
     }
 
     /// Takes the same output as plain lines.
     pub fn read(&mut self, window: &Window) {
-        window.lines().for_each(|line| self.text.line(&String::from_utf8_lossy(line)));
+        window.lines().for_each(|line| self.text.line(&String::from_utf8_lossy(line), self.sought.as_ref()));
     }
 
     pub fn starts_as_json(&self) -> bool {
@@ -75,8 +79,8 @@ impl<'c> Pager<'c> {
         let is_json = self.starts_as_json();
         self.json = self.json.take().and_then(JsonOutline::finish);
         self.shortener = self.shortener.take().filter(|_| !is_json);
-        if let Some(shortener) = &mut self.shortener {
-            shortener.finish();
+        if let (Some(shortener), Some(sought)) = (&mut self.shortener, &self.sought) {
+            shortener.finish(sought);
             self.head = std::mem::take(&mut shortener.text);
         }
     }
@@ -86,12 +90,14 @@ impl<'c> Pager<'c> {
     }
 
     /// `errors` are shown even if they stand past the page. `None` if `room` is too small for a line and a marker.
-    pub fn pieces(&self, errors: &[KeptLine], lines: u64, room: Room) -> Option<Vec<Piece>> {
+    pub fn pieces(&self, errors: &[KeptLine], lines: u64, page_chars: usize, room: Room) -> Option<Vec<Piece>> {
         let rest = Rest { errors, last_line: self.lines_before + lines, for_findings: room.percent(FINDINGS_PERCENT) };
         let (mut best, mut for_outline): (Option<(Vec<Piece>, usize)>, _) = (None, room.percent(OUTLINE_PERCENT));
         // A longer page leaves less to outline, and so room for a longer page.
         for _ in 0..PASSES {
-            let Some((page, bytes)) = self.page(room.less(for_outline)) else { break };
+            let mut for_page = room.less(for_outline);
+            for_page.chars = for_page.chars.min(page_chars);
+            let Some((page, bytes)) = self.page(for_page) else { break };
             let is_longer = best.as_ref().is_none_or(|(_, shown)| bytes > *shown);
             let Some(outline) = self.outline(&page, bytes, &rest, for_outline).filter(|_| is_longer) else { break };
             for_outline = room.needed_by(&outline);
@@ -160,7 +166,7 @@ impl<'c> Pager<'c> {
         }
         room.take(&cuts).then_some(())?;
         cuts.extend(match &self.json {
-            Some(json) => json.notes(bytes, room, rest.for_findings),
+            Some(json) => json.notes(&self.head, bytes, room, rest.for_findings),
             None => self.text.pieces(shown, rest.errors, room, rest.for_findings)?,
         });
         Some(cuts)

@@ -79,7 +79,7 @@ impl Paths {
 
     fn one_to_a_line(&self, noun: &str, room: Room) -> Vec<Piece> {
         let note = |(path, Count { first_line, lines })| {
-            room.note(format_args!("{} has {} from line {first_line}", here_if_empty(path), counted(lines, noun)))
+            room.note(format_args!("{}: {} from line {first_line}", here_if_empty(path), counted(lines, noun)))
         };
         self.in_order().into_iter().map(note).collect()
     }

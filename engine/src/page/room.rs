@@ -19,6 +19,10 @@ impl<'f> Room<'f> {
         Self { chars: part(self.chars), lines: part(self.lines), ..self }
     }
 
+    pub fn least(self, other: Self) -> Self {
+        Self { chars: self.chars.min(other.chars), lines: self.lines.min(other.lines), ..self }
+    }
+
     pub fn less(self, other: Self) -> Self {
         Self { chars: self.chars.saturating_sub(other.chars), lines: self.lines.saturating_sub(other.lines), ..self }
     }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use super::paths::Paths;
 use super::place::Place;
 use super::room::{Room, clip};
+use super::sought::{Names, Sought};
 use super::waypoints::{Waypoints, reads};
 use crate::plan::{Gap, KeptLine, Piece, Role};
 
@@ -13,7 +14,7 @@ const MIN_PLACED_PERCENT: u64 = 70;
 /// Among such lines, the others are errors, headings and totals. This many of them are shown.
 const MAX_STRAYS: usize = 12;
 /// The last lines of a text hold its totals or its conclusion.
-const END_LINES: usize = 6;
+const END_LINES: usize = 20;
 const LINE_CHARS: usize = 240;
 
 /// What the lines that name no path belong to.
@@ -42,6 +43,7 @@ pub struct TextOutline {
     late_strays: Vec<KeptLine>,
     end: VecDeque<(u64, String, bool)>,
     waypoints: Waypoints,
+    names: Names,
 }
 
 impl TextOutline {
@@ -49,11 +51,15 @@ impl TextOutline {
         Self { undecided: page_bytes, last_line: lines_before, ..Self::default() }
     }
 
-    pub fn line(&mut self, line: &str) {
+    pub fn line(&mut self, line: &str, sought: Option<&Sought>) {
         self.last_line += 1;
         let number = self.last_line;
         self.waypoints.line(number, line);
-        let is_stray = self.place(line);
+        let place = Place::of(line);
+        if let (Place::Hit(_, text), Some(sought)) = (&place, sought) {
+            self.names.hit(sought, number, &line[..*text], &line[*text..]);
+        }
+        let is_stray = self.count(line, place);
         if is_stray {
             self.unplaced += 1;
             let stray = || real_line(number, line);
@@ -72,8 +78,7 @@ impl TextOutline {
     }
 
     /// Counts the line for its path, and says whether it has none.
-    fn place(&mut self, line: &str) -> bool {
-        let place = Place::of(line);
+    fn count(&mut self, line: &str, place: Place) -> bool {
         let path = match (&place, &self.scope) {
             (Place::Filler, _) => return false,
             (Place::Folder(folder), _) => {
@@ -105,8 +110,8 @@ impl TextOutline {
     }
 
     /// What stands for the lines after `shown`. `None` if `room` does not hold a marker. Real lines may take
-    /// `for_lines` of it.
-    pub fn pieces(&self, shown: u64, errors: &[KeptLine], mut room: Room, mut for_lines: Room) -> Option<Vec<Piece>> {
+    /// `for_findings` of it.
+    pub fn pieces(&self, shown: u64, errors: &[KeptLine], mut room: Room, for_findings: Room) -> Option<Vec<Piece>> {
         if shown >= self.last_line {
             return Some(Vec::new());
         }
@@ -114,13 +119,12 @@ impl TextOutline {
         let widest = Piece::Gap(Gap { first: self.last_line - 1, last: self.last_line, tallies: Vec::new() });
         room.take(std::slice::from_ref(&widest)).then_some(())?;
 
-        let of_paths = self.is_of_paths();
+        let (of_paths, mut for_lines) = (self.is_of_paths(), for_findings);
         let end = self.end.iter().rev().filter(|(.., is_stray)| *is_stray || !of_paths);
         let strays = self.early_strays.iter().chain(&self.late_strays).filter(|line| of_paths && line.number > shown);
         // In running text, a line out of its place would read as if it followed the page, so a marker quotes it.
         let (errors, quoted) = if of_paths { (errors, &[][..]) } else { (&[][..], errors) };
-        let end_starts = self.end.front().map_or(0, |(number, ..)| *number);
-        let quoted = quoted.iter().filter(|line| line.number > shown && line.number < end_starts);
+        let quoted = quoted.iter().filter(|line| line.number > shown);
         let quoted = for_lines.fill(quoted.map(|line| reads(line.number, &clip(line.text.trim(), LINE_CHARS), room)));
         let quoted = room.fill(quoted);
         let wanted = errors.iter().cloned().chain(end.map(|(number, text, _)| real_line(*number, text)));
@@ -130,10 +134,14 @@ impl TextOutline {
             let joins =
                 number == self.last_line || [number - 1, number + 1].iter().any(|near| lines.contains_key(near));
             let taken = &pieces[..if joins { 1 } else { 2 }];
-            if !lines.contains_key(&number) && room.holds(taken) && for_lines.take(taken) {
-                room.take(taken);
-                lines.insert(number, pieces[0].clone());
+            if lines.contains_key(&number) {
+                continue;
             }
+            if !room.holds(taken) || !for_lines.take(taken) {
+                break;
+            }
+            room.take(taken);
+            lines.insert(number, pieces[0].clone());
         }
 
         let (mut pieces, mut next) = (Vec::new(), shown + 1);
@@ -146,15 +154,23 @@ impl TextOutline {
             pieces.extend(line);
             next = number + 1;
         }
-        pieces.extend(if of_paths { self.paths_after(shown, room) } else { self.waypoints.outline(shown, room) });
+        let for_waypoints = room.least(for_findings);
+        pieces.extend(if of_paths {
+            self.paths_after(shown, room)
+        } else {
+            self.waypoints.outline(shown, for_waypoints)
+        });
         pieces.extend(quoted);
         Some(pieces)
     }
 
-    fn paths_after(&self, shown: u64, room: Room) -> Vec<Piece> {
+    fn paths_after(&self, shown: u64, mut room: Room) -> Vec<Piece> {
         let mut paths = self.late.clone();
         self.early.iter().filter(|(number, _)| *number > shown).for_each(|(number, path)| paths.add(path, *number));
-        paths.outline(if self.hits * 2 > self.placed { "hit" } else { "line" }, room)
+        let mut notes = paths.outline(if self.hits * 2 > self.placed { "hit" } else { "line" }, room);
+        room.take(&notes);
+        notes.extend(room.fill(self.names.note(shown, room)));
+        notes
     }
 }
 

@@ -8,11 +8,13 @@ use std::collections::BTreeSet;
 
 use self::lexer::{Kind, Lexer, Position};
 use self::survey::Survey;
-use super::room::{Room, counted};
+use super::room::{Room, clip, counted};
 use crate::plan::Piece;
 
 /// Text that is JSON for this long is a broken or truncated document, and not a log that opens with a bracket.
 const MIN_VALID_BYTES: u64 = 500;
+/// How far into the document a string that ends the page is quoted.
+const STRING_REACH: usize = 4_000;
 /// Deeper parts are named only while the outline is shorter than this.
 const ENOUGH_PARTS: usize = 24;
 
@@ -86,7 +88,7 @@ impl<'c> JsonOutline<'c> {
     }
 
     /// What stands for the bytes after `shown`. Errors and odd elements may take `for_findings` of the room.
-    pub fn notes(&self, shown: usize, mut room: Room, mut for_findings: Room) -> Vec<Piece> {
+    pub fn notes(&self, head: &[u8], shown: usize, mut room: Room, mut for_findings: Room) -> Vec<Piece> {
         let shown = shown as u64;
         let (mut named, mut left_out) = (BTreeSet::new(), self.survey.unnamed_errors);
         let mut findings = Vec::new();
@@ -108,7 +110,21 @@ impl<'c> JsonOutline<'c> {
             let whole = self.survey.ends.iter().filter(|&&(offset, depth)| depth == 1 && offset <= shown).count();
             room.note(format_args!(". is a row of {} documents; {whole} shown whole", self.documents))
         });
-        [room.fill(documents), self.parts(shown, room), findings].concat()
+        let mut notes = room.fill(documents);
+        notes.extend(room.fill(self.parts(shown, room)));
+        notes.extend(room.fill(self.next_string(head, shown, room)));
+        [notes, findings].concat()
+    }
+
+    /// Where a long string ends the page early, the room that the page could not use shows its start.
+    fn next_string(&self, head: &[u8], shown: u64, room: Room) -> Option<Piece> {
+        let next =
+            self.survey.parts.iter().find(|part| part.end.offset > shown).filter(|part| part.kind == Kind::String)?;
+        let start = next.start.offset as usize;
+        let width =
+            (room.chars / 2).min(STRING_REACH).checked_sub(start).filter(|&width| width > 2 * next.preview.len())?;
+        let text = String::from_utf8_lossy(head.get(start..head.len().min(next.end.offset as usize))?);
+        Some(room.note(format_args!("{} reads: {}", self.spelt(&next.path), clip(&text, width))))
     }
 
     /// The outermost parts that end after `shown`, in their order.
