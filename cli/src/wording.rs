@@ -12,3 +12,11 @@ pub fn grouped(number: u64) -> String {
 pub fn counted(number: u64, noun: &str) -> String {
     format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
 }
+
+/// A command as a marker names it: on one line, and short.
+pub fn quoted(command: &str) -> String {
+    const MAX_CHARS: usize = 60;
+    let words = command.trim().trim_end_matches("2>&1").split_whitespace().collect::<Vec<_>>().join(" ");
+    let shown: String = words.chars().filter(|char| !char.is_control()).take(MAX_CHARS).collect();
+    format!("`{shown}{}`", if words.chars().count() > MAX_CHARS { "…" } else { "" })
+}

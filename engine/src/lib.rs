@@ -55,6 +55,7 @@ pub mod command;
 mod compat;
 pub mod degeneracy;
 pub mod explain;
+mod failures;
 mod fit;
 pub mod fold;
 mod frequent;
@@ -72,6 +73,7 @@ pub mod rule;
 mod segment;
 
 pub use explain::{Explanation, explain};
+pub use failures::Failures;
 pub use frequent::{Template, templates};
 pub use options::{Level, Options};
 pub use plan::{Brand, Frame, Gap, KeptLine, Outcome, Piece, Plan, RawLines, Reason, Role, Size, Tally, Treatment};

@@ -235,6 +235,11 @@ impl Plan {
         }
     }
 
+    /// The lines of the input that the result keeps.
+    pub fn lines(&self) -> impl Iterator<Item = &KeptLine> {
+        self.pieces().iter().filter_map(|piece| if let Piece::Line(line) = piece { Some(line) } else { None })
+    }
+
     /// The result, or `None` if the input stays as it is.
     pub fn text(&self) -> Option<String> {
         self.bytes(&RawLines::new()).map(|bytes| String::from_utf8_lossy(&bytes).into_owned())

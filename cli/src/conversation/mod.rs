@@ -1,6 +1,7 @@
 //! What each conversation has seen, as fingerprints. Losing any of it costs a marker or a fold, never a line.
 
 mod folder;
+pub mod runs;
 
 use std::collections::HashMap;
 use std::path::PathBuf;

@@ -4,7 +4,9 @@ use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::job::Job;
+use super::last_run;
 use super::layout::Rendered;
+use super::reruns::Run;
 use crate::call::{Delivery, ToolCall};
 use crate::compaction::{Compaction, Refusal, Stored};
 use crate::evidence::{Content, Store};
@@ -18,6 +20,7 @@ pub struct Draft {
     pub call: ToolCall,
     pub delivery: Delivery,
     settings: Settings,
+    runs: Vec<Run>,
     records: Vec<Pending>,
     /// The result to give if storing fails.
     if_unstored: Option<Rendered>,
@@ -36,6 +39,7 @@ impl Draft {
             call: job.call.clone(),
             delivery: job.delivery.clone(),
             settings: job.settings.clone(),
+            runs: Vec::new(),
             records: Vec::new(),
             if_unstored: None,
         }
@@ -43,6 +47,10 @@ impl Draft {
 
     pub(super) fn storing(self, records: Vec<Pending>, if_unstored: Rendered) -> Self {
         Self { records, if_unstored: Some(if_unstored), ..self }
+    }
+
+    pub(super) fn of_runs(self, runs: Vec<Run>) -> Self {
+        Self { runs, ..self }
     }
 
     /// The result without its hint, which names a record and the place of this program.
@@ -53,6 +61,7 @@ impl Draft {
     /// Stores and counts. If storing fails, the result comes back without a hint.
     pub fn commit(mut self) -> Compaction {
         self.store();
+        self.remember();
         if let Stored::Refused { refusal: Refusal::Error(cause), .. } = &self.result.stored {
             self.result.warnings.push(format!("the full text was not stored: {cause}"));
         }
@@ -61,6 +70,12 @@ impl Draft {
             stats::record(&self.settings.context, &saving, &text, self.result.id().is_some());
         }
         self.result
+    }
+
+    /// Updates what the conversation has seen.
+    fn remember(&self) {
+        let known: Vec<_> = self.runs.iter().filter_map(Run::known_failures).collect();
+        last_run::remember(&self.settings, &self.call, &known);
     }
 
     fn store(&mut self) {

@@ -29,16 +29,20 @@ impl Hints {
     }
 
     pub fn evidence(&self, id: &str, (first, last): (u64, u64), is_partial: bool) -> Retrieval {
-        let inspect = self.caller.inspect(id, first, last, None);
-        let saved = if is_partial { "saved only in part" } else { "all output is kept" };
+        let (inspect, saved) = (self.caller.inspect(id, first, last, None), saved(is_partial));
         Retrieval {
             id: Some(id.into()),
-            marker: Some(format!("[{}: {saved}; read any line range like this: {inspect}]", self.brand.name())),
+            marker: Some(format!("[{}: {}]", self.brand.name(), self.way_back(id, (first, last), is_partial))),
             steps: vec![
                 format!("Exact lines ({saved}): {inspect}"),
                 format!("A phrase and its line number: {}", self.caller.search("error", id)),
             ],
         }
+    }
+
+    /// The words of a hint, without its brackets.
+    pub fn way_back(&self, id: &str, (first, last): (u64, u64), is_partial: bool) -> String {
+        format!("{}; read any line range like this: {}", saved(is_partial), self.caller.inspect(id, first, last, None))
     }
 
     pub fn artifact(&self, id: &str, sha256: &str) -> Retrieval {
@@ -49,6 +53,10 @@ impl Hints {
             steps: vec![format!("The whole output: {cat}")],
         }
     }
+}
+
+fn saved(is_partial: bool) -> &'static str {
+    if is_partial { "saved only in part" } else { "all output is kept" }
 }
 
 pub fn no_artifact(brand: Brand, refusal: &Refusal) -> Retrieval {

@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use squelch_engine::protect::Exact;
 use squelch_engine::{Analysis, Limits, Mode, Options, Reason, Reducer, Request, Size, Status};
 
+use super::last_run;
 use crate::call::{Delivery, Format, ToolCall};
 use crate::config::keys;
 use crate::render::report::Report;
@@ -15,6 +16,8 @@ use crate::text;
 pub struct Job<'a> {
     pub settings: &'a Settings,
     pub call: &'a ToolCall,
+    /// The call that the host made. It differs from `call` for a command in front of a filter.
+    pub line: &'a ToolCall,
     pub delivery: &'a Delivery,
     /// The call's, or the source's once that has ended.
     pub status: Option<Status>,
@@ -33,7 +36,7 @@ impl<'a> Job<'a> {
             options.reading_chars = None;
             Report::new(&settings.report, delivery.tool_name(call), &mut limits)
         });
-        Self { settings, call, delivery, status: call.status.clone(), limits, options, report }
+        Self { settings, call, line: call, delivery, status: call.status.clone(), limits, options, report }
     }
 
     /// Whether an output of this size stands, whatever it holds.
@@ -62,7 +65,14 @@ impl<'a> Job<'a> {
     }
 
     pub fn reducer(&self) -> Reducer<'a> {
-        Reducer::with_options(self.settings.catalog(), &self.request(), &self.options)
+        Reducer::with_options(self.settings.catalog(), &self.request(), &self.options_for(&self.call.command))
+    }
+
+    /// Failures that the command's last run did not have get the first claim on the budget.
+    pub fn options_for(&self, command: &str) -> Options {
+        let mut options = self.options.clone();
+        let _ = last_run::failures(self.settings, self.line, command);
+        options
     }
 
     /// Reads an output as one segment.

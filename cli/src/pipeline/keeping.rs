@@ -1,16 +1,18 @@
 //! Prepares what will be stored, and the result that names it. Nothing here touches the store.
 
-use std::io;
+use std::io::{self, Read};
 
-use squelch_engine::redact::{Found, Redactor, Strength, redact};
-use squelch_engine::{Analysis, Piece};
+use squelch_engine::redact::{Found, Strength, redact};
+use squelch_engine::{Analysis, Status};
 
 use super::draft::{Draft, Pending};
-use super::hidden;
+use super::hidden::{self, Hidden};
 use super::hint::{self, Hints};
 use super::job::Job;
 use super::layout::{Addition, Layout, Rendered};
+use super::masking;
 use super::parts::Spans;
+use super::reruns::Run;
 use crate::call::{Hint, Storage};
 use crate::compaction::{Compaction, Refusal, Stored};
 use crate::config::keys;
@@ -33,13 +35,33 @@ pub struct Keeping<'a> {
 }
 
 impl<'a> Keeping<'a> {
-    pub fn draft(&self, mut analyses: Vec<Analysis<'a>>) -> io::Result<Draft> {
-        let hidden = self.spans.map(|spans| hidden::find(self.job, spans, self.original)).unwrap_or_default();
+    pub fn draft(mut self, analyses: Vec<Analysis<'a>>) -> io::Result<Draft> {
+        let mut hidden = self.spans.map(|spans| hidden::find(self.job, spans, self.original)).unwrap_or_default();
         let mut plain = self.layout().render(&analyses, &Retrieval::default(), &hidden.without_hints)?;
+        let mut runs = std::mem::take(&mut hidden.runs);
+        let (several, noted) = (plain.segments.iter().filter(|segment| segment.is_cut()).count() > 1, self.notes.len());
+        for (index, (command, status)) in self.commands() {
+            let run = Run::of(self.job, command, status, &analyses[index]);
+            self.notes.extend(plain.segments[index].is_cut().then(|| run.marker(self.job, several)).flatten());
+            runs.push(run);
+        }
+        if self.notes.len() > noted {
+            plain = self.layout().render(&analyses, &Retrieval::default(), &hidden.without_hints)?;
+        }
+        Ok(self.with_storage(analyses, plain, hidden)?.of_runs(runs))
+    }
+
+    /// The command and status behind each segment that has one.
+    fn commands(&self) -> Vec<(usize, (&'a str, Option<&'a Status>))> {
+        let Some(spans) = self.spans else { return vec![(0, (&self.job.call.command, self.job.status.as_ref()))] };
+        let parts = spans.0.iter().enumerate().filter_map(|(index, span)| Some((index, span.part?)));
+        parts.map(|(index, part)| (index, (part.command.as_str(), part.status.as_ref()))).collect()
+    }
+
+    fn with_storage(&self, mut analyses: Vec<Analysis<'a>>, mut plain: Rendered, hidden: Hidden) -> io::Result<Draft> {
         let mut records = hidden.records;
         let prepared = match &self.job.delivery.storage {
-            _ if plain.bytes.is_none() => return Ok(Draft::new(self.job, Compaction::unchanged(plain.segments))),
-            _ if !plain.is_cut() => Ok(None),
+            _ if !plain.is_cut() || plain.bytes.is_none() => Ok(None),
             Storage::Nothing => Ok(None),
             Storage::Evidence { owner, hint } => {
                 self.evidence(&mut analyses, &mut plain, &hidden.without_hints, owner.as_deref(), *hint).map(Some)
@@ -52,7 +74,7 @@ impl<'a> Keeping<'a> {
                 return Ok(None);
             }
             let mut hinted = self.layout().render(&analyses, &retrieval.unwrap_or_default(), &hidden.with_hints)?;
-            if hinted.bytes.is_none() || hinted.is_cut() != plain.is_cut() {
+            if hinted.is_cut() != plain.is_cut() {
                 return Err(Refusal::NoRoom);
             }
             hinted.measure_like(&plain);
@@ -139,57 +161,36 @@ impl<'a> Keeping<'a> {
     }
 
     fn analyse_masked(&self) -> io::Result<Vec<Analysis<'a>>> {
+        let catalog = self.job.settings.catalog();
         let Some(spans) = self.spans else {
             let mut reducer = self.job.reducer();
-            self.redacted(Strength::Certain, &mut |text| {
+            masking::stream(catalog, Strength::Certain, self.text(), |text| {
                 reducer.push(text);
                 Ok(())
             })?;
             return Ok(vec![reducer.finish(self.job.status.clone())]);
         };
-        let mut masked = Spool::default();
-        self.redacted(Strength::Certain, &mut |text| masked.push(text))?;
-        spans.analyse(self.job, masked.reader())
+        spans.analyse(self.job, masking::copy(catalog, Strength::Certain, self.text())?.0.reader())
     }
 
-    /// The redacted text, whole if it has at most `limit` bytes, and what was masked.
+    /// What is to be stored, in at most `limit` bytes, and what was masked in it.
     fn excerpt(&self, result: &Rendered, limit: u64) -> io::Result<(Excerpt, Found)> {
-        // UTF-16 may shrink to half.
+        let catalog = self.job.settings.catalog();
+        let kept = result.segments.iter().flat_map(|segment| segment.plan.lines()).map(|line| line.number).collect();
+        // UTF-16 may shrink to half. Anything longer cannot be whole, and is not worth a copy.
         if self.original.len() / 2 <= limit {
-            let mut whole = Spool::default();
-            let copied =
-                self.redacted(Strength::Everything, &mut |text| match whole.len() + text.len() as u64 <= limit {
-                    true => whole.push(text),
-                    false => Err(io::ErrorKind::QuotaExceeded.into()),
-                });
-            match copied {
-                Err(error) if error.kind() == io::ErrorKind::QuotaExceeded => {}
-                copied => return Ok((Excerpt::whole(whole, result.lines()), copied?)),
-            }
+            let (masked, found) = masking::copy(catalog, Strength::Everything, self.text())?;
+            return Ok((masking::excerpt(masked, kept, result.lines(), limit)?, found));
         }
-        let kept =
-            result.pieces().filter_map(|piece| if let Piece::Line(line) = piece { Some(line.number) } else { None });
-        let mut selection = evidence::Selection::new(kept.collect(), result.lines(), limit);
-        let found = self.redacted(Strength::Everything, &mut |text| selection.push(text))?;
+        let mut selection = evidence::Selection::new(kept, result.lines(), limit);
+        let found = masking::stream(catalog, Strength::Everything, self.text(), |text| selection.push(text))?;
         Ok((selection.finish()?, found))
     }
 
-    /// Hands over the output redacted, and says what was masked.
-    fn redacted(&self, strength: Strength, take: &mut dyn FnMut(&[u8]) -> io::Result<()>) -> io::Result<Found> {
-        let (mut redactor, mut masked) = (Redactor::with_strength(self.job.settings.catalog(), strength), Vec::new());
-        let mask = |chunk: &[u8]| {
-            masked.clear();
-            redactor.push(chunk, &mut masked);
-            take(&masked)
-        };
-        // The commands of one line need not agree on an encoding.
-        match self.spans {
-            Some(_) => self.original.replay(mask)?,
-            None => text::each_chunk(text::decoded(self.original.reader()), mask)?,
-        }
-        masked.clear();
-        let found = redactor.finish_found(&mut masked);
-        take(&masked).map(|()| found)
+    /// The commands of one line need not agree on an encoding, so only a single output is decoded.
+    fn text(&self) -> Box<dyn Read + 'a> {
+        let bytes = self.original.reader();
+        if self.spans.is_some() { Box::new(bytes) } else { Box::new(text::decoded(bytes)) }
     }
 
     fn artifact(&self) -> Result<(Pending, Retrieval), Refusal> {
@@ -200,7 +201,9 @@ impl<'a> Keeping<'a> {
         if self.original.len() > cap {
             return Err(Refusal::TooLarge { cap });
         }
-        if self.redacted(Strength::Everything, &mut |_| Ok(()))? != Found::Nothing {
+        if masking::stream(self.job.settings.catalog(), Strength::Everything, self.text(), |_| Ok(()))?
+            != Found::Nothing
+        {
             return Err(Refusal::Secret);
         }
         let content = Content::artifact(self.original)?;

@@ -6,8 +6,11 @@ mod hint;
 mod intake;
 mod job;
 mod keeping;
+mod last_run;
 mod layout;
+mod masking;
 mod parts;
+mod reruns;
 
 use std::io::{self, BufReader, Read, Write};
 

@@ -15,6 +15,8 @@ pub struct Span<'a> {
     /// `None` for a line that two commands share, and for what follows the last command. Those stay exact.
     pub part: Option<&'a Part>,
     pub lines: u64,
+    /// Whether the next span is a line that this one's command began.
+    pub ends_mid_line: bool,
 }
 
 impl<'a> Spans<'a> {
@@ -33,27 +35,29 @@ impl<'a> Spans<'a> {
             while length > 0 && offset + length <= part.end {
                 (offset, length, lines) = (offset + length, next_line()?, lines + 1);
             }
-            spans.push(Span { part: Some(part), lines });
+            spans.push(Span { part: Some(part), lines, ends_mid_line: offset < part.end });
             if offset < part.end {
                 (offset, length) = (offset + length, next_line()?);
-                spans.push(Span { part: None, lines: 1 });
+                spans.push(Span { part: None, lines: 1, ends_mid_line: false });
             }
         }
-        spans.push(Span { part: None, lines: u64::MAX });
+        spans.push(Span { part: None, lines: u64::MAX, ends_mid_line: false });
         Ok(Some(Self(spans)))
     }
 
     /// One analysis for each span, under one numbering.
     pub fn analyse<'c>(&self, job: &Job<'c>, output: impl Read) -> io::Result<Vec<Analysis<'c>>> {
-        let (mut output, mut options) = (BufReader::new(output), job.options.clone());
+        let (mut output, mut lines_before) = (BufReader::new(output), 0u64);
         let analyse = |span: &Span| {
             let request = match span.part {
                 Some(part) => Request { command: part.command.clone(), status: part.status.clone(), ..job.request() },
                 None => Request { mode: Mode::Off, ..Request::default() },
             };
+            let mut options = job.options_for(&request.command);
+            options.lines_before = lines_before;
             let mut reducer = Reducer::with_options(job.settings.catalog(), &request, &options);
             take_lines(&mut output, span.lines, |chunk| reducer.push(chunk))?;
-            options.lines_before = options.lines_before.saturating_add(span.lines);
+            lines_before = lines_before.saturating_add(span.lines);
             Ok(reducer.finish(request.status))
         };
         self.0.iter().map(analyse).collect()

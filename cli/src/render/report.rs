@@ -63,7 +63,7 @@ impl Report {
             if length <= budget {
                 return plan;
             }
-            let needed = length.saturating_sub(bare.chars().count() + frame.line_overhead * lines(&plan).count());
+            let needed = length.saturating_sub(bare.chars().count() + frame.line_overhead * plan.lines().count());
             frame.reserved_chars =
                 if attempt == 0 { needed } else { needed.max(frame.reserved_chars + length - budget) };
             plan = analysis.plan(&frame);
@@ -104,12 +104,8 @@ impl Report {
     }
 }
 
-fn lines(plan: &Plan) -> impl Iterator<Item = &KeptLine> {
-    plan.pieces().iter().filter_map(|piece| if let Piece::Line(line) = piece { Some(line) } else { None })
-}
-
 fn summary(plan: &Plan) -> Vec<String> {
-    let with_role = |role: Role| lines(plan).filter(move |line| line.role == role);
+    let with_role = |role: Role| plan.lines().filter(move |line| line.role == role);
     let verdicts: Vec<&KeptLine> = with_role(Role::Verdict).collect();
     let mut summary: Vec<String> = verdicts[verdicts.len().saturating_sub(VERDICTS)..]
         .iter()

@@ -1,0 +1,52 @@
+//! The stored form of each command's last failures.
+
+use serde::{Deserialize, Serialize};
+use squelch_engine::Failures;
+
+const VERSION: u32 = 1;
+/// Past this many commands, the one that ran longest ago is forgotten.
+pub const MAX_RUNS: usize = 16;
+/// A run with more failures is not compared.
+pub const MAX_FAILURES: usize = 2_000;
+
+#[derive(Deserialize, Serialize)]
+pub struct Runs {
+    version: u32,
+    /// The version of the engine's fingerprints.
+    fingerprints: u32,
+    /// Each command's key and failures, the latest last.
+    runs: Vec<(u64, Vec<u64>)>,
+}
+
+impl Runs {
+    /// State that is damaged, or of another version, counts as none.
+    pub fn parse(bytes: &[u8]) -> Self {
+        let is_current = |state: &Self| (state.version, state.fingerprints) == (VERSION, Failures::VERSION);
+        let empty = || Self { version: VERSION, fingerprints: Failures::VERSION, runs: Vec::new() };
+        serde_json::from_slice(bytes).ok().filter(is_current).unwrap_or_else(empty)
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        serde_json::to_vec(self).expect("holds only numbers")
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.runs.is_empty()
+    }
+
+    pub fn failures(&self, key: u64) -> Option<Failures> {
+        self.runs.iter().find(|(other, _)| *other == key).map(|(_, failures)| failures.iter().copied().collect())
+    }
+
+    pub fn forget(&mut self, key: u64) {
+        self.runs.retain(|(other, _)| *other != key);
+    }
+
+    pub fn insert(&mut self, key: u64, failures: &Failures) {
+        self.forget(key);
+        if failures.len() <= MAX_FAILURES {
+            self.runs.push((key, failures.iter().collect()));
+            self.runs.drain(..self.runs.len().saturating_sub(MAX_RUNS));
+        }
+    }
+}

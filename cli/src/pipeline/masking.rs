@@ -1,0 +1,44 @@
+//! An output with its secrets masked. Line counts never change.
+
+use std::io::{self, Read};
+
+use squelch_engine::Catalog;
+use squelch_engine::redact::{Found, Redactor, Strength};
+
+use crate::evidence::{Excerpt, Selection};
+use crate::spool::Spool;
+use crate::text;
+
+/// Hands over the masked text as it comes, and says what was found.
+pub fn stream(
+    catalog: &Catalog,
+    strength: Strength,
+    output: impl Read,
+    mut take: impl FnMut(&[u8]) -> io::Result<()>,
+) -> io::Result<Found> {
+    let (mut redactor, mut masked) = (Redactor::with_strength(catalog, strength), Vec::new());
+    text::each_chunk(output, |chunk| {
+        masked.clear();
+        redactor.push(chunk, &mut masked);
+        take(&masked)
+    })?;
+    masked.clear();
+    let found = redactor.finish_found(&mut masked);
+    take(&masked).map(|()| found)
+}
+
+pub fn copy(catalog: &Catalog, strength: Strength, output: impl Read) -> io::Result<(Spool, Found)> {
+    let mut masked = Spool::default();
+    let found = stream(catalog, strength, output, |text| masked.push(text))?;
+    Ok((masked, found))
+}
+
+/// All of a masked text of `lines` lines if it has at most `limit` bytes; else its ends and what is near `kept`.
+pub fn excerpt(masked: Spool, kept: Vec<u64>, lines: u64, limit: u64) -> io::Result<Excerpt> {
+    if masked.len() <= limit {
+        return Ok(Excerpt::whole(masked, lines));
+    }
+    let mut selection = Selection::new(kept, lines, limit);
+    masked.replay(|chunk| selection.push(chunk))?;
+    selection.finish()
+}
