@@ -7,7 +7,7 @@ use squelch_engine::Mode;
 use super::flags::Flags;
 use crate::call::{Hint, Storage};
 use crate::context::Context;
-use crate::wrap::{self, Options};
+use crate::wrap::{self, Options, Pace, Program};
 
 /// Run a command and compact its output
 #[derive(clap::Args)]
@@ -63,8 +63,8 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     let options = Options {
         raw: args.raw,
         metadata: args.flags.metadata,
-        batch: args.batch,
+        pace: args.batch.map_or(Pace::AtEnd, Pace::Every),
         capture_limit: args.max_capture_bytes.filter(|_| !args.raw),
     };
-    Ok(wrap::run(&settings, &call, &delivery, &args.argv, &options))
+    Ok(wrap::run(&settings, &call, &delivery, Program { argv: &args.argv, ..Program::default() }, &options))
 }

@@ -24,6 +24,11 @@ pub struct Relay<'r> {
 impl Recording {
     /// The relay, and the end of its channel that the shell's stdout and stderr must be.
     pub fn relay(&self) -> io::Result<(Relay<'_>, File)> {
+        self.channel().map(|(channel, shell_end)| (Relay { recording: self, channel }, shell_end))
+    }
+
+    /// The end to read, and the shell's end.
+    pub fn channel(&self) -> io::Result<(File, File)> {
         let path = self.folder().join(CHANNEL);
         let name = std::ffi::CString::new(path.as_os_str().as_encoded_bytes())?;
         // SAFETY: `name` is a string that ends in NUL. Rustix has no such call on macOS.
@@ -33,7 +38,25 @@ impl Recording {
         let channel = private_fs::options().open(&path)?;
         let shell_end = File::options().write(true).open(&path)?;
         fcntl_setfl(&channel, OFlags::empty())?;
-        Ok((Relay { recording: self, channel }, shell_end))
+        Ok((channel, shell_end))
+    }
+
+    /// Takes the marks out of one read of the channel, which follows `offset` bytes of output. Gives what is left.
+    pub fn take_marks(&self, read: &mut [u8], offset: u64) -> usize {
+        let prefix = self.mark_prefix();
+        let marks = memmem::Finder::new(&prefix);
+        let (mut kept, mut next) = (0, 0);
+        while next < read.len() {
+            let (output, mark, after) = split_at_mark(&read[next..], &marks);
+            let (output, after) = (next..next + output.len(), read.len() - after.len());
+            // Notes with one missing would mislead.
+            if mark.is_some_and(|mark| self.note(offset + (kept + output.len()) as u64, mark).is_err()) {
+                std::fs::remove_file(self.folder().join(super::folder::NOTES)).ok();
+            }
+            read.copy_within(output.clone(), kept);
+            (kept, next) = (kept + output.len(), after);
+        }
+        kept
     }
 
     /// Forks a relay to this process's stdout, and points `shell` at it. This process must have one thread.

@@ -1,32 +1,32 @@
 //! Runs a command and captures what it prints.
 
+mod batch;
 mod capture;
 #[cfg(not(unix))]
 #[path = "windows.rs"]
 mod child;
 #[cfg(unix)]
-#[path = "unix.rs"]
+#[path = "unix/mod.rs"]
 mod child;
-#[cfg(unix)]
-mod family;
 mod outlet;
+mod pace;
 mod progress;
 
 use std::ffi::OsString;
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
-use std::time::Duration;
 
-use squelch_engine::{Mode, Status};
+use squelch_engine::Status;
 
 use crate::call::{Delivery, ToolCall};
 use crate::context::Context;
-use crate::noisegate::metadata;
-use crate::pipeline::{self, Detail};
 use crate::settings::Settings;
+use batch::Batches;
 use capture::Capture;
 use child::Child;
-use outlet::Outlet;
+#[cfg(unix)]
+pub use child::Recorded;
+pub use pace::Pace;
 
 /// The statuses that a shell gives when it cannot start a program.
 const NOT_FOUND: u8 = 127;
@@ -34,11 +34,21 @@ const NOT_EXECUTABLE: u8 = 126;
 /// Replaces a status of success if the output could not be delivered.
 const OUTPUT_LOST: i32 = 2;
 
+#[derive(Default)]
+pub struct Program<'r> {
+    pub argv: &'r [OsString],
+    /// Variables that differ from this process's; `None` removes one.
+    pub variables: &'r [(&'r str, Option<String>)],
+    /// Set if the program is a shell that runs a marked line.
+    #[cfg(unix)]
+    pub recorded: Option<Recorded<'r>>,
+}
+
+#[derive(Default)]
 pub struct Options {
     pub raw: bool,
     pub metadata: bool,
-    /// How often to print a result while the command runs.
-    pub batch: Option<Duration>,
+    pub pace: Pace,
     /// The most bytes of one result's output that are printed unchanged or stored.
     pub capture_limit: Option<u64>,
 }
@@ -46,7 +56,8 @@ pub struct Options {
 /// What one wait for the command's output brings.
 enum Event {
     Output(usize),
-    Timeout,
+    /// The deadline has passed, or there is news that may move it.
+    Pause,
     End,
 }
 
@@ -54,28 +65,34 @@ enum Event {
 #[derive(Clone)]
 struct Ending {
     status: Status,
-    /// The signal that was passed on, if the status does not name it.
-    interrupted_by: Option<String>,
+    /// Whether a process that the command left running may still write.
+    is_output_open: bool,
 }
 
-pub fn run(
-    settings: &Settings,
-    call: &ToolCall,
-    delivery: &Delivery,
-    argv: &[OsString],
-    options: &Options,
-) -> ExitCode {
-    let context = &settings.context;
-    let child = match Child::spawn(argv) {
-        Ok(child) => child,
-        Err(error) => return cannot_start(context, &argv[0], &error),
-    };
-    let mut capture = Capture::new(context, child, options);
-    let mut delivered = Ok(());
-    while delivered.is_ok() && !capture.has_ended() {
-        capture.start_batch();
-        delivered = deliver(settings, call, delivery, &mut capture, options);
+impl Program<'_> {
+    /// `program` with these arguments and variables. It is `argv[0]`, or a shell that is to read that file.
+    pub fn command(&self, program: &[&std::ffi::OsStr]) -> std::process::Command {
+        let mut command = std::process::Command::new(program[0]);
+        command.args(&program[1..]).args(&self.argv[1..]);
+        for (name, value) in self.variables {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        command
     }
+}
+
+/// Call it before any thread is started.
+pub fn run(settings: &Settings, call: &ToolCall, delivery: &Delivery, program: Program, options: &Options) -> ExitCode {
+    let (context, name) = (&settings.context, &program.argv[0]);
+    let child = match Child::spawn(program, options.pace.late_patience()) {
+        Ok(child) => child,
+        Err(error) => return cannot_start(context, name, &error),
+    };
+    let mut capture = Capture::new(settings, child, options);
+    let delivered = Batches::new(settings, call, delivery, options).deliver_all(&mut capture);
     let mut code = capture.finish().code().unwrap_or(1);
     if let Some(error) = delivered.err().filter(|error| error.kind() != ErrorKind::BrokenPipe) {
         writeln!(io::stderr(), "{} wrap: cannot pass the output on: {error}", context.brand.name()).ok();
@@ -85,46 +102,9 @@ pub fn run(
     u8::try_from(code).map_or_else(|_| std::process::exit(code), ExitCode::from)
 }
 
-/// Prints the result of one batch, which is the whole output unless batches were asked for.
-fn deliver(
-    settings: &Settings,
-    call: &ToolCall,
-    delivery: &Delivery,
-    capture: &mut Capture,
-    options: &Options,
-) -> io::Result<()> {
-    let mut outlet = Outlet::new(io::stdout().lock(), options.capture_limit);
-    let detail = if options.metadata && !options.raw { Detail::Reasons } else { Detail::Result };
-    let result = pipeline::relay(settings, call, delivery, capture, detail, &mut outlet)?;
-    match &result.bytes {
-        Some(text) => outlet.write_result(text)?,
-        // Raw output may be bound for a file or a parser.
-        None if settings.mode == Mode::Off && !capture.is_truncated() => {
-            capture.ending_markers().iter().for_each(|marker| drop(writeln!(io::stderr(), "{marker}")));
-        }
-        None => capture
-            .truncation_marker()
-            .iter()
-            .chain(&capture.ending_markers())
-            .try_for_each(|marker| outlet.write_marker(marker))?,
-    }
-    let metadata = options.metadata.then(|| {
-        let mut metadata = if options.raw {
-            metadata::of_raw(result.input())
-        } else {
-            metadata::of(&result, settings.mode, call, delivery)
-        };
-        metadata.insert("capture_truncated".into(), capture.is_truncated().into());
-        metadata.sort_keys();
-        metadata
-    });
-    metadata::print_diagnostics(settings.context.brand, &result.warnings, metadata.as_ref());
-    Ok(())
-}
-
 fn cannot_start(context: &Context, program: &OsString, error: &io::Error) -> ExitCode {
     let (cause, code) = match error.kind() {
-        ErrorKind::NotFound => ("command not found".into(), NOT_FOUND),
+        ErrorKind::NotFound => (error.get_ref().map_or("command not found".into(), ToString::to_string), NOT_FOUND),
         ErrorKind::PermissionDenied => ("permission denied".into(), NOT_EXECUTABLE),
         _ => (format!("cannot execute ({error})"), NOT_EXECUTABLE),
     };

@@ -1,7 +1,10 @@
 #![cfg(unix)]
 
+mod leftovers;
+mod scripts;
 mod signals;
 
+use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::process::{Child, Stdio};
@@ -23,6 +26,19 @@ fn wrap(sandbox: &Sandbox, flags: &[&str], script: &str) -> Run {
 fn start(sandbox: &Sandbox, flags: &[&str], script: &str) -> Child {
     let mut command = sandbox.command(&tool(sandbox, flags, script));
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+}
+
+/// The screen's end of a new terminal, and the program's.
+pub fn terminal() -> (File, File) {
+    use std::os::fd::FromRawFd;
+    use std::ptr::null_mut;
+
+    let (mut screen, mut terminal) = (0, 0);
+    // SAFETY: `openpty` fills both descriptors, and nothing else owns them.
+    unsafe {
+        assert_eq!(libc::openpty(&mut screen, &mut terminal, null_mut(), null_mut(), null_mut()), 0);
+        (File::from_raw_fd(screen), File::from_raw_fd(terminal))
+    }
 }
 
 #[test]
@@ -100,22 +116,6 @@ fn a_capture_limit_is_marked_and_hides_no_error() {
 }
 
 #[test]
-fn a_grandchild_that_holds_the_pipe_neither_delays_it_nor_dies() {
-    let sandbox = Sandbox::default();
-    let script = "mkfifo go done; (read x <go; echo late; echo alive >done) & cat build.log; exit 4";
-    let run = wrap(&sandbox, &[], script);
-    assert!(run.code == Some(4) && run.stdout.contains("Compiling unit 900 "), "{run:?}");
-    assert_eq!(feed(sandbox.program("timeout").args(["60", "sh", "-c", "echo >go; cat done"]), "").stdout, "alive\n");
-}
-
-#[test]
-fn a_grandchild_that_never_falls_quiet_does_not_hold_it() {
-    // It ticks until the sandbox is gone.
-    let run = wrap(&Sandbox::default(), &[], "while [ -e tool.sh ]; do echo tick; done & cat build.log; exit 4");
-    assert!(run.code == Some(4) && run.stdout.contains("frobnicate"), "{run:?}");
-}
-
-#[test]
 fn a_closed_stdout_reaches_the_command() {
     let script = "{ \"$0\" wrap --raw yes; echo \"status $?\" >&2; } | head -c 1";
     assert_eq!(feed(Sandbox::default().program("sh").args(["-c", script, BINARY]), "").stderr, "status 141\n");
@@ -136,15 +136,7 @@ fn batches_come_while_a_server_runs() {
 
 #[test]
 fn a_terminal_shows_progress_and_ends_clean() {
-    use std::os::fd::{FromRawFd, OwnedFd};
-    use std::ptr::null_mut;
-
-    let (mut screen, mut terminal) = (0, 0);
-    // SAFETY: `openpty` fills both descriptors, and nothing else owns them.
-    let (screen, terminal) = unsafe {
-        assert_eq!(libc::openpty(&mut screen, &mut terminal, null_mut(), null_mut(), null_mut()), 0);
-        (std::fs::File::from_raw_fd(screen), OwnedFd::from_raw_fd(terminal))
-    };
+    let (screen, terminal) = terminal();
     let sandbox = Sandbox::default();
     let mut command = sandbox.command(&tool(&sandbox, &[], r"printf 'one\n\033[31mlinking\n'; read go; exit 0"));
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(terminal.try_clone().unwrap());
@@ -153,7 +145,7 @@ fn a_terminal_shows_progress_and_ends_clean() {
     let draw = draws.find(|draw| draw.contains("2 lines")).unwrap();
     assert!(draw.starts_with("squelch: running") && draw.ends_with("  linking\x1b[K"), "{draw:?}");
     assert_eq!(child.wait_with_output().unwrap().stdout, b"one\n\x1b[31mlinking\n");
-    std::fs::File::from(terminal).write_all(b"prompt\r").unwrap();
+    (&terminal).write_all(b"prompt\r").unwrap();
     assert_eq!(draws.find(|draw| draw.ends_with("prompt")).unwrap(), "\x1b[Kprompt");
 }
 
@@ -161,5 +153,5 @@ fn a_terminal_shows_progress_and_ends_clean() {
 fn a_negative_capture_limit_is_refused_and_the_tool_is_the_terminal() {
     let sandbox = Sandbox::default();
     assert_eq!(wrap(&sandbox, &["--max-capture-bytes", "-1"], "true").code, Some(2));
-    assert_eq!(crate::reduce::metadata(&wrap(&sandbox, &["--metadata"], "seq 1000"))["tool_name"], "terminal");
+    assert_eq!(crate::reduce::metadata(&wrap(&sandbox, &["--metadata"], "cat build.log"))["tool_name"], "terminal");
 }
