@@ -27,6 +27,8 @@ impl Writing {
         let view = &text[..text.floor_char_boundary(VIEW)];
         if is_comment(view) {
             Self::Words
+        } else if starts_with_package(view) {
+            Self::Report
         } else if code_marks.found_in(view) && has_syntax(view) {
             Self::Declaration
         } else if starts_with_stamp(view.as_bytes()) || starts_with_place(view) {
@@ -63,6 +65,12 @@ fn has_syntax(text: &str) -> bool {
         || text.ends_with(':')
         || text.contains(" import ")
         || text.matches(' ').count() == 1
+}
+
+/// `@scope/name build: `, which a task runner puts before each line. A decorator's name has no slash.
+fn starts_with_package(text: &str) -> bool {
+    let (scope, rest) = split_name(text);
+    scope.starts_with('@') && rest.starts_with('/') && rest.contains(':')
 }
 
 /// `src/a.c:12:`, `a.ts(12,3):`, or the `12 |` before a quoted line of source.
