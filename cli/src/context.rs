@@ -9,6 +9,7 @@ use once_cell::sync::OnceCell;
 use squelch_engine::Brand;
 
 use crate::config::{ConfigFile, Ignored, Resolved, Setting, Source, Value, keys};
+use crate::installed;
 
 #[derive(Clone, Debug, Default)]
 pub struct Context {
@@ -58,9 +59,13 @@ impl Context {
         }
     }
 
-    /// The user's own data folder, whichever profile is active.
+    /// The user's own data folder, whichever profile is active. An installed copy keeps to the one that it lies in, so
+    /// a command that changes `HOME` or `XDG_DATA_HOME` does not move the store.
     pub fn user_data_dir(&self) -> Option<PathBuf> {
-        Some(etcetera::choose_base_strategy().ok()?.data_dir().join("squelch"))
+        let usual = etcetera::choose_base_strategy().ok().map(|folders| folders.data_dir().join("squelch"));
+        let is_elsewhere =
+            |own: &PathBuf| usual.as_ref().and_then(|usual| usual.canonicalize().ok()).as_ref() != Some(own);
+        installed::own_data_dir().filter(is_elsewhere).or(usual)
     }
 
     /// The same surroundings, with every setting at its default.

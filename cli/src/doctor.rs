@@ -38,7 +38,7 @@ fn own_section(context: &Context) -> anyhow::Result<Section> {
         }
         library::load(context).warnings.iter().for_each(|warning| section.warn(warning));
         if Settings::resolve(context).is_switched_off {
-            section.warn("compaction is switched off by the settings above");
+            section.warn("compaction is switched off by the settings below");
         }
         section.pass(round_trip::compact(&binary, hermes::Hermes.name(), &hermes::sample_event)?);
         Ok(())

@@ -19,6 +19,7 @@ pub mod golden;
 pub mod guard;
 pub mod hosts;
 pub mod install;
+pub mod installed;
 pub mod library;
 pub mod mcp;
 pub mod memory;

@@ -9,12 +9,12 @@ use super::tools::{INSPECT, SEARCH};
 use super::{IdKind, Store};
 use crate::config::keys::DATA_DIR;
 use crate::context::Context;
-use crate::noisegate;
+use crate::{installed, noisegate};
 
 pub enum Caller {
     Shell {
-        /// The program and its global flags.
-        program: Vec<String>,
+        /// The program and its global flags, as shell text.
+        program: String,
         /// The flag that names the store, if it is not the default one.
         folder: Vec<String>,
     },
@@ -38,13 +38,18 @@ impl Caller {
             found.filter(|path| path.is_absolute()).and_then(|path| path.canonicalize().ok())
                 == this.canonicalize().ok()
         };
-        let mut program =
-            vec![this.filter(|this| !(shares_path && is_on_path(this))).map_or(name.into(), |this| text(&this))];
+        let mut program = match installed::own_data_dir().and(context.user_data_dir()) {
+            // Hosts allow hints by this very spelling.
+            Some(data) => installed::shell_word(&installed::binary_in(&data), context.home_dir().as_deref()),
+            None => {
+                join(&[this.filter(|this| !(shares_path && is_on_path(this))).map_or(name.into(), |this| text(&this))])
+            }
+        };
         let mut folder = Vec::new();
         let is_named = store.is_chosen && noisegate::artifact_folder(context).is_none();
         let profile = context.profile.as_ref().filter(|_| !is_named);
         if let Some(home) = profile.and_then(|home| std::path::absolute(home).ok()) {
-            program.extend(["--hermes-home".into(), text(&home)]);
+            program += &format!(" {}", join(&["--hermes-home".into(), text(&home)]));
         } else if is_named || context.path(&DATA_DIR).is_some() {
             folder = vec!["--artifact-dir".into(), text(store.root())];
         }
@@ -76,7 +81,9 @@ impl Caller {
 
     pub(super) fn spell(&self, command: &str, words: Vec<String>, tool: &str, arguments: &Value) -> String {
         match self {
-            Self::Shell { program, folder } => join(&[program, &[command.into()][..], folder, &words].concat()),
+            Self::Shell { program, folder } => {
+                format!("{program} {}", join(&[&[command.into()][..], folder, &words].concat()))
+            }
             Self::Tool => {
                 let pairs = arguments.as_object().into_iter().flatten().map(|(key, value)| format!("{key}={value}"));
                 format!("{tool}({})", pairs.collect::<Vec<_>>().join(", "))

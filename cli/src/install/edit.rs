@@ -21,6 +21,11 @@ pub enum Edit<'a> {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum EditError {
     Syntax(String),
+    /// Some readers of JSON accept it, but not this file's.
+    Rejected {
+        liberty: Liberty,
+        line: usize,
+    },
     WrongType {
         key: String,
         expected: &'static str,
@@ -35,10 +40,26 @@ pub enum EditError {
     },
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Liberty {
+    Comment,
+    TrailingComma,
+}
+
 impl fmt::Display for EditError {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Syntax(message) => write!(out, "it cannot be parsed: {message}"),
+            Self::Rejected { liberty, line } => {
+                let found = match liberty {
+                    Liberty::Comment => "a comment",
+                    Liberty::TrailingComma => "a trailing comma",
+                };
+                write!(
+                    out,
+                    "it cannot be parsed: line {line} has {found}, which the host does not accept either. Take that out"
+                )
+            }
             Self::WrongType { key, expected } if key.is_empty() => write!(out, "its top level is not {expected}"),
             Self::WrongType { key, expected } => write!(out, "`{key}` is not {expected}"),
             Self::Shared { key } => write!(out, "`{key}` comes from an alias or a merge key"),

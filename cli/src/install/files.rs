@@ -10,12 +10,7 @@ use super::plan::{Action, Plan};
 use super::receipt::Receipt;
 
 /// Texts by their path below the home.
-pub type Files = BTreeMap<String, &'static str>;
-
-/// Where the lasting copy of the binary goes in a data folder.
-pub fn binary_in(data_dir: &Path) -> PathBuf {
-    data_dir.join("bin").join(format!("squelch{}", std::env::consts::EXE_SUFFIX))
-}
+pub type Files = BTreeMap<String, String>;
 
 /// Hooks run a copy, because the installer itself may be temporary or be moved by an upgrade.
 pub fn copy_binary(target: &Path, plan: &mut Plan) -> anyhow::Result<()> {
@@ -75,7 +70,7 @@ pub fn install(home: &Path, files: &Files, force: bool, receipt: &mut Receipt, p
 pub fn uninstall(home: &Path, files: &Files, receipt: &mut Receipt, plan: &mut Plan) -> anyhow::Result<()> {
     let recorded = receipt.files.keys().filter(|name| !files.contains_key(*name));
     let names: Vec<String> = files.keys().chain(recorded).cloned().collect();
-    names.iter().try_for_each(|name| remove(home, name, files.get(name).copied(), receipt, plan))
+    names.iter().try_for_each(|name| remove(home, name, files.get(name).map(String::as_str), receipt, plan))
 }
 
 fn remove(home: &Path, name: &str, text: Option<&str>, receipt: &mut Receipt, plan: &mut Plan) -> anyhow::Result<()> {

@@ -1,21 +1,16 @@
-//! Registers the hook command with Claude Code, Codex or Gemini CLI.
+//! Registers the hook command in a settings file of the layout that Claude Code, Codex and Gemini CLI share.
 
 use std::path::PathBuf;
 
-use anyhow::Context as _;
 use serde_json::{Value, json};
-use squelch_engine::command;
 
-use super::edit::{self, Edit};
+use super::edit::{self, Edit, KeyPath};
+use super::installation::{Installation, NEVER_FAILS};
 use super::json::Dialect;
 use super::plan::Plan;
 use super::receipt::{Receipt, SettingsRecord};
 use super::settings::{SettingsFile, Syntax};
-use super::{disk, files, notes};
 use crate::context::Context;
-
-/// Gemini CLI withholds a result when its hook exits with 2 or more, as a shell does if the binary is gone.
-const NEVER_FAILS: &str = if cfg!(windows) { "" } else { " || true" };
 
 /// Where and how a host lists its hooks.
 pub struct HookFile {
@@ -24,120 +19,132 @@ pub struct HookFile {
     pub title: &'static str,
     /// The host's name for its shell tool.
     pub tool: &'static str,
-    /// Replaces a command's output.
-    pub after: Hook,
-    /// Puts a command behind `squelch wrap`, where the host needs that.
-    pub before: Option<Hook>,
+    /// One for each event. The first replaces a command's output.
+    pub hooks: &'static [Hook],
+    /// What the user must know of `--wrap`. `None` if that is refused.
+    pub wrap_note: Option<&'static str>,
+    pub allow_list: Option<AllowList>,
     pub settings_file: fn(&Context) -> Option<PathBuf>,
-    pub settings_allow_comments: bool,
+    pub dialect: Dialect,
     /// Thirty seconds, in the host's unit.
     pub hook_timeout: u64,
     /// The setting, and its value, with which the host runs no hook at all.
-    pub hooks_switch: Option<(&'static [&'static str], bool)>,
+    pub hooks_switch: Option<(KeyPath<'static>, bool)>,
     /// An event with a successful command's output, for `doctor`.
     pub sample_response: fn(&str) -> Value,
 }
 
 pub struct Hook {
     pub event: &'static str,
-    /// What the installer tells the user.
-    pub note: &'static str,
+    pub matcher: Option<&'static str>,
+    /// Whether it is registered only by `--wrap`.
+    pub wraps: bool,
 }
 
-impl HookFile {
-    pub fn hooks(&self) -> impl Iterator<Item = &Hook> {
-        std::iter::once(&self.after).chain(&self.before)
+/// The list of commands that a host runs unasked, to which the hints are added.
+pub struct AllowList {
+    pub key: KeyPath<'static>,
+    /// The entry that allows a command with any arguments.
+    pub entry: fn(&str) -> String,
+}
+
+impl Hook {
+    pub const fn on(event: &'static str, matcher: Option<&'static str>) -> Self {
+        Self { event, matcher, wraps: false }
     }
 }
 
 pub struct Hooks {
     pub(super) file: &'static HookFile,
-    pub(super) settings_path: PathBuf,
-    /// Holds the binary and the receipts of all these hosts.
-    data_dir: PathBuf,
+    pub installation: Installation,
 }
 
 impl Hooks {
     pub fn find(context: &Context, file: &'static HookFile) -> anyhow::Result<Self> {
-        let paths = (file.settings_file)(context).zip(context.user_data_dir());
-        let (settings_path, data_dir) = paths.context("cannot find your home folder; set HOME")?;
-        Ok(Self { file, settings_path, data_dir })
+        Ok(Self {
+            file,
+            installation: Installation::find(context, file.name, file.title, (file.settings_file)(context))?,
+        })
     }
 
-    pub fn install(&self, context: &Context, wrap: bool) -> anyhow::Result<Plan> {
+    /// `more` adds the host's other steps and notes.
+    pub fn install(
+        &self,
+        context: &Context,
+        wrap: bool,
+        more: impl FnOnce(&mut Plan, &mut Receipt) -> anyhow::Result<()>,
+    ) -> anyhow::Result<Plan> {
         let file = self.file;
-        anyhow::ensure!(!wrap || file.before.is_some(), "{} needs no --wrap: its hook sees all output", file.title);
-        let (mut plan, mut receipt, mut settings) = (Plan::default(), self.receipt()?, self.settings()?);
-        let command = self.command()?;
-        let rewrite_switch = wrap.then_some("install again without --wrap");
-        plan.note(notes::effects(context, file.title, "SQUELCH_HOSTS_EVIDENCE=false", rewrite_switch));
-        for hook in file.hooks() {
-            let is_wanted = wrap || hook.event == file.after.event;
-            let is_current = self.registered(&settings, hook.event) == [command.as_str()];
-            if is_wanted && !is_current {
-                self.unregister(&mut settings, hook.event)?;
-                self.register(&mut settings, hook.event, &command, &mut receipt.settings)?;
-            } else if !is_wanted && !self.registered(&settings, hook.event).is_empty() {
-                self.unregister(&mut settings, hook.event)?;
-                plan.note("Commands are no longer wrapped. Install with --wrap to keep wrapping them.");
+        anyhow::ensure!(!wrap || file.wrap_note.is_some(), "{} needs no --wrap: its hook sees all output", file.title);
+        let wanted: Vec<&Hook> = file.hooks.iter().filter(|hook| wrap || !hook.wraps).collect();
+        let rewrite_switch = wanted.iter().any(|hook| hook.wraps).then_some("install again without --wrap");
+        self.installation.install(context, rewrite_switch, |plan, receipt| {
+            let mut settings = self.settings()?;
+            for event in self.events(&settings).iter().filter(|event| wanted.iter().all(|hook| hook.event != *event)) {
+                self.unregister(&mut settings, event)?;
+                if file.hooks.iter().any(|hook| hook.wraps && hook.event == event) {
+                    plan.note("Commands are no longer wrapped. Install with --wrap to keep wrapping them.");
+                }
             }
-            if is_wanted {
-                plan.note(hook.note);
+            wanted.iter().try_for_each(|hook| self.register(&mut settings, hook, &mut receipt.settings))?;
+            if let Some(list) = &file.allow_list {
+                for entry in self.allow_entries(list) {
+                    settings.edit_recording(&Edit::Add(list.key, entry), &mut receipt.settings)?;
+                }
+                self.installation.note_allowed_hints(plan, &format!("`{}`", list.key.join(".")));
             }
-        }
-        settings.prune(&receipt.settings)?;
-        files::copy_binary(&self.binary(), &mut plan)?;
-        settings.save(&mut plan, &mut receipt.settings)?;
-        receipt.save(&self.receipt_path(), &mut plan)?;
-        Ok(plan)
+            plan.notes.extend(file.wrap_note.filter(|_| wrap).map(String::from));
+            plan.notes.extend(self.unreadable_mark(&settings).map(|problem| format!("Warning: {problem}.")));
+            settings.prune(&receipt.settings)?;
+            settings.save(plan, &mut receipt.settings)?;
+            more(plan, receipt)
+        })
     }
 
-    pub fn uninstall(&self) -> anyhow::Result<Plan> {
-        let (mut plan, mut receipt, mut settings) = (Plan::default(), self.receipt()?, self.settings()?);
-        settings.restore(&receipt.settings)?;
-        self.file.hooks().try_for_each(|hook| self.unregister(&mut settings, hook.event))?;
-        settings.prune(&receipt.settings)?;
-        settings.save(&mut plan, &mut receipt.settings)?;
-        plan.remove(&self.receipt_path());
-        let mut receipts = std::fs::read_dir(self.receipts()).into_iter().flatten().flatten();
-        if receipts.all(|receipt| receipt.path() == self.receipt_path()) {
-            plan.remove(&self.binary());
-            plan.tidy.extend([self.receipts(), self.data_dir.join("bin"), self.data_dir.clone()]);
-        }
-        if !plan.steps.is_empty() {
-            plan.note(format!("Any evidence and statistics stay. Restart {} to unload the hook.", self.file.title));
-        }
-        Ok(plan)
-    }
-
-    pub(super) fn binary(&self) -> PathBuf {
-        files::binary_in(&self.data_dir)
+    pub fn uninstall(&self, more: impl FnOnce(&mut Plan, &mut Receipt) -> anyhow::Result<()>) -> anyhow::Result<Plan> {
+        self.installation.uninstall(|plan, receipt| {
+            let mut settings = self.settings()?;
+            settings.restore(&receipt.settings)?;
+            self.events(&settings).iter().try_for_each(|event| self.unregister(&mut settings, event))?;
+            if let Some(list) = &self.file.allow_list {
+                self.allow_entries(list)
+                    .into_iter()
+                    .try_for_each(|entry| settings.edit(&Edit::Drop(list.key, entry)))?;
+            }
+            settings.prune(&receipt.settings)?;
+            settings.save(plan, &mut receipt.settings)?;
+            more(plan, receipt)
+        })
     }
 
     pub(super) fn settings(&self) -> anyhow::Result<SettingsFile> {
-        let dialect = if self.file.settings_allow_comments { Dialect::Comments } else { Dialect::Strict };
-        SettingsFile::open(&self.settings_path, Syntax::Json(dialect))
+        SettingsFile::open(&self.installation.path, Syntax::Json(self.file.dialect))
     }
 
-    /// A host can have several settings folders, so the name includes which one this is.
-    pub(super) fn receipt_path(&self) -> PathBuf {
-        let which = disk::digest(self.settings_path.as_os_str().as_encoded_bytes());
-        self.receipts().join(format!("{}-{}.json", self.file.name, &which[..8]))
+    pub(super) fn unreadable_mark(&self, settings: &SettingsFile) -> Option<String> {
+        let (path, title) = (self.installation.path.display(), self.file.title);
+        (settings.has_byte_order_mark() && !self.file.dialect.byte_order_mark)
+            .then(|| format!("{path} starts with a byte order mark, which {title} cannot read; save it without one"))
     }
 
-    pub(super) fn command(&self) -> anyhow::Result<String> {
-        let binary = command::join(&[files::as_text(&self.binary())?.into()]);
-        Ok(format!("{binary} hook {}{NEVER_FAILS}", self.file.name))
+    pub(super) fn allow_entries(&self, list: &AllowList) -> [Value; 2] {
+        self.installation.hint_commands().map(|command| (list.entry)(&command).into())
     }
 
-    /// Squelch's commands among the hooks for `event`.
-    pub(super) fn registered<'a>(&self, settings: &'a SettingsFile, event: &str) -> Vec<&'a str> {
-        let hooks =
-            edit::items(&settings.document, &["hooks", event]).iter().flat_map(|group| edit::items(group, &["hooks"]));
-        hooks.filter(|hook| self.is_ours(hook)).filter_map(|hook| hook["command"].as_str()).collect()
+    /// Squelch's commands among the hooks for `event`, each with its matcher.
+    pub(super) fn registered<'a>(&self, settings: &'a SettingsFile, event: &str) -> Vec<(Option<&'a str>, &'a str)> {
+        let of_group = |group: &'a Value| {
+            let ours = edit::items(group, &["hooks"]).iter().filter(|hook| self.is_ours(hook));
+            ours.filter_map(|hook| Some((group["matcher"].as_str(), hook["command"].as_str()?))).collect::<Vec<_>>()
+        };
+        edit::items(&settings.document, &["hooks", event]).iter().flat_map(of_group).collect()
     }
 
-    /// Wherever the binary is, so that an entry from another data folder is replaced and not doubled.
+    pub(super) fn is_current(&self, settings: &SettingsFile, hook: &Hook) -> bool {
+        self.registered(settings, hook.event) == [(hook.matcher, self.installation.hook_command().as_str())]
+    }
+
+    /// Wherever the binary is, so that an entry from another data folder or release is replaced and not doubled.
     pub(super) fn is_ours(&self, hook: &Value) -> bool {
         let command = hook["command"].as_str().unwrap_or_default();
         let program =
@@ -146,16 +153,21 @@ impl Hooks {
         matches!(name, Some("squelch" | "squelch.exe"))
     }
 
-    fn register(
-        &self,
-        settings: &mut SettingsFile,
-        event: &str,
-        command: &str,
-        record: &mut SettingsRecord,
-    ) -> anyhow::Result<()> {
-        let hook = json!({"type": "command", "command": command, "timeout": self.file.hook_timeout});
-        let group = json!({"matcher": self.file.tool, "hooks": [hook]});
-        settings.edit_recording(&Edit::Add(&["hooks", event], group), record)
+    /// Every event that has a hook of ours, from whichever release.
+    pub(super) fn events(&self, settings: &SettingsFile) -> Vec<String> {
+        let events = settings.document["hooks"].as_object().into_iter().flatten().map(|(event, _)| event);
+        events.filter(|event| !self.registered(settings, event).is_empty()).cloned().collect()
+    }
+
+    fn register(&self, settings: &mut SettingsFile, hook: &Hook, record: &mut SettingsRecord) -> anyhow::Result<()> {
+        if self.is_current(settings, hook) {
+            return Ok(());
+        }
+        self.unregister(settings, hook.event)?;
+        let mut group = hook.matcher.map_or(json!({}), |matcher| json!({"matcher": matcher}));
+        let command = self.installation.hook_command();
+        group["hooks"] = json!([{"type": "command", "command": command, "timeout": self.file.hook_timeout}]);
+        settings.edit_recording(&Edit::Add(&["hooks", hook.event], group), record)
     }
 
     /// The user's own hooks stay, also those that share a group with ours.
@@ -173,13 +185,5 @@ impl Hooks {
             }
         }
         Ok(())
-    }
-
-    fn receipts(&self) -> PathBuf {
-        self.data_dir.join("installs")
-    }
-
-    fn receipt(&self) -> anyhow::Result<Receipt> {
-        Receipt::load(&self.receipt_path())
     }
 }

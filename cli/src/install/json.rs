@@ -2,15 +2,24 @@
 
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstRootNode};
+use jsonc_parser::errors::ParseError;
 use serde_json::Value;
 
-use super::edit::{self, Edit, EditError};
+use super::edit::{self, Edit, EditError, Liberty};
 
 /// What a host accepts beyond plain JSON. A file that the host cannot read must not seem to work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Dialect {
-    Strict,
-    Comments,
+pub struct Dialect {
+    pub comments: bool,
+    pub trailing_commas: bool,
+    /// An edit keeps one either way.
+    pub byte_order_mark: bool,
+}
+
+impl Dialect {
+    pub const STRICT: Self = Self { comments: false, trailing_commas: false, byte_order_mark: false };
+    pub const COMMENTS: Self = Self { comments: true, ..Self::STRICT };
+    pub const LENIENT: Self = Self { comments: true, trailing_commas: true, byte_order_mark: true };
 }
 
 pub fn read(text: &str, dialect: Dialect) -> Result<Value, EditError> {
@@ -43,14 +52,29 @@ pub fn apply(text: &str, dialect: Dialect, edit: &Edit) -> Result<String, EditEr
 }
 
 fn parse(text: &str, dialect: Dialect) -> Result<CstRootNode, EditError> {
-    // The tree's parser takes comments whatever its options say.
-    if dialect == Dialect::Strict && !text.trim().is_empty() {
+    let syntax = |error: ParseError| EditError::Syntax(error.to_string());
+    let root = CstRootNode::parse(text, &options(Dialect::LENIENT)).map_err(syntax)?;
+    // What is valid but for one liberty fails exactly where it takes that liberty.
+    for (liberty, without) in [
+        (Liberty::Comment, Dialect { comments: dialect.comments, ..Dialect::LENIENT }),
+        (Liberty::TrailingComma, Dialect { trailing_commas: dialect.trailing_commas, ..Dialect::LENIENT }),
+    ] {
+        if let Err(error) = jsonc_parser::parse_to_value(text, &options(without)) {
+            return Err(EditError::Rejected { liberty, line: error.line_display() });
+        }
+    }
+    // The parser has no option that refuses a raw tab or line break in a string.
+    if !dialect.comments && !dialect.trailing_commas && !text.trim().is_empty() {
         serde_json::from_str::<serde::de::IgnoredAny>(text).map_err(|error| EditError::Syntax(error.to_string()))?;
     }
-    let options = ParseOptions {
-        allow_comments: true,
+    Ok(root)
+}
+
+fn options(dialect: Dialect) -> ParseOptions {
+    ParseOptions {
+        allow_comments: dialect.comments,
+        allow_trailing_commas: dialect.trailing_commas,
         allow_loose_object_property_names: false,
-        allow_trailing_commas: false,
         allow_missing_commas: false,
         allow_single_quoted_strings: false,
         allow_hexadecimal_numbers: false,
@@ -58,8 +82,7 @@ fn parse(text: &str, dialect: Dialect) -> Result<CstRootNode, EditError> {
         allow_bare_decimal_point_numbers: false,
         allow_non_finite_numbers: false,
         allow_extended_string_escapes: false,
-    };
-    CstRootNode::parse(text, &options).map_err(|error| EditError::Syntax(error.to_string()))
+    }
 }
 
 fn input(value: &Value) -> CstInputValue {

@@ -5,6 +5,7 @@ mod disk;
 pub mod edit;
 pub mod files;
 pub mod hooks;
+mod installation;
 pub mod json;
 pub mod notes;
 mod plan;
@@ -12,4 +13,5 @@ pub mod receipt;
 pub mod settings;
 pub mod yaml;
 
+pub use installation::Installation;
 pub use plan::Plan;

@@ -57,6 +57,10 @@ impl SettingsFile {
         edit::lookup(&self.document, path)
     }
 
+    pub fn has_byte_order_mark(&self) -> bool {
+        self.text.as_deref().is_some_and(|text| !edit::split_bom(text).0.is_empty())
+    }
+
     pub fn edit(&mut self, edit: &Edit) -> anyhow::Result<()> {
         let old = self.text.as_deref().unwrap_or_default();
         let by_hand =

@@ -39,7 +39,10 @@ fn settings_show_their_sources_and_ignored_values_are_only_warnings() {
         assert!(warnings.contains(expected), "{expected}: {warnings}");
     }
     let text = feed(sandbox.command(&["doctor"]).envs(variables), "").ok().stdout;
-    assert!(text.contains("900000  (SQUELCH_MAX_CHARS)") && text.ends_with("Problems: 0. Warnings: 5.\n"), "{text}");
+    assert!(
+        text.contains("900000  (SQUELCH_MAX_CHARS)") && text.starts_with("Healthy. Problems: 0. Warnings: 5.\n"),
+        "{text}"
+    );
 }
 
 #[test]

@@ -30,7 +30,7 @@ fn other_settings_stay_and_uninstall_restores_every_byte() {
 
         sandbox.run(&["install", host], "").ok();
         let edited = read(&sandbox, file);
-        assert!(edited.starts_with(&head) && edited.ends_with(&original[head.len()..]), "{edited}");
+        assert!(edited.starts_with(&head) && edited.contains("\r\n\t},\r\n\t\"name\": \"\\u00e9\""), "{edited}");
         assert_eq!(edited.matches('\n').count(), edited.matches("\r\n").count());
         assert_eq!(read(&sandbox, &format!("{file}.squelch.bak")), original);
         let installed = snapshot(&sandbox);
@@ -66,13 +66,12 @@ fn wrap_is_opt_in_and_the_users_hooks_outlive_ours() {
     assert!(sandbox.run(&["install", "claude-code", "--wrap"], "").ok().stdout.contains("permission rules"));
     let mut edited = settings(&sandbox, CLAUDE);
     assert_eq!(edited["hooks"]["PreToolUse"], edited["hooks"]["PostToolUse"]);
-    assert_eq!(edited.as_object().unwrap().len(), 1);
     let mine = json!({"type": "command", "command": "echo squelch-ish hook claude-code"});
     edited["hooks"]["PostToolUse"][0]["hooks"].as_array_mut().unwrap().push(mine.clone());
     sandbox.write(CLAUDE, edited.to_string());
 
     assert!(sandbox.run(&["install", "claude-code"], "").ok().stdout.contains("no longer wrapped"));
-    assert_eq!(settings(&sandbox, CLAUDE), json!({"hooks": {"PostToolUse": edited["hooks"]["PostToolUse"]}}));
+    assert_eq!(settings(&sandbox, CLAUDE)["hooks"], json!({"PostToolUse": edited["hooks"]["PostToolUse"]}));
     sandbox.run(&["uninstall", "claude-code"], "").ok();
     assert_eq!(settings(&sandbox, CLAUDE), json!({"hooks": {"PostToolUse": [{"matcher": "Bash", "hooks": [mine]}]}}));
 }
@@ -92,7 +91,7 @@ fn the_binary_stays_until_the_last_host_is_uninstalled() {
 fn comments_stay_where_the_host_allows_them() {
     let sandbox = Sandbox::default();
     sandbox.write(GEMINI, "\u{feff}// mine\n{\n  \"theme\": \"x\" /* why */\n}\n");
-    sandbox.run(&["install", "gemini"], "").ok();
+    assert!(sandbox.run(&["install", "gemini"], "").ok().stdout.contains("starts with a byte order mark"));
     let edited = read(&sandbox, GEMINI);
     assert!(edited.starts_with("\u{feff}// mine\n") && edited.contains("/* why */") && edited.contains("AfterTool"));
 }
@@ -102,8 +101,9 @@ fn what_cannot_be_done_safely_changes_nothing() {
     let sandbox = Sandbox::default();
     for (text, cause) in [
         ("{\"a\": ", "cannot be parsed"),
-        ("{\"a\": 1,}", "cannot be parsed"),
-        ("// a comment\n{}", "cannot be parsed"),
+        ("{\"a\": \"//,}\",\n\"b\": [1,]}", "line 2 has a trailing comma"),
+        ("// a comment\n{}", "line 1 has a comment"),
+        ("{\"a\": 1,\n/* b */}", "line 2 has a comment"),
         ("[]", "top level is not a mapping"),
         ("{\"hooks\": []}", "`hooks` is not a mapping"),
         ("{\"hooks\": {\"PostToolUse\": {}}}", "`hooks.PostToolUse` is not a list"),

@@ -12,7 +12,8 @@ use super::wrapping;
 use crate::context::Context;
 use crate::install::Plan;
 use crate::install::checkup::{self, Section};
-use crate::install::hooks::{Hook, HookFile, Hooks};
+use crate::install::hooks::{AllowList, Hook, HookFile, Hooks};
+use crate::install::json::Dialect;
 use permissions::{Permissions, config_dir};
 
 const SHOWN_OF_FAILURE: u64 = 10_000;
@@ -21,19 +22,15 @@ const HOOKS: HookFile = HookFile {
     name: "claude-code",
     title: "Claude Code",
     tool: "Bash",
-    after: Hook {
-        event: "PostToolUse",
-        note: "Claude Code lets no hook replace the output of a command that failed; only --wrap compacts that.\n\
-               Restart Claude Code to load the hook.",
-    },
-    before: Some(Hook {
-        event: "PreToolUse",
-        note: "--wrap changes what permission rules see: Claude Code checks the wrapped command, not the original.\n\
-               It asks before each wrapped command, unless all of Bash is allowed. Squelch grants nothing, and\n\
-               leaves a command unwrapped if one of your deny, ask or allow rules matches it.",
-    }),
+    hooks: &[Hook::on("PostToolUse", Some("Bash")), Hook { wraps: true, ..Hook::on("PreToolUse", Some("Bash")) }],
+    wrap_note: Some(
+        "--wrap changes what permission rules see: Claude Code checks the wrapped command, not the original.\n\
+         It asks before each wrapped command, unless all of Bash is allowed. Squelch grants nothing, and\n\
+         leaves a command unwrapped if one of your deny, ask or allow rules matches it.",
+    ),
+    allow_list: Some(AllowList { key: &["permissions", "allow"], entry: |command| format!("Bash({command}:*)") }),
     settings_file: |context| Some(config_dir(context)?.join("settings.json")),
-    settings_allow_comments: false,
+    dialect: Dialect { byte_order_mark: true, ..Dialect::STRICT },
     hook_timeout: 30,
     hooks_switch: Some((&["disableAllHooks"], true)),
     sample_response: |output| json!({"stdout": output, "stderr": ""}),
@@ -51,15 +48,15 @@ impl Host for ClaudeCode {
     }
 
     fn install(&self, context: &Context, setup: &Setup) -> anyhow::Result<Plan> {
-        Hooks::find(context, &HOOKS)?.install(context, setup.wrap)
+        Hooks::find(context, &HOOKS)?.install(context, setup.wrap, |_, _| Ok(()))
     }
 
     fn uninstall(&self, context: &Context, _: &Setup) -> anyhow::Result<Plan> {
-        Hooks::find(context, &HOOKS)?.uninstall()
+        Hooks::find(context, &HOOKS)?.uninstall(|_, _| Ok(()))
     }
 
     fn examine(&self, context: &Context, _: &Setup) -> anyhow::Result<Vec<Section>> {
-        Ok(Hooks::find(context, &HOOKS).iter().map(checkup::hooks::examine).collect())
+        Ok(Hooks::find(context, &HOOKS).iter().map(|hooks| checkup::hooks::examine(hooks, |_| Ok(()))).collect())
     }
 }
 

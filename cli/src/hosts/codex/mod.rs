@@ -15,6 +15,7 @@ use crate::context::Context;
 use crate::install::Plan;
 use crate::install::checkup::{self, Section};
 use crate::install::hooks::{Hook, HookFile, Hooks};
+use crate::install::json::Dialect;
 use permissions::home;
 
 /// For a model that Codex does not know; others may get more.
@@ -24,18 +25,14 @@ const HOOKS: HookFile = HookFile {
     name: "codex",
     title: "Codex",
     tool: "Bash",
-    after: Hook {
-        event: "PostToolUse",
-        note: "Codex keeps only the two ends of a very long output; only --wrap sees its middle.\n\
-               Codex runs no hook until you trust it: restart Codex and review the hook with /hooks.",
-    },
-    before: Some(Hook {
-        event: "PreToolUse",
-        note: "--wrap changes what Codex's rules see: it checks the wrapped command, not the original.\n\
-               Squelch grants nothing, and leaves a command unwrapped if one of your prefix rules matches it.",
-    }),
+    hooks: &[Hook::on("PostToolUse", Some("Bash")), Hook { wraps: true, ..Hook::on("PreToolUse", Some("Bash")) }],
+    wrap_note: Some(
+        "--wrap changes what Codex's rules see: it checks the wrapped command, not the original.\n\
+         Squelch grants nothing, and leaves a command unwrapped if one of your prefix rules matches it.",
+    ),
+    allow_list: None,
     settings_file: |context| Some(home(context)?.join("hooks.json")),
-    settings_allow_comments: false,
+    dialect: Dialect::STRICT,
     hook_timeout: 30,
     hooks_switch: None,
     sample_response: |output| output.into(),
@@ -53,15 +50,18 @@ impl Host for Codex {
     }
 
     fn install(&self, context: &Context, setup: &Setup) -> anyhow::Result<Plan> {
-        Hooks::find(context, &HOOKS)?.install(context, setup.wrap)
+        Hooks::find(context, &HOOKS)?.install(context, setup.wrap, |plan, _| {
+            plan.note("Codex runs no hook until you trust it: review the hook with /hooks.");
+            Ok(())
+        })
     }
 
     fn uninstall(&self, context: &Context, _: &Setup) -> anyhow::Result<Plan> {
-        Hooks::find(context, &HOOKS)?.uninstall()
+        Hooks::find(context, &HOOKS)?.uninstall(|_, _| Ok(()))
     }
 
     fn examine(&self, context: &Context, _: &Setup) -> anyhow::Result<Vec<Section>> {
-        Ok(Hooks::find(context, &HOOKS).iter().map(checkup::hooks::examine).collect())
+        Ok(Hooks::find(context, &HOOKS).iter().map(|hooks| checkup::hooks::examine(hooks, |_| Ok(()))).collect())
     }
 }
 

@@ -12,20 +12,18 @@ use crate::context::Context;
 use crate::install::Plan;
 use crate::install::checkup::{self, Section};
 use crate::install::hooks::{Hook, HookFile, Hooks};
+use crate::install::json::Dialect;
 use output::CLOSING_TAG;
 
 const HOOKS: HookFile = HookFile {
     name: "gemini",
     title: "Gemini CLI",
     tool: "run_shell_command",
-    after: Hook {
-        event: "AfterTool",
-        note: "Gemini CLI labels a replaced result as blocked. The command did run, and the model gets its exit code.\n\
-               Restart Gemini CLI to load the hook.",
-    },
-    before: None,
+    hooks: &[Hook::on("AfterTool", Some("run_shell_command"))],
+    wrap_note: None,
+    allow_list: None,
     settings_file: |context| Some(host_folder(context, "GEMINI_CLI_HOME", "")?.join(".gemini").join("settings.json")),
-    settings_allow_comments: true,
+    dialect: Dialect::COMMENTS,
     hook_timeout: 30_000,
     hooks_switch: Some((&["hooksConfig", "enabled"], false)),
     sample_response: |output| json!({"llmContent": format!("<untrusted_context>\nOutput: {output}\n{CLOSING_TAG}")}),
@@ -43,19 +41,19 @@ impl Host for Gemini {
     }
 
     fn install(&self, context: &Context, setup: &Setup) -> anyhow::Result<Plan> {
-        Hooks::find(context, &HOOKS)?.install(context, setup.wrap)
+        Hooks::find(context, &HOOKS)?.install(context, setup.wrap, |_, _| Ok(()))
     }
 
     fn uninstall(&self, context: &Context, _: &Setup) -> anyhow::Result<Plan> {
-        Hooks::find(context, &HOOKS)?.uninstall()
+        Hooks::find(context, &HOOKS)?.uninstall(|_, _| Ok(()))
     }
 
     fn examine(&self, context: &Context, _: &Setup) -> anyhow::Result<Vec<Section>> {
-        Ok(Hooks::find(context, &HOOKS).iter().map(checkup::hooks::examine).collect())
+        Ok(Hooks::find(context, &HOOKS).iter().map(|hooks| checkup::hooks::examine(hooks, |_| Ok(()))).collect())
     }
 }
 
 fn answer(event: &Event) -> Option<Value> {
-    let command = event.command_of(HOOKS.tool).filter(|_| event.text("hook_event_name") == HOOKS.after.event)?;
+    let command = event.command_of(HOOKS.tool).filter(|_| event.text("hook_event_name") == HOOKS.hooks[0].event)?;
     event.compact(output::decode(event, command)?, output::encode)
 }

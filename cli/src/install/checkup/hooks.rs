@@ -5,55 +5,69 @@ use serde_json::json;
 use super::report::Section;
 use crate::install::edit;
 use crate::install::hooks::Hooks;
+use crate::install::settings::SettingsFile;
 
-pub fn examine(hooks: &Hooks) -> Section {
-    let file = hooks.file;
-    Section::new(file.name, file.title, Some(&hooks.settings_path)).with(|section| {
-        let was_installed = hooks.receipt_path().exists();
+/// `more` adds the host's other findings, if Squelch is installed there.
+pub fn examine(hooks: &Hooks, more: impl FnOnce(&mut Section) -> anyhow::Result<()>) -> Section {
+    let (file, installation) = (hooks.file, &hooks.installation);
+    installation.section().with(|section| {
+        let was_installed = installation.has_receipt();
         let settings = match hooks.settings() {
             Err(error) if was_installed => return Err(error),
-            Ok(settings) if was_installed || !hooks.registered(&settings, file.after.event).is_empty() => settings,
+            Ok(settings) if was_installed || !hooks.events(&settings).is_empty() => settings,
             unused => {
                 section.not_installed();
                 unused.err().iter().for_each(|error| section.inform(format!("{error:#}")));
                 return Ok(());
             }
         };
-        let (command, install) = (hooks.command()?, format!("run `squelch install {}`", file.name));
-        for hook in file.hooks() {
-            let is_wrap = hook.event != file.after.event;
-            match hooks.registered(&settings, hook.event).as_slice() {
-                [] if is_wrap => section.inform("commands are not wrapped; installing with --wrap wraps them"),
-                [] => section.fail(format!("the {} hook is gone; {install}", hook.event)),
-                [only] if *only == command => section.pass(format!("the {} hook is registered", hook.event)),
-                _ => section.warn(format!("the {} hook is not the one that Squelch writes; {install}", hook.event)),
-            }
-        }
+        examine_entries(section, hooks, &settings);
+        hooks.unreadable_mark(&settings).into_iter().for_each(|problem| section.fail(problem));
         if let Some((key, off)) = file.hooks_switch
             && settings.get(key).is_some_and(|value| *value == off)
         {
             section.fail(format!("`{}` is {off}, so no hook runs", key.join(".")));
         }
-        for hook in file.hooks() {
-            let groups = edit::items(&settings.document, &["hooks", hook.event]).iter();
-            let on_shell = groups.filter(|group| selects(group["matcher"].as_str().unwrap_or_default(), file.tool));
-            let others = on_shell.flat_map(|group| edit::items(group, &["hooks"])).filter(|hook| !hooks.is_ours(hook));
-            if others.count() > 0 && !hooks.registered(&settings, hook.event).is_empty() {
-                let (event, tool) = (hook.event, file.tool);
-                section.inform(format!("other {event} hooks run for {tool}; one that also replaces text may win"));
-            }
-        }
+        more(section)?;
         let sample = |scratch: &str, command: &str, log: &str| {
             json!({
-                "hook_event_name": file.after.event,
+                "hook_event_name": file.hooks[0].event,
                 "cwd": scratch,
                 "tool_name": file.tool,
                 "tool_input": {"command": command},
                 "tool_response": (file.sample_response)(log),
             })
         };
-        super::examine_binary(section, &hooks.binary(), &sample)
+        super::examine_binary(section, &installation.binary(), &sample)
     })
+}
+
+fn examine_entries(section: &mut Section, hooks: &Hooks, settings: &SettingsFile) {
+    let (file, install) = (hooks.file, format!("run `squelch install {}`", hooks.file.name));
+    let events = hooks.events(settings);
+    if events.is_empty() {
+        return section.fail(format!("the {} hook is gone; {install}", file.hooks[0].event));
+    }
+    for hook in file.hooks {
+        let event = hook.event;
+        match (events.iter().any(|found| found == event), hooks.is_current(settings, hook)) {
+            (false, _) if hook.wraps => {}
+            (false, _) => section.fail(format!("the {event} hook is missing; {install}")),
+            (true, false) => section.warn(format!("the {event} hook is not the one that Squelch writes; {install}")),
+            (true, true) => section.pass(format!("the {event} hook is registered")),
+        }
+    }
+    if let Some(list) = &file.allow_list
+        && !hooks.allow_entries(list).iter().all(|entry| edit::items(&settings.document, list.key).contains(entry))
+    {
+        section.warn(format!("`{}` lacks Squelch's entries, so hints need approval; {install}", list.key.join(".")));
+    }
+    let (event, tool) = (file.hooks[0].event, file.tool);
+    let groups = edit::items(&settings.document, &["hooks", event]).iter();
+    let on_shell = groups.filter(|group| selects(group["matcher"].as_str().unwrap_or_default(), tool));
+    if on_shell.flat_map(|group| edit::items(group, &["hooks"])).any(|hook| !hooks.is_ours(hook)) {
+        section.inform(format!("other {event} hooks run for {tool}; one that also replaces text may win"));
+    }
 }
 
 fn selects(matcher: &str, tool: &str) -> bool {

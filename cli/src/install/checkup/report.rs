@@ -54,12 +54,20 @@ impl Report {
         Self { version: env!("CARGO_PKG_VERSION"), healthy, settings, sections }
     }
 
-    /// The settings come first, so that the findings are what stays on the screen.
+    /// The verdict and what it rests on come first, and the long list of settings last.
     pub fn print(&self, out: &mut impl Write) -> io::Result<()> {
-        let width = self.settings.iter().map(|row| row.key.len()).max().unwrap_or_default();
-        writeln!(out, "Settings")?;
-        for SettingRow { key, value, source, .. } in &self.settings {
-            writeln!(out, "  {key:width$}  {value}  ({source})")?;
+        let checks =
+            || self.sections.iter().flat_map(|section| section.checks.iter().map(move |check| (section, check)));
+        let at = |level| checks().filter(move |(_, check)| check.level == level);
+        let verdict = if self.healthy { "Healthy" } else { "Not healthy" };
+        writeln!(
+            out,
+            "{verdict}. Problems: {}. Warnings: {}.",
+            at(Level::Problem).count(),
+            at(Level::Warning).count()
+        )?;
+        for (section, check) in at(Level::Problem) {
+            writeln!(out, "  {}: {}", section.title, check.message)?;
         }
         for section in &self.sections {
             let place = section.path.as_ref().map(|path| format!(" ({})", path.display())).unwrap_or_default();
@@ -74,10 +82,11 @@ impl Report {
                 writeln!(out, "  {label:7}  {message}")?;
             }
         }
-        let checks = || self.sections.iter().flat_map(|section| &section.checks);
-        let count = |level| checks().filter(|check| check.level == level).count();
-        let verdict = if self.healthy { "Healthy" } else { "Not healthy" };
-        writeln!(out, "\n{verdict}. Problems: {}. Warnings: {}.", count(Level::Problem), count(Level::Warning))
+        let width = self.settings.iter().map(|row| row.key.len()).max().unwrap_or_default();
+        writeln!(out, "\nSettings")?;
+        let print =
+            |SettingRow { key, value, source, .. }: &SettingRow| writeln!(out, "  {key:width$}  {value}  ({source})");
+        self.settings.iter().try_for_each(print)
     }
 }
 

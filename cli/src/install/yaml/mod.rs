@@ -1,4 +1,7 @@
 //! Edits one value of a YAML file and keeps every other byte.
+//!
+//! `yaml-edit` 0.3.6 cannot stand in for this: it edits the first of two equal keys where Hermes reads the last, changes
+//! a block scalar that ends the file, and respaces some lists.
 
 mod lines;
 mod render;

@@ -63,7 +63,7 @@ pub fn sample_event(scratch: &str, command: &str, log: &str) -> Value {
 fn examine_files(section: &mut Section, hermes: &Profile, with_skills: bool) -> anyhow::Result<()> {
     let receipt = hermes.receipt()?;
     for (name, text) in shipped_files(with_skills) {
-        match files::state(&hermes.0, &name, Some(text), &receipt)? {
+        match files::state(&hermes.0, &name, Some(&text), &receipt)? {
             State::Current => {}
             State::Missing if name.starts_with("skills/") => section.warn(format!("{name} is missing; {INSTALL}")),
             State::Missing => section.fail(format!("{name} is missing; {INSTALL}")),

@@ -86,7 +86,7 @@ impl Profile {
 
     /// Where the plugin looks for the binary.
     pub(super) fn binary(&self) -> PathBuf {
-        files::binary_in(&profile_data_dir(&self.0))
+        crate::installed::binary_in(&profile_data_dir(&self.0))
     }
 
     pub(super) fn config(&self) -> anyhow::Result<SettingsFile> {
@@ -214,7 +214,7 @@ pub(super) fn has_memory(config: &SettingsFile) -> bool {
 }
 
 pub(super) fn shipped_files(with_skills: bool) -> Files {
-    let plugin = PLUGIN_FILES.iter().map(|(name, text)| (format!("plugins/{NAME}/{name}"), *text));
-    let skills = SKILLS.iter().map(|(name, text)| (format!("skills/{NAME}/{name}/SKILL.md"), *text));
+    let plugin = PLUGIN_FILES.iter().map(|(name, text)| (format!("plugins/{NAME}/{name}"), (*text).into()));
+    let skills = SKILLS.iter().map(|(name, text)| (format!("skills/{NAME}/{name}/SKILL.md"), (*text).into()));
     plugin.chain(skills.filter(|_| with_skills)).collect()
 }

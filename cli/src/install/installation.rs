@@ -1,0 +1,131 @@
+//! What is the same for every host that runs the user's copy of the binary: that copy, a receipt, and files of our own.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Context as _;
+
+use super::checkup::Section;
+use super::files::{self, Files, State};
+use super::plan::Plan;
+use super::receipt::Receipt;
+use super::{disk, notes};
+use crate::context::Context;
+use crate::installed::{self, READING_COMMANDS};
+
+/// Gemini CLI withholds a result when its hook exits with 2 or more, as a shell does if the binary is gone.
+pub(super) const NEVER_FAILS: &str = if cfg!(windows) { "" } else { " || true" };
+
+pub struct Installation {
+    /// The host as the command line names it.
+    pub name: &'static str,
+    pub title: &'static str,
+    /// The host's file that makes it run Squelch.
+    pub path: PathBuf,
+    /// Holds the binary and the receipts of all these hosts.
+    pub data_dir: PathBuf,
+    pub home: Option<PathBuf>,
+}
+
+impl Installation {
+    pub fn find(
+        context: &Context,
+        name: &'static str,
+        title: &'static str,
+        path: Option<PathBuf>,
+    ) -> anyhow::Result<Self> {
+        let (path, data_dir) = path.zip(context.user_data_dir()).context("cannot find your home folder; set HOME")?;
+        Ok(Self { name, title, path, data_dir, home: context.home_dir() })
+    }
+
+    pub fn binary(&self) -> PathBuf {
+        installed::binary_in(&self.data_dir)
+    }
+
+    /// The binary as a shell word, spelled as hints spell it.
+    pub fn program(&self) -> String {
+        installed::shell_word(&self.binary(), self.home.as_deref())
+    }
+
+    pub fn hook_command(&self) -> String {
+        format!("{} hook {}{NEVER_FAILS}", self.program(), self.name)
+    }
+
+    /// What every hint starts with.
+    pub fn hint_commands(&self) -> [String; 2] {
+        READING_COMMANDS.map(|command| format!("{} {command}", self.program()))
+    }
+
+    /// `steps` adds the host's own changes. With `rewrite_switch`, the user is told that commands are rewritten.
+    pub fn install(
+        &self,
+        context: &Context,
+        rewrite_switch: Option<&str>,
+        steps: impl FnOnce(&mut Plan, &mut Receipt) -> anyhow::Result<()>,
+    ) -> anyhow::Result<Plan> {
+        files::as_text(&self.binary())?;
+        let (mut plan, mut receipt) = (Plan::default(), self.receipt()?);
+        plan.note(notes::effects(context, self.title, "SQUELCH_HOSTS_EVIDENCE=false", rewrite_switch));
+        files::copy_binary(&self.binary(), &mut plan)?;
+        steps(&mut plan, &mut receipt)?;
+        receipt.save(&self.receipt_path(), &mut plan)?;
+        plan.note(format!("Restart {} to load Squelch. `squelch doctor` checks the set-up.", self.title));
+        Ok(plan)
+    }
+
+    pub fn uninstall(&self, steps: impl FnOnce(&mut Plan, &mut Receipt) -> anyhow::Result<()>) -> anyhow::Result<Plan> {
+        let mut plan = Plan::default();
+        steps(&mut plan, &mut self.receipt()?)?;
+        plan.remove(&self.receipt_path());
+        let folder = installed::receipts_in(&self.data_dir);
+        let mut receipts = std::fs::read_dir(&folder).into_iter().flatten().flatten();
+        if receipts.all(|receipt| receipt.path() == self.receipt_path()) {
+            plan.remove(&self.binary());
+            plan.tidy.extend([folder, self.data_dir.join("bin"), self.data_dir.clone()]);
+        }
+        if !plan.steps.is_empty() {
+            plan.note(format!("Any evidence and statistics stay. Restart {} to unload Squelch.", self.title));
+        }
+        Ok(plan)
+    }
+
+    /// Tells the user that hints now run without a question, and what makes them.
+    pub fn note_allowed_hints(&self, plan: &mut Plan, by: &str) {
+        plan.note(format!(
+            "So that the model can read what was cut without asking you, {by} allows these commands.\n\
+             They only read Squelch's own records, and uninstalling takes the permission away.\n  {} ...",
+            self.hint_commands().join(" ...\n  ")
+        ));
+    }
+
+    pub fn has_receipt(&self) -> bool {
+        self.receipt_path().exists()
+    }
+
+    pub fn receipt(&self) -> anyhow::Result<Receipt> {
+        Receipt::load(&self.receipt_path())
+    }
+
+    pub fn section(&self) -> Section {
+        Section::new(self.name, self.title, Some(&self.path))
+    }
+
+    /// Reports each of our files below `folder` that is not as this release writes it.
+    pub fn examine_files(&self, section: &mut Section, folder: &Path, files: &Files) -> anyhow::Result<()> {
+        let (receipt, install) = (self.receipt()?, format!("run `squelch install {}`", self.name));
+        for (name, text) in files {
+            match files::state(folder, name, Some(text), &receipt)? {
+                State::Current => section.pass(format!("{name} is in place")),
+                State::Missing => section.fail(format!("{name} is missing; {install}")),
+                State::Outdated => section.warn(format!("{name} is from another release; {install}")),
+                State::Custom => section.warn(format!("{name} differs from the file that Squelch writes")),
+            }
+        }
+        Ok(())
+    }
+
+    /// A host can have several settings folders, so the name includes which one this is.
+    fn receipt_path(&self) -> PathBuf {
+        let which = disk::digest(self.path.as_os_str().as_encoded_bytes());
+        installed::receipts_in(&self.data_dir).join(format!("{}-{}.json", self.name, &which[..8]))
+    }
+}
