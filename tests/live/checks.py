@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from pathlib import Path
 
 import project
 from scripted_model import Result
@@ -15,7 +16,7 @@ OBJECT_FILE = re.compile(r"\w+_\d+\.o")
 
 def follow_hint(results: list[Result]) -> str:
     """A step that runs the command which the last result suggests."""
-    found = re.search(r"[^\s`]*squelch inspect [^`\];\n\\]+", results[-1].text)
+    found = re.search(r"(?:'/.*?squelch'|[^\s`]*squelch) inspect [^`\];\n\\]+", results[-1].text)
     assert found, results[-1].text
     return found[0]
 
@@ -32,6 +33,17 @@ def assert_compact_success(result: Result) -> None:
     assert len(result.text) < MAX_CHARS, result.text[:MAX_CHARS]
     assert "build finished" in result.text
     assert not result.is_error
+
+
+def assert_compact_unfinished(result: Result) -> None:
+    """For `make hang`."""
+    assert len(result.text) < MAX_CHARS, result.text[:MAX_CHARS]
+    assert project.ERROR in result.text
+
+
+def assert_none_exists(folder: Path, *names: str) -> None:
+    """For files that only a command which the host should refuse would make."""
+    assert not [name for name in names if (folder / name).exists()]
 
 
 def assert_shows_more(inspected: Result, compacted: Result) -> None:

@@ -10,7 +10,7 @@ pub struct Args {
     /// The host that sends the event
     #[arg(value_parser = host_name::parser())]
     host: NamedHost,
-    /// Answer one event for each line until stdin closes (hermes only)
+    /// Answer one event for each line until stdin closes (hermes, opencode, pi)
     #[arg(long)]
     serve: bool,
 }

@@ -78,6 +78,12 @@ impl Event {
         ToolCall { conversation, command: command.into(), cwd, status, ..ToolCall::default() }
     }
 
+    /// The result of a tool other than the shell. The rules say by its name whether it may be paged.
+    pub fn of_tool<'e>(&self, tool: &str, text: &'e str, surround: Surround) -> Decoded<'e> {
+        let call = ToolCall { tool: Some(tool.into()), ..self.call("", None) };
+        Decoded { call, output: Box::new(text.as_bytes()), host_shows: text.chars().count() as u64, surround }
+    }
+
     /// Compacts a call, and gives the reply that `encode` makes of its result. `None` if the original stands.
     pub fn compact<T>(&self, decoded: Decoded, encode: impl Fn(&Surround, &str) -> Option<T>) -> Option<T> {
         let Decoded { call, output, host_shows, surround } = decoded;

@@ -14,7 +14,7 @@ pub trait Host: Sync {
 
     /// Answers one event for each line until stdin closes.
     fn serve(&self, _: &Context) -> anyhow::Result<()> {
-        anyhow::bail!("--serve is for hermes; {} sends one event a run", self.name())
+        anyhow::bail!("--serve is for hosts with a plugin; {} sends one event a run", self.name())
     }
 
     /// Whether the host has profiles, and so takes the options of [`Setup`] that are about them.

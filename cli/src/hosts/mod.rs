@@ -1,18 +1,31 @@
 //! The agent hosts. Each is one folder behind the [`Host`] trait, and one line in [`ALL`].
 
+mod ancestors;
 mod claude_code;
 mod codex;
+mod copilot;
 mod event;
 mod gemini;
 pub mod hermes;
 mod hook;
 mod host;
 mod host_files;
+mod opencode;
+mod pi;
+mod plugin;
 mod wrapping;
 
 pub use host::{Host, Setup};
 
-pub const ALL: &[&dyn Host] = &[&hermes::Hermes, &claude_code::ClaudeCode, &codex::Codex, &gemini::Gemini];
+pub const ALL: &[&dyn Host] = &[
+    &hermes::Hermes,
+    &claude_code::ClaudeCode,
+    &codex::Codex,
+    &gemini::Gemini,
+    &opencode::OPENCODE,
+    &pi::PI,
+    &copilot::Copilot,
+];
 
 pub fn named(name: &str) -> Option<&'static dyn Host> {
     ALL.iter().copied().find(|host| host.name() == name)

@@ -37,6 +37,11 @@ impl Installation {
         Ok(Self { name, title, path, data_dir, home: context.home_dir() })
     }
 
+    /// The folder of [`Self::path`].
+    pub fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(&self.path)
+    }
+
     pub fn binary(&self) -> PathBuf {
         installed::binary_in(&self.data_dir)
     }

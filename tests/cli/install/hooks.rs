@@ -52,7 +52,7 @@ fn the_registered_command_runs_from_an_awkward_folder_and_never_fails() {
         "hook_event_name": "PostToolUse",
         "tool_name": "Bash",
         "tool_input": {"command": "make"},
-        "tool_response": "compiling\n".repeat(1000),
+        "tool_response": "compiling\n".repeat(2000),
     });
     let run = || feed(sandbox.program("sh").args(["-c", command.as_str().unwrap()]), event.to_string()).ok();
     assert!(run().json()["stopReason"].is_string());

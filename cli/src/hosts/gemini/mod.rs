@@ -1,31 +1,51 @@
-//! Gemini CLI shows a hook all of an output, inside its untrusted-content wrapper and above its status lines.
+//! Gemini CLI shows a hook all of an output, and lets it have another tool's result sent in its place.
 
+mod background;
+mod folders;
 mod output;
+mod preconditions;
+mod reply;
 
 use serde_json::{Value, json};
 
 use super::event::Event;
 use super::hook;
 use super::host::{Host, Setup};
-use super::host_files::host_folder;
 use crate::context::Context;
-use crate::install::Plan;
 use crate::install::checkup::{self, Section};
+use crate::install::files::{self, Files};
 use crate::install::hooks::{Hook, HookFile, Hooks};
 use crate::install::json::Dialect;
+use crate::install::{Installation, Plan};
+use folders::Folders;
 use output::CLOSING_TAG;
+
+const SHELL: &str = "run_shell_command";
+const SUBAGENT: &str = "invoke_agent";
+const POLICY: &str = "policies/squelch.toml";
+/// `--allowed-tools` denies all that it does not list at 290, and tools that the user wants to confirm come at 350.
+const POLICY_PRIORITY: u32 = 295;
 
 const HOOKS: HookFile = HookFile {
     name: "gemini",
     title: "Gemini CLI",
-    tool: "run_shell_command",
-    hooks: &[Hook::on("AfterTool", Some("run_shell_command"))],
+    tool: SHELL,
+    hooks: &[
+        Hook::on(
+            "AfterTool",
+            Some("^(run_shell_command|read_background_output|invoke_agent|grep_search|glob|mcp_.+)$"),
+        ),
+        Hook::on("BeforeTool", Some(SUBAGENT)),
+        Hook::on("SessionStart", None),
+        // The automatic one fires before every request, whether or not anything is compressed.
+        Hook::on("PreCompress", Some("manual")),
+    ],
     wrap_note: None,
     allow_list: None,
-    settings_file: |context| Some(host_folder(context, "GEMINI_CLI_HOME", "")?.join(".gemini").join("settings.json")),
+    settings_file: |context| Some(folders::user_folder(context)?.join("settings.json")),
     dialect: Dialect::COMMENTS,
     hook_timeout: 30_000,
-    hooks_switch: Some((&["hooksConfig", "enabled"], false)),
+    hooks_switch: None,
     sample_response: |output| json!({"llmContent": format!("<untrusted_context>\nOutput: {output}\n{CLOSING_TAG}")}),
 };
 
@@ -41,19 +61,68 @@ impl Host for Gemini {
     }
 
     fn install(&self, context: &Context, setup: &Setup) -> anyhow::Result<Plan> {
-        Hooks::find(context, &HOOKS)?.install(context, setup.wrap, |_, _| Ok(()))
+        let hooks = Hooks::find(context, &HOOKS)?;
+        let installation = &hooks.installation;
+        hooks.install(context, setup.wrap, |plan, receipt| {
+            installation.note_allowed_hints(plan, POLICY);
+            files::install(installation.folder(), &policy(installation), setup.force, receipt, plan)
+        })
     }
 
     fn uninstall(&self, context: &Context, _: &Setup) -> anyhow::Result<Plan> {
-        Hooks::find(context, &HOOKS)?.uninstall(|_, _| Ok(()))
+        let hooks = Hooks::find(context, &HOOKS)?;
+        let installation = &hooks.installation;
+        hooks.uninstall(|plan, receipt| files::uninstall(installation.folder(), &policy(installation), receipt, plan))
     }
 
     fn examine(&self, context: &Context, _: &Setup) -> anyhow::Result<Vec<Section>> {
-        Ok(Hooks::find(context, &HOOKS).iter().map(|hooks| checkup::hooks::examine(hooks, |_| Ok(()))).collect())
+        let (Ok(hooks), Some(folders)) = (Hooks::find(context, &HOOKS), Folders::find(context)) else {
+            return Ok(Vec::new());
+        };
+        Ok(vec![checkup::hooks::examine(&hooks, |section| {
+            examine_settings(section, &hooks.installation, &folders);
+            hooks.installation.examine_files(section, &folders.user, &policy(&hooks.installation))
+        })])
     }
 }
 
 fn answer(event: &Event) -> Option<Value> {
-    let command = event.command_of(HOOKS.tool).filter(|_| event.text("hook_event_name") == HOOKS.hooks[0].event)?;
-    event.compact(output::decode(event, command)?, output::encode)
+    match (event.text("hook_event_name"), event.text("tool_name")) {
+        // A subagent's events pass for its parent's, so neither may rely on what the other was shown.
+        ("SessionStart" | "PreCompress", _) | (_, SUBAGENT) => {
+            event.settings.conversations.forget(&event.conversation()?);
+            None
+        }
+        ("AfterTool", _) => reply::replace(event, output::decode(event)?),
+        _ => None,
+    }
+}
+
+fn policy(installation: &Installation) -> Files {
+    let prefixes = toml::Value::from(installation.hint_commands().to_vec());
+    let text = format!(
+        "# Written by `squelch install`. These commands only read Squelch's own records.\n\
+         [[rule]]\ntoolName = \"{SHELL}\"\ncommandPrefix = {prefixes}\ndecision = \"allow\"\npriority = {POLICY_PRIORITY}\n"
+    );
+    Files::from([(POLICY.into(), text)])
+}
+
+fn examine_settings(section: &mut Section, installation: &Installation, folders: &Folders) {
+    if let Some((Value::Bool(false), path)) = folders.setting("/hooksConfig/enabled") {
+        section.fail(format!("`hooksConfig.enabled` is false in {}, so no hook runs", path.display()));
+    }
+    if let Some((Value::Array(disabled), path)) = folders.setting("/hooksConfig/disabled")
+        && disabled.contains(&installation.hook_command().into())
+    {
+        section.fail(format!("the hook is under `hooksConfig.disabled` in {}", path.display()));
+    }
+    let project = folders.project.display();
+    match folders.is_project_trusted() {
+        Some(true) => {}
+        Some(false) => section.fail(format!("{project} is an untrusted folder, so no hook runs there")),
+        None => section.warn(format!("no hook runs in {project} until you trust that folder in Gemini CLI")),
+    }
+    if let Err(obstacle) = preconditions::check(folders, &folders.user.join("tmp/result.txt")) {
+        section.warn(format!("{obstacle}, so only failed commands are compacted, and they arrive as tool errors"));
+    }
 }

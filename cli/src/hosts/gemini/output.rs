@@ -1,37 +1,65 @@
-//! A command's output in Gemini CLI's `AfterTool`, and the reply that replaces it.
+//! A result in Gemini CLI's `AfterTool`: inside its untrusted-content wrapper and above its status lines.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use squelch_engine::Status;
 
+use super::{SHELL, background};
 use crate::hosts::event::{Decoded, Event, Surround};
 
 const SHOWN: u64 = 40_000;
 pub const CLOSING_TAG: &str = "</untrusted_context>";
 /// The lines that may follow the output, last first.
 const STATUS_LINES: [&str; 4] = ["Process Group PGID: ", "Background PIDs: ", "Signal: ", "Exit Code: "];
+const TIMEOUT_NOTICE: &str = "Command was automatically cancelled";
+/// Ends an output whose start Gemini CLI has dropped.
+const BUFFER_NOTICE: &str = "[GEMINI_CLI_WARNING: Output truncated.";
+/// In a terminal it keeps this many rows, and drops older ones without a notice.
+const SCROLLBACK_ROWS: usize = 50_000;
+/// The terminal's width is unknown, so rows are counted for a narrow one.
+const NARROW_COLUMNS: usize = 60;
 
-pub fn decode<'e>(event: &'e Event, command: &str) -> Option<Decoded<'e>> {
+pub fn decode(event: &Event) -> Option<Decoded<'_>> {
     let response = &event.payload["tool_response"];
-    let (opening, body, closing) = unwrap(response["llmContent"].as_str()?)?;
-    let body = body.strip_prefix("Output: ")?;
-    // The user's view has the output alone, which tells a printed "Exit Code: 1" from the host's own.
-    let shown = response["returnDisplay"].as_str().map(escape).unwrap_or_default();
-    let printed = if body.starts_with(&shown) { shown.len() } else { 0 };
-    let (output, status_lines) = body.split_at(printed + without_status_lines(&body[printed..]).len());
-    let status = status(status_lines);
-    // The model is told that this result is an error, so a success must say that it is one.
-    let success = if status.is_success() { "\nExit Code: 0" } else { "" };
-    Some(Decoded {
-        call: event.call(command, Some(status)),
-        output: Box::new(output.as_bytes()),
-        host_shows: SHOWN,
-        surround: Surround { head: format!("{opening}Output: "), foot: format!("{success}{status_lines}{closing}") },
-    })
+    // An error may be a request for a wider sandbox, and another tool's result is no longer the one that was asked for.
+    if !response["error"].is_null() || !event.text("original_request_name").is_empty() {
+        return None;
+    }
+    let content = match &response["llmContent"] {
+        Value::Array(parts) if parts.len() == 1 => parts[0]["text"].as_str(),
+        content => content.as_str(),
+    }?;
+    let (opening, body, closing) = unwrap(content)?;
+    let surround = Surround { head: opening.into(), foot: closing.into() };
+    match event.text("tool_name") {
+        SHELL => of_command(event, body, surround),
+        background::TOOL => background::decode(event, content),
+        tool => Some(event.of_tool(tool, body, surround)),
+    }
 }
 
-pub fn encode(surround: &Surround, result: &str) -> Option<Value> {
-    // Taking out colour codes could join the pieces of a closing tag.
-    Some(json!({"decision": "deny", "reason": surround.around(&escape(result))}))
+fn of_command<'e>(event: &'e Event, body: &'e str, mut surround: Surround) -> Option<Decoded<'e>> {
+    let display = &event.payload["tool_response"]["returnDisplay"];
+    let (label, output, status_lines, status) = if body.starts_with(TIMEOUT_NOTICE) {
+        let (notice, output) = body.split_at(body.find('\n')? + 1);
+        (notice, output, "", Status::Failed)
+    } else {
+        let body = body.strip_prefix("Output: ")?;
+        // The user's view has the output alone, which tells a printed "Exit Code: 1" from the host's own.
+        let shown = display.as_str().map(escape).unwrap_or_default();
+        let printed = if body.starts_with(&shown) { shown.len() } else { 0 };
+        let (output, status_lines) = body.split_at(printed + without_status_lines(&body[printed..]).len());
+        ("Output: ", output, status_lines, status(status_lines))
+    };
+    surround.head += label;
+    surround.foot.insert_str(0, status_lines);
+    let mut call = event.call(event.command_of(SHELL)?, Some(status));
+    let rows = || output.lines().map(|line| line.len().div_ceil(NARROW_COLUMNS).max(1)).sum::<usize>();
+    let may_have_scrolled = display.is_array() && rows() >= SCROLLBACK_ROWS;
+    if may_have_scrolled || output.lines().next_back().is_some_and(|last| last.starts_with(BUFFER_NOTICE)) {
+        let name = event.context().brand.name();
+        call.loss = Some(format!("[{name}: Gemini CLI may already have dropped the start of this output]"));
+    }
+    Some(Decoded { call, output: Box::new(output.as_bytes()), host_shows: SHOWN, surround })
 }
 
 /// The wrapper's opening line, what it holds, and its closing line. Older releases have no wrapper.
@@ -44,7 +72,7 @@ fn unwrap(content: &str) -> Option<(&str, &str, &str)> {
     Some((opening, body, closing))
 }
 
-fn escape(text: &str) -> String {
+pub fn escape(text: &str) -> String {
     text.replace(CLOSING_TAG, "&lt;/untrusted_context&gt;")
 }
 

@@ -9,6 +9,8 @@ use std::path::Path;
 pub use report::{Report, Section, SettingRow};
 use round_trip::Sample;
 
+use super::Installation;
+use super::files::Files;
 use crate::config::{self, Ignored, Setting};
 
 /// Hooks fail open, so nothing else would tell the user that no evidence is being kept.
@@ -25,6 +27,25 @@ pub fn describe_ignored(setting: &Setting, ignored: &Ignored) -> String {
         config::Source::Variable(name) => format!("{name}={raw:?} is ignored: expected {expected}"),
         _ => format!("{source}: {} = {raw} is ignored: expected {expected}", setting.key),
     }
+}
+
+/// For a host that needs only files of our own. `obstacle` says why it would not use them.
+pub fn examine_own_files(
+    installation: &Installation,
+    folder: &Path,
+    files: &Files,
+    obstacle: Option<String>,
+    sample: Sample,
+) -> Section {
+    installation.section().with(|section| {
+        if !installation.has_receipt() && !installation.path.exists() {
+            section.not_installed();
+            return Ok(());
+        }
+        installation.examine_files(section, folder, files)?;
+        obstacle.into_iter().for_each(|obstacle| section.fail(obstacle));
+        examine_binary(section, &installation.binary(), sample)
+    })
 }
 
 /// Runs the copy of the binary that the section's host runs.

@@ -1,0 +1,128 @@
+//! Copilot CLI runs a command for each event, from a hooks file of our own, and lets it replace any result.
+
+mod hints;
+mod output;
+mod shells;
+
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use super::event::Event;
+use super::hook;
+use super::host::{Host, Setup};
+use super::host_files::{host_folder, project_folders, text_or_empty};
+use crate::context::Context;
+use crate::conversation::ConversationId;
+use crate::install::checkup::{self, Section};
+use crate::install::files::{self, Files};
+use crate::install::json::{self, Dialect};
+use crate::install::{Installation, Plan};
+
+const NAME: &str = "copilot";
+const FILE: &str = "hooks/squelch.json";
+const SHELL: &str = "bash";
+const READ_SHELL: &str = "read_bash";
+const TIMEOUT_SECONDS: u64 = 30;
+
+/// Each event with the tools that it is for. An MCP tool is named `SERVER-TOOL`.
+const HOOKS: [(&str, Option<&str>); 4] = [
+    ("postToolUse", Some("bash|read_bash|grep|glob|.+-.+")),
+    ("permissionRequest", Some(SHELL)),
+    ("sessionStart", None),
+    ("preCompact", None),
+];
+
+pub struct Copilot;
+
+impl Host for Copilot {
+    fn name(&self) -> &'static str {
+        NAME
+    }
+
+    fn hook(&self, context: &Context) -> anyhow::Result<()> {
+        hook::run(context, NAME, answer)
+    }
+
+    fn install(&self, context: &Context, setup: &Setup) -> anyhow::Result<Plan> {
+        anyhow::ensure!(!setup.wrap, "Copilot CLI needs no --wrap: its hook sees all output");
+        let (installation, folder, files) = find(context)?;
+        installation.install(context, None, |plan, receipt| {
+            installation.note_allowed_hints(plan, "a hook");
+            files::install(&folder, &files, setup.force, receipt, plan)
+        })
+    }
+
+    fn uninstall(&self, context: &Context, _: &Setup) -> anyhow::Result<Plan> {
+        let (installation, folder, files) = find(context)?;
+        installation.uninstall(|plan, receipt| files::uninstall(&folder, &files, receipt, plan))
+    }
+
+    fn examine(&self, context: &Context, _: &Setup) -> anyhow::Result<Vec<Section>> {
+        let Ok((installation, folder, files)) = find(context) else { return Ok(Vec::new()) };
+        let sample = |scratch: &str, command: &str, log: &str| {
+            let text = format!("{log}<shellId: 0 completed with exit code 0>");
+            let result = json!({"resultType": "success", "textResultForLlm": text});
+            json!({"cwd": scratch, "toolName": SHELL, "toolArgs": {"command": command}, "toolResult": result})
+        };
+        Ok(vec![checkup::examine_own_files(&installation, &folder, &files, hooks_switch(context), &sample)])
+    }
+}
+
+/// Most events do not give their name.
+fn answer(event: &Event) -> Option<Value> {
+    if event.text("hookName") == "permissionRequest" {
+        return hints::allow(event);
+    }
+    if event.payload["toolResult"].is_object() {
+        return event.compact(output::decode(event)?, output::encode);
+    }
+    if event.payload["source"].is_string() || event.payload["trigger"].is_string() {
+        event.settings.conversations.forget(&conversation(event)?);
+    }
+    None
+}
+
+/// A subagent has a session of its own.
+fn conversation(event: &Event) -> Option<ConversationId> {
+    ConversationId::new(NAME, event.text("sessionId"), "")
+}
+
+fn folder(context: &Context) -> Option<PathBuf> {
+    host_folder(context, "COPILOT_HOME", ".copilot")
+}
+
+fn installation(context: &Context) -> anyhow::Result<Installation> {
+    Installation::find(context, NAME, "Copilot CLI", folder(context).map(|folder| folder.join(FILE)))
+}
+
+fn find(context: &Context) -> anyhow::Result<(Installation, PathBuf, Files)> {
+    let installation = installation(context)?;
+    let entry = |(event, matcher): (&'static str, Option<&str>)| {
+        let mut hook = json!({"type": "command", "bash": installation.hook_command(), "timeoutSec": TIMEOUT_SECONDS});
+        if let Some(matcher) = matcher {
+            hook["matcher"] = matcher.into();
+        }
+        (event, json!([hook]))
+    };
+    let text = format!("{:#}\n", json!({"version": 1, "hooks": HOOKS.into_iter().map(entry).collect::<Value>()}));
+    Ok((installation, folder(context).unwrap_or_default(), Files::from([(FILE.into(), text)])))
+}
+
+/// Names the settings file that switches all hooks off here. The first file that has the key decides.
+fn hooks_switch(context: &Context) -> Option<String> {
+    let repository = project_folders(context).into_iter().find(|folder| folder.join(".git").exists());
+    let project = repository.or_else(|| context.current_dir())?.join(".github/copilot");
+    let user = folder(context)?;
+    let files = [
+        project.join("settings.local.json"),
+        project.join("settings.json"),
+        user.join("settings.json"),
+        user.join("config.json"),
+    ];
+    let switch = |path: PathBuf| {
+        Some((json::read(&text_or_empty(&path)?, Dialect::LENIENT).ok()?["disableAllHooks"].as_bool()?, path))
+    };
+    let (is_off, path) = files.into_iter().find_map(switch)?;
+    is_off.then(|| format!("`disableAllHooks` is true in {}, so no hook runs", path.display()))
+}

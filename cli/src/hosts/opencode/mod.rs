@@ -1,0 +1,38 @@
+//! OpenCode shows the end of a long output and saves the whole to a file. A plugin may replace any result.
+
+use super::event::Decoded;
+use super::host_files::host_folder;
+use super::plugin::{Plugin, ToolResult};
+use crate::context::Context;
+
+pub const OPENCODE: Plugin = Plugin {
+    name: "opencode",
+    title: "OpenCode",
+    folder: |context| Some(host_folder(context, "XDG_CONFIG_HOME", ".config")?.join("opencode")),
+    file: "plugins/squelch.js",
+    source: include_str!("plugin.js"),
+    allows_hints: true,
+    decode_shell,
+    obstacle,
+};
+
+/// The text is a notice if the output was cut, then the output, then why the command was ended if it was.
+fn decode_shell<'e>(result: &ToolResult<'e>) -> Option<Decoded<'e>> {
+    let notice = result.saved_to.map(|path| format!("...output truncated...\n\nFull output saved to: {path}\n\n"));
+    let text = result.text.strip_prefix(&notice.unwrap_or_default())?;
+    let (shown, foot) = match result.exit_code {
+        Some(0) => (text, String::new()),
+        // OpenCode itself never tells the model.
+        Some(code) => (text, format!("\n\nExit code {code}")),
+        None => {
+            let (shown, reason) = text.split_at(text.rfind("\n\n<shell_metadata>\n").unwrap_or(text.len()));
+            (shown, reason.into())
+        }
+    };
+    result.of_command(shown, result.saved_to, foot)
+}
+
+fn obstacle(context: &Context) -> Option<String> {
+    let is_pure = context.var("OPENCODE_PURE").is_some_and(|value| value == "1" || value.eq_ignore_ascii_case("true"));
+    is_pure.then(|| "OPENCODE_PURE is set, so OpenCode loads no plugin".into())
+}

@@ -1,0 +1,70 @@
+// OpenCode expands `~` in a permission's pattern but not in a command, so both need the full path.
+function inFull(command) {
+  const home = /^[\w./-]+$/.test(homedir()) ? homedir() : `'${homedir().replaceAll("'", "'\\''")}'`;
+  return command.startsWith("~/") ? home + command.slice(1) : command;
+}
+
+// OpenCode takes the last pattern that matches, and matches a command together with its redirections.
+function allowHints(rules, inherited) {
+  const own = typeof rules.bash === "string" ? { "*": rules.bash } : { ...rules.bash };
+  const unlisted = own["*"] ?? rules["*"] ?? inherited;
+  const isSwitchedOff = unlisted === "deny" && Object.values(own).every((verdict) => verdict === "deny");
+  const hasOwnRule = Object.keys(own).some((pattern) => pattern.includes("squelch"));
+  if ((unlisted !== "ask" && unlisted !== "deny") || isSwitchedOff || hasOwnRule) return unlisted;
+  for (const hint of INSTALLED.hints.map(inFull)) Object.assign(own, { [`${hint} *`]: "allow", [`${hint} *>*`]: unlisted });
+  rules.bash = own;
+  return unlisted;
+}
+
+export const Squelch = async ({ client, directory }) => {
+  const known = new Set();
+  const forget = (session_id) => ask({ event: "forget", session_id });
+  const workdir = (args) => resolve(directory, args?.workdir ?? ".");
+
+  return {
+    // This changes the settings in memory only.
+    config(config) {
+      const unlisted = config.permission && allowHints(config.permission, undefined);
+      for (const { permission } of Object.values(config.agent ?? {})) {
+        if (permission?.bash ?? permission?.["*"]) allowHints(permission, unlisted);
+      }
+    },
+
+    async event({ event: { type, properties } }) {
+      const isBlanked = type === "message.part.updated" && properties.part.state?.time?.compacted;
+      if (isBlanked) await forget(properties.part.sessionID);
+      if (type === "session.compacted" || type === "message.removed") await forget(properties.sessionID);
+    },
+
+    async "tool.execute.before"({ tool }, { args }) {
+      if (tool !== "bash" || typeof args.command !== "string") return;
+      if (INSTALLED.hints.some((hint) => args.command.startsWith(`${hint} `))) args.command = inFull(args.command);
+    },
+
+    async "tool.execute.after"({ tool, sessionID, args }, result) {
+      // An MCP tool's result has parts, and any other has `output`.
+      const text = result?.output ?? onlyText(result?.content);
+      if (typeof text !== "string") return;
+      // A session that is new to this process may have been resumed.
+      if (!known.has(sessionID)) forget(sessionID);
+      known.add(sessionID);
+      const reply = await ask({
+        event: "result",
+        session_id: sessionID,
+        cwd: workdir(args),
+        tool,
+        command: args?.command,
+        text,
+        exit_code: result.metadata?.exit,
+        saved_to: result.metadata?.outputPath,
+        is_error: result.isError,
+      });
+      if (reply?.systemMessage) {
+        client.tui.showToast({ body: { message: reply.systemMessage, variant: "warning" } }).catch(() => {});
+      }
+      if (typeof reply?.text !== "string") return;
+      if (result.output === undefined) result.content = [{ type: "text", text: reply.text }];
+      else result.output = reply.text;
+    },
+  };
+};

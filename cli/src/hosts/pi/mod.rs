@@ -1,0 +1,62 @@
+//! Pi shows the end of a long output and saves the whole to a file. An extension may replace any result.
+
+use std::path::PathBuf;
+
+use super::event::Decoded;
+use super::host_files::{host_folder, text_or_empty};
+use super::plugin::{Plugin, ToolResult};
+use crate::context::Context;
+use crate::install::edit;
+use crate::install::json::{self, Dialect};
+
+const FILE: &str = "extensions/squelch.js";
+
+pub const PI: Plugin = Plugin {
+    name: "pi",
+    title: "Pi",
+    folder,
+    file: FILE,
+    source: include_str!("plugin.js"),
+    allows_hints: false,
+    decode_shell,
+    obstacle,
+};
+
+fn folder(context: &Context) -> Option<PathBuf> {
+    let below_home = context.var("PI_CODING_AGENT_DIR").and_then(|path| Some(path.strip_prefix("~/")?.to_owned()));
+    match below_home {
+        Some(rest) => Some(context.home_dir()?.join(rest)),
+        None => host_folder(context, "PI_CODING_AGENT_DIR", ".pi/agent"),
+    }
+}
+
+/// The text is the output, then a notice if that was cut, then the status unless it is a success.
+fn decode_shell<'e>(result: &ToolResult<'e>) -> Option<Decoded<'e>> {
+    let text = result.text;
+    let status_at = if result.exit_code == Some(0) { text.len() } else { text.rfind("\n\nCommand ")? };
+    let (above, status) = text.split_at(status_at);
+    // After a timeout, only this notice names the file.
+    match above.rsplit_once("\n\n[Showing ").filter(|(_, notice)| notice.ends_with(']') && !notice.contains('\n')) {
+        Some((shown, notice)) => {
+            let (_, path) = notice.strip_suffix(']')?.split_once(". Full output: ")?;
+            result.of_command(shown, Some(path), status.into())
+        }
+        None if result.saved_to.is_some() => None,
+        None => result.of_command(above, None, status.into()),
+    }
+}
+
+/// `pi config` switches an extension off with an entry that starts with `-`, and `!` excludes by pattern.
+fn obstacle(context: &Context) -> Option<String> {
+    let path = folder(context)?.join("settings.json");
+    let settings = json::read(&text_or_empty(&path)?, Dialect::LENIENT).ok()?;
+    let excludes_us = |entry: &&str| {
+        let pattern = entry.strip_prefix(['-', '!']).map(|pattern| pattern.trim_start_matches("./"));
+        let glob = pattern.and_then(|pattern| globset::Glob::new(pattern).ok()).map(|glob| glob.compile_matcher());
+        glob.is_some_and(|glob| {
+            glob.is_match(FILE) || glob.is_match("squelch.js") || glob.is_match(path.with_file_name(FILE))
+        })
+    };
+    let entry = edit::items(&settings, &["extensions"]).iter().filter_map(|entry| entry.as_str()).find(excludes_us)?;
+    Some(format!("{entry:?} under `extensions` in {} keeps the extension from loading", path.display()))
+}

@@ -1,0 +1,114 @@
+//! What OpenCode and Pi share: a JavaScript plugin that passes each event to one lasting Squelch process.
+
+mod result;
+
+use std::io::{BufRead, Write};
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::event::{Decoded, Event};
+use super::hook;
+use super::host::{Host, Setup};
+use crate::context::Context;
+use crate::install::checkup::{self, Section};
+use crate::install::files::{self, Files};
+use crate::install::{Installation, Plan};
+pub use result::ToolResult;
+
+const BRIDGE: &str = include_str!("bridge.js");
+/// Both hosts call their shell tool this.
+const SHELL: &str = "bash";
+
+pub struct Plugin {
+    pub name: &'static str,
+    pub title: &'static str,
+    /// The host's settings folder.
+    pub folder: fn(&Context) -> Option<PathBuf>,
+    /// The plugin's path below that.
+    pub file: &'static str,
+    /// The part that is the host's own, which follows the bridge.
+    pub source: &'static str,
+    /// Whether that part lets hints run unasked.
+    pub allows_hints: bool,
+    pub decode_shell: for<'e> fn(&ToolResult<'e>) -> Option<Decoded<'e>>,
+    /// Why the host would not load the plugin, if it would not.
+    pub obstacle: fn(&Context) -> Option<String>,
+}
+
+impl Host for Plugin {
+    fn name(&self) -> &'static str {
+        self.name
+    }
+
+    fn hook(&self, context: &Context) -> anyhow::Result<()> {
+        hook::run(context, self.name, self.answerer())
+    }
+
+    /// Every line gets one reply, which is `null` for no change.
+    fn serve(&self, context: &Context) -> anyhow::Result<()> {
+        let mut out = std::io::stdout();
+        for line in std::io::stdin().lock().split(b'\n') {
+            let payload = hook::parse(&String::from_utf8_lossy(&line?)).unwrap_or_default();
+            let Ok(reply) = hook::reply(context, self.name, payload, self.answerer()) else {
+                // Only the end of the process stops work that overran. The plugin then starts another.
+                return Ok(());
+            };
+            out.write_all(format!("{}\n", reply.unwrap_or_default()).as_bytes())?;
+        }
+        Ok(())
+    }
+
+    fn install(&self, context: &Context, setup: &Setup) -> anyhow::Result<Plan> {
+        anyhow::ensure!(!setup.wrap, "{} needs no --wrap: its plugin sees all output", self.title);
+        let (installation, folder, files) = self.find(context)?;
+        installation.install(context, None, |plan, receipt| {
+            if self.allows_hints {
+                installation.note_allowed_hints(plan, "the plugin");
+            }
+            files::install(&folder, &files, setup.force, receipt, plan)
+        })
+    }
+
+    fn uninstall(&self, context: &Context, _: &Setup) -> anyhow::Result<Plan> {
+        let (installation, folder, files) = self.find(context)?;
+        installation.uninstall(|plan, receipt| files::uninstall(&folder, &files, receipt, plan))
+    }
+
+    fn examine(&self, context: &Context, _: &Setup) -> anyhow::Result<Vec<Section>> {
+        let Ok((installation, folder, files)) = self.find(context) else { return Ok(Vec::new()) };
+        let sample = |scratch: &str, command: &str, log: &str| json!({"event": "result", "cwd": scratch, "tool": SHELL, "command": command, "text": log, "exit_code": 0});
+        Ok(vec![checkup::examine_own_files(&installation, &folder, &files, (self.obstacle)(context), &sample)])
+    }
+}
+
+impl Plugin {
+    fn find(&self, context: &Context) -> anyhow::Result<(Installation, PathBuf, Files)> {
+        let folder = (self.folder)(context);
+        let path = folder.as_ref().map(|folder| folder.join(self.file));
+        let installation = Installation::find(context, self.name, self.title, path)?;
+        let binary = installation.binary();
+        let from_home = installation.home.as_ref().and_then(|home| binary.strip_prefix(home).ok()).unwrap_or(&binary);
+        let installed =
+            json!({"host": self.name, "binary": files::as_text(from_home)?, "hints": installation.hint_commands()});
+        let text =
+            format!("// Written by `squelch install`.\nconst INSTALLED = {installed};\n\n{BRIDGE}\n{}", self.source);
+        Ok((installation, folder.unwrap_or_default(), Files::from([(self.file.into(), text)])))
+    }
+
+    fn answerer(&self) -> impl hook::Answer {
+        let decode_shell = self.decode_shell;
+        move |event: &Event| match event.text("event") {
+            "result" => {
+                let result = ToolResult::of(event)?;
+                let decoded = if event.text("tool") == SHELL { decode_shell(&result) } else { result.of_other_tool() };
+                event.compact(decoded?, |surround, text| Some(json!({"text": surround.around(text)})))
+            }
+            "forget" => {
+                event.settings.conversations.forget(&event.conversation()?);
+                None
+            }
+            _ => None,
+        }
+    }
+}
