@@ -3,7 +3,8 @@
 use std::sync::{Arc, OnceLock};
 
 use squelch_engine::command::word_matches;
-use squelch_engine::{Catalog, Limits, Mode, Options};
+use squelch_engine::protect::is_paged_tool;
+use squelch_engine::{Catalog, Level, Limits, Mode, Options};
 
 use crate::config::{Setting, Source, keys};
 use crate::context::Context;
@@ -48,6 +49,9 @@ impl Settings {
             || [&keys::DISABLE, &keys::BYPASS, &keys::RAW].iter().any(|switch| context.flag(switch));
         let mut options = Options::default();
         options.reading_chars = Some(READING_CHARS);
+        if context.text(&keys::LEVEL).as_deref() == Some("lean") {
+            options.level = Level::Lean;
+        }
         let mut settings = Self {
             context: Arc::new(context.clone()),
             mode: match context.text(&keys::MODE).as_deref() {
@@ -100,6 +104,11 @@ impl Settings {
     pub fn warnings(&self) -> Vec<String> {
         let of_rules = self.rules.get().into_iter().flat_map(|rules| rules.warnings.iter().cloned());
         self.context.config_file().warning().into_iter().chain(of_rules).collect()
+    }
+
+    /// Whether the large results of this tool, which is no shell, are paged.
+    pub fn pages_tool(&self, tool: &str) -> bool {
+        self.options.level == Level::Lean && !self.excludes(tool) && is_paged_tool(self.catalog(), tool)
     }
 
     /// Whether the user wants this tool's results left alone.

@@ -24,6 +24,9 @@ pub struct Flags {
     /// How the kept lines are chosen [default: auto]
     #[arg(long, value_enum)]
     mode: Option<ModeFlag>,
+    /// With lean, large searches, JSON and tables are paged too, and stored as with --store [default: careful]
+    #[arg(long, value_parser = keys::LEVELS)]
+    level: Option<String>,
     /// The most characters in the result [default: 4000]
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     max_chars: Option<i64>,
@@ -68,6 +71,9 @@ impl Flags {
         if let Some(cap) = size(self.artifact_size_cap) {
             context.vars.insert(keys::ARTIFACT_SIZE_CAP.variable(), Some(cap.to_string()));
         }
+        if self.level.is_some() {
+            context.vars.insert(keys::LEVEL.variable(), self.level.clone());
+        }
         let mut settings = Settings::resolve(&context);
         settings.mode = match self.mode.filter(|_| !settings.is_switched_off) {
             None => settings.mode,
@@ -92,10 +98,12 @@ impl Flags {
 
     /// `source` labels the result unless `--source` does.
     pub fn delivery(&self, context: &Context, source: &str) -> Delivery {
-        let storage = if self.store {
-            Storage::Evidence { owner: None, hint: Hint::Shell }
-        } else if self.store_artifact || context.flag(&keys::ARTIFACTS) {
+        // A page needs its full text to be stored. A host that names itself has a setting of its own for that.
+        let level = self.level.clone().or_else(|| context.text(&keys::LEVEL).filter(|_| self.source.is_none()));
+        let storage = if !self.store && (self.store_artifact || context.flag(&keys::ARTIFACTS)) {
             Storage::Artifact
+        } else if self.store || level.as_deref() == Some("lean") {
+            Storage::Evidence { owner: None, hint: Hint::Shell }
         } else {
             Storage::Nothing
         };

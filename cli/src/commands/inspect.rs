@@ -9,7 +9,9 @@ use crate::stats;
 
 /// Print a range of lines from stored output
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  squelch inspect ev_1a2b3c4d5e6f7a8b 120 160")]
+#[command(
+    after_help = "Examples:\n  squelch inspect ev_1a2b3c4d5e6f7a8b 120 160\n  squelch inspect ev_1a2b3c4d5e6f7a8b --path '.items[3]'"
+)]
 pub struct Args {
     /// The id that a result names
     id: String,
@@ -19,6 +21,9 @@ pub struct Args {
     /// The last line [default: N + 99]
     #[arg(value_name = "M", allow_negative_numbers = true)]
     last: Option<String>,
+    /// In place of lines, print the value at this path in JSON, such as .items[3].name or .items[10:20]
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["first", "numbered", "column"])]
+    path: Option<String>,
     /// Put its number before each line
     #[arg(long, short = 'n')]
     numbered: bool,
@@ -38,7 +43,10 @@ pub struct Args {
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     let context = &args.folder.context(context);
     let id: Id = args.id.parse()?;
-    let (first, last) = evidence::parse_range(args.first.as_deref(), args.last.as_deref())?;
+    // No line number starts as a path does, so the flag may be left out.
+    let bare_path = args.first.as_ref().filter(|first| first.starts_with(['.', '[', '$']) && args.last.is_none());
+    let (first, last) =
+        evidence::parse_range(args.first.as_deref().filter(|_| bare_path.is_none()), args.last.as_deref())?;
     let wanted = Lines {
         first,
         last,
@@ -47,7 +55,11 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
         max_bytes: if args.max_bytes == 0 { usize::MAX } else { args.max_bytes },
     };
     let record = Store::holding(context, &id)?.read(&id, None)?;
-    let answer = evidence::inspect(context, &record, &wanted, &Caller::of_command(context, id.kind())?)?;
+    let caller = Caller::of_command(context, id.kind())?;
+    let answer = match args.path.as_ref().or(bare_path) {
+        Some(path) => evidence::inspect_path(context, &record, path, wanted.max_bytes, &caller)?.into(),
+        None => evidence::inspect(context, &record, &wanted, &caller)?,
+    };
     stats::count_retrieval(context, stats::Retrieval::Inspect);
 
     let mut out = io::stdout().lock();

@@ -9,6 +9,8 @@ macro_rules! settings {
     };
 }
 
+pub const LEVELS: [&str; 2] = ["careful", "lean"];
+
 settings! {
     DATA_DIR = new("data_dir", Kind::Text, "", "The folder for evidence and statistics outside a Hermes profile");
 
@@ -17,6 +19,8 @@ settings! {
     BYPASS = new("bypass", Kind::Flag, "false", "The same as disable").also(&["NOISEGATE_BYPASS"]);
     RAW = new("raw", Kind::Flag, "false", "The same as disable").also(&["NOISEGATE_RAW"]);
     MODE = new("mode", Kind::Choice(&["auto", "head_tail", "off"]), "auto", "How the kept lines are chosen");
+    LEVEL = new("level", Kind::Choice(&LEVELS), "careful",
+        "With lean, large searches, JSON and tables are paged, and lines that were already shown are folded");
     MAX_CHARS = new("max_chars", Kind::Number, "4000", "The most characters in a result");
     MAX_LINES = new("max_lines", Kind::Number, "160", "The most lines in a result");
     HEAD_LINES = new("head_lines", Kind::Number, "", "Lines kept from the start; unset leaves it to the rule");

@@ -71,6 +71,11 @@ impl Caller {
         self.spell("inspect", words, INSPECT, &arguments)
     }
 
+    pub fn inspect_path(&self, id: &str, path: &str) -> String {
+        let words = vec![id.into(), "--path".into(), path.into()];
+        self.spell("inspect", words, INSPECT, &json!({"evidence_id": id, "path": path}))
+    }
+
     pub fn search(&self, phrase: &str, id: &str) -> String {
         self.spell("search", vec![phrase.into(), id.into()], SEARCH, &json!({"evidence_id": id, "query": phrase}))
     }

@@ -3,6 +3,7 @@
 mod caller;
 mod id;
 mod inspect;
+mod json_path;
 mod record;
 mod retention;
 mod search;
@@ -16,6 +17,7 @@ use std::path::Path;
 pub use caller::Caller;
 pub use id::{Id, IdKind};
 pub use inspect::{Lines, cat, inspect, parse_range};
+pub use json_path::inspect_path;
 pub use record::{Content, Excerpt, Origin, Record};
 pub use retention::Purged;
 pub use search::{Case, Found, Query, search};

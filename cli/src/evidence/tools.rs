@@ -34,6 +34,7 @@ pub fn schemas() -> Vec<Value> {
                 "start_line": field("integer", "The first line, from 1"),
                 "end_line": field("integer", "The last line; by default 100 lines are given"),
                 "start_column": field("integer", "Where to go on in a very long line, as an answer tells you"),
+                "path": field("string", "In place of lines, a value in JSON, such as .items[3] or .items[10:20]"),
             }),
             &["evidence_id"],
         ),
@@ -75,7 +76,10 @@ fn inspect(context: &Context, arguments: &Arguments, owner: Option<&str>) -> any
         max_bytes: ANSWER_BYTES,
     };
     let record = Store::holding(context, &id)?.read(&id, owner)?;
-    let answer = super::inspect(context, &record, &wanted, &Caller::SameTool)?;
+    let answer = match arguments.text("path") {
+        Some(path) => super::inspect_path(context, &record, &path, ANSWER_BYTES, &Caller::SameTool)?.into(),
+        None => super::inspect(context, &record, &wanted, &Caller::SameTool)?,
+    };
     stats::count_retrieval(context, stats::Retrieval::Inspect);
     Ok(String::from_utf8_lossy(&answer).into_owned())
 }

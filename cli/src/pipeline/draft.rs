@@ -3,6 +3,9 @@
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use squelch_engine::fold::Folded;
+
+use super::folding::{self, Passed};
 use super::job::Job;
 use super::last_run;
 use super::layout::Rendered;
@@ -24,6 +27,9 @@ pub struct Draft {
     records: Vec<Pending>,
     /// The result to give if storing fails.
     if_unstored: Option<Rendered>,
+    folds: Vec<Folded>,
+    /// What the model is given if the original stands.
+    pub(super) passed: Passed,
 }
 
 /// A record that a result names, and that is not yet in its store.
@@ -42,11 +48,13 @@ impl Draft {
             runs: Vec::new(),
             records: Vec::new(),
             if_unstored: None,
+            folds: Vec::new(),
+            passed: Passed::default(),
         }
     }
 
-    pub(super) fn storing(self, records: Vec<Pending>, if_unstored: Rendered) -> Self {
-        Self { records, if_unstored: Some(if_unstored), ..self }
+    pub(super) fn storing(self, records: Vec<Pending>, if_unstored: Rendered, folds: Vec<Folded>) -> Self {
+        Self { records, if_unstored: Some(if_unstored), folds, ..self }
     }
 
     pub(super) fn of_runs(self, runs: Vec<Run>) -> Self {
@@ -76,13 +84,15 @@ impl Draft {
     fn remember(&self) {
         let known: Vec<_> = self.runs.iter().filter_map(Run::known_failures).collect();
         last_run::remember(&self.settings, &self.call, &known);
+        let result = self.result.bytes.as_deref();
+        folding::remember(&self.settings, &self.call, &self.delivery, result, &self.passed, &self.folds);
     }
 
     fn store(&mut self) {
         let put = || self.records.iter().try_for_each(|record| record.store.put(&record.content));
         let stored = catch_unwind(AssertUnwindSafe(put)).unwrap_or_else(|_| Err(io::Error::other("internal error")));
         if let (Err(error), Some(plain)) = (stored, self.if_unstored.take()) {
-            Rendered { segments: self.result.segments, bytes: self.result.bytes } = plain;
+            Rendered { segments: self.result.segments, bytes: self.result.bytes, folds: self.folds, .. } = plain;
             self.result.stored = Stored::Refused { refusal: error.into(), bytes: self.records[0].content.text_bytes() };
         }
     }

@@ -37,7 +37,17 @@ impl Hints {
                 format!("Exact lines ({saved}): {inspect}"),
                 format!("A phrase and its line number: {}", self.caller.search("error", id)),
             ],
+            path_marker: None,
         }
+    }
+
+    /// Adds the way to a value of JSON, which may be all on one line.
+    pub fn with_path(&self, mut retrieval: Retrieval, id: &str, path: &str) -> Retrieval {
+        let inspect = self.caller.inspect_path(id, path);
+        retrieval.path_marker =
+            Some(format!("[{}: read any value by its path like this: {inspect}]", self.brand.name()));
+        retrieval.steps.push(format!("A value by its path: {inspect}"));
+        retrieval
     }
 
     /// The words of a hint, without its brackets.
@@ -51,6 +61,7 @@ impl Hints {
             id: Some(id.into()),
             marker: Some(noisegate::artifact_marker(self.brand, id, sha256, &cat)),
             steps: vec![format!("The whole output: {cat}")],
+            path_marker: None,
         }
     }
 }
@@ -61,7 +72,7 @@ fn saved(is_partial: bool) -> &'static str {
 
 pub fn no_artifact(brand: Brand, refusal: &Refusal) -> Retrieval {
     let marker = noisegate::no_artifact_marker(brand, refusal);
-    Retrieval { id: None, marker: Some(marker.clone()), steps: vec![marker] }
+    Retrieval { id: None, marker: Some(marker.clone()), path_marker: None, steps: vec![marker] }
 }
 
 /// The range most worth reading: around the first error that has a cut near it, else the start of the largest cut.

@@ -6,6 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use squelch_engine::{Analysis, Frame, Reason, Status};
 
 use super::draft::Draft;
+use super::folding::{self, Passed, Repeats};
 use super::job::Job;
 use super::keeping::Keeping;
 use super::parts::Spans;
@@ -65,12 +66,20 @@ pub fn read(job: &Job, source: &mut dyn Source, detail: Detail, out: &mut dyn Wr
     let mut intake = Intake { source, original: Spool::default(), ended: false, is_full: false };
     // Nothing is written inside, so after a panic the original is still whole.
     let planned = catch_unwind(AssertUnwindSafe(|| intake.plan(job, detail)));
-    match planned.unwrap_or(Err(Early::Fault(Fault::Panic))) {
-        Ok(draft) if draft.result.bytes.is_some() => (draft, Ok(())),
-        Ok(draft) => (draft, intake.pass_through(out, &mut |_| {})),
+    let mut passed = Passed::default();
+    let (mut draft, copied) = match planned.unwrap_or(Err(Early::Fault(Fault::Panic))) {
+        Ok(draft) if draft.result.bytes.is_some() => {
+            // Storing may yet fail, and then the original stands after all.
+            passed.skip(intake.original.len());
+            (draft, Ok(()))
+        }
+        Ok(draft) => (draft, intake.pass_through(out, &mut |chunk| passed.push(chunk))),
         Err(early) => {
             let mut meter = Meter::default();
-            let copied = intake.pass_through(out, &mut |chunk| meter.push(chunk));
+            let copied = intake.pass_through(out, &mut |chunk| {
+                meter.push(chunk);
+                passed.push(chunk);
+            });
             let mut result = match early {
                 Early::Decided(reason) => Compaction::unread(meter.size(), reason),
                 Early::Fault(fault) => {
@@ -82,7 +91,9 @@ pub fn read(job: &Job, source: &mut dyn Source, detail: Detail, out: &mut dyn Wr
             }
             (Draft::new(job, result), copied)
         }
-    }
+    };
+    draft.passed = passed;
+    (draft, copied)
 }
 
 /// Whatever is read from it moves from the source to the spool, so that the original is never lost.
@@ -113,17 +124,21 @@ impl Intake<'_> {
             return Err(Early::Decided(reason));
         }
         let (mut start, mut meter, mut buffer) = (Vec::new(), Meter::default(), [0; 16 << 10]);
-        while !self.ended && job.fits(meter.size()) {
+        let may_fold = Repeats::are_sought(job);
+        while !self.ended && (job.fits(meter.size()) || may_fold && start.len() <= folding::MAX_BYTES) {
             let length = text::read_chunk(self, &mut buffer).map_err(|_| self.fault())?;
             meter.push(&buffer[..length]);
             start.extend_from_slice(&buffer[..length]);
         }
         let has_pipe = job.call.parts.iter().any(|part| part.piped.is_some());
-        if self.ended && detail == Detail::Result && !has_pipe {
+        let repeats = (self.ended && may_fold).then(|| Repeats::find(job, &start)).flatten();
+        if self.ended && job.fits(meter.size()) && detail == Detail::Result && !has_pipe && repeats.is_none() {
             return Err(Early::Decided(Reason::BelowThreshold));
         }
 
-        let (spans, analyses) = if job.call.parts.is_empty() {
+        let (spans, analyses) = if job.call.parts.is_empty() && repeats.is_some() {
+            (None, vec![job.analyse(&start[..]).map_err(|_| self.fault())?])
+        } else if job.call.parts.is_empty() {
             (None, vec![self.analyse_as_it_comes(job, &start)?])
         } else {
             io::copy(self, &mut io::sink()).map_err(|_| self.fault())?;
@@ -141,6 +156,7 @@ impl Intake<'_> {
             original: &self.original,
             spans: spans.as_ref(),
             notes: self.source.notes().into_iter().chain(job.call.loss.clone()).collect(),
+            repeats,
             capture_limit: self.source.capture_limit(),
             is_urgent: self.source.is_urgent(),
         };

@@ -3,10 +3,10 @@
 use std::io::{self, Read};
 
 use squelch_engine::protect::Exact;
-use squelch_engine::{Analysis, Limits, Mode, Options, Reason, Reducer, Request, Size, Status};
+use squelch_engine::{Analysis, Level, Limits, Mode, Options, Reason, Reducer, Request, Size, Status};
 
 use super::last_run;
-use crate::call::{Delivery, Format, ToolCall};
+use crate::call::{Delivery, Format, Storage, ToolCall};
 use crate::config::keys;
 use crate::render::report::Report;
 use crate::settings::Settings;
@@ -32,6 +32,9 @@ impl<'a> Job<'a> {
         let (mut limits, mut options) = (settings.limits, settings.options.clone());
         limits.max_chars = limits.max_chars.saturating_sub(delivery.surround.chars as usize);
         limits.max_lines = limits.max_lines.saturating_sub(delivery.surround.lines as usize);
+        if matches!(delivery.storage, Storage::Nothing) {
+            options.level = Level::Careful;
+        }
         let report = (delivery.format == Format::Report).then(|| {
             options.reading_chars = None;
             Report::new(&settings.report, delivery.tool_name(call), &mut limits)

@@ -6,6 +6,7 @@ use squelch_engine::redact::{Found, Strength, redact};
 use squelch_engine::{Analysis, Status};
 
 use super::draft::{Draft, Pending};
+use super::folding::Repeats;
 use super::hidden::{self, Hidden};
 use super::hint::{self, Hints};
 use super::job::Job;
@@ -30,6 +31,7 @@ pub struct Keeping<'a> {
     /// `None` if the output is one segment.
     pub spans: Option<&'a Spans<'a>>,
     pub notes: Vec<String>,
+    pub repeats: Option<Repeats>,
     pub capture_limit: Option<u64>,
     pub is_urgent: bool,
 }
@@ -83,29 +85,47 @@ impl<'a> Keeping<'a> {
         });
         Ok(match hinted {
             Ok(None) => Draft::new(self.job, compaction(plain, Stored::NotAsked)),
-            Ok(Some(hinted)) => {
+            Ok(Some(mut hinted)) => {
                 let content = &records[0].content;
                 let (id, sha256, bytes) = (content.id.to_string(), content.sha256.clone(), content.text_bytes());
-                let if_unstored = self.unstored(&analyses, plain, &Refusal::Error(String::new()))?;
+                let if_unstored =
+                    self.unstored(&analyses, plain, &hidden.without_hints, &Refusal::Error(String::new()))?;
+                let folds = std::mem::take(&mut hinted.folds);
                 let result = compaction(hinted, Stored::Record { id, sha256, bytes });
-                Draft::new(self.job, result).storing(records, if_unstored)
+                Draft::new(self.job, result).storing(records, if_unstored, folds)
             }
             Err(refusal) => {
-                let result = self.unstored(&analyses, plain, &refusal)?;
+                let result = self.unstored(&analyses, plain, &hidden.without_hints, &refusal)?;
                 Draft::new(self.job, compaction(result, Stored::Refused { refusal, bytes: self.original.len() }))
             }
         })
     }
 
     fn layout(&self) -> Layout<'_> {
-        Layout { job: self.job, original: self.original, notes: &self.notes }
+        Layout {
+            job: self.job,
+            original: self.original,
+            notes: &self.notes,
+            repeats: self.repeats.as_ref(),
+            is_stored: true,
+        }
     }
 
     /// The result when the full text was to be stored, and is not.
-    fn unstored(&self, analyses: &[Analysis], mut plain: Rendered, refusal: &Refusal) -> io::Result<Rendered> {
+    fn unstored(
+        &self,
+        analyses: &[Analysis],
+        mut plain: Rendered,
+        additions: &[Addition],
+        refusal: &Refusal,
+    ) -> io::Result<Rendered> {
+        let layout = Layout { is_stored: false, ..self.layout() };
+        if plain.has_lean_cuts {
+            plain = layout.render(analyses, &Retrieval::default(), additions)?;
+        }
         if matches!(self.job.delivery.storage, Storage::Artifact) {
             let retrieval = hint::no_artifact(self.job.settings.context.brand, refusal);
-            let noted = self.layout().render(analyses, &retrieval, &[])?;
+            let noted = layout.render(analyses, &retrieval, &[])?;
             return Ok(if noted.bytes.is_some() { noted } else { plain });
         }
         // There would be no way back to what was cut, where the host would have shown it all.
@@ -131,11 +151,18 @@ impl<'a> Keeping<'a> {
         let (context, catalog) = (&self.job.settings.context, self.job.settings.catalog());
         let store = Store::of(context, IdKind::Evidence)?;
         let limit = store.record_limit().min(self.capture_limit.unwrap_or(u64::MAX));
+        if plain.has_lean_cuts && self.original.len() > limit {
+            return Err(Refusal::TooLarge { cap: limit });
+        }
         let (mut excerpt, found) = self.excerpt(plain, limit)?;
+        if plain.has_lean_cuts && excerpt.is_partial() {
+            return Err(Refusal::TooLarge { cap: limit });
+        }
         if excerpt.is_empty() {
             return Err(Refusal::Error(format!("a record may hold {limit} bytes, which is too few for a line")));
         }
-        if found == Found::Certain {
+        // What a page or a fold shows of exact text stays exact.
+        if found == Found::Certain && !plain.has_only_lean_cuts {
             // Masks change the length of lines, so only a new plan is sure to keep the budget.
             analyses.clear();
             *analyses = self.analyse_masked()?;
@@ -156,7 +183,15 @@ impl<'a> Keeping<'a> {
         let is_partial = excerpt.is_partial() || self.job.call.loss.is_some();
         let content = Content::evidence(excerpt, origin, owner)?;
         let range = hint::example_range(plain.pieces(), plain.lines());
-        let retrieval = Hints::new(self.job, &store, hint).evidence(content.id.as_str(), range, is_partial);
+        let (hints, id) = (Hints::new(self.job, &store, hint), content.id.as_str());
+        let mut retrieval = hints.evidence(id, range, is_partial);
+        // A path leads into the whole record, so that has to be the document.
+        let mut written = analyses.iter().zip(&plain.segments).filter(|(_, segment)| segment.plan.input.lines > 0);
+        if let (Some((analysis, _)), None) = (written.next(), written.next())
+            && let Some(path) = analysis.json_path()
+        {
+            retrieval = hints.with_path(retrieval, id, &path);
+        }
         Ok((Pending { store, content }, retrieval))
     }
 

@@ -2,9 +2,12 @@
 
 use std::io::{self, BufReader};
 
+use squelch_engine::fold::Folded;
 use squelch_engine::{Analysis, Frame, Outcome, Piece, Reason, Segment, plan_segments};
 
+use super::folding::Repeats;
 use super::job::Job;
+use super::lean;
 use super::parts::take_lines;
 use crate::render::report::Retrieval;
 use crate::spool::Spool;
@@ -17,9 +20,20 @@ pub struct Rendered {
     pub segments: Vec<Segment>,
     /// `None` if the original stands.
     pub bytes: Option<Vec<u8>>,
+    /// Whether it has cuts that are allowed only if the full text is stored, and whether it has no others.
+    pub has_lean_cuts: bool,
+    pub has_only_lean_cuts: bool,
+    pub folds: Vec<Folded>,
 }
 
 impl Rendered {
+    fn new(segments: Vec<Segment>, analyses: &[Analysis], bytes: Option<Vec<u8>>, folds: Vec<Folded>) -> Self {
+        let cuts = || segments.iter().zip(analyses).filter(|(segment, _)| segment.is_cut());
+        let has_lean_cuts = cuts().any(|(segment, analysis)| lean::is_lean_cut(segment, analysis));
+        let has_only_lean_cuts = cuts().all(|(segment, analysis)| lean::is_lean_cut(segment, analysis));
+        Self { segments, bytes, has_lean_cuts, has_only_lean_cuts, folds }
+    }
+
     pub fn is_cut(&self) -> bool {
         self.segments.iter().any(Segment::is_cut)
     }
@@ -51,6 +65,9 @@ pub struct Layout<'j> {
     pub original: &'j Spool,
     /// The markers that end every result.
     pub notes: &'j [String],
+    pub repeats: Option<&'j Repeats>,
+    /// Whether the full text is going to be stored, as far as is known.
+    pub is_stored: bool,
 }
 
 impl Layout<'_> {
@@ -62,11 +79,20 @@ impl Layout<'_> {
             if !plan.pieces().is_empty() && self.job.fits(plan.input) {
                 plan.outcome = Outcome::Unchanged(Reason::BelowThreshold);
             }
-            let bytes = (!plan.pieces().is_empty()).then(|| report.render(&plan, retrieval).into_bytes());
-            return Ok(Rendered { segments: vec![Segment::new(analysis.treatment(), plan)], bytes });
+            if let Some(exact) = analysis.exact().filter(|_| !self.is_stored) {
+                plan.outcome = Outcome::Unchanged(Reason::Exact(exact.clone()));
+            }
+            let bytes =
+                (!plan.pieces().is_empty()).then(|| report.render(&plan, analysis.treatment(), retrieval).into_bytes());
+            return Ok(Rendered::new(vec![Segment::new(analysis.treatment(), plan)], analyses, bytes, Vec::new()));
         }
-        frame.notes.extend(retrieval.marker.clone());
-        let segments = plan_segments(analyses, &frame, self.job.limits.max_chars);
+        frame.notes.extend(retrieval.path_marker.iter().chain(&retrieval.marker).cloned());
+        let (mut segments, mut folds) = (plan_segments(analyses, &frame, self.job.limits.max_chars), Vec::new());
+        if !self.is_stored {
+            lean::unpage(&mut segments, analyses, &frame.notes);
+        } else if let Some(repeats) = self.repeats {
+            folds = lean::fold(&mut segments, repeats, self.job.status.as_ref(), &frame.notes);
+        }
         let exact: u64 = segments.iter().filter(|it| !it.is_cut()).map(|it| it.plan.input.chars).sum();
         let changes = segments.iter().any(Segment::is_cut) || !additions.is_empty();
         let bytes = match &segments[..] {
@@ -74,7 +100,7 @@ impl Layout<'_> {
             _ if !changes || exact > MAX_EXACT_CHARS => None,
             _ => Some(self.join(analyses, &segments, frame.notes.len(), additions)?),
         };
-        Ok(Rendered { segments, bytes })
+        Ok(Rendered::new(segments, analyses, bytes, folds))
     }
 
     /// The last `notes` pieces of the last cut segment go to the very end, where a reader looks for them.

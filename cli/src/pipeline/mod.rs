@@ -1,6 +1,7 @@
 //! The one path from an output to its result, for every command and host: reduce, store, count, fail open.
 
 mod draft;
+mod folding;
 mod hidden;
 mod hint;
 mod intake;
@@ -8,6 +9,7 @@ mod job;
 mod keeping;
 mod last_run;
 mod layout;
+mod lean;
 mod masking;
 mod parts;
 mod reruns;
@@ -17,6 +19,7 @@ use std::io::{self, BufReader, Read, Write};
 use squelch_engine::{Frame, Plan, Reason};
 
 pub use draft::{Draft, deliver};
+pub use folding::{note_other_text, note_view};
 pub use intake::{Detail, Source};
 use job::Job;
 
@@ -61,7 +64,8 @@ pub fn relay(
 /// With `all`, every line is listed, not one for each run that went for the same reason.
 pub fn explain(settings: &Settings, call: &ToolCall, output: impl Read, all: bool) -> io::Result<Explained> {
     let delivery = Delivery::default();
-    let job = Job::new(settings, call, &delivery);
+    let mut job = Job::new(settings, call, &delivery);
+    job.options.level = settings.options.level;
     let frame = Frame { brand: settings.context.brand, ..Frame::default() };
     let analysis = job.analyse(text::decoded(output))?;
     let mut explanation = analysis.explain(&frame);

@@ -1,6 +1,6 @@
 //! Renders a plan as a report: kind, size, verdict, numbered head, findings and tail, and how to get more.
 
-use squelch_engine::{Analysis, Frame, KeptLine, Limits, Outcome, Piece, Plan, Reason, Role, Size};
+use squelch_engine::{Analysis, Frame, KeptLine, Limits, Outcome, Piece, Plan, Reason, Role, Size, Treatment};
 
 use crate::settings::ReportSettings;
 use crate::wording::{counted, grouped};
@@ -21,6 +21,8 @@ pub struct Retrieval {
     pub id: Option<String>,
     /// The marker that ends a text result.
     pub marker: Option<String>,
+    /// The marker before it, which says how to read a page of JSON by its paths.
+    pub path_marker: Option<String>,
     /// The lines of a report's last section.
     pub steps: Vec<String>,
 }
@@ -59,7 +61,7 @@ impl Report {
         frame.line_overhead = plan.input.lines.to_string().len() + " | ".len();
         for attempt in 0..ATTEMPTS {
             let Some(bare) = plan.text() else { return plan };
-            let length = self.render(&plan, retrieval).chars().count();
+            let length = self.render(&plan, analysis.treatment(), retrieval).chars().count();
             if length <= budget {
                 return plan;
             }
@@ -71,7 +73,7 @@ impl Report {
         Plan { outcome: Outcome::Unchanged(Reason::InvalidBudget), ..plan }
     }
 
-    pub fn render(&self, plan: &Plan, retrieval: &Retrieval) -> String {
+    pub fn render(&self, plan: &Plan, treatment: Treatment, retrieval: &Retrieval) -> String {
         let name = plan.brand.name().to_uppercase();
         let Size { chars, lines: total } = plan.input;
         let kept = retrieval.id.as_ref().map_or("not stored".into(), |id| format!("kept as evidence {id}"));
@@ -81,7 +83,9 @@ impl Report {
         let body: Vec<&Piece> =
             plan.pieces().iter().filter(|piece| matches!(piece, Piece::Line(_) | Piece::Gap(_))).collect();
         let number = |piece: &Piece| if let Piece::Line(line) = piece { Some(line.number) } else { None };
-        let in_head = |piece: &&&Piece| number(piece).is_some_and(|number| number <= self.head_lines);
+        // All of a page is the head.
+        let head_lines = if treatment == Treatment::Paged { total } else { self.head_lines };
+        let in_head = |piece: &&&Piece| number(piece).is_some_and(|number| number <= head_lines);
         let in_tail =
             |piece: &&&Piece| number(piece).is_some_and(|number| number.saturating_add(self.tail_lines) > total);
         let (head, rest) = body.split_at(body.iter().take_while(in_head).count());

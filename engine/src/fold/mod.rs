@@ -5,14 +5,14 @@
 //!
 //! let file: String = (1..=80).map(|number| format!("let value_{number} = compute({number});\n")).collect();
 //! let mut shown = Shown::default();
-//! shown.remember("cat a.rs", &file, None);
+//! shown.remember("cat a.rs", &file, &[]);
 //!
-//! let folded = shown.fold_text(&file).expect("all of it was shown");
+//! let folded = shown.fold(&file, 0).expect("all of it was shown");
 //! assert_eq!(folded.pieces.len(), 3);
 //!
 //! // Asking again gives everything.
-//! shown.remember("cat a.rs", "…", Some(&folded));
-//! assert!(shown.fold_text(&file).is_none());
+//! shown.remember("cat a.rs", "…", &[folded]);
+//! assert!(shown.fold(&file, 0).is_none());
 //! ```
 
 mod fingerprints;
@@ -36,7 +36,7 @@ const MAX_LINES: usize = 6_000;
 const MIN_RUN_LINES: usize = 6;
 const MIN_RUN_BYTES: usize = 300;
 /// A smaller saving does not pay for the hint and for the risk of a second call.
-pub const MIN_SAVED_BYTES: usize = 750;
+const MIN_SAVED_BYTES: usize = 750;
 /// Within this many calls of a fold, asking for its lines means that they are wanted.
 const ASK_AGAIN_CALLS: usize = 4;
 /// Two lines with less text than this stand in many places, so they do not show that the same lines were asked for.
@@ -77,6 +77,13 @@ pub struct Folded {
     withheld: Vec<u64>,
 }
 
+impl Folded {
+    /// Whether a text is long enough to be folded, whatever was shown. It spares most results the reading of the state.
+    pub fn could_pay(text: &str) -> bool {
+        text.len() >= MIN_SAVED_BYTES && Shown::would_keep(text)
+    }
+}
+
 /// The lines between the ends of a run, by their index.
 struct Repeat<'s> {
     inside: Range<usize>,
@@ -84,13 +91,9 @@ struct Repeat<'s> {
 }
 
 impl Shown {
-    pub fn is_empty(&self) -> bool {
-        self.results.is_empty()
-    }
-
-    /// Notes what the reader was given for a command, and the fold, if it was one. The command is stored, so it must
+    /// Notes what the reader was given for a command, and the folds in it. The command is stored, so it must
     /// hold no secret. For a result that the reader may not have in full, give an empty text and call [`Self::pass`].
-    pub fn remember(&mut self, command: &str, result: &str, folded: Option<&Folded>) {
+    pub fn remember(&mut self, command: &str, result: &str, folds: &[Folded]) {
         let is_held = result.len() as u64 <= RECENT_BYTES;
         let lines: Vec<u64> = result.split_terminator('\n').filter(|_| is_held).map(fingerprint).collect();
         if self.results.iter().any(|earlier| !earlier.withheld.0.is_empty()) {
@@ -100,12 +103,12 @@ impl Shown {
         if let Some(index) = self.results.len().checked_sub(ASK_AGAIN_CALLS) {
             self.results[index].withheld.0.clear();
         }
-        let is_long = lines.len() >= MIN_RUN_LINES && result.len() >= MIN_RUN_BYTES;
+        let is_long = Self::would_keep(result);
         self.results.push_back(Earlier {
             command: if is_long { one_line(command) } else { String::new() },
             bytes: 0,
             lines: Fingerprints(if is_long { lines } else { Vec::new() }),
-            withheld: Fingerprints(folded.map(|folded| folded.withheld.clone()).unwrap_or_default()),
+            withheld: Fingerprints(folds.iter().flat_map(|folded| &folded.withheld).copied().collect()),
         });
         self.pass(result.len() as u64);
     }
@@ -135,26 +138,17 @@ impl Shown {
         }
     }
 
-    /// Folds an output that would otherwise come back whole.
-    pub fn fold_text(&self, text: &str) -> Option<Folded> {
+    /// Whether [`Self::remember`] would keep the lines of this result, and with them its command.
+    pub fn would_keep(result: &str) -> bool {
+        (MIN_RUN_BYTES..=RECENT_BYTES as usize).contains(&result.len())
+            && result.split('\n').nth(MIN_RUN_LINES - 1).is_some()
+    }
+
+    /// `None` if too little of `text` was shown, or if it asks again for lines that were just folded.
+    pub fn fold(&self, text: &str, lines_before: u64) -> Option<Folded> {
         let lines: Vec<&str> = text.split_terminator('\n').collect();
-        let piece = |index: usize| {
-            Piece::Line(KeptLine { number: index as u64 + 1, text: lines[index].into(), role: Role::Other })
-        };
-        self.fold(&lines, lines.len(), piece)
-    }
-
-    /// Folds the unbroken lines with which `pieces` start, such as a page.
-    pub fn fold_pieces(&self, pieces: &[Piece]) -> Option<Folded> {
-        let leading =
-            pieces.iter().map_while(|piece| if let Piece::Line(line) = piece { Some(&*line.text) } else { None });
-        self.fold(&leading.collect::<Vec<_>>(), pieces.len(), |index| pieces[index].clone())
-    }
-
-    /// `lines` are the texts of the first of `count` pieces.
-    fn fold(&self, lines: &[&str], count: usize, piece: impl Fn(usize) -> Piece) -> Option<Folded> {
         let prints: Vec<u64> = lines.iter().map(|line| fingerprint(line)).collect();
-        let repeats = self.repeats(lines, &prints);
+        let repeats = self.repeats(&lines, &prints);
         if repeats.iter().map(|repeat| bytes(&lines[repeat.inside.clone()])).sum::<usize>() < MIN_SAVED_BYTES {
             return None;
         }
@@ -172,16 +166,18 @@ impl Shown {
             return None;
         }
 
+        let number = |index: usize| lines_before + index as u64 + 1;
+        let piece =
+            |index| Piece::Line(KeptLine { number: number(index), text: lines[index].into(), role: Role::Other });
         let (mut pieces, mut next) = (Vec::new(), 0);
         for Repeat { inside, earlier } in repeats {
-            pieces.extend((next..inside.start).map(&piece));
-            let Some(Piece::Line(before)) = pieces.last() else { return None };
-            let (first, count) = (before.number + 1, inside.len() as u64);
+            pieces.extend((next..inside.start).map(piece));
             let label = format!("lines exactly as shown earlier by `{}`", earlier.command);
-            pieces.push(Piece::Gap(Gap { first, last: first + count - 1, tallies: vec![Tally { count, label }] }));
+            let tallies = vec![Tally { count: inside.len() as u64, label }];
+            pieces.push(Piece::Gap(Gap { first: number(inside.start), last: number(inside.end - 1), tallies }));
             next = inside.end;
         }
-        pieces.extend((next..count).map(piece));
+        pieces.extend((next..lines.len()).map(piece));
         Some(Folded { pieces, withheld })
     }
 

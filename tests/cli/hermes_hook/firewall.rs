@@ -16,11 +16,7 @@ fn report(server: &mut Server, tool: &str, result: &str) -> Value {
 #[test]
 fn a_listed_tool_s_result_becomes_a_report_whose_numbers_work() {
     let mut server = behind_firewall("mcp_ci_*");
-    let rows: Vec<Value> =
-        (0..400).map(|n| json!({"job": n, "note": if n == 200 { ERROR } else { "passed" }})).collect();
-    for result in
-        [log(600), json!({"result": log(600)}).to_string(), json!({"result": json!(rows).to_string()}).to_string()]
-    {
+    for result in [log(600), json!({"result": log(600)}).to_string(), json!({"job": 7, "log": log(600)}).to_string()] {
         let report = report(&mut server, "mcp_ci_logs", &result);
         let text = report.as_str().unwrap();
         assert!(text.starts_with("=== [SQUELCH: mcp_ci_logs]") && text.chars().count() <= 3_000, "{text}");
@@ -32,6 +28,61 @@ fn a_listed_tool_s_result_becomes_a_report_whose_numbers_work() {
     assert_eq!(report(&mut server, "mcp_db_rows", &log(600)), Value::Null);
     assert!(server.transform("tool_call", json!({"name": "mcp_ci_logs"}), &log(600))["result"].is_string());
     assert_eq!(report(&mut Server::start(), "mcp_ci_logs", &log(600)), Value::Null);
+}
+
+fn jobs() -> String {
+    let rows = (0..900).map(|n| json!({"job": n, "note": if n == 500 { ERROR } else { "passed" }}));
+    json!(rows.collect::<Vec<_>>()).to_string()
+}
+
+#[test]
+fn a_listed_tool_s_json_becomes_a_report_of_a_page_whose_paths_work() {
+    let mut server = behind_firewall("mcp_ci_*");
+    for result in [jobs(), json!({"result": jobs()}).to_string()] {
+        let report = report(&mut server, "mcp_ci_jobs", &result);
+        let text = report.as_str().unwrap();
+        assert!(text.starts_with("=== [SQUELCH: mcp_ci_jobs]") && text.chars().count() <= 3_000, "{text}");
+        assert!(text.contains("an array of 900") && text.contains(r#"[{"job":0,"note":"passed"},"#), "{text}");
+        assert!(text.lines().any(|line| line.contains(".[500]") && line.contains(ERROR)), "{text}");
+        let path = json!({"evidence_id": record_id(&report), "path": ".[500].note"});
+        assert_eq!(server.tool("squelch_inspect", path, "s1").trim_end(), ERROR);
+    }
+}
+
+#[test]
+fn a_star_covers_the_shell_s_json_and_listings_but_not_its_reads_and_logs() {
+    let paths: String = (0..400).map(|n| format!("./src/part{}/module_{n}.rs\n", n / 50)).collect();
+    let mut server = behind_firewall("*");
+    let mut run = |command: &str, output: &str| {
+        let result = json!({"output": output, "exit_code": 0}).to_string();
+        let reply = server.transform("terminal", json!({"command": command}), &result)["result"].take();
+        reply.as_str().map(|text| serde_json::from_str::<Value>(text).unwrap()["output"].as_str().unwrap().to_owned())
+    };
+    for (command, output, fact) in [("./jobs --json", jobs(), ".[500]"), ("find . -type f", paths, "part7/")] {
+        let text = run(command, &output).unwrap();
+        assert!(text.starts_with("=== [SQUELCH: terminal]") && text.contains(fact), "{text}");
+    }
+    assert_eq!(run("cat jobs.json", &jobs()), None);
+    assert!(!run("./build.sh", &log(600)).unwrap().starts_with("==="));
+}
+
+#[test]
+fn the_lean_level_pages_mcp_and_search_tools_but_none_that_reads_a_file() {
+    let mut server = Server::start();
+    assert_eq!(report(&mut server, "mcp_ci_jobs", &jobs()), Value::Null);
+    server.set("SQUELCH_LEVEL", "lean");
+    for tool in ["mcp_ci_jobs", "mcp_chat_list_threads", "search_files"] {
+        let page = report(&mut server, tool, &jobs());
+        assert!(
+            page.as_str().is_some_and(|text| text.starts_with(&jobs()[..2_000]) && text.contains(".[500]")),
+            "{page}"
+        );
+    }
+    for tool in
+        ["read_file", "mcp_fs_read_file", "mcp_github_get_file_contents", "mcp_git_diff", "squelch_inspect", "fetch"]
+    {
+        assert_eq!(report(&mut server, tool, &jobs()), Value::Null, "{tool}");
+    }
 }
 
 #[test]

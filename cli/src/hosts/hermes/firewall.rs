@@ -1,14 +1,16 @@
-//! Turns the large results of tools that the user has listed into reports.
+//! Sends the results of tools other than the shell through the pipeline: as reports for the tools that the user has
+//! listed, and as pages at the `lean` level.
 
 use std::fmt::Write;
 
 use serde_json::Value;
 use squelch_engine::command::word_matches;
 use squelch_engine::protect::{ToolPolicy, tool_policy};
+use squelch_engine::{Level, Treatment};
 
 use super::conversation;
 use super::event::Event;
-use crate::call::{Delivery, Format, Storage};
+use crate::call::{Delivery, Format, ToolCall};
 use crate::config::keys;
 use crate::envelope::{self, Compacted, Subject, ToolResult};
 use crate::pipeline;
@@ -24,77 +26,116 @@ const IMAGE_SIGNS: [&str; 6] =
 /// How our reports start, and those of the firewall that this one replaces.
 const REPORT_SIGNS: [&str; 3] = ["=== [SQUELCH: ", "=== [NOISEGATE: ", "=== [DETOX: "];
 
-/// `None` unless the tool is listed and its full text was stored.
+/// `None` unless the tool is listed or the level pages it, and its full text was stored.
 pub fn report(settings: &Settings, event: &Event, result: &ToolResult) -> Option<Compacted> {
     let context = &settings.context;
-    let listed = context.list(&keys::FIREWALL_TOOLS);
-    if !context.flag(&keys::FIREWALL_ENABLED) || listed.is_empty() {
-        return None;
-    }
-    let size = result.text.chars().count() as u64;
-    if size <= settings.report.min_size {
+    let listed = if context.flag(&keys::FIREWALL_ENABLED) { context.list(&keys::FIREWALL_TOOLS) } else { Vec::new() };
+    if listed.is_empty() && settings.options.level != Level::Lean {
         return None;
     }
     let (tool, _) = envelope::unwrap_call(settings.catalog(), result.tool, result.arguments)?;
-    if !listed.iter().any(|glob| word_matches(glob, &tool))
-        || settings.excludes(&tool)
-        || tool_policy(settings.catalog(), &tool) != ToolPolicy::Unknown
-        || IMAGE_SIGNS.iter().chain(&REPORT_SIGNS).any(|sign| result.text.contains(sign))
-    {
-        return None;
-    }
-    let text = as_lines(result.text);
-    let storage = conversation::evidence_storage(context, event);
-    if holds_base64(&text) || !matches!(storage, Storage::Evidence { .. }) {
-        return None;
-    }
-    // Unfolding may have made the text longer than the result, which is what the report has to beat.
-    let mut settings = settings.clone();
-    settings.limits.max_chars = usize::try_from(size.saturating_mul(settings.report.max_percent) / 100).ok()?;
-    let delivery = Delivery {
-        storage,
-        format: Format::Report,
+    let (policy, size) = (tool_policy(settings.catalog(), &tool), result.text.chars().count() as u64);
+    let is_listed = size > settings.report.min_size && listed.iter().any(|glob| word_matches(glob, &tool));
+    let delivery = |format| Delivery {
+        storage: conversation::evidence_storage(context, event),
+        format,
         source: "hermes".into(),
-        tool_label: Some(tool),
+        tool_label: Some(tool.clone()),
         host_shows: Some(size),
         ..Delivery::default()
     };
-    let draft = pipeline::draft(&settings, &result.call, &delivery, text.as_bytes());
+    // Whoever lists a tool has asked for its exact output to be paged.
+    let lean = |size: u64| {
+        let mut lean = settings.clone();
+        lean.options.level = Level::Lean;
+        lean.limits.max_chars = (size.saturating_mul(settings.report.max_percent) / 100) as usize;
+        lean.limits.max_chars = lean.limits.max_chars.min(settings.report.max_chars);
+        lean
+    };
+    let is_shell = matches!(policy, ToolPolicy::Compact { .. });
+    let compacted = match policy {
+        _ if settings.excludes(&tool) => None,
+        _ if is_shell => is_listed.then(|| report_page_of_shell(&lean(size), &delivery(Format::Report), result))?,
+        ToolPolicy::Unknown if is_listed => replace(&lean(size), &result.call, &delivery(Format::Report), result.text),
+        _ if settings.pages_tool(&tool) => {
+            let call = ToolCall { tool: Some(tool.clone()), ..result.call.clone() };
+            replace(settings, &call, &delivery(Format::Text), result.text)
+        }
+        _ => None,
+    };
+    if let Some(id) = result.call.conversation.as_ref().filter(|_| compacted.is_none() && !is_shell) {
+        pipeline::note_other_text(settings, id, result.text.len());
+    }
+    compacted
+}
+
+/// A shell's JSON, search, table or listing becomes a report. Its logs are compacted as they are without the firewall.
+fn report_page_of_shell(settings: &Settings, delivery: &Delivery, result: &ToolResult) -> Option<Compacted> {
+    let payload = envelope::parse_strictly(result.text)?;
+    let call = ToolCall { command: result.arguments["command"].as_str()?.into(), ..ToolCall::default() };
+    let trial = pipeline::draft(settings, &call, delivery, payload["output"].as_str()?.as_bytes()).result;
+    let is_page = trial.id().is_some() && trial.segments.iter().all(|segment| segment.treatment == Treatment::Paged);
+    is_page.then(|| envelope::compact_result(settings, delivery, result, &|_| None))?
+}
+
+fn replace(settings: &Settings, call: &ToolCall, delivery: &Delivery, result: &str) -> Option<Compacted> {
+    if settings.limits.fits(result.as_bytes())
+        || IMAGE_SIGNS.iter().chain(&REPORT_SIGNS).any(|sign| result.contains(sign))
+    {
+        return None;
+    }
+    let text = readable(result);
+    if holds_base64(&text) {
+        return None;
+    }
+    let draft = pipeline::draft(settings, call, delivery, text.as_bytes());
+    // A draft that stands is not committed, since the model is then given the result and not this text.
+    draft.result.id()?;
     let (report, warnings) = pipeline::deliver(vec![draft], |reports| {
         let report = reports.first().filter(|report| report.id().is_some())?;
         Some((report.text()?.into_owned(), report.warnings.clone()))
     })?;
-    Some(Compacted { text: report, subject: Subject { call: result.call.clone(), text }, warnings })
+    Some(Compacted { text: report, subject: Subject { call: call.clone(), text }, warnings })
 }
 
-/// Most tools answer with one line of JSON, and evidence is read by line, so each value gets a line of its own.
-fn as_lines(result: &str) -> String {
+/// Hermes wraps what a tool returns in one line of JSON. Data stays JSON, and is read by its paths. Texts are taken out
+/// of their strings, since they are read by their lines.
+fn readable(result: &str) -> String {
     let Some(value) = envelope::parse_strictly(result) else { return result.into() };
-    let mut text = String::new();
-    unfold(&value, "", &mut text, true);
-    text
+    match value.as_object().map(|members| members.values().collect::<Vec<_>>()).as_deref() {
+        Some([Value::String(only)]) => only.clone(),
+        _ if text_bytes(&value) * 2 > result.len() => {
+            let mut text = String::new();
+            unfold(&value, "", &mut text);
+            text
+        }
+        _ => result.into(),
+    }
 }
 
-/// JSON inside a string is opened only once, which bounds the work.
-fn unfold(value: &Value, path: &str, text: &mut String, open_strings: bool) {
+/// How much of a value is in strings of several lines.
+fn text_bytes(value: &Value) -> usize {
+    match value {
+        Value::Object(members) => members.values().map(text_bytes).sum(),
+        Value::Array(items) => items.iter().map(text_bytes).sum(),
+        Value::String(text) if text.contains('\n') => text.len(),
+        _ => 0,
+    }
+}
+
+/// Writes `path = value` for each scalar.
+fn unfold(value: &Value, path: &str, text: &mut String) {
     let label = if path.is_empty() { "result" } else { path };
     match value {
         Value::Object(members) if !members.is_empty() => members.iter().for_each(|(key, member)| {
-            unfold(member, &if path.is_empty() { key.clone() } else { format!("{path}.{key}") }, text, open_strings)
+            unfold(member, &if path.is_empty() { key.clone() } else { format!("{path}.{key}") }, text)
         }),
-        Value::Array(items) if !items.is_empty() => items
-            .iter()
-            .enumerate()
-            .for_each(|(index, item)| unfold(item, &format!("{label}[{index}]"), text, open_strings)),
+        Value::Array(items) if !items.is_empty() => {
+            items.iter().enumerate().for_each(|(index, item)| unfold(item, &format!("{label}[{index}]"), text))
+        }
         Value::String(string) => {
-            let is_container = open_strings && string.trim_start().starts_with(['{', '[']);
-            match is_container.then(|| envelope::parse_strictly(string)).flatten() {
-                Some(inner) => unfold(&inner, path, text, false),
-                None => {
-                    let separator = if string.contains('\n') { '\n' } else { ' ' };
-                    writeln!(text, "{label} ={separator}{}", string.strip_suffix('\n').unwrap_or(string)).ok();
-                }
-            }
+            let separator = if string.contains('\n') { '\n' } else { ' ' };
+            writeln!(text, "{label} ={separator}{}", string.strip_suffix('\n').unwrap_or(string)).ok();
         }
         scalar => drop(writeln!(text, "{label} = {scalar}")),
     }
