@@ -95,10 +95,9 @@ impl Scanner {
         if self.flagged.is_none() {
             let begun = exact.begun.and_then(|period| self.exact.open(period));
             let grown = [RUNAWAY.min_repeats, RUNAWAY.max_quoted_repeats].map(|copies| self.exact.reaching(copies));
-            let judged =
+            let mut judged =
                 grown.into_iter().chain([begun]).flatten().map(|repeat| self.judge_exact(repeat, After::Unknown));
-            self.flagged =
-                { judged }.find(|finding| finding.verdict == Verdict::Loop && !self.fences.may_quote(finding));
+            self.flagged = judged.find(|finding| finding.verdict == Verdict::Loop && !self.fences.may_quote(finding));
         }
         self.close(exact.ended, counted.ended, After::More);
         if let Some(line) = self.history.back(0).filter(|_| self.check == Check::Stream) {
