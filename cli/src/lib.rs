@@ -27,7 +27,6 @@ pub mod noisegate;
 pub mod pipeline;
 pub mod private_fs;
 mod program;
-#[cfg(unix)]
 pub mod recording;
 mod render;
 pub mod settings;

@@ -1,4 +1,4 @@
-"""Compaction, evidence and rewriting in a real Hermes, driven by a scripted model.
+"""Compaction, evidence and recording in a real Hermes, driven by a scripted model.
 
 A run takes seconds to start, so each one plays many calls, and the tests read its results by name.
 """
@@ -28,7 +28,9 @@ MAKEFILE = """test:
 small:
 \t@python3 build.py 600
 slow:
-\t@echo started; sleep 600
+\t@python3 build.py 4000; sleep 600
+check:
+\t@python3 build.py 3000
 env:
 \t@echo "$$GREETING from $$(basename $$PWD)"
 deploy:
@@ -57,6 +59,8 @@ EXACT_CALLS = {
     "diff": terminal("git diff"),
     "read": ("read_file", {"path": "notes.log"}),
     "denied": terminal("make deploy"),
+    "denied_chain": terminal("make deploy; cat notes.log"),
+    "small_chain": terminal('cat notes.log; echo "[$BASH_ENV] $SHLVL"; make -s env; absent; grep -c zzz notes.log'),
 }
 NOISY_CALLS = {"small": terminal("make small")}
 
@@ -74,7 +78,8 @@ def make_project(profile: Profile) -> Profile:
 
 
 def play(profile: Profile, calls: dict[str, Any], env: dict[str, str] | None = None) -> Results:
-    seen = profile.run(list(calls.values()), PATIENT | (env or {}), config=CONFIG)
+    seen = profile.run(list(calls.values()), PATIENT | (env or {}), config=CONFIG, quiet=False)
+    (profile.home / "screen").write_text(seen["stdout"])
     assert not seen["outbound"]
     return dict(zip(calls, seen["tool_results"], strict=True))
 
@@ -108,7 +113,11 @@ def seen(installed: Profile) -> Results:
         **EXACT_CALLS,
         "piped": terminal("python3 build.py 100000 | cat"),
         "allowed": terminal("make listed"),
-        "timeout": terminal("make slow", timeout=3),
+        "timeout": terminal("make slow", timeout=5),
+        "chain": terminal("cat >edited <<'EOF'\nnew\nEOF\ncat notes.log && make check"),
+        "two_jobs": terminal("make check; make small"),
+        "tail": terminal("make check 2>&1 | tail -3"),
+        "tail_hint": lambda results: hinted_call(results[-1]),
         "nested": ("execute_code", {"code": script}),
         "state": terminal("cd sub && GREETING=hello make -s -f ../Makefile env 2>&1"),
         "state_after": terminal('echo "[$GREETING] $(basename "$PWD")"; cd ..'),
@@ -121,14 +130,13 @@ def test_an_error_in_the_middle_of_5_mb_reaches_the_model(seen: Results) -> None
     result = parse_result(seen["five_mb"])
     assert ERROR in result["output"] and len(result["output"]) <= 4000
     assert result["exit_code"] == 2 and "exit 2" in result["output"]
-    assert "squelch" not in result, "the late hook must leave wrap's result alone"
 
 
 def test_following_the_hint_gives_the_lines_around_the_error(seen: Results) -> None:
     assert all(text in seen["hint"] for text in ("step 0049999 ", ERROR, "step 0050001 "))
 
 
-def test_a_wrapped_test_run_still_counts_as_verification(seen: Results) -> None:
+def test_a_recorded_test_run_still_counts_as_verification(seen: Results) -> None:
     evidence = parse_result(seen["five_mb"])["verification_evidence"]
     assert (evidence["canonical_command"], evidence["status"]) == ("make test", "failed")
 
@@ -142,7 +150,7 @@ def test_no_secret_is_shown_or_stored(seen: Results, installed: Profile) -> None
 @pytest.mark.parametrize("name", EXACT_CALLS)
 def test_exact_results_equal_those_without_the_plugin(seen: Results, plain: Results, name: str) -> None:
     assert seen[name] == plain[name]
-    assert name == "denied" or len(plain[name]) > 10_000
+    assert name.startswith("denied") or len(plain[name]) > 10_000
 
 
 def test_a_command_on_the_deny_list_stays_denied(seen: Results, installed: Profile) -> None:
@@ -150,25 +158,52 @@ def test_a_command_on_the_deny_list_stays_denied(seen: Results, installed: Profi
     assert not (installed.work / "deployed").exists()
 
 
-@pytest.mark.parametrize("name", ["piped", "allowed"])
-def test_an_unwrapped_command_gets_its_middle_from_the_spill_file_or_is_said_to_lack_it(
-    seen: Results, name: str
-) -> None:
-    result = parse_result(seen[name])
-    assert result["squelch"]["compacted"] and len(result["output"]) <= 4000
+def test_a_person_sees_the_command_as_the_model_typed_it(seen: Results, installed: Profile) -> None:
+    screen = (installed.home / "screen").read_text()
+    assert " make test  " in screen and "case $(" not in screen and "__squelch" not in screen, screen
+
+
+def test_a_command_on_the_allow_list_is_recorded_too(seen: Results) -> None:
+    assert ERROR in parse_result(seen["allowed"])["output"]
+
+
+def test_a_chain_keeps_its_read_whole_and_has_its_test_run_compacted(seen: Results, installed: Profile) -> None:
+    notes, output = (installed.work / "notes.log").read_text(), parse_result(seen["chain"])["output"]
+    assert output.startswith(notes) and ERROR in output and len(output) < len(notes) + 4000
+
+
+def test_two_jobs_have_one_numbering_and_one_record(seen: Results) -> None:
+    output = parse_result(seen["two_jobs"])["output"]
+    starts = [int(number.replace(",", "")) for number in re.findall(r"\[squelch[^\]]*? lines ([\d,]+)-", output)]
+    assert output.count(ERROR) == 2 and len(starts) >= 4 and starts == sorted(starts), output
+    assert output.count("all output is kept") == 1
+
+
+def test_what_tail_hid_is_added_and_can_be_read(seen: Results) -> None:
+    result = parse_result(seen["tail"])
+    shown, added = result["output"].split("[squelch", 1)
+    assert result["exit_code"] == 0 and len(shown.splitlines()) == 3
+    assert "exited 2" in added and ERROR in added and "step 0001499 " in seen["tail_hint"]
+
+
+def test_an_unrecorded_command_gets_its_middle_from_the_spill_file_or_is_said_to_lack_it(seen: Results) -> None:
+    result = parse_result(seen["piped"])
+    assert len(result["output"]) <= 4000
     assert (ERROR if "full_output_path" in result else "[squelch: Hermes dropped") in result["output"]
+    assert ("all output is kept" in result["output"]) == ("full_output_path" in result)
 
 
-def test_a_wrapped_command_that_times_out_shows_what_it_printed(seen: Results) -> None:
+def test_a_recorded_command_that_times_out_shows_what_it_printed(seen: Results) -> None:
     result = parse_result(seen["timeout"])
-    assert result["exit_code"] == 124 and "started" in result["output"]
+    assert result["exit_code"] == 124 and ERROR in result["output"] and len(result["output"]) <= 4000
+    assert result["output"].endswith("[Command timed out after 5s]")
 
 
 def test_a_script_gets_the_whole_result(seen: Results) -> None:
     assert parse_result(seen["nested"])["output"].strip() == "601"
 
 
-def test_shell_state_and_functions_survive_a_rewrite(seen: Results) -> None:
+def test_shell_state_and_functions_survive_a_recording(seen: Results) -> None:
     outputs = [parse_result(seen[name])["output"] for name in ("state", "state_after", "function")]
     assert outputs == ["hello from sub", "[] sub", "mine"]
 

@@ -1,4 +1,7 @@
-"""Hermes' own plugin manager and detectors judge command strings before and after the plugin. No command is run."""
+"""Hermes' own plugin manager and detectors judge command strings before and after the plugin. No command is run.
+
+No agent runs here either, so the plugin falls back on wrapping, the only way in which it changes a command.
+"""
 
 from __future__ import annotations
 

@@ -19,6 +19,15 @@ pub fn wrapped(event: &Event, line: &str, host_shows: u64) -> Option<String> {
     command::rewrite(event.settings.catalog(), line, &wrapper)
 }
 
+/// Whether the line runs `squelch wrap`, whose result must not be cut again.
+pub fn is_wrapped(line: &str) -> bool {
+    let is_wrap = |argv: &[String]| {
+        let subcommand = argv.iter().skip(1).take_while(|word| *word != "--").any(|word| word == "wrap");
+        subcommand && ["squelch", "noisegate"].iter().any(|name| argv[0].ends_with(name))
+    };
+    line.contains("wrap") && command::simple_commands(line).iter().flatten().any(|simple| is_wrap(&simple.argv))
+}
+
 /// The line's words as typed, then those of each program in it, for permission rules to be tried on.
 pub fn spellings(event: &Event, line: &str) -> Vec<Vec<String>> {
     let typed = line.split(|letter: char| letter.is_whitespace() || ";&|()".contains(letter));

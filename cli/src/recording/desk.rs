@@ -58,6 +58,7 @@ impl Desk {
     }
 
     /// The script to run in place of a host's, if its line was armed. `shell` then prints into a relay.
+    #[cfg(unix)]
     pub fn start(&self, script: &str, shell: &mut Command) -> Option<String> {
         if io::stdout().is_terminal() {
             return None;

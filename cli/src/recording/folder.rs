@@ -1,8 +1,9 @@
 //! The files of one recording. They hold raw output, so they are private and last only until a hook has read them.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
-use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt};
+use std::io::{self, Read, Seek, SeekFrom, Write};
+#[cfg(unix)]
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -45,7 +46,7 @@ impl Recording {
     /// Fails if the folder exists. Its parent is made private, and cleared of abandoned recordings.
     pub fn create(folder: &Path, plan: &Plan) -> io::Result<Self> {
         open_private_folder(folder.parent().ok_or(io::ErrorKind::InvalidInput)?)?;
-        fs::DirBuilder::new().mode(0o700).create(folder)?;
+        fs::create_dir(folder).and_then(|()| private_fs::set_mode(folder, 0o700))?;
         let steps = &plan.outline.steps;
         let steps = Steps {
             nonce: std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), folder),
@@ -139,7 +140,8 @@ impl Recording {
         let length = output.limit();
         let text = |from: u64, to: u64| {
             let mut bytes = vec![0; usize::try_from(to - from).ok()?];
-            output.get_ref().read_exact_at(&mut bytes, from).ok()?;
+            let mut file = output.get_ref();
+            file.seek(SeekFrom::Start(from)).and_then(|_| file.read_exact(&mut bytes)).ok()?;
             Some(String::from_utf8_lossy(&bytes).into_owned())
         };
         if length <= shown.len() as u64
@@ -196,7 +198,12 @@ pub fn create_file(path: &Path) -> io::Result<File> {
 /// A sandboxed command can write here, so a link must not make a hook read what that command may not.
 pub fn open_file(path: &Path) -> Option<File> {
     let file = private_fs::options().open(path).ok()?;
-    file.metadata().is_ok_and(|about| about.is_file() && about.nlink() == 1).then_some(file)
+    let about = file.metadata().ok()?;
+    #[cfg(unix)]
+    if about.nlink() != 1 {
+        return None;
+    }
+    about.is_file().then_some(file)
 }
 
 /// Creates a folder for recordings, or checks that it is the user's alone, and removes abandoned ones from it.
@@ -214,8 +221,12 @@ pub fn open_private_folder(folder: &Path) -> io::Result<()> {
 }
 
 pub fn is_private_folder(folder: &Path) -> bool {
-    let user = rustix::process::geteuid().as_raw();
-    fs::symlink_metadata(folder).is_ok_and(|about| about.is_dir() && about.uid() == user && about.mode() & 0o022 == 0)
+    let Ok(about) = fs::symlink_metadata(folder) else { return false };
+    #[cfg(unix)]
+    if about.uid() != rustix::process::geteuid().as_raw() || about.mode() & 0o022 != 0 {
+        return false;
+    }
+    about.is_dir()
 }
 
 pub(super) fn is_older(file: &fs::Metadata, age: Duration) -> bool {

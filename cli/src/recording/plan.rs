@@ -25,7 +25,7 @@ pub struct Plan {
 impl Plan {
     /// `None` if the line must run as typed, or if nothing would be gained.
     pub fn of(catalog: &Catalog, line: &str, need: Need) -> Option<Self> {
-        if line.len() > MAX_LINE_BYTES {
+        if cfg!(not(unix)) || line.len() > MAX_LINE_BYTES {
             return None;
         }
         let outline = command::outline(catalog, line).filter(|outline| outline.steps.len() <= MAX_STEPS)?;

@@ -4,6 +4,8 @@ mod compaction;
 mod firewall;
 mod protocol;
 #[cfg(unix)]
+mod recording;
+#[cfg(unix)]
 mod rewriting;
 mod slash;
 

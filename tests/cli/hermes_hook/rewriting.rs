@@ -7,7 +7,7 @@ use crate::envelope::{ERROR, assert_compacted, log};
 use crate::support::feed;
 
 impl Server {
-    fn propose(&mut self, args: Value) -> Value {
+    pub(super) fn propose(&mut self, args: Value) -> Value {
         self.ask(
             "pre_tool_call",
             json!({"tool_name": "terminal", "args": args, "session_id": "s1", "tool_call_id": "c1"}),
@@ -28,7 +28,7 @@ impl Server {
         reply["result"]["args"]["command"].as_str().map(String::from)
     }
 
-    fn script(&self, name: &str, body: &str) -> String {
+    pub(super) fn script(&self, name: &str, body: &str) -> String {
         let path = self.sandbox.write(name, format!("#!/bin/sh\n{body}\n"));
         std::fs::set_permissions(&path, PermissionsExt::from_mode(0o755)).unwrap();
         path.to_str().unwrap().into()
@@ -43,7 +43,7 @@ impl Server {
         json!({"output": run.stdout.trim(), "exit_code": run.code, "error": null})
     }
 
-    fn declined(&mut self) -> Value {
+    pub(super) fn declined(&mut self) -> Value {
         self.slash_json("stats")["rewrites"]["declined"].take()
     }
 }
@@ -64,6 +64,15 @@ fn a_rewritten_command_stores_for_its_conversation_and_is_not_compacted_twice() 
     assert!(!server.tool("squelch_inspect", range, "s2").contains(ERROR));
     let explained = server.slash("explain");
     assert!(explained.starts_with("$ make test\n") && explained.contains(ERROR), "{explained}");
+}
+
+#[test]
+fn two_wrapped_commands_in_a_line_are_not_cut_again() {
+    let mut server = Server::start();
+    let line = server.rewrite("make test; seq -f 'line %g of another log' 2000; make check").unwrap();
+    let result = server.shell(&line);
+    assert_eq!(result["output"].as_str().unwrap().matches(ERROR).count(), 2);
+    assert_eq!(server.terminal(&line, &result), Value::Null);
 }
 
 #[test]

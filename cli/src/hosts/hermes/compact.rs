@@ -1,22 +1,26 @@
 //! The late hook, the only one that sees a result after Hermes has redacted it.
 
 use serde_json::Value;
-use squelch_engine::{Size, Status};
+use squelch_engine::{Size, Status, command};
 
-use super::event::{Answer, Event, Level, Ran};
+use super::event::{Answer, Event, Ran};
 use super::rewrite::{Rewriter, Rewritten};
 use super::slash::{Last, LastCompactions};
 use super::{conversation, firewall, spill, switch};
 use crate::call::{Delivery, ToolCall};
 use crate::envelope::{self, Compacted, ToolResult};
+use crate::hosts::wrapping;
 use crate::noisegate;
 use crate::settings::Settings;
+
+/// Hermes and the shell add lines of their own to a result, such as one about a timeout.
+const ROOM_FOR_NOTES: u64 = 1_000;
 
 pub fn transform(rewriter: &Rewriter, last: &LastCompactions, settings: &Settings, event: &Event) -> Answer {
     let rewritten = rewriter.finish(event);
     let parsed = rewritten.as_ref().and_then(|_| serde_json::from_str::<Value>(event.text("result")).ok());
     let ran = rewritten.as_ref().zip(parsed.as_ref()).and_then(|(call, result)| unrecorded_run(call, result));
-    if event.is_nested_call() || !switch::is_on(settings) {
+    if rewriter.recorder.finish(settings, event) || event.is_nested_call() || !switch::is_on(settings) {
         return Answer { ran, ..Answer::default() };
     }
     let (context, mut settings) = (&settings.context, settings.clone());
@@ -25,11 +29,13 @@ pub fn transform(rewriter: &Rewriter, last: &LastCompactions, settings: &Setting
     }
     let mut arguments = event.arguments["args"].clone();
     if let Some(call) = rewritten {
-        if let Some(wrapped) = parsed.and_then(|result| compacted_by_wrap(&call, &result, &settings)) {
-            last.insert(context.profile.clone(), wrapped.into());
+        if let Some(result) = parsed.filter(|result| may_be_from_wrap(&call, result, &settings)) {
+            if let Some(wrapped) = describe_wrapped(call, &result) {
+                last.insert(context.profile.clone(), wrapped.into());
+            }
             return Answer { ran, ..Answer::default() };
         }
-        // The original ran after all, or other commands on its line printed much.
+        // The original ran after all.
         arguments["command"] = call.proposal.original.into();
     }
     let result = ToolResult {
@@ -47,9 +53,7 @@ pub fn transform(rewriter: &Rewriter, last: &LastCompactions, settings: &Setting
     });
     let Some(Compacted { text, subject, warnings }) = compacted else { return Answer { ran, ..Answer::default() } };
     last.insert(context.profile.clone(), Last::of(subject).into());
-    let logged =
-        (!warnings.is_empty()).then(|| Answer::logging(Level::Warning, format!("Squelch: {}", warnings.join("; "))));
-    Answer { result: text.into(), ran, ..logged.unwrap_or_default() }
+    Answer { result: text.into(), ran, ..Answer::warning_of(&warnings) }
 }
 
 /// The command for Hermes' ledger of test runs, unless it never ran or Hermes knew it in its rewritten form.
@@ -58,15 +62,19 @@ fn unrecorded_run(call: &Rewritten, result: &Value) -> Option<Ran> {
         .then(|| Ran { command: call.proposal.original.clone(), cwd: call.cwd.clone() })
 }
 
-/// Describes an output that is made of `wrap`'s results: it has their markers, and fits their budgets.
-fn compacted_by_wrap(call: &Rewritten, result: &Value, settings: &Settings) -> Option<Last> {
-    let output = result["output"].as_str()?;
-    let is_marked = output.lines().any(|line| line.starts_with("[squelch") || line.starts_with("[noisegate"));
-    // One budget more than there are wrappers leaves room for the line's other commands and Hermes' notes.
-    let budgets = call.proposal.rewritten.matches(" wrap ").count() as u64 + 1;
-    let fits = Size::of(output.as_bytes()).chars <= budgets.saturating_mul(settings.limits.max_chars as u64);
-    (is_marked && fits).then(|| {
-        let status = result["exit_code"].as_i64().and_then(|code| i32::try_from(code).ok()).map(Status::Exit);
-        Last::wrapped(ToolCall { command: call.proposal.original.clone(), status, ..ToolCall::default() }, output)
-    })
+/// Only for a lone command does a size far over any budget prove that `wrap` did not run.
+fn may_be_from_wrap(call: &Rewritten, result: &Value, settings: &Settings) -> bool {
+    let budget = settings.limits.max_chars.max(settings.options.reading_chars.unwrap_or_default()) as u64;
+    let size = Size::of(result["output"].as_str().unwrap_or_default().as_bytes()).chars;
+    let is_lone =
+        || command::outline(settings.catalog(), &call.proposal.original).is_some_and(|line| !line.gains_by_parts);
+    wrapping::is_wrapped(&call.proposal.rewritten) && (size <= budget.saturating_add(ROOM_FOR_NOTES) || !is_lone())
+}
+
+fn describe_wrapped(call: Rewritten, result: &Value) -> Option<Last> {
+    let status = result["exit_code"].as_i64().and_then(|code| i32::try_from(code).ok()).map(Status::Exit);
+    Last::wrapped(
+        ToolCall { command: call.proposal.original, status, ..ToolCall::default() },
+        result["output"].as_str()?,
+    )
 }

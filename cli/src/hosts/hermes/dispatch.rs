@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::bail;
 use serde_json::json;
 
+use super::context_window::ContextWindows;
 use super::event::{Answer, Event, PROTOCOL};
 use super::rewrite::Rewriter;
 use super::slash::{self, LastCompactions};
@@ -24,6 +25,7 @@ pub struct Plugin {
     memory: Providers,
     rewriter: Rewriter,
     last: LastCompactions,
+    windows: ContextWindows,
 }
 
 impl Plugin {
@@ -35,6 +37,7 @@ impl Plugin {
             memory: Providers::default(),
             rewriter: Rewriter::default(),
             last: LastCompactions::default(),
+            windows: ContextWindows::default(),
         }
     }
 
@@ -49,6 +52,11 @@ impl Plugin {
                 ask_guard().map_or_else(|| self.rewriter.propose(&settings(), event, &self.binary), Answer::of)
             }
             "rewrite_check" => self.rewriter.decide(&settings(), event)?,
+            "transform_terminal_output" => self.rewriter.recorder.transform(context.profile.clone(), &self.last, event),
+            "pre_api_request" => {
+                self.windows.observe(context, event);
+                Answer::default()
+            }
             "transform_tool_result" => compact::transform(&self.rewriter, &self.last, &settings(), event),
             "on_stream_delta" | "transform_llm_output" | "post_llm_call" | "pre_llm_call" => Answer::of(ask_guard()),
             "tool" => {

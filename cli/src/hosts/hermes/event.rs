@@ -47,6 +47,8 @@ pub struct HostFacts {
     pub shows: Option<u64>,
     /// Whether a rewrite is made in the arguments that later hooks see.
     pub edits_in_place: bool,
+    /// Whether the shim can set `BASH_ENV` for a command, and forwards `transform_terminal_output`.
+    pub records: bool,
     /// How much a compacted result says about itself.
     pub metadata: Verbosity,
 }
@@ -107,6 +109,9 @@ pub struct Answer {
     pub proposal: Option<Proposal>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ran: Option<Ran>,
+    /// What `BASH_ENV` must be until the call has its result.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub startup_file: Option<PathBuf>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub log: Option<Log>,
 }
@@ -114,6 +119,13 @@ pub struct Answer {
 impl Answer {
     pub fn of(result: impl Into<Value>) -> Self {
         Self { result: result.into(), ..Self::default() }
+    }
+
+    pub fn warning_of(warnings: &[String]) -> Self {
+        if warnings.is_empty() {
+            return Self::default();
+        }
+        Self::logging(Level::Warning, format!("Squelch: {}", warnings.join("; ")))
     }
 
     pub fn logging(level: Level, message: String) -> Self {

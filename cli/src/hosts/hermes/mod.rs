@@ -2,6 +2,7 @@
 
 mod approval;
 mod compact;
+mod context_window;
 mod conversation;
 mod dispatch;
 mod event;
@@ -10,6 +11,7 @@ pub mod install;
 mod outcome;
 mod plugin_files;
 mod recent;
+mod record;
 mod rewrite;
 mod serve;
 mod slash;

@@ -6,6 +6,7 @@ use serde::Serialize;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
+    /// Wrapped, or recorded in its shell.
     Rewritten,
     Suggested,
     /// No rule marks it as safe to wrap, or rtk has no other form for it.
@@ -18,6 +19,8 @@ pub enum Outcome {
     ApprovalsUnreadable,
     /// A hook of the user's would judge the rewritten form in place of the original.
     ShellHook,
+    /// The same line is running already, or the data folder cannot be written.
+    NotRecordable,
     TimedOut,
     DelegateDenied,
     DelegateMissing,

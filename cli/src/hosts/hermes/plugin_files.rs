@@ -15,4 +15,5 @@ pub const PLUGIN_FILES: &[(&str, &str)] = &[
     ("hooks.py", include_str!("plugin/hooks.py")),
     ("host.py", include_str!("plugin/host.py")),
     ("memory.py", include_str!("plugin/memory.py")),
+    ("startup.py", include_str!("plugin/startup.py")),
 ];

@@ -1,4 +1,6 @@
-//! Puts a command behind `squelch wrap`, so that all of its output is seen before Hermes cuts it.
+//! Sees to it that all of a command's output is seen before Hermes cuts it.
+//!
+//! Where the command cannot be recorded in its shell, as on another machine, it is put behind `squelch wrap`.
 
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
@@ -17,6 +19,7 @@ use squelch_engine::{Reducer, Request};
 use super::event::{Answer, Event, Level, Proposal};
 use super::outcome::Outcome;
 use super::recent::Recent;
+use super::record::Recorder;
 use super::{approval, conversation, switch};
 use crate::call::{Hint, Storage};
 use crate::config::keys;
@@ -39,6 +42,7 @@ pub struct Rewritten {
 pub struct Rewriter {
     counts: Mutex<BTreeMap<Outcome, u64>>,
     pending: Recent<[String; 2], Rewritten, MAX_PENDING>,
+    pub recorder: Recorder,
 }
 
 #[derive(Deserialize)]
@@ -49,7 +53,7 @@ struct Check {
 }
 
 impl Rewriter {
-    /// The first step: finds the wrapped form, for the shim to show to Hermes' detectors.
+    /// Arms a recording. Failing that, it finds the wrapped form, for the shim to show to Hermes' detectors.
     pub fn propose(&self, settings: &Settings, event: &Event, binary: &Path) -> Answer {
         let Some(original) = event.arguments["args"]["command"].as_str() else { return Answer::default() };
         if event.text("tool_name") != TERMINAL
@@ -59,12 +63,22 @@ impl Rewriter {
         {
             return Answer::default();
         }
-        match rewrite(settings, event, binary, original) {
-            Ok(rewritten) => {
-                Answer { proposal: Some(Proposal { original: original.into(), rewritten }), ..Answer::default() }
+        let context = &settings.context;
+        let records = event.host.records && event.host.is_local();
+        let answer = check_kind_of_call(context, event).and_then(|()| {
+            if records && mode(context) == "rewrite" && context.path(&keys::DELEGATE).is_none() {
+                let startup_file = Some(self.recorder.arm(settings, event, binary, original)?);
+                self.count(Outcome::Rewritten);
+                return Ok(Answer { startup_file, ..Answer::default() });
             }
-            Err(outcome) => self.decline(outcome),
-        }
+            let proposal =
+                Proposal { original: original.into(), rewritten: rewrite(settings, event, binary, original)? };
+            Ok(Answer { proposal: Some(proposal), ..Answer::default() })
+        });
+        answer.unwrap_or_else(|outcome| {
+            self.recorder.disarm(settings, original);
+            self.decline(outcome)
+        })
     }
 
     /// The second step: gives the directive, if Hermes judges both forms alike.
@@ -138,8 +152,7 @@ fn call_key(event: &Event) -> [String; 2] {
     ["session_id", "tool_call_id"].map(|key| event.text(key).into())
 }
 
-fn rewrite(settings: &Settings, event: &Event, binary: &Path, line: &str) -> Result<String, Outcome> {
-    let context = &settings.context;
+fn check_kind_of_call(context: &Context, event: &Event) -> Result<(), Outcome> {
     if event.is_nested_call() {
         return Err(Outcome::InsideExecuteCode);
     }
@@ -153,6 +166,11 @@ fn rewrite(settings: &Settings, event: &Event, binary: &Path, line: &str) -> Res
     if !allowed.iter().any(|name| name.eq_ignore_ascii_case("all") || name.eq_ignore_ascii_case(backend)) {
         return Err(Outcome::OtherBackend);
     }
+    Ok(())
+}
+
+fn rewrite(settings: &Settings, event: &Event, binary: &Path, line: &str) -> Result<String, Outcome> {
+    let context = &settings.context;
     let (mark, rewritten) = match context.path(&keys::DELEGATE) {
         Some(delegate) => ("RTK", by_delegate(settings, &delegate, line)?),
         None => ("squelch", by_rules(settings, event, binary, line)?),

@@ -54,7 +54,7 @@ pub struct Last {
 
 enum Input {
     Text(String),
-    /// `wrap` saw the text in another process; this is its record, if it made one.
+    /// The text was too long to hold; this is its record, if one was made.
     Stored(Option<Id>),
 }
 
@@ -63,10 +63,15 @@ impl Last {
         Self { call: subject.call, input: Input::Text(subject.text) }
     }
 
-    pub fn wrapped(call: ToolCall, result: &str) -> Self {
+    pub fn stored(call: ToolCall, id: Option<&str>) -> Self {
+        Self { call, input: Input::Stored(id.and_then(|id| id.parse().ok())) }
+    }
+
+    /// `wrap` ran in another process, and its hint is all that tells of its record.
+    pub fn wrapped(call: ToolCall, result: &str) -> Option<Self> {
         let markers = result.lines().rev().filter(|line| line.starts_with('['));
         let mut words = markers.flat_map(|line| line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'));
-        Self { call, input: Input::Stored(words.find_map(|word| word.parse().ok())) }
+        Some(Self { call, input: Input::Stored(Some(words.find_map(|word| word.parse().ok())?)) })
     }
 }
 

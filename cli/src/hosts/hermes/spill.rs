@@ -23,8 +23,13 @@ const OVERLAP_BYTES: usize = 200;
 /// What stands behind the `output` of a terminal result, if Hermes cut it.
 pub fn recover(context: &Context, result: &Value) -> Option<Recovered> {
     let shown = result["output"].as_str()?;
-    let cut = find(shown, CUT)?;
     let note = |what: &str| Some(format!("[{}: {what}]", context.brand.name()));
+    let Some(cut) = find(shown, CUT) else {
+        // The log of a background process comes a page at a time.
+        let total = result["total_lines"].as_u64().filter(|&total| total > shown.lines().count() as u64 + 1)?;
+        let loss = note(&format!("Hermes gave only a part of this output's {total} lines"));
+        return Some(Recovered { field: "output", text: None, loss, parts: Vec::new() });
+    };
     let Some(mut text) = read(context, result) else {
         let omitted = shown[cut.start + CUT[0].len()..].split(' ').next()?;
         let loss = note(&format!("Hermes dropped {omitted} characters from the middle; they are lost"));

@@ -13,6 +13,7 @@ from typing import Any, ParamSpec, TypeVar
 
 from . import host
 from .child import Child, Json
+from .startup import Startup
 
 logger = logging.getLogger("squelch")
 
@@ -58,7 +59,9 @@ def _with_recovered_lines_redacted(replacement: str, call: Json) -> str:
 class Hooks:
     NAMES = (
         "pre_tool_call",
+        "transform_terminal_output",
         "transform_tool_result",
+        "pre_api_request",
         "on_stream_delta",
         "transform_llm_output",
         "post_llm_call",
@@ -68,6 +71,7 @@ class Hooks:
     def __init__(self, child: Child) -> None:
         self._child = child
         self._configured_seconds = DEFAULT_SECONDS
+        self._startup = Startup()
 
     def start(self) -> list[Json]:
         """Returns the schemas of the model's tools."""
@@ -102,7 +106,11 @@ class Hooks:
     def _pre_tool_call(self, kwargs: Json) -> Any:
         end = time.monotonic() + self._seconds()
         facts = host.facts(kwargs) if kwargs.get("tool_name") == "terminal" else None
+        if facts:
+            facts["host"]["records"] = self._startup.is_possible()
         reply = self._ask("pre_tool_call", kwargs, facts)
+        if path := reply.get("startup_file"):
+            self._startup.offer(kwargs["args"]["command"], path)
         proposal = reply.get("proposal")
         if not proposal or proposal["original"] != kwargs["args"]["command"]:
             return reply.get("result")
@@ -115,7 +123,16 @@ class Hooks:
             kwargs["args"].update(directive["args"])
         return directive
 
+    def _transform_terminal_output(self, kwargs: Json) -> str | None:
+        # A background process's output comes with no backend.
+        if not kwargs.get("env_type") or not self._startup.withdraw(kwargs["command"]):
+            return None
+        text = self._ask("transform_terminal_output", kwargs).get("result")
+        return text if isinstance(text, str) and text else None
+
     def _transform_tool_result(self, kwargs: Json) -> str | None:
+        if kwargs.get("tool_name") == "terminal" and isinstance(kwargs.get("args"), dict):
+            self._startup.withdraw(str(kwargs["args"].get("command")))
         if not isinstance(kwargs.get("result"), str):
             return None
         reply = self._ask("transform_tool_result", kwargs, host.facts(kwargs))
@@ -128,6 +145,10 @@ class Hooks:
             if evidence := host.record_verification(ran, result, kwargs["session_id"]):
                 return json.dumps({**result, "verification_evidence": evidence}, ensure_ascii=False)
         return text
+
+    def _pre_api_request(self, kwargs: Json) -> None:
+        results = host.result_sizes(kwargs.get("request_messages") or [])
+        self._child.notify("pre_api_request", {"session_id": kwargs.get("session_id"), "results": results})
 
     def _on_stream_delta(self, kwargs: Json) -> None:
         self._child.notify("on_stream_delta", kwargs)

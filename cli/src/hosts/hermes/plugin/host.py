@@ -68,6 +68,30 @@ def takes_modify() -> bool:
     )
 
 
+def runs_tools_here() -> bool:
+    """False where plugins have a process of their own."""
+    return "agent.tool_executor" in sys.modules
+
+
+def result_sizes(messages: list[Any]) -> list[tuple[str, int]]:
+    """The call id and length of each tool result in a request, in the format of any provider."""
+    sizes = []
+    for message in messages:
+        if not isinstance(message, dict):
+            continue
+        if call := message.get("tool_call_id") or message.get("tool_use_id") or message.get("call_id"):
+            sizes.append((str(call), _text_length(message.get("content") or message.get("output"))))
+        elif isinstance(message.get("content"), list):
+            sizes += result_sizes(message["content"])
+    return sizes
+
+
+def _text_length(content: Any) -> int:
+    if isinstance(content, list):
+        return sum(_text_length(part.get("text")) for part in content if isinstance(part, dict))
+    return len(content) if isinstance(content, str) else 0
+
+
 def facts(call: dict[str, Any]) -> dict[str, Any]:
     """The parts of an event that describe the surroundings of a tool call."""
     terminal = _or_none(lambda: _module("tools.terminal_tool")._get_env_config()) or {}

@@ -9,7 +9,9 @@ provides_tools:
   - squelch_status
 provides_hooks:
   - pre_tool_call
+  - transform_terminal_output
   - transform_tool_result
+  - pre_api_request
   - on_stream_delta
   - transform_llm_output
   - post_llm_call
