@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
 
 /// The most bytes held in memory. Two spools and the engine together stay well under 64 MB.
 pub const MEMORY: usize = 10 * 1024 * 1024;
@@ -9,6 +10,8 @@ pub const MEMORY: usize = 10 * 1024 * 1024;
 const SMALL: usize = 512 * 1024;
 /// The size of one read, here and from every source.
 pub const CHUNK: usize = 64 * 1024;
+/// Stands for each line that was dropped, and for the lost part of one, so that the others keep their numbers.
+const DROPPED: &[u8] = b"[not kept]\n";
 
 #[derive(Default)]
 pub struct Spool {
@@ -16,10 +19,25 @@ pub struct Spool {
     /// Private and unlinked, so that not even `kill -9` leaves it behind.
     file: Option<File>,
     len: u64,
+    dropped_bytes: u64,
+    /// In order.
+    holes: Vec<Hole>,
+}
+
+#[derive(Clone, Copy)]
+struct Hole {
+    /// The bytes that are held before it.
+    at: u64,
+    line_ends: u64,
 }
 
 impl Spool {
+    /// Of all that was pushed.
     pub fn len(&self) -> u64 {
+        self.len + self.dropped_bytes
+    }
+
+    pub fn held_len(&self) -> u64 {
         self.len
     }
 
@@ -45,14 +63,49 @@ impl Spool {
         Ok(())
     }
 
-    /// Reads everything, from the start.
+    /// Reads everything, from the start, with a stand-in for each line that was dropped.
     pub fn reader(&self) -> impl Read {
-        Reader { spool: self, offset: 0 }
+        Reader { spool: self, offset: 0, holes: &self.holes, filled: 0 }
+    }
+
+    /// Reads only what is held.
+    pub fn held(&self) -> impl Read {
+        Reader { spool: self, offset: 0, holes: &[], filled: 0 }
+    }
+
+    /// Drops what is held outside `ranges`, which are sorted by their starts. After an error nothing has changed.
+    pub fn keep_only(&mut self, ranges: &[Range<u64>]) -> io::Result<()> {
+        let (mut thin, mut holes, mut buffer) = (Self::default(), self.holes.iter().peekable(), vec![0; CHUNK]);
+        let (mut reader, mut at) = (self.held(), 0);
+        while at < self.len {
+            let range = ranges.iter().find(|range| range.end > at).unwrap_or(&(u64::MAX..u64::MAX));
+            let is_kept = range.start <= at;
+            let next_hole = holes.peek().map_or(self.len, |hole| hole.at);
+            let end = next_hole.min(if is_kept { range.end } else { range.start }).min(at + CHUNK as u64);
+            let chunk = &mut buffer[..(end - at) as usize];
+            reader.read_exact(chunk)?;
+            at = end;
+            match is_kept {
+                true => thin.push(chunk)?,
+                false => thin.drop_lines(memchr::memchr_iter(b'\n', chunk).count() as u64),
+            }
+            holes.next_if(|hole| hole.at == at).into_iter().for_each(|hole| thin.drop_lines(hole.line_ends));
+        }
+        drop(reader);
+        *self = Self { dropped_bytes: self.len() - thin.len, ..thin };
+        Ok(())
+    }
+
+    fn drop_lines(&mut self, line_ends: u64) {
+        match self.holes.last_mut() {
+            Some(hole) if hole.at == self.len => hole.line_ends += line_ends,
+            _ => self.holes.push(Hole { at: self.len, line_ends }),
+        }
     }
 
     /// Hands over everything, from the start, in chunks.
     pub fn replay(&self, mut take: impl FnMut(&[u8]) -> io::Result<()>) -> io::Result<()> {
-        if self.file.is_none() {
+        if self.file.is_none() && self.holes.is_empty() {
             return self.memory.chunks(CHUNK).try_for_each(take);
         }
         let (mut reader, mut buffer) = (self.reader(), vec![0; CHUNK]);
@@ -66,10 +119,27 @@ impl Spool {
 struct Reader<'s> {
     spool: &'s Spool,
     offset: u64,
+    /// Those still to come.
+    holes: &'s [Hole],
+    /// The bytes of stand-ins given for the first of them.
+    filled: u64,
 }
 
 impl Read for Reader<'_> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        if let Some((hole, later)) = self.holes.split_first().filter(|(hole, _)| hole.at == self.offset) {
+            // The last stand-in has no line end: what is held after the hole goes on in its line.
+            let left = (hole.line_ends + 1) * DROPPED.len() as u64 - 1 - self.filled;
+            let length = left.min(out.len() as u64) as usize;
+            let stand_ins = DROPPED.iter().cycle().skip((self.filled % DROPPED.len() as u64) as usize);
+            out[..length].iter_mut().zip(stand_ins).for_each(|(byte, stand_in)| *byte = *stand_in);
+            (self.holes, self.filled) =
+                if length as u64 == left { (later, 0) } else { (self.holes, self.filled + length as u64) };
+            return Ok(length);
+        }
+        let before_hole = self.holes.first().map_or(u64::MAX, |hole| hole.at - self.offset);
+        let room = before_hole.min(out.len() as u64) as usize;
+        let out = &mut out[..room];
         let length = match self.spool.file.as_ref() {
             None => (&self.spool.memory[self.offset as usize..]).read(out)?,
             Some(mut file) => {

@@ -9,6 +9,7 @@ use super::draft::Draft;
 use super::folding::{self, Passed, Repeats};
 use super::job::Job;
 use super::keeping::Keeping;
+use super::overflow;
 use super::parts::Spans;
 use crate::compaction::{Compaction, Fault};
 use crate::spool::{CHUNK, Spool};
@@ -40,6 +41,11 @@ pub trait Source: BufRead {
         false
     }
 
+    /// Whether the copy that is kept for failing open and for storing must stay within a bound.
+    fn is_bounded(&self) -> bool {
+        false
+    }
+
     /// Called before the original is written out.
     fn before_passing_through(&mut self) {}
 }
@@ -61,9 +67,10 @@ enum Early {
     Fault(Fault),
 }
 
-/// The draft, and whether the original, if it stands, was read and written whole.
-pub fn read(job: &Job, source: &mut dyn Source, detail: Detail, out: &mut dyn Write) -> (Draft, io::Result<()>) {
-    let mut intake = Intake { source, original: Spool::default(), ended: false, is_full: false };
+/// The draft, and whether the original, if it stands, was read and written whole. If it does not stand, it comes back.
+pub fn read(job: &Job, source: &mut dyn Source, detail: Detail, out: &mut dyn Write) -> (Draft, io::Result<Spool>) {
+    let bound = source.is_bounded().then(|| overflow::bound(job));
+    let mut intake = Intake { job, source, original: Spool::default(), bound, ended: false, stop: None };
     // Nothing is written inside, so after a panic the original is still whole.
     let planned = catch_unwind(AssertUnwindSafe(|| intake.plan(job, detail)));
     let mut passed = Passed::default();
@@ -93,16 +100,19 @@ pub fn read(job: &Job, source: &mut dyn Source, detail: Detail, out: &mut dyn Wr
         }
     };
     draft.passed = passed;
-    (draft, copied)
+    (draft, copied.map(|()| intake.original))
 }
 
 /// Whatever is read from it moves from the source to the spool, so that the original is never lost.
 struct Intake<'s> {
+    job: &'s Job<'s>,
     source: &'s mut dyn Source,
     original: Spool,
+    bound: Option<u64>,
     /// A terminal or a batch would give more after its end, so the end is remembered.
     ended: bool,
-    is_full: bool,
+    /// Why the last read failed, if not by the source's fault.
+    stop: Option<Early>,
 }
 
 impl Read for Intake<'_> {
@@ -110,9 +120,16 @@ impl Read for Intake<'_> {
         if self.ended || out.is_empty() {
             return Ok(0);
         }
+        if self.bound.is_some_and(|bound| self.original.held_len() > bound) {
+            let standing = overflow::thin(self.job, &mut self.original);
+            self.stop = standing.map_or(Some(Early::Fault(Fault::Spill)), |reason| reason.map(Early::Decided));
+            if self.stop.is_some() {
+                return Err(ErrorKind::StorageFull.into());
+            }
+        }
         let length = self.source.fill_buf()?.read(out)?;
         self.ended = length == 0;
-        self.original.push(&out[..length]).inspect_err(|_| self.is_full = true)?;
+        self.original.push(&out[..length]).inspect_err(|_| self.stop = Some(Early::Fault(Fault::Spill)))?;
         self.source.consume(length);
         Ok(length)
     }
@@ -200,8 +217,8 @@ impl Intake<'_> {
         self.source.status().or_else(|| job.status.clone())
     }
 
-    fn fault(&self) -> Early {
-        Early::Fault(if self.is_full { Fault::Spill } else { Fault::Read })
+    fn fault(&mut self) -> Early {
+        self.stop.take().unwrap_or(Early::Fault(Fault::Read))
     }
 
     fn pass_through(&mut self, out: &mut dyn Write, see: &mut dyn FnMut(&[u8])) -> io::Result<()> {

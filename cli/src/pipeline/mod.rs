@@ -11,6 +11,7 @@ mod last_run;
 mod layout;
 mod lean;
 mod masking;
+mod overflow;
 mod parts;
 mod reruns;
 
@@ -58,7 +59,13 @@ pub fn relay(
     original: &mut dyn Write,
 ) -> io::Result<Compaction> {
     let (draft, copied) = intake::read(&Job::new(settings, call, delivery), source, detail, original);
-    copied.map(|()| draft.commit())
+    let (unwritten, result) = (copied?, draft.commit());
+    // A result that could not be stored may have given way to the original.
+    if result.bytes.is_none() {
+        unwritten.replay(|chunk| original.write_all(chunk))?;
+        original.flush()?;
+    }
+    Ok(result)
 }
 
 /// With `all`, every line is listed, not one for each run that went for the same reason.

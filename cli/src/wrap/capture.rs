@@ -248,6 +248,10 @@ impl Source for Capture<'_> {
         self.child.interruption().is_some()
     }
 
+    fn is_bounded(&self) -> bool {
+        true
+    }
+
     fn before_passing_through(&mut self) {
         self.batch.is_passing_through = true;
         self.erase_progress();

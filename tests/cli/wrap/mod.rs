@@ -155,3 +155,26 @@ fn a_negative_capture_limit_is_refused_and_the_tool_is_the_terminal() {
     assert_eq!(wrap(&sandbox, &["--max-capture-bytes", "-1"], "true").code, Some(2));
     assert_eq!(crate::reduce::metadata(&wrap(&sandbox, &["--metadata"], "cat build.log"))["tool_name"], "terminal");
 }
+
+#[test]
+fn output_is_not_lost_when_it_stands_because_storing_failed() {
+    let sandbox = Sandbox::default();
+    sandbox.write(".local/share/squelch/evidence", "a file in the folder's place");
+    assert!(wrap(&sandbox, &["--store", "--host-shows", "100000"], "cat build.log").ok().stdout == log(900));
+}
+
+/// The limit on file sizes stands for a disk that is too small for the whole output.
+#[test]
+fn a_huge_output_needs_a_bounded_file_and_keeps_its_numbers_and_the_surroundings_of_its_error() {
+    let sandbox = Sandbox::default();
+    let noise = |lines| format!("yes \"$(printf 'step %020000d' 0)\" | head -n {lines}");
+    sandbox.write("tool.sh", format!("{}; cat build.log; {}; exit 3", noise(1000), noise(4000)));
+    let line = "ulimit -f 70000; exec \"$0\" wrap --store --command ./tool -- sh tool.sh";
+    sandbox.write("build.log", log(900));
+    let run = feed(sandbox.program("bash").args(["-c", line, BINARY]), "");
+    assert!(run.code == Some(3) && run.stdout.len() <= 4000, "{} bytes; {}", run.stdout.len(), run.stderr);
+    assert!(run.stdout.contains(ERROR) && run.stdout.contains("saved only in part"), "{}", run.stdout);
+    let id = regex::Regex::new(r"ev_\w+").unwrap().find(&run.stdout).unwrap().as_str();
+    let around = sandbox.run(&["inspect", id, "1450", "1452"], "").ok().stdout;
+    assert!(["unit 450 ", ERROR, "unit 452 "].iter().all(|line| around.contains(line)), "{around}");
+}
