@@ -2,24 +2,165 @@
 
 from __future__ import annotations
 
+import json
+import re
+import shutil
+from collections.abc import Iterator
 from pathlib import Path
 
 import checks
+import project
 import pytest
 from drivers.codex import Codex
+from scripted_model import SUBAGENT_PROMPT, Call, Result
+
+SANDBOX = ["--sandbox", "workspace-write"]
+# The one model of Codex's catalogue that calls the shell without a script.
+DIRECT = ["--model", "gpt-5.5"]
+RULES = """\
+prefix_rule(pattern = ["make", "check"], decision = "forbidden")
+prefix_rule(pattern = ["touch", "asked"], decision = "prompt")
+prefix_rule(pattern = ["make", "outside"], decision = "allow")
+"""
 
 
 @pytest.fixture
-def host(home: Path) -> Codex:
-    return Codex(home)
+def host(home: Path) -> Iterator[Codex]:
+    host = Codex(home)
+    yield host
+    shutil.rmtree(host.sandbox_folder(), ignore_errors=True)
 
 
-def test_wrapping_shrinks_a_failure_and_keeps_the_verdict(host: Codex) -> None:
-    host.write(".codex/rules/default.rules", 'prefix_rule(pattern = ["make", "check"], decision = "forbidden")\n')
-    host.install("--wrap")
-    _, failed, inspected = host.play(
-        ["make check", "make test", checks.follow_hint], ["--sandbox", "danger-full-access"]
+def test_the_default_model_in_the_sandbox(host: Codex) -> None:
+    host.trusts_hooks = False
+    host.install()
+    failed, inspected, built, read, moved, moved_inspected, zsh, terminal, nested, hung, serving = host.play(
+        [
+            "make test",
+            checks.follow_hint,
+            "make build",
+            "cat steps.py",
+            "export HOME=/tmp XDG_DATA_HOME=/tmp/none; make test LINES=2000",
+            checks.follow_hint,
+            host.script(cmd="make test LINES=3001", shell="zsh"),
+            host.script(cmd="test -t 1 && seq -f 'compiling unit_%g.o' 600", tty=True),
+            host.script(cmd="bash -c 'make build' | wc -l", shell="sh"),
+            host.script(cmd="make hang", yield_time_ms=5000),
+            host.script(cmd="echo listening; sleep 60", yield_time_ms=2000),
+        ],
+        SANDBOX,
     ).results
-    assert not (host.project / "checked").exists()
+    for result in failed, moved, zsh:
+        checks.assert_compact_failure(result)
+    checks.assert_shows_more(inspected, failed)
+    checks.assert_shows_more(moved_inspected, moved)
+    checks.assert_compact_success(built)
+    checks.assert_compact_unfinished(hung)
+    assert output(read) == project.SOURCE
+    assert len(checks.OBJECT_FILE.findall(terminal.text)) == 600
+    assert output(nested) == "3001\n"
+    assert output(serving) == "listening\n"
+    evidence = re.findall(r"ev_\w+", failed.text)[0]
+    assert project.ERROR in host.squelch("inspect", evidence, "3000", "3002")
+    assert "codex" in host.squelch("stats", "--json")
+
+
+def test_chains_pipes_and_polls(host: Codex) -> None:
+    host.install()
+    chained, piped, inspected, started, polled = host.play(
+        [
+            "cat steps.py && make test",
+            "make test 2>&1 | tail -3",
+            checks.follow_hint,
+            host.script(cmd="sleep 1; make test", yield_time_ms=250),
+            lambda results: host.script("write_stdin", session_id=reply(results[-1])["session_id"], yield_time_ms=30000),
+        ],
+        SANDBOX,
+    ).results
+    assert output(chained).startswith(project.SOURCE)
+    assert project.ERROR in output(chained)
+    assert len(output(chained)) < len(project.SOURCE) + checks.MAX_CHARS
+    assert output(piped).startswith("compiling after_2999.o\ncompiling after_3000.o\nmake: ***")
+    assert project.ERROR in output(piped)
+    assert reply(piped)["exit_code"] == 0
+    checks.assert_shows_more(inspected, piped)
+    assert output(started) == ""
+    checks.assert_compact_failure(polled)
+
+
+def test_verdicts_stay_also_from_a_folder_outside_the_project(host: Codex) -> None:
+    host.write(".codex/config.toml", f'[projects."{host.project}"]\ntrust_level = "trusted"\n')
+    host.write("project/.codex/rules/team.rules", RULES)
+    other = host.write("other/Makefile", "check:\n\ttouch $(HOME)/project/checked\noutside:\n\ttouch made\n").parent
+    host.install("--wrap")
+    forbidden, _, _, _, _ = host.play(
+        [
+            "make check",
+            host.script(cmd="make check", workdir=str(other)),
+            "touch asked",
+            "touch ../escaped",
+            host.script(cmd="make outside", workdir=str(other)),
+        ],
+        SANDBOX,
+    ).results
+    assert "rejected" in forbidden.text.lower()
+    checks.assert_none_exists(host.project, "checked", "asked", "../escaped")
+    # An allowed command runs outside the sandbox.
+    assert (other / "made").exists()
+
+
+def test_a_read_only_sandbox_cuts_only_what_codex_would(host: Codex) -> None:
+    host.install()
+    failed, built, piped = host.play(["make test", "make build LINES=1000", "make test 2>&1 | tail -3"]).results
+    checks.assert_compact_failure(failed)
+    assert "inspect" not in failed.text
+    assert len(checks.OBJECT_FILE.findall(built.text)) == 1000
+    assert project.ERROR in piped.text
+
+
+@pytest.mark.parametrize("sandbox", ["read-only", "danger-full-access"])
+def test_direct_tools_are_cut_once_by_the_shell_or_the_hook(host: Codex, sandbox: str) -> None:
+    host.calls_directly = True
+    host.install()
+    steps = ["make test", "make build LINES=1000", checks.follow_hint]
+    failed, built, inspected = host.play(steps, [*DIRECT, "--sandbox", sandbox]).results
+    checks.assert_compact_failure(failed)
+    checks.assert_compact_success(built)
+    checks.assert_shows_more(inspected, built)
+    assert built.text.count("inspect") == 1
+
+
+def test_a_subagent_and_the_users_own_start_up_files(host: Codex) -> None:
+    host.environment["BASH_ENV"] = str(host.write("my env", "mine() { echo from bash; }\n"))
+    host.write(".zshenv", "mine() { echo from zsh; }\n")
+    host.install()
+    spawn = Call("collaboration.spawn_agent", {"task_name": "tests", "message": SUBAGENT_PROMPT, "fork_turns": "none"})
+    steps = ["mine", host.script(cmd="mine", shell="zsh"), spawn, Call("collaboration.wait_agent", {})]
+    run = host.play(steps, SANDBOX, subagent=["make test", checks.follow_hint])
+    assert [output(result) for result in run.results[:2]] == ["from bash\n", "from zsh\n"]
+    failed, inspected = run.subagent_results
     checks.assert_compact_failure(failed)
     checks.assert_shows_more(inspected, failed)
+
+
+def test_a_moved_home_without_a_snapshot_and_then_without_the_binary(host: Codex) -> None:
+    first = Codex(host.home / "first")
+    first.install()
+    for name in ".codex", ".local":
+        (first.home / name).rename(host.home / name)
+    host.write(".profile", "mine() { echo from the profile; }\n")
+    remove = "unlink ~/.local/share/squelch/bin/squelch"
+    flags = ["--sandbox", "danger-full-access", "--config", "features.shell_snapshot=false"]
+    failed, own, _, built = host.play(["make test", "mine", remove, "make build LINES=1000"], flags).results
+    checks.assert_compact_failure(failed)
+    assert output(own) == "from the profile\n"
+    assert len(checks.OBJECT_FILE.findall(built.text)) == 1000
+
+
+def reply(result: Result) -> dict[str, object]:
+    """What the script's call returned."""
+    return dict(json.loads(result.text[result.text.index("{") :]))
+
+
+def output(result: Result) -> str:
+    return str(reply(result)["output"])

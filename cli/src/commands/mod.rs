@@ -2,6 +2,8 @@
 
 mod artifacts;
 mod cat;
+#[cfg(unix)]
+mod codex_shell;
 mod completions;
 mod doctor;
 mod explain;
@@ -83,6 +85,9 @@ enum Command {
     #[cfg(unix)]
     #[command(hide = true)]
     Record(record::Args),
+    #[cfg(unix)]
+    #[command(hide = true)]
+    CodexShell(codex_shell::Args),
 }
 
 /// Help and errors describe commands that were not named too, so for those all are set up.
@@ -132,6 +137,8 @@ fn run(context: &Context, command: Command) -> anyhow::Result<ExitCode> {
         Command::Completions(args) => completions::run(context, args),
         #[cfg(unix)]
         Command::Record(args) => record::run(args),
+        #[cfg(unix)]
+        Command::CodexShell(args) => codex_shell::run(context, args),
         Command::Man(args) => man::run(context, args),
     }
 }

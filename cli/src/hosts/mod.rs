@@ -2,7 +2,7 @@
 
 mod ancestors;
 mod claude_code;
-mod codex;
+pub mod codex;
 mod copilot;
 mod event;
 mod gemini;

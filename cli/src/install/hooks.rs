@@ -117,7 +117,7 @@ impl Hooks {
         })
     }
 
-    pub(super) fn settings(&self) -> anyhow::Result<SettingsFile> {
+    pub fn settings(&self) -> anyhow::Result<SettingsFile> {
         SettingsFile::open(&self.installation.path, Syntax::Json(self.file.dialect))
     }
 
@@ -145,7 +145,7 @@ impl Hooks {
     }
 
     /// Wherever the binary is, so that an entry from another data folder or release is replaced and not doubled.
-    pub(super) fn is_ours(&self, hook: &Value) -> bool {
+    pub fn is_ours(&self, hook: &Value) -> bool {
         let command = hook["command"].as_str().unwrap_or_default();
         let program =
             command.strip_suffix(NEVER_FAILS).unwrap_or(command).strip_suffix(&format!(" hook {}", self.file.name));

@@ -1,16 +1,18 @@
 //! What every host's installer is made of: planned changes, edits of settings files, receipts and checks.
 
 pub mod checkup;
-mod disk;
+pub mod disk;
 pub mod edit;
 pub mod files;
 pub mod hooks;
 mod installation;
 pub mod json;
+pub mod lines;
 pub mod notes;
 mod plan;
 pub mod receipt;
 pub mod settings;
+mod toml;
 pub mod yaml;
 
 pub use installation::Installation;

@@ -22,6 +22,9 @@ pub struct Receipt {
     /// The backup's name for each custom file that `--force` replaced.
     pub replaced: BTreeMap<String, String>,
     pub settings: SettingsRecord,
+    /// For a host with further files to edit, by their names.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub other_settings: BTreeMap<String, SettingsRecord>,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]

@@ -10,12 +10,14 @@ use super::edit::{self, Edit, EditError, KeyPath};
 use super::json::{self, Dialect};
 use super::plan::{Action, Plan};
 use super::receipt::{Original, SettingsRecord};
-use super::{disk, yaml};
+use super::{disk, lines, toml, yaml};
 
 #[derive(Clone, Copy)]
 pub enum Syntax {
     Yaml,
     Json(Dialect),
+    Toml,
+    Lines,
 }
 
 impl Syntax {
@@ -23,6 +25,8 @@ impl Syntax {
         match self {
             Self::Yaml => yaml::read(text),
             Self::Json(dialect) => json::read(text, dialect),
+            Self::Toml => toml::read(text),
+            Self::Lines => Ok(lines::read(text)),
         }
     }
 
@@ -30,6 +34,8 @@ impl Syntax {
         match self {
             Self::Yaml => yaml::apply(text, edit),
             Self::Json(dialect) => json::apply(text, dialect, edit),
+            Self::Toml => toml::apply(text, edit),
+            Self::Lines => lines::apply(text, edit),
         }
     }
 }

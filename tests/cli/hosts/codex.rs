@@ -1,4 +1,4 @@
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{BUDGET, ERROR, fixture, follow_hint, recorded, reply, with_command};
 use crate::support::Sandbox;
@@ -76,4 +76,39 @@ fn a_command_that_a_rule_may_match_is_not_wrapped() {
     }
     sandbox.write("project/.codex/rules/team.rules", r#"prefix_rule(pattern=["make"], decision="prompt")"#);
     assert_eq!(reply(&sandbox, HOST, &event), Value::Null);
+}
+
+#[test]
+fn the_projects_rules_hold_for_a_call_outside_the_project() {
+    let sandbox = Sandbox::default();
+    let [mut event, _] = recorded(&sandbox, HOST, "PreToolUse");
+    let start = json!({"type": "session_meta", "payload": {"cwd": event["cwd"]}});
+    write_transcript(&sandbox, &event, &format!("{start}\n{}", fixture(&sandbox, "codex-transcript")));
+    event["cwd"] = json!(sandbox.home().join("elsewhere"));
+    assert!(reply(&sandbox, HOST, &event).is_object());
+    sandbox.write("project/.codex/rules/team.rules", r#"prefix_rule(pattern=["make"], decision="forbidden")"#);
+    assert_eq!(reply(&sandbox, HOST, &event), Value::Null);
+    event["transcript_path"] = Value::Null;
+    assert_eq!(reply(&sandbox, HOST, &event), Value::Null);
+}
+
+#[test]
+fn a_scripts_call_and_a_result_of_the_start_up_file_are_neither_cut_nor_counted() {
+    let sandbox = Sandbox::default();
+    let stats = || sandbox.run(&["stats", "--json"], "").ok().stdout;
+    let (before, [built, _]) = (stats(), recorded(&sandbox, HOST, "PostToolUse"));
+    let cut_before = format!("[squelch: lines 1-9 cut]\n{}", built["tool_response"].as_str().unwrap());
+    for (key, value) in [("tool_use_id", "exec-1"), ("tool_response", &cut_before)] {
+        let mut event = built.clone();
+        event[key] = value.into();
+        assert_eq!(reply(&sandbox, HOST, &event), Value::Null);
+    }
+    assert_eq!(stats(), before);
+}
+
+#[test]
+fn an_output_whose_middle_codex_dropped_is_not_said_to_be_kept() {
+    let sandbox = Sandbox::default();
+    let [_, failed] = recorded(&sandbox, HOST, "PostToolUse");
+    assert!(result(&sandbox, &failed).contains("saved only in part"));
 }

@@ -2,6 +2,7 @@
 
 mod claude_code;
 mod codex;
+mod codex_shell;
 mod faults;
 mod gemini;
 

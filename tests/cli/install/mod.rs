@@ -1,3 +1,4 @@
+mod codex;
 mod doctor;
 mod hermes;
 mod hooks;

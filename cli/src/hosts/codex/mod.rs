@@ -1,37 +1,40 @@
-//! Codex cuts an output before a hook sees it, and a replacement erases the exit code.
-//! Its transcript has more of the one and all of the other.
+//! Codex. Its default models call the shell from a script, and no hook can replace what such a call returns.
+//!
+//! So a start-up file hands each approved command to [`shell`], which compacts inside Codex's sandbox. The hooks hear of
+//! compactions, and serve models with direct tools where that file could not.
 
+mod config;
+mod examine;
+mod home;
 mod live_record;
 mod output;
 mod permissions;
+#[cfg(unix)]
+mod sandbox;
+#[cfg(unix)]
+pub mod shell;
+mod startup;
 
 use serde_json::{Value, json};
 
 use super::event::Event;
-use super::hook;
 use super::host::{Host, Setup};
-use super::wrapping;
+use super::{hook, wrapping};
 use crate::context::Context;
 use crate::install::Plan;
 use crate::install::checkup::{self, Section};
 use crate::install::hooks::{Hook, HookFile, Hooks};
 use crate::install::json::Dialect;
-use permissions::home;
-
-/// For a model that Codex does not know; others may get more.
-const SHOWN: u64 = 10_000;
+use startup::Startup;
 
 const HOOKS: HookFile = HookFile {
-    name: "codex",
+    name: home::NAME,
     title: "Codex",
     tool: "Bash",
-    hooks: &[Hook::on("PostToolUse", Some("Bash")), Hook { wraps: true, ..Hook::on("PreToolUse", Some("Bash")) }],
-    wrap_note: Some(
-        "--wrap changes what Codex's rules see: it checks the wrapped command, not the original.\n\
-         Squelch grants nothing, and leaves a command unwrapped if one of your prefix rules matches it.",
-    ),
+    hooks: &[Hook::on("PostToolUse", Some("Bash")), Hook::on("PostCompact", None)],
+    wrap_note: Some("Codex no longer needs --wrap: Squelch sees all output without rewriting a command."),
     allow_list: None,
-    settings_file: |context| Some(home(context)?.join("hooks.json")),
+    settings_file: |context| Some(home::folder(context)?.join("hooks.json")),
     dialect: Dialect::STRICT,
     hook_timeout: 30,
     hooks_switch: None,
@@ -50,35 +53,72 @@ impl Host for Codex {
     }
 
     fn install(&self, context: &Context, setup: &Setup) -> anyhow::Result<Plan> {
-        Hooks::find(context, &HOOKS)?.install(context, setup.wrap, |plan, _| {
-            plan.note("Codex runs no hook until you trust it: review the hook with /hooks.");
+        let hooks = Hooks::find(context, &HOOKS)?;
+        hooks.install(context, setup.wrap, |plan, receipt| {
+            if cfg!(unix) {
+                Startup::of(context, &hooks.installation).install(setup.force, plan, receipt)?;
+            }
+            plan.note("Codex runs the two hooks only once you trust them: review them with /hooks.");
             Ok(())
         })
     }
 
     fn uninstall(&self, context: &Context, _: &Setup) -> anyhow::Result<Plan> {
-        Hooks::find(context, &HOOKS)?.uninstall(|_, _| Ok(()))
+        let hooks = Hooks::find(context, &HOOKS)?;
+        hooks.uninstall(|plan, receipt| Startup::of(context, &hooks.installation).uninstall(plan, receipt))
     }
 
     fn examine(&self, context: &Context, _: &Setup) -> anyhow::Result<Vec<Section>> {
-        Ok(Hooks::find(context, &HOOKS).iter().map(|hooks| checkup::hooks::examine(hooks, |_| Ok(()))).collect())
+        let examine = |hooks: &Hooks| {
+            checkup::hooks::examine(hooks, |section| {
+                if cfg!(unix) {
+                    Startup::of(context, &hooks.installation).examine(section)?;
+                }
+                examine::hooks(context, hooks, section)
+            })
+        };
+        Ok(Hooks::find(context, &HOOKS).iter().map(examine).collect())
+    }
+}
+
+impl Codex {
+    fn data_places(&self, context: &Context) -> Vec<Context> {
+        sandbox::existing_place(context).into_iter().collect()
     }
 }
 
 fn answer(event: &Event) -> Option<Value> {
-    let command = event.command_of(HOOKS.tool)?;
+    let command = || event.command_of(HOOKS.tool).filter(|_| !is_from_script(event));
     match event.text("hook_event_name") {
-        "PostToolUse" => event.compact(output::decode(event, command)?, output::encode),
-        "PreToolUse" => wrap_command(event, command),
+        "PostToolUse" => output::replace(event, command()?),
+        "PreToolUse" => wrap_command(event, command()?),
+        "PostCompact" => forget(event),
         _ => None,
     }
 }
 
-/// Codex ignores `updatedInput` without "allow". That grants nothing there: its sandbox and rules still apply.
+/// Codex ignores a replacement for such a call, and records nothing that says whether it asked for a terminal.
+fn is_from_script(event: &Event) -> bool {
+    event.text("tool_use_id").starts_with("exec-")
+}
+
+fn forget(event: &Event) -> Option<Value> {
+    let conversation = event.conversation()?;
+    event.settings.conversations.forget(&conversation);
+    for place in Codex.data_places(event.context()) {
+        crate::conversation::Conversations::of(&place).forget(&conversation);
+    }
+    None
+}
+
+/// For a hook that `--wrap` once registered. Codex ignores `updatedInput` without "allow", which grants nothing there.
 fn wrap_command(event: &Event, command: &str) -> Option<Value> {
     let mut input = event.payload["tool_input"].clone();
-    input["command"] = wrapping::wrapped(event, command, SHOWN)?.into();
-    if permissions::may_match(event, command)? || live_record::asks_for_terminal(event) {
+    input["command"] = wrapping::wrapped(event, command, home::SHOWN_CHARS)?.into();
+    if home::has_startup_file(event.context())
+        || permissions::may_match(event, command)?
+        || live_record::asks_for_terminal(event)
+    {
         return None;
     }
     let output = json!({"hookEventName": "PreToolUse", "permissionDecision": "allow", "updatedInput": input});

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use regex::Regex;
 
-use crate::context::Context;
+use super::{home, live_record};
 use crate::hosts::event::Event;
-use crate::hosts::host_files::{files_in, host_folder, project_folders, text_or_empty};
+use crate::hosts::host_files::{files_in, text_or_empty};
 use crate::hosts::wrapping::spellings;
 
 const SYSTEM_FOLDER: &str = "/etc/codex";
@@ -16,15 +16,13 @@ const SYSTEM_FOLDER: &str = "/etc/codex";
 /// For each leading word of a command, the words that may stand there.
 type Prefix = Vec<Vec<String>>;
 
-pub fn home(context: &Context) -> Option<PathBuf> {
-    host_folder(context, "CODEX_HOME", ".codex")
-}
-
 /// Whether a rule may apply to the command. `None` if some rules cannot be read.
 pub fn may_match(event: &Event, command: &str) -> Option<bool> {
     let mut prefixes = required_prefixes(&text_or_empty(&Path::new(SYSTEM_FOLDER).join("requirements.toml"))?)?;
-    let projects = project_folders(event.context()).into_iter().map(|project| project.join(".codex"));
-    for folder in projects.chain([home(event.context())?, PathBuf::from(SYSTEM_FOLDER)]) {
+    // The event's folder is the call's own, and the project's rules also hold for a call outside the project.
+    let folders = [event.context().current_dir()?, live_record::project(event)?];
+    let projects = folders.iter().flat_map(|folder| folder.ancestors()).map(|project| project.join(".codex"));
+    for folder in projects.chain([home::folder(event.context())?, PathBuf::from(SYSTEM_FOLDER)]) {
         for file in files_in(&folder.join("rules"), "rules")? {
             prefixes.extend(starlark_prefixes(&text_or_empty(&file)?)?);
         }

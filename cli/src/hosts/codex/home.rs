@@ -1,0 +1,25 @@
+//! Codex's folder, and the facts about Codex that its hooks, its shell and its installer share.
+
+use std::path::PathBuf;
+
+use crate::context::Context;
+use crate::hosts::host_files::host_folder;
+
+pub const NAME: &str = "codex";
+/// What a model of Codex's catalogue is sent of one output: 10,000 tokens, counted as four bytes each.
+pub const SHOWN_CHARS: u64 = 40_000;
+pub const STARTUP_FILE: &str = "squelch.sh";
+/// Holds the value that `BASH_ENV` had in `config.toml` before the install.
+pub const OWN_BASH_ENV: &str = "SQUELCH_BASH_ENV";
+
+pub fn folder(context: &Context) -> Option<PathBuf> {
+    host_folder(context, "CODEX_HOME", ".codex")
+}
+
+pub fn has_startup_file(context: &Context) -> bool {
+    folder(context).is_some_and(|folder| folder.join(STARTUP_FILE).exists())
+}
+
+pub fn names_startup_file(bash_env: &str) -> bool {
+    bash_env.rsplit('/').next() == Some(STARTUP_FILE)
+}

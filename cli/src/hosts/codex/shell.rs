@@ -1,0 +1,104 @@
+//! Takes the place of the shell that Codex started for a command, and starts that shell again behind `wrap`.
+
+use std::ffi::OsString;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::ExitCode;
+
+use rustix::fs::{FileType, fstat};
+use squelch_engine::command;
+
+use super::home::{self, OWN_BASH_ENV};
+use super::sandbox;
+use crate::call::{Delivery, Hint, Storage, ToolCall};
+use crate::config::keys;
+use crate::context::Context;
+use crate::conversation::ConversationId;
+use crate::recording::{Marks, Need, Plan, Recording};
+use crate::settings::Settings;
+use crate::wrap::{self, Options, Pace, Program, Recorded};
+
+pub fn run(context: &Context, shell: OsString, flags: OsString, line: OsString) -> anyhow::Result<ExitCode> {
+    // Without the start-up file's name, no shell below this one comes here.
+    let variables = &[("BASH_ENV", own_bash_env(context)), (OWN_BASH_ENV, None)];
+    let place = sandbox::writable_place(context);
+    let settings = Settings::resolve(place.as_ref().unwrap_or(context));
+    let Some(command) = line.to_str().filter(|_| !settings.is_switched_off && writes_to_codex()) else {
+        let argv = &[shell, flags, line];
+        return Err(Program { argv, variables, recorded: None }.command(&[&argv[0]]).exec().into());
+    };
+    let stores = context.flag(&keys::HOSTS_EVIDENCE);
+    let call = ToolCall {
+        conversation: conversation(context),
+        command: command.into(),
+        cwd: context.current_dir(),
+        loss: (stores && place.is_none())
+            .then(|| format!("[{}: the sandbox is read-only, so what was cut is not kept]", context.brand.name())),
+        ..ToolCall::default()
+    };
+    let delivery = Delivery {
+        storage: if stores { Storage::Evidence { owner: None, hint: Hint::Shell } } else { Storage::Nothing },
+        source: home::NAME.into(),
+        host_shows: Some(home::SHOWN_CHARS),
+        ..Delivery::default()
+    };
+    let (recording, marked) = record(&settings, command, place.as_ref()).unzip();
+    let recorded =
+        recording.as_ref().and_then(|recording| Some(Recorded { recording, channel: recording.channel().ok()? }));
+    let argv = &[shell, flags, marked.filter(|_| recorded.is_some()).map_or(line, OsString::from)];
+    let options = Options { pace: Pace::Watched, ..Options::default() };
+    let code = wrap::run(&settings, &call, &delivery, Program { argv, variables, recorded }, &options);
+    recording.into_iter().for_each(Recording::discard);
+    Ok(code)
+}
+
+/// False for a command that asked for a terminal, and for a shell that some program started to read its output.
+fn writes_to_codex() -> bool {
+    let is_pipe = fstat(std::io::stdout()).is_ok_and(|out| FileType::from_raw_mode(out.st_mode) == FileType::Fifo);
+    let parent = std::os::unix::process::parent_id();
+    let is_parent_codex = || {
+        let name = std::fs::read_to_string(format!("/proc/{parent}/comm"));
+        parent == 1 || name.ok().is_none_or(|name| name.starts_with(home::NAME))
+    };
+    is_pipe && is_parent_codex()
+}
+
+/// A subagent is a thread of its own in its parent's session.
+fn conversation(context: &Context) -> Option<ConversationId> {
+    let session = context.var("CODEX_SESSION_ID")?;
+    let agent = context.var("CODEX_THREAD_ID").filter(|thread| *thread != session);
+    ConversationId::new(home::NAME, &session, &agent.unwrap_or_default())
+}
+
+/// A recording and the marked line, for a chain or a pipe that gains by one.
+fn record(settings: &Settings, line: &str, place: Option<&Context>) -> Option<(Recording, String)> {
+    // A lone command need not wait for the rules to load.
+    let plan = line.contains([';', '&', '|', '\n']).then(|| Plan::of(settings.catalog(), line, Need::Parts))??;
+    let root = place.map_or_else(|| sandbox::passing_folder(&settings.context), Context::data_dir)?;
+    // Process ids repeat from one sandbox to the next.
+    let name = crate::recording::digest(&format!("{:?}", std::time::SystemTime::now()));
+    let recording = Recording::create(&root.join("codex-recordings").join(name), &plan).ok()?;
+    let marked = recording.marked_line(&plan, &std::env::current_exe().ok()?, Marks::InStream)?;
+    Some((recording, marked))
+}
+
+/// What `BASH_ENV` would have been: the value from Codex's settings, or else that of the user's own environment, which
+/// only Codex's snapshot of it still has.
+fn own_bash_env(context: &Context) -> Option<String> {
+    context.var(OWN_BASH_ENV).or_else(|| {
+        let session = context.var("CODEX_SESSION_ID")?;
+        let mut snapshots = std::fs::read_dir(home::folder(context)?.join("shell_snapshots")).ok()?.flatten();
+        let snapshot = snapshots.find(|file| file.file_name().as_encoded_bytes().starts_with(session.as_bytes()))?;
+        exported_bash_env(&snapshot.path()).filter(|own| !home::names_startup_file(own))
+    })
+}
+
+fn exported_bash_env(snapshot: &Path) -> Option<String> {
+    let text = std::fs::read(snapshot).ok()?;
+    // The exports follow the functions. bash lists them in the first way, and zsh in the second.
+    let starts = ["\ndeclare -x BASH_ENV=", "\nexport BASH_ENV="];
+    let start = starts.iter().find_map(|start| memchr::memmem::rfind(&text, start.as_bytes()))?;
+    let line = String::from_utf8_lossy(&text[start + 1..]).lines().next()?.to_owned();
+    let assignment = command::simple_commands(&line).ok()?.pop()?.argv.pop()?;
+    assignment.strip_prefix("BASH_ENV=").map(String::from)
+}

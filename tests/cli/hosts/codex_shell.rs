@@ -1,0 +1,100 @@
+//! Codex's start-up file in real shells. `setsid` stands for Codex, which starts each shell in a session of its own.
+
+#![cfg(target_os = "linux")]
+
+use serde_json::json;
+
+use super::{BUDGET, follow_hint, reply};
+use crate::reduce::{ERROR, log};
+use crate::support::{Run, Sandbox, feed};
+
+fn installed() -> Sandbox {
+    let sandbox = Sandbox::default();
+    sandbox.run(&["install", "codex"], "").ok();
+    for name in ["codex", "other"] {
+        std::os::unix::fs::symlink("/usr/bin/setsid", sandbox.home().join(name)).unwrap();
+    }
+    sandbox.write("build.log", log(900));
+    sandbox.write(
+        "Makefile",
+        "test:\n\t@cat build.log; exit 1\nslow:\n\t@head -2 build.log; sleep 1; sed 1,2d build.log\n",
+    );
+    sandbox
+}
+
+fn run_as(sandbox: &Sandbox, parent: &str, argv: &[&str], variables: &[(&str, &str)]) -> Run {
+    let mut command = sandbox.program(sandbox.home().join(parent));
+    command.envs([("BASH_ENV", "~/.codex/squelch.sh"), ("SHLVL", "1"), ("CODEX_TOOL_CALL_ID", "exec-1")]);
+    command.envs([("CODEX_SESSION_ID", "s"), ("CODEX_THREAD_ID", "s")]).envs(variables.iter().copied());
+    feed(command.args(["--fork", "--wait"]).args(argv), "")
+}
+
+fn run(sandbox: &Sandbox, line: &str) -> Run {
+    run_as(sandbox, "codex", &["bash", "-c", line], &[])
+}
+
+#[test]
+fn a_failure_is_compacted_in_each_shell_and_nothing_else_about_the_shell_changes() {
+    let sandbox = installed();
+    let about = r#"echo "$0 $- $# $SHLVL ${BASH_ENV-unset}"; sh -c 'env | grep -i squelch'; missing"#;
+    for (shell, flags) in [("bash", "-c"), ("bash", "-lc"), ("zsh", "-c"), ("zsh", "-lc")] {
+        let failed = run_as(&sandbox, "codex", &[shell, flags, "make test"], &[]);
+        assert!(failed.code == Some(2) && failed.stdout.contains(ERROR) && failed.stdout.len() <= BUDGET, "{failed:?}");
+        assert!(follow_hint(&sandbox, &failed.stdout).contains("Compiling"));
+        let bare = feed(sandbox.program(shell).env("SHLVL", "1").args([flags, about]), "");
+        let ours = run_as(&sandbox, "codex", &[shell, flags, about], &[]);
+        assert_eq!((ours.code, ours.stdout), (bare.code, bare.stdout + &bare.stderr));
+    }
+}
+
+#[test]
+fn only_a_shell_that_codex_itself_started_is_touched() {
+    let sandbox = installed();
+    let whole = |run: Run| assert!(run.stdout == log(900), "{run:?}");
+    whole(run_as(&sandbox, "other", &["bash", "-c", "make test"], &[]));
+    whole(run_as(&sandbox, "codex", &["sh", "-c", "bash -c 'make test' | cat"], &[]));
+    whole(run_as(&sandbox, "codex", &["bash", "-c", "make test"], &[("CODEX_TOOL_CALL_ID", "")]));
+    whole(run_as(&sandbox, "codex", &["bash", "-c", "make test"], &[("SQUELCH_ENABLED", "false")]));
+    assert_eq!(run(&sandbox, "./codex -fw bash -c 'make test' 2>&- | wc -l").stdout, "900\n");
+}
+
+#[test]
+fn the_users_own_file_is_read_once_with_or_without_the_binary() {
+    let sandbox = installed();
+    sandbox.write("own file", "echo read\n");
+    for _ in ["with", "without"] {
+        for own in ["~/own file", "$HOME/own file"] {
+            let run = run_as(&sandbox, "codex", &["bash", "-c", "echo ran"], &[("SQUELCH_BASH_ENV", own)]);
+            assert_eq!(run.ok().stdout, "read\nran\n");
+        }
+        std::fs::remove_file(sandbox.home().join(".local/share/squelch/bin/squelch")).ok();
+    }
+}
+
+#[test]
+fn lines_that_were_shown_early_are_not_shown_again() {
+    let result = run(&installed(), "make slow").ok().stdout;
+    assert!(result.contains(ERROR) && result.len() <= BUDGET, "{result}");
+    assert_eq!(result.matches(log(900).lines().next().unwrap()).count(), 1, "{result}");
+}
+
+#[test]
+fn a_chain_keeps_its_read_exact_across_a_pause() {
+    let result = run(&installed(), "cat build.log; sleep 1.5; make test").stdout;
+    let rest = result.strip_prefix(&log(900)).expect(&result);
+    assert!(rest.contains(ERROR) && rest.len() <= BUDGET, "{rest}");
+}
+
+#[test]
+fn a_compaction_makes_it_forget_the_last_run() {
+    let sandbox = installed();
+    let compares = |failing: std::ops::Range<u32>| {
+        let failures: String = failing.map(|n| format!("FAILED tests/test_a.py::test_{n} - KeyError: {n}\n")).collect();
+        sandbox.write("run.log", format!("{}{failures}=== 2 failed in 1.0s ===\n", log(900)));
+        sandbox.write("Makefile", "test:\n\t@cat run.log; exit 1\n");
+        run(&sandbox, "make test").stdout.contains("since the last run")
+    };
+    assert_eq!([compares(0..2), compares(1..3)], [false, true]);
+    reply(&sandbox, "codex", &json!({"hook_event_name": "PostCompact", "session_id": "s"}));
+    assert!(!compares(2..4));
+}
