@@ -3,13 +3,14 @@
 use std::sync::mpsc;
 use std::{mem, thread};
 
+use crate::failures::Failures;
 use crate::fit::{Fit, fit, raw_bytes};
 use crate::lines::{Splitter, Window};
 use crate::options::Options;
 use crate::page::{Candidate, Choice, Page};
 use crate::plan::{Frame, KeptLine, Outcome, Piece, Plan, RawLines, Reason, Role, Size, Treatment};
 use crate::protect::{Exact, Protector};
-use crate::rank::{Ranking, rank};
+use crate::rank::{Ranking, Stake, knows_all_failures, rank};
 use crate::read::Reading;
 use crate::read::scanner::Scanner;
 use crate::read::selection::Selection;
@@ -20,6 +21,9 @@ use crate::rule::Catalog;
 const WAITING_WINDOWS: usize = 2;
 /// As on a main thread, since compiling a pattern recurses.
 const STACK_BYTES: usize = 8 << 20;
+
+/// The most lines in the range that [`Analysis::worth_reading`] gives.
+const SUGGESTED_LINES: u64 = 60;
 
 /// Compacts an output that is all in memory.
 pub fn reduce(catalog: &Catalog, request: &Request, output: &[u8]) -> Plan {
@@ -125,11 +129,15 @@ impl<'c> Reducer<'c> {
         });
         let reading = scanner.finish(input.chars);
         let protected = protector.finish(reading.selection.recognised(), status.as_ref());
+        let mut answer_chars = None;
         let (exact, is_whole, page) = match candidate.choose(protected, &reading, status.as_ref(), input) {
             Choice::Exact(exact) => (Some(exact), true, None),
             Choice::Whole => (None, true, None),
             Choice::Paged(page) => (page.exact.clone(), false, Some(page)),
-            Choice::Ranked => (None, false, None),
+            Choice::Ranked(chars) => {
+                answer_chars = chars;
+                (None, false, None)
+            }
         };
         request.status = status;
         let limits = request.limits;
@@ -140,8 +148,8 @@ impl<'c> Reducer<'c> {
             None if is_whole || limits.admits(input) => Some(Reason::BelowThreshold),
             None => reading.shortfall.map(|shortfall| shortfall.reason()),
         };
-        let ranking = refusal.map_or_else(|| Ok(rank(&reading, &request)), Err);
-        Analysis { request, options, input, reading, ranking, page }
+        let ranking = refusal.map_or_else(|| Ok(rank(&reading, &request, options.earlier_failures.as_ref())), Err);
+        Analysis { request, options, input, reading, ranking, page, answer_chars }
     }
 }
 
@@ -153,6 +161,8 @@ pub struct Analysis<'c> {
     pub(crate) reading: Reading<'c>,
     pub(crate) ranking: Result<Ranking, Reason>,
     page: Option<Box<Page<'c>>>,
+    /// The size that the result may have if the output is an answer, and the limits cost it a line that is needed.
+    answer_chars: Option<usize>,
 }
 
 impl Analysis<'_> {
@@ -192,6 +202,33 @@ impl Analysis<'_> {
         Some(Plan { class: self.exact().map_or(plan.class, |exact| exact.class.clone()), ..plan })
     }
 
+    /// The run's failures; none if it passed. `None` unless all of them can be told apart: the status must be the
+    /// run's own, and a rule or a convention must have found what failed. An output that fits has them too.
+    pub fn failures(&self) -> Option<Failures> {
+        let is_read = matches!(self.ranking, Ok(_) | Err(Reason::BelowThreshold)) && self.reading.shortfall.is_none();
+        let all =
+            self.reading.failures.all().filter(|_| is_read && knows_all_failures(&self.reading, &self.request))?;
+        Some(all.iter().copied().collect())
+    }
+
+    /// The first and last number of the cut lines of `plan` that the reader is most likely to want. `None` if nothing
+    /// that was cut has any value.
+    pub fn worth_reading(&self, plan: &Plan) -> Option<(u64, u64)> {
+        let gaps: Vec<_> = plan
+            .pieces()
+            .iter()
+            .filter_map(|piece| if let Piece::Gap(gap) = piece { Some(gap) } else { None })
+            .collect();
+        let cut = self.ranking.as_ref().ok()?.scores.iter().enumerate().filter_map(|(index, score)| {
+            let number = self.reading.line(index).number + self.options.lines_before;
+            let gap = gaps.get(gaps.partition_point(|gap| gap.last < number)).filter(|gap| gap.first <= number)?;
+            (score.value > 0.0).then_some((score.stake, score.value, number, gap))
+        });
+        let (.., number, gap) = cut.rev().max_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)))?;
+        let first = gap.first.max(number.saturating_sub(SUGGESTED_LINES / 4));
+        Some((first, gap.last.min(first + SUGGESTED_LINES - 1)))
+    }
+
     /// What [`Plan::bytes`] needs to give the lines of `plan` their own bytes. Lines of other outputs are passed over.
     pub fn raw_lines(&self, plan: &Plan) -> RawLines {
         let pool = &self.reading.pool;
@@ -208,7 +245,13 @@ impl Analysis<'_> {
 
     pub(crate) fn fit(&self, frame: &Frame) -> Result<Fit, Reason> {
         let ranking = self.ranking.as_ref().map_err(Reason::clone)?;
-        fit(&self.reading, ranking, &self.request, frame, self.input, self.options.lines_before)
+        let within = |request: &Request| fit(&self.reading, ranking, request, frame, self.input, &self.options);
+        match (within(&self.request)?, self.answer_chars) {
+            (Fit { stake: Stake::Need, .. }, Some(chars)) => {
+                within(&Request { limits: self.request.limits.widened_to(chars), ..self.request.clone() })
+            }
+            (fit, _) => Ok(fit),
+        }
     }
 
     pub(crate) fn plan_of(&self, pieces: Result<Vec<Piece>, Reason>, frame: &Frame) -> Plan {

@@ -61,6 +61,12 @@ impl Limits {
         text.len() <= self.max_chars.saturating_mul(4) && self.admits(crate::Size::of(text))
     }
 
+    /// With more characters, and more lines in proportion.
+    pub(crate) fn widened_to(self, max_chars: usize) -> Self {
+        let max_lines = self.max_lines.max(self.max_lines.saturating_mul(max_chars) / self.max_chars.max(1));
+        Self { max_chars, max_lines, ..self }
+    }
+
     /// The same for a text that has been measured.
     pub fn admits(&self, size: crate::Size) -> bool {
         size.chars <= self.max_chars as u64 && size.lines <= self.max_lines as u64

@@ -73,7 +73,8 @@ impl Verdict {
                 let size @ Size { chars, lines } = Size::of(delivered.as_bytes());
                 let is_protected = matches!(draft.result.reason(), Some(Reason::Exact(_)));
                 let is_readable = !is_protected && Some(chars as usize) <= settings.options.reading_chars;
-                if !settings.limits.admits(size) && !is_readable {
+                let is_answer = draft.result.reason() == Some(&Reason::BelowThreshold);
+                if !settings.limits.admits(size) && !is_readable && !is_answer {
                     breaches.push(Breach::OverBudget { chars, lines, reason: unchanged });
                 }
                 // A checkout may have changed the approved file's line ends.

@@ -12,11 +12,21 @@ use crate::read::Reading;
 use crate::read::line::Line;
 use crate::read::pool::Counted;
 use crate::read::tone::Tone;
+use crate::rule::LineRole;
 
 /// More counts would make a marker a report.
 const MAX_TALLIES: usize = 3;
-const LIKE_THIS: (u8, &str) = (1, "more like this");
-const SIMILAR: (u8, &str) = (2, "similar errors");
+const LIKE_THIS: (Urgency, &str) = (Urgency::Repeat, "more like this");
+const SIMILAR: (Urgency, &str) = (Urgency::Similar, "similar errors");
+
+/// The order of a marker's counts. Failures come first, so that no marker counts passes and leaves them out.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Urgency {
+    Failure,
+    Repeat,
+    Similar,
+    Noise,
+}
 
 pub fn join(
     reading: &Reading<'_>,
@@ -102,7 +112,7 @@ impl Tallier<'_, '_> {
             pool.held[between.clone()].iter().map(|held| &held.line).filter_map(Counted::of).map(|what| (what, 1));
         let runs = pool.held[between.start..pool.held.len().min(between.end + 1)].iter().flat_map(|held| &held.dropped);
 
-        let mut totals: FxHashMap<(u8, &str), u64> = FxHashMap::default();
+        let mut totals: FxHashMap<(Urgency, &str), u64> = FxHashMap::default();
         for (what, count) in held.chain(runs.flat_map(|run| run.0.iter().copied())) {
             if let Some(name) = self.name(what, this) {
                 *totals.entry(name).or_default() += count;
@@ -115,8 +125,8 @@ impl Tallier<'_, '_> {
         let mut totals: Vec<_> = totals.into_iter().collect();
         totals.sort_by_key(|&((urgency, label), count)| (urgency, std::cmp::Reverse(count), label));
         // One line of noise is not worth a count.
-        let telling = totals.into_iter().filter(|&((urgency, _), count)| urgency < 3 || count > 1);
-        let tally = |((_, label), count): ((u8, &str), u64)| {
+        let telling = totals.into_iter().filter(|&((urgency, _), count)| urgency < Urgency::Noise || count > 1);
+        let tally = |((_, label), count): ((Urgency, &str), u64)| {
             let label = label.strip_suffix('s').filter(|_| count == 1 && label.ends_with("errors")).unwrap_or(label);
             Tally { count, label: label.into() }
         };
@@ -124,13 +134,22 @@ impl Tallier<'_, '_> {
     }
 
     /// The words for one thing that went, after how urgent they are. `this` is what stands before the marker.
-    fn name(&self, what: Counted, this: Option<Counted>) -> Option<(u8, &str)> {
+    fn name(&self, what: Counted, this: Option<Counted>) -> Option<(Urgency, &str)> {
         match what {
-            Counted::Table(table) => Some((3, self.reading.tables[table as usize].table.label.as_deref()?)),
+            Counted::Table(table) => {
+                let table = self.reading.tables[table as usize].table;
+                let is_failure = matches!(table.role, Some(LineRole::Failure | LineRole::Error));
+                match table.label.as_deref() {
+                    label if table.role == Some(LineRole::Failure) => {
+                        Some((Urgency::Failure, label.unwrap_or("failed")))
+                    }
+                    label => Some((if is_failure { Urgency::Failure } else { Urgency::Noise }, label?)),
+                }
+            }
             _ if Some(what) == this => Some(LIKE_THIS),
             Counted::Diagnostic(Tone::Error, Some(cause)) if self.shown.contains(&cause) => Some(SIMILAR),
-            Counted::Diagnostic(Tone::Error, _) => Some((0, "other errors")),
-            Counted::Diagnostic(Tone::Warning, _) => Some((3, "warnings")),
+            Counted::Diagnostic(Tone::Error, _) => Some((Urgency::Failure, "other errors")),
+            Counted::Diagnostic(Tone::Warning, _) => Some((Urgency::Noise, "warnings")),
             Counted::Diagnostic(..) | Counted::Wording(_) => None,
         }
     }

@@ -9,18 +9,27 @@ use std::collections::BTreeMap;
 pub use self::narrow::raw_bytes;
 pub use self::picker::Omission;
 use self::picker::Picker;
+use crate::options::Options;
 use crate::plan::{Brand, Frame, Piece, Reason, Size};
-use crate::rank::{Ranking, Why};
+use crate::rank::{Ranking, Stake, Why};
 use crate::read::Reading;
 use crate::request::Request;
 
 /// Markers are longer than estimated when they carry counts. Each try gives the lines less room, by a step that doubles.
 const MAX_TRIES: usize = 20;
 
+/// A second call makes the model read its whole context again, which costs about as much as this much output.
+const SECOND_CALL_CHARS: usize = 10_000;
+/// How often the reader calls again for a line that may be needed, and for one that is. These are estimates.
+const DOUBT_RISK_PERCENT: usize = 20;
+const NEED_RISK_PERCENT: usize = 65;
+
 /// The lines of a result, and why those that came from the input are there, by index in the pool.
 pub struct Fit {
     pub pieces: Vec<Piece>,
     pub kept: BTreeMap<usize, Why>,
+    /// The most that is at stake in what was left out.
+    pub stake: Stake,
     pub omissions: BTreeMap<usize, Omission>,
 }
 
@@ -36,8 +45,9 @@ pub fn fit(
     request: &Request,
     frame: &Frame,
     input: Size,
-    lines_before: u64,
+    options: &Options,
 ) -> Result<Fit, Reason> {
+    let lines_before = options.lines_before;
     let status = request.status.clone().filter(|status| !status.is_success()).map(Piece::Status);
     let closing: Vec<Piece> = status.into_iter().chain(frame.notes.iter().cloned().map(Piece::Note)).collect();
     let max_chars = request.limits.max_chars.min(frame.max_chars.unwrap_or(usize::MAX));
@@ -59,14 +69,31 @@ pub fn fit(
             size = measure(&pieces, frame);
         }
         if size.chars <= limit.chars && size.lines <= limit.lines {
-            let gains = ((size.chars + frame.reserved_chars) as u64) < input.chars;
-            return if gains { Ok(Fit { pieces, kept, omissions: picker.omissions }) } else { Err(Reason::NoGain) };
+            let stake = picker.stake_of_cuts();
+            let may_stay_whole = options.reading_chars.is_some_and(|most| input.chars <= most as u64);
+            let risk = if may_stay_whole { risk_chars(stake) } else { 0 };
+            let gains = ((size.chars + frame.reserved_chars + risk) as u64) < input.chars;
+            return if gains {
+                Ok(Fit { pieces, kept, stake, omissions: picker.omissions })
+            } else {
+                Err(Reason::NoGain)
+            };
         }
         let excess = size.chars.saturating_sub(limit.chars);
         room.chars = room.chars.saturating_sub(if excess > 0 { excess + (1 << attempt) } else { 0 });
         room.lines = room.lines.saturating_sub(size.lines.saturating_sub(limit.lines));
     }
     Err(Reason::InvalidBudget)
+}
+
+/// What a cut has to save to be worth the second call that it may cause.
+fn risk_chars(stake: Stake) -> usize {
+    let percent = match stake {
+        Stake::Spare => 0,
+        Stake::Doubt => DOUBT_RISK_PERCENT,
+        Stake::Need => NEED_RISK_PERCENT,
+    };
+    SECOND_CALL_CHARS * percent / 100
 }
 
 fn measure(pieces: &[Piece], frame: &Frame) -> Room {

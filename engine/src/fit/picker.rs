@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::narrow::narrow;
 use super::{Room, marker_chars};
 use crate::plan::{Frame, Reason, Size, count_chars};
-use crate::rank::{NEEDED, PINNED, Ranking, USEFUL, Why};
+use crate::rank::{Form, NEEDED, PINNED, Ranking, Score, Stake, USEFUL, Why};
 use crate::read::Reading;
 
 /// How much of a line is shown at first, in characters: of a message, and of any other line.
@@ -15,10 +15,12 @@ const OTHER_WIDTH: usize = 200;
 const FULL_WIDTH: usize = 1200;
 /// Narrower than this, a line says nothing.
 const MIN_WIDTH: usize = 40;
-/// A line of less value is added only to a block that is there already, or a result would be confetti.
+/// A line of less value waits until the blocks that are there have grown, or a result would be confetti.
 const WORTH_A_MARKER: f32 = 34.0;
-/// A gap of more lines is not looked at for being shorter than its marker.
+/// A gap of more lines is not looked at for being short.
 const BRIDGE_LINES: usize = 6;
+/// While there is room, a gap of up to this many times the size of a marker keeps its lines.
+const SMALL_GAP_MARKERS: usize = 4;
 
 /// Why the picker left out a line that the ranker had wanted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,16 +56,8 @@ impl<'p, 'c> Picker<'p, 'c> {
     pub(super) fn new(reading: &'p Reading<'c>, ranking: &'p Ranking, frame: &Frame, room: Room, input: Size) -> Self {
         let marker = marker_chars(frame.brand, input);
         let (used, taken) = (Room { chars: marker, lines: 1 }, vec![None; ranking.scores.len()]);
-        Self {
-            reading,
-            ranking,
-            line_overhead: frame.line_overhead,
-            marker,
-            room,
-            used,
-            taken,
-            omissions: BTreeMap::new(),
-        }
+        let line_overhead = frame.line_overhead;
+        Self { reading, ranking, line_overhead, marker, room, used, taken, omissions: BTreeMap::new() }
     }
 
     /// Fails if there is no room for the pinned lines and the best of the others.
@@ -71,6 +65,56 @@ impl<'p, 'c> Picker<'p, 'c> {
         let scores = &self.ranking.scores;
         let mut order: Vec<usize> = (0..scores.len()).filter(|&index| scores[index].value >= USEFUL).collect();
         order.sort_by(|&a, &b| scores[b].value.total_cmp(&scores[a].value));
+        self.take_indispensable(&order)?;
+        let (needed, useful) = order.split_at(order.partition_point(|&index| scores[index].value >= NEEDED));
+        needed.iter().for_each(|&index| self.offer(index));
+        needed.iter().filter(|&&index| is_message(&scores[index])).for_each(|&index| self.widen(index));
+        // The entries of a list are all named before any of them is whole.
+        let last_entry = useful.iter().rposition(|&index| matches!(scores[index].form, Form::Entry(_)));
+        let (listed, rest) = useful.split_at(last_entry.map_or(0, |position| position + 1));
+        listed.iter().for_each(|&index| self.offer(index));
+        listed.iter().for_each(|&index| self.widen_to(index, MESSAGE_WIDTH));
+        for &index in rest {
+            if scores[index].value >= WORTH_A_MARKER || self.has_neighbour(index) {
+                self.offer(index);
+            } else {
+                self.omissions.insert(index, Omission::NotWorthAMarker);
+            }
+        }
+        let at_stake = || order.iter().copied().filter(|&index| scores[index].stake > Stake::Spare);
+        at_stake().for_each(|index| self.offer(index));
+        at_stake().for_each(|index| self.widen(index));
+        self.close_small_gaps();
+        let fits = self.used.chars <= self.room.chars && self.used.lines <= self.room.lines;
+        fits.then_some(()).ok_or(Reason::InvalidBudget)
+    }
+
+    pub fn lines(&self) -> Vec<Picked> {
+        let picked = self.taken.iter().enumerate().filter_map(|(index, taken)| {
+            let (width, why) = (*taken)?;
+            let text = self.reading.pool.text(index);
+            let is_entry = matches!(self.ranking.scores[index].form, Form::Entry(_));
+            let focus = if text.len() > width && !is_entry { self.reading.vocabulary.hear(text, 0).at } else { 0 };
+            Some(Picked { index, text: narrow(text, width, focus), why })
+        });
+        picked.collect()
+    }
+
+    /// The most that is at stake in what was left out.
+    pub fn stake_of_cuts(&self) -> Stake {
+        let stakes =
+            self.ranking.scores.iter().zip(&self.taken).enumerate().map(|(index, (score, taken))| match taken {
+                Some((width, _)) if *width >= self.length(index).min(FULL_WIDTH) => Stake::Spare,
+                Some(_) => score.stake.min(Stake::Doubt),
+                None if self.omissions.get(&index) == Some(&Omission::NoRoom) => score.stake,
+                None => Stake::Spare,
+            });
+        stakes.max().unwrap_or_default()
+    }
+
+    /// The pinned lines and the best error, or the best line if there is none.
+    fn take_indispensable(&mut self, order: &[usize]) -> Result<(), Reason> {
+        let scores = &self.ranking.scores;
         let first_error = order.iter().copied().find(|&index| scores[index].why == Why::Error);
         let pinned = order.partition_point(|&index| scores[index].value >= PINNED);
         for index in order[..pinned].iter().copied().chain(first_error.or(order.get(pinned).copied())) {
@@ -82,51 +126,31 @@ impl<'p, 'c> Picker<'p, 'c> {
                 return Err(Reason::InvalidBudget);
             }
         }
-        let needed = order.partition_point(|&index| scores[index].value >= NEEDED);
-        order[..needed].iter().for_each(|&index| self.offer(index, self.room.chars));
-        order[..needed].iter().for_each(|&index| self.widen(index));
-        let soft = self.room.chars.min(self.ranking.soft_chars);
-        for &index in &order[needed..] {
-            if scores[index].value >= WORTH_A_MARKER || self.has_neighbour(index) {
-                self.offer(index, soft);
-            } else {
-                self.omissions.insert(index, Omission::NotWorthAMarker);
-            }
-        }
-        if self.used.chars <= self.room.chars && self.used.lines <= self.room.lines {
-            Ok(())
-        } else {
-            Err(Reason::InvalidBudget)
-        }
+        Ok(())
     }
 
-    fn offer(&mut self, index: usize, max_chars: usize) {
-        if !self.take(index, self.width(index), max_chars) {
-            let is_soft = max_chars < self.room.chars && self.used.lines + 2 <= self.room.lines;
+    /// The size of result up to which a line is added.
+    fn limit(&self, index: usize) -> usize {
+        let most = match self.ranking.scores[index] {
+            Score { value: NEEDED.., .. } | Score { stake: Stake::Need, .. } => usize::MAX,
+            Score { stake: Stake::Doubt, .. } => self.ranking.doubt_chars,
+            Score { stake: Stake::Spare, .. } => self.ranking.spare_chars,
+        };
+        most.min(self.room.chars)
+    }
+
+    fn offer(&mut self, index: usize) {
+        let limit = self.limit(index);
+        if !self.take(index, self.width(index), limit) {
+            let is_soft = limit < self.room.chars && self.used.lines + 2 <= self.room.lines;
             self.omissions.insert(index, if is_soft { Omission::PastRuleSize } else { Omission::NoRoom });
         }
     }
 
-    pub fn lines(&self) -> Vec<Picked> {
-        let picked = self.taken.iter().enumerate().filter_map(|(index, taken)| {
-            let (width, why) = (*taken)?;
-            let text = self.reading.pool.text(index);
-            let focus = if text.len() > width { self.reading.vocabulary.hear(text, 0).at } else { 0 };
-            Some(Picked { index, text: narrow(text, width, focus), why })
-        });
-        picked.collect()
-    }
-
     fn has_neighbour(&self, index: usize) -> bool {
-        let pool = &self.reading.pool;
-        let is_near = |other: usize| pool.held[other].line.number.abs_diff(pool.held[index].line.number) <= 2;
+        let is_near = |other: usize| self.reading.line(other).number.abs_diff(self.reading.line(index).number) <= 2;
         (index.saturating_sub(2)..self.taken.len().min(index + 3))
             .any(|other| self.taken[other].is_some() && is_near(other))
-    }
-
-    fn is_message(&self, index: usize) -> bool {
-        use Why::{Error, Outlier, Trouble, Verdict, Wanted, Warning};
-        matches!(self.ranking.scores[index].why, Error | Trouble | Warning | Verdict | Wanted | Outlier)
     }
 
     fn length(&self, index: usize) -> usize {
@@ -134,18 +158,28 @@ impl<'p, 'c> Picker<'p, 'c> {
     }
 
     fn width(&self, index: usize) -> usize {
-        let most = match self.ranking.scores[index].value {
-            PINNED.. => usize::MAX,
-            _ if self.is_message(index) => MESSAGE_WIDTH,
+        let score = &self.ranking.scores[index];
+        let most = match score.form {
+            _ if score.value >= PINNED => usize::MAX,
+            Form::Entry(width) if score.value < NEEDED => width,
+            Form::Whole => FULL_WIDTH,
+            _ if is_message(score) => MESSAGE_WIDTH,
             _ => OTHER_WIDTH,
         };
         self.length(index).min(most)
     }
 
     fn widen(&mut self, index: usize) {
-        let Some((width, why)) = self.taken[index].filter(|_| self.is_message(index)) else { return };
-        let limit = if why == Why::Error { self.room.chars } else { self.room.chars.min(self.ranking.soft_chars) };
-        let more = self.length(index).min(FULL_WIDTH).saturating_sub(width).min(limit.saturating_sub(self.used.chars));
+        self.widen_to(index, if self.reading.line(index).is_salvaged { usize::MAX } else { FULL_WIDTH });
+    }
+
+    fn widen_to(&mut self, index: usize, most: usize) {
+        let Some((width, why)) = self.taken[index] else { return };
+        let limit = match self.ranking.scores[index].stake {
+            Stake::Spare if why != Why::Error => self.room.chars.min(self.ranking.spare_chars),
+            _ => self.limit(index),
+        };
+        let more = self.length(index).min(most).saturating_sub(width).min(limit.saturating_sub(self.used.chars));
         self.taken[index] = Some((width + more, why));
         self.used.chars += more;
     }
@@ -158,17 +192,26 @@ impl<'p, 'c> Picker<'p, 'c> {
         if self.used.chars + width > max_chars + 2 * self.marker {
             return false;
         }
+        self.attempt(max_chars, |picker, added| {
+            let (pool, scores) = (&picker.reading.pool, &picker.ranking.scores);
+            picker.add(index, width, scores[index].why, added);
+            let top = pool.find(pool.held[index].line.title, index).unwrap_or(index);
+            let header = pool.find(pool.held[top].line.header, index);
+            for above in
+                [Some(top), header, scores[top].heading].into_iter().flatten().filter(|_| scores[index].value < PINNED)
+            {
+                picker.add(above, picker.width(above), Why::Heading, added);
+            }
+            for line in added.clone() {
+                picker.bridge(line, 1, added);
+            }
+        })
+    }
+
+    /// Undoes what `change` adds unless the result stays within `max_chars`.
+    fn attempt(&mut self, max_chars: usize, change: impl FnOnce(&mut Self, &mut Vec<usize>)) -> bool {
         let (before, mut added) = (self.used, Vec::new());
-        self.add(index, width, self.ranking.scores[index].why, &mut added);
-        let pool = &self.reading.pool;
-        let title = pool.find(pool.held[index].line.title, index);
-        let header = pool.find(pool.held[title.unwrap_or(index)].line.header, index);
-        for above in [title, header].into_iter().flatten().filter(|_| self.ranking.scores[index].value < PINNED) {
-            self.add(above, self.width(above), Why::Heading, &mut added);
-        }
-        for line in added.clone() {
-            self.bridge(line, &mut added);
-        }
+        change(self, &mut added);
         let fits = self.used.chars <= max_chars && self.used.lines <= self.room.lines;
         if !fits {
             added.iter().for_each(|&line| self.taken[line] = None);
@@ -193,15 +236,25 @@ impl<'p, 'c> Picker<'p, 'c> {
         added.push(index);
     }
 
-    /// Closes the gap on either side of a line if it is short. Inside one error, a little more is worth a whole block.
-    fn bridge(&mut self, index: usize, added: &mut Vec<usize>) {
-        let pool = &self.reading.pool;
+    fn close_small_gaps(&mut self) {
+        let limit = self.room.chars.min(self.ranking.doubt_chars);
+        for markers in 2..=SMALL_GAP_MARKERS {
+            for index in 0..self.taken.len() {
+                if self.taken[index].is_some() {
+                    self.attempt(limit, |picker, added| picker.bridge(index, markers, added));
+                }
+            }
+        }
+    }
+
+    /// Closes the gap on either side of a line if it is no larger than so many markers. Inside one error, one more is
+    /// worth a whole block.
+    fn bridge(&mut self, index: usize, markers: usize, added: &mut Vec<usize>) {
         let above = (index.saturating_sub(BRIDGE_LINES + 1)..index).rfind(|&other| self.taken[other].is_some());
         let below = (index + 1..self.taken.len()).take(BRIDGE_LINES + 1).find(|&other| self.taken[other].is_some());
         for (from, to) in above.map(|above| (above, index)).into_iter().chain(below.map(|below| (index, below))) {
-            let (first, last) = (&pool.held[from].line, &pool.held[to].line);
-            let allowance =
-                if first.title.is_some() && first.title == last.title { 2 * self.marker } else { self.marker };
+            let (first, last) = (self.reading.line(from), self.reading.line(to));
+            let allowance = (markers + usize::from(first.title.is_some() && first.title == last.title)) * self.marker;
             let chars: usize = (from + 1..to).map(|gap| self.length(gap) + 1 + self.line_overhead).sum();
             let is_whole = last.number - first.number == (to - from) as u64;
             if is_whole && chars <= allowance && self.used.lines + to - from <= self.room.lines + 2 {
@@ -209,4 +262,8 @@ impl<'p, 'c> Picker<'p, 'c> {
             }
         }
     }
+}
+
+fn is_message(score: &Score) -> bool {
+    matches!(score.why, Why::Error | Why::Trouble | Why::Warning | Why::Verdict | Why::Wanted | Why::Outlier)
 }

@@ -6,4 +6,4 @@ pub(crate) mod terminal;
 mod window;
 
 pub(crate) use splitter::Splitter;
-pub(crate) use window::{ELLIPSIS, Loss, Window};
+pub(crate) use window::{ELLIPSIS, LINE_END_BYTES, Loss, Overdrawn, Window};

@@ -1,7 +1,7 @@
 //! Turns chunks of bytes into windows of plain lines. Where the chunks end makes no difference.
 
 use super::characters::CharCounter;
-use super::window::{LINE_END_BYTES, Window};
+use super::window::{LINE_END_BYTES, WHOLE_LINE_BYTES, Window};
 use crate::ansi::ESCAPE;
 use crate::plan::Size;
 
@@ -63,7 +63,7 @@ impl Splitter {
     fn hold(&mut self, text: &[u8]) {
         for part in text.chunks(4 * LINE_END_BYTES) {
             self.open.extend_from_slice(part);
-            if self.open.len() > 6 * LINE_END_BYTES {
+            if self.open.len() > WHOLE_LINE_BYTES {
                 // One byte more than both ends, so that it still counts as too long.
                 self.unread += self.open.drain(LINE_END_BYTES + 1..self.open.len() - LINE_END_BYTES).len() as u64;
             }

@@ -8,7 +8,8 @@ pub const LINE_END_BYTES: usize = 8 << 10;
 /// Rules are selected by what a whole window holds before any of its lines is labelled.
 const WINDOW_BYTES: usize = 256 << 10;
 const WINDOW_LINES: usize = 16 << 10;
-const MAX_OVERDRAWN: usize = 64;
+/// An overdrawn line of up to this size is searched whole for what was drawn over.
+pub const WHOLE_LINE_BYTES: usize = 512 << 10;
 /// A shorter line that returns to its start is a progress bar, and not a log whose lines end so.
 const MIN_OVERDRAWN_BYTES: u64 = 1 << 10;
 
@@ -21,8 +22,16 @@ pub struct Window {
     ends: Vec<u32>,
     /// By the index of the line, for the few lines that lost more than colour.
     losses: Vec<(usize, Loss)>,
-    /// For each long line that returns to its start: its whole length, and what is read of it, as it came.
-    pub overdrawn: Vec<(u64, Vec<u8>)>,
+    pub overdrawn: Vec<Overdrawn>,
+    overdrawn_bytes: usize,
+}
+
+/// A long line that returns to its start, as it came.
+pub struct Overdrawn {
+    pub index: usize,
+    pub length: u64,
+    /// Its two ends only, if it is longer than [`WHOLE_LINE_BYTES`].
+    pub raw: Vec<u8>,
 }
 
 /// What a plain line lacks of the line as it came, besides colour.
@@ -63,7 +72,7 @@ impl Window {
     }
 
     pub(super) fn is_full(&self) -> bool {
-        self.text.len() >= WINDOW_BYTES || self.ends.len() >= WINDOW_LINES
+        self.text.len() + self.overdrawn_bytes >= WINDOW_BYTES || self.ends.len() >= WINDOW_LINES
     }
 
     /// `unread` bytes from the middle of the line are gone already.
@@ -92,7 +101,7 @@ impl Window {
         let ends = [head, ELLIPSIS.as_bytes(), tail].concat();
         append_plain(&ends, &mut self.text);
         let middle = Middle { at: at.min(self.text.len() - start), bytes: length - (head.len() + tail.len()) as u64 };
-        self.note_loss(&ends, length, Some(middle));
+        self.note_loss(if length <= WHOLE_LINE_BYTES as u64 { line } else { &ends }, length, Some(middle));
     }
 
     fn note_loss(&mut self, read: &[u8], length: u64, middle: Option<Middle>) {
@@ -100,8 +109,9 @@ impl Window {
         if is_redrawn || middle.is_some() {
             self.losses.push((self.ends.len(), Loss { is_redrawn, middle }));
         }
-        if is_redrawn && length >= MIN_OVERDRAWN_BYTES && self.overdrawn.len() < MAX_OVERDRAWN {
-            self.overdrawn.push((length, read.into()));
+        if is_redrawn && length >= MIN_OVERDRAWN_BYTES {
+            self.overdrawn.push(Overdrawn { index: self.ends.len(), length, raw: read.into() });
+            self.overdrawn_bytes += read.len();
         }
     }
 
@@ -112,5 +122,6 @@ impl Window {
         self.ends.clear();
         self.losses.clear();
         self.overdrawn.clear();
+        self.overdrawn_bytes = 0;
     }
 }

@@ -46,7 +46,8 @@ pub(crate) enum Choice<'c> {
     Exact(Exact),
     Whole,
     Paged(Box<Page<'c>>),
-    Ranked,
+    /// For an answer that is too long to read, with the size that a page of it would have.
+    Ranked(Option<usize>),
 }
 
 pub(crate) struct Page<'c> {
@@ -163,7 +164,10 @@ impl<'c> Candidate<'c> {
             }
             (_, None) if is_report => None,
             (Purpose::Answer, None) if self.is_readable(input) => return Choice::Whole,
-            (_, None) => return Choice::Ranked,
+            (Purpose::Answer, None) => {
+                return Choice::Ranked(self.reading_chars.map(|_| self.budget(input, false).chars));
+            }
+            (_, None) => return Choice::Ranked(None),
         };
         let (is_whole, budget) = (self.is_readable(input), self.budget(input, exact.is_some()));
         match self.pager.filter(|_| !is_whole) {

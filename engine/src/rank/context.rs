@@ -4,40 +4,39 @@ use std::ops::Range;
 
 use super::diagnostics::Anchor;
 use super::lists::TINY_BYTES;
+use super::weights::context as weight;
 use super::{NEEDED, Ranker, Situation, USEFUL, Why, fading};
 use crate::read::line::Step;
 use crate::read::tone::Tone;
 use crate::rule::{LineRole, MAX_CONTEXT};
 
-/// The part of a line's value that the line it is indented under gets.
-const PARENT_SHARE: f32 = 0.86;
-/// A line further above than this is less likely to be a heading.
-const PARENT_REACH: f32 = 40.0;
 const PARAGRAPH_LINES: usize = 10;
-const PARAGRAPH_SHARE: f32 = 0.75;
+/// Keeps a line ahead of its context, and the end of an output ahead of its start.
+const TIE_BREAK: f32 = 0.02;
 /// A row of this many dashes or the like parts paragraphs as a blank line does.
 const DIVIDER_BYTES: usize = 10;
 
 impl Ranker<'_, '_> {
     pub(super) fn rank_context(&mut self, anchors: &[Anchor]) {
-        for anchor in anchors.iter().filter(|anchor| anchor.diagnostic.tone >= Tone::Trouble) {
+        for anchor in anchors.iter().filter(|anchor| anchor.diagnostic.tone >= Tone::Trouble && anchor.value >= USEFUL)
+        {
             if let Some(lines) = self.limits.context_lines {
-                self.keep_around(anchor.lines.clone(), (lines, lines), anchor.value * 0.9);
-            } else if !anchor.diagnostic.is_ruled && anchor.value >= NEEDED {
-                let (share, half) = match self.situation {
-                    Situation::Failure => (0.72, 16.0),
-                    Situation::Explained if !self.is_known_tool => (0.66, 8.0),
-                    Situation::Explained => (0.5, 3.0),
-                    Situation::Success => (0.62, 4.0),
+                self.keep_around(anchor.title..anchor.last() + 1, (lines, lines), anchor.value * weight::ASKED_FOR);
+            } else if (!anchor.diagnostic.is_ruled || anchor.diagnostic.is_status) && anchor.value >= NEEDED {
+                let [share, half] = match self.run.situation {
+                    Situation::Failure => weight::NEAR_IN_FAILURE,
+                    Situation::Explained if !self.run.is_known_tool => weight::NEAR_WHEN_EXPLAINED,
+                    Situation::Explained | Situation::Success => weight::NEAR_OTHERWISE,
                 };
-                self.spread((0..anchor.lines.start).rev(), anchor.value * share, half / 2.0);
-                self.spread(anchor.lines.end..self.scores.len(), anchor.value * share, half);
+                // What explains an error stands below it more often than above.
+                self.spread((0..anchor.title).rev(), anchor.value * share, half / 2.0);
+                self.spread(anchor.last() + 1..self.scores.len(), anchor.value * share, half);
             }
         }
         let values: Vec<f32> = self.scores.iter().map(|score| score.value).collect();
         for (index, &value) in values.iter().enumerate().filter(|(_, value)| **value >= USEFUL) {
             if let Some(table) = self.reading.table(self.line(index)).map(|selected| selected.table) {
-                self.keep_around(index..index + 1, (table.before.into(), table.after.into()), value - 0.02);
+                self.keep_around(index..index + 1, (table.before.into(), table.after.into()), value - TIE_BREAK);
             }
         }
     }
@@ -68,7 +67,7 @@ impl Ranker<'_, '_> {
             let best = lines.clone().filter(is_guess).map(|index| self.scores[index].value).fold(0.0, f32::max);
             for index in lines {
                 if self.line(index).keep.is_none() && self.line(index).role != Some(LineRole::Library) {
-                    self.raise(index, best * PARAGRAPH_SHARE, Why::Near);
+                    self.raise(index, best * weight::PARAGRAPH, Why::Near);
                 }
             }
         }
@@ -98,7 +97,7 @@ impl Ranker<'_, '_> {
             }
             if !line.is_blank {
                 let is_common = self.in_flood[index];
-                let share = if is_common && distance > 0 { 0.5 } else { 1.0 };
+                let share = if is_common && distance > 0 { weight::NEAR_IN_FLOOD } else { 1.0 };
                 self.raise(index, value * fading(distance, half) * share, Why::Near);
                 distance += if is_common { 3 } else { 1 };
             }
@@ -107,19 +106,18 @@ impl Ranker<'_, '_> {
 
     /// The ends as a rule's budget asks for them: noise is passed over, and repeats use the allowance up quickly.
     pub(super) fn rank_ends(&mut self, head: usize, tail: usize) {
-        let (last, half) = match self.situation {
-            Situation::Failure => (76.0, 30.0),
-            Situation::Explained if self.is_known_tool => (44.0, 6.0),
-            Situation::Explained => (60.0, 20.0),
-            Situation::Success => (62.0, 20.0),
+        let (first, last) = match self.run.situation {
+            Situation::Failure => (weight::HEAD_IN_FAILURE, weight::TAIL_IN_FAILURE),
+            Situation::Explained if self.run.is_known_tool => (weight::HEAD_IN_FAILURE, weight::TAIL_WHEN_KNOWN),
+            Situation::Explained => (weight::HEAD_IN_FAILURE, weight::TAIL_OTHERWISE),
+            Situation::Success => (weight::HEAD_IN_SUCCESS, weight::TAIL_OTHERWISE),
         };
         let count = self.scores.len();
         if self.limits.head_lines.is_none() {
-            let first = if self.situation == Situation::Success { 58.0 } else { 40.0 };
-            self.rank_end(0..count, head, (first, 20.0), Why::Head);
+            self.rank_end(0..count, head, first, Why::Head);
         }
         if self.limits.tail_lines.is_none() {
-            self.rank_end((0..count).rev(), tail, (last, half), Why::Tail);
+            self.rank_end((0..count).rev(), tail, last, Why::Tail);
         }
         // Where everything is noise, its last line still shows what kind of noise it was.
         let last = (0..count).rfind(|&index| !self.line(index).is_blank);
@@ -128,7 +126,7 @@ impl Ranker<'_, '_> {
         }
     }
 
-    fn rank_end(&mut self, indices: impl Iterator<Item = usize>, lines: usize, (value, half): (f32, f32), why: Why) {
+    fn rank_end(&mut self, indices: impl Iterator<Item = usize>, lines: usize, [value, half]: [f32; 2], why: Why) {
         let (mut used, mut flooded) = (0, 0);
         for index in indices {
             let line = self.line(index);
@@ -139,10 +137,15 @@ impl Ranker<'_, '_> {
                 continue;
             }
             // A rule's errors are ranked on their merits, wherever they stand.
-            let diagnostic = self.reading.pool.find(line.title, index).and_then(|title| self.line(title).diagnostic);
-            let is_common = self.in_flood[index] || (self.situation == Situation::Success && self.is_list_item(index));
-            if !diagnostic.is_some_and(|diagnostic| diagnostic.is_ruled) {
-                self.raise(index, value * fading(used, half) * if is_common && flooded > 0 { 0.3 } else { 1.0 }, why);
+            let diagnostic = self.diagnostic_of(index);
+            let is_common =
+                self.in_flood[index] || (self.run.situation == Situation::Success && self.is_list_item(index));
+            if !diagnostic.is_some_and(|diagnostic| diagnostic.is_ruled || Some(line.number) < self.run.passed_at) {
+                self.raise(
+                    index,
+                    value * fading(used, half) * if is_common && flooded > 0 { weight::END_IN_FLOOD } else { 1.0 },
+                    why,
+                );
             }
             flooded += usize::from(is_common);
             used +=
@@ -153,17 +156,18 @@ impl Ranker<'_, '_> {
     /// The ends as the request asks for them: plain lines, noise or not.
     pub(super) fn ask_for_ends(&mut self, head: Option<usize>, tail: Option<usize>) {
         let count = self.scores.len();
-        let value = |distance| NEEDED + 20.0 * fading(distance, 10.0);
+        let [most, half] = weight::REQUESTED_END;
+        let value = |distance| NEEDED + most * fading(distance, half);
         for index in 0..self.limits.head_lines.or(head).unwrap_or(0).min(count) {
             self.raise(index, value(index), Why::Head);
         }
         for distance in 0..self.limits.tail_lines.or(tail).unwrap_or(0).min(count) {
-            self.raise(count - 1 - distance, value(distance) + 0.01, Why::Tail);
+            self.raise(count - 1 - distance, value(distance) + TIE_BREAK, Why::Tail);
         }
     }
 
-    /// From the end, so that a heading passes its value on to its own.
-    pub(super) fn rank_headings(&mut self) {
+    /// From the end, so that the line that another is indented under passes its value on to its own.
+    pub(super) fn rank_parents(&mut self) {
         for index in (0..self.scores.len()).rev() {
             let (line, score) = (self.line(index), self.scores[index]);
             let is_placed = matches!(score.why, Why::Error | Why::Trouble | Why::Warning | Why::Heading | Why::Outlier);
@@ -175,7 +179,11 @@ impl Ranker<'_, '_> {
             let parent = self.reading.pool.find(line.parent, index);
             if let Some(parent) = parent.filter(|&parent| !self.line(parent).is_noise()) {
                 let distance = (line.number - self.line(parent).number - 1) as usize;
-                self.raise(parent, score.value * PARENT_SHARE * fading(distance, PARENT_REACH).max(0.7), Why::Heading);
+                self.raise(
+                    parent,
+                    score.value * weight::PARENT * fading(distance, weight::PARENT_HALF).max(weight::FAR_PARENT),
+                    Why::Heading,
+                );
             }
         }
     }

@@ -2,30 +2,20 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{NEEDED, Ranker, Situation, Why, fading};
+use super::weights::loose as weight;
+use super::{FEW, NEEDED, Ranker, Situation, Why, fading};
 use crate::read::groups::Variant;
 use crate::read::line::{Line, Step};
 use crate::rule::{Keep, LineRole};
 
-const VERDICT: f32 = 120.0;
-const MUST: f32 = 96.0;
-const SHOULD: f32 = 64.0;
-const MAY: f32 = 36.0;
-const OF_FAILED_STEP: f32 = 88.0;
-const UNFINISHED: f32 = 92.0;
-const OUTLIER: f32 = 72.0;
-const RARE: f32 = 70.0;
-const NAMED: f32 = 50.0;
-const EXAMPLE: f32 = 42.0;
-
-/// Lines of one template of which all are shown. Of more, only some are.
-const FEW: u64 = 8;
 /// A template with at most this many lines is rare.
 const RARE_LINES: u64 = 3;
 /// A value is odd if no more than one line in this many has it.
 const ODD_ONE_IN: u64 = 30;
 /// Other rare lines within this distance make a rare line less of a surprise.
 const NEIGHBOURHOOD: u64 = 8;
+const EARLY_REPEATS: u32 = 3;
+const FEW_OUTLIERS: usize = 3;
 const MAX_UNFINISHED: usize = 3;
 const MAX_MENTIONS: usize = 4;
 
@@ -50,19 +40,29 @@ impl Ranker<'_, '_> {
             match line.step {
                 Step::Passed => {}
                 Step::Running(first) if first == line.number && line.role == Some(LineRole::Header) => {
-                    let is_shown = self.situation != Situation::Success && unfinished < MAX_UNFINISHED;
+                    let is_shown = self.run.situation != Situation::Success && unfinished < MAX_UNFINISHED;
                     if is_shown {
-                        self.raise(index, UNFINISHED * fading(unfinished, 6.0), Why::Unfinished);
+                        self.raise(
+                            index,
+                            weight::UNFINISHED * fading(unfinished, weight::UNFINISHED_HALF),
+                            Why::Unfinished,
+                        );
                     }
                     unfinished += 1;
                 }
                 Step::Failed(first) if line.keep.is_none() && line.role != Some(LineRole::Header) => {
                     let later = of_step.entry(first).or_default();
-                    self.raise(index, OF_FAILED_STEP * fading(*later, 12.0) * self.freshness(line), Why::Failed);
+                    self.raise(
+                        index,
+                        weight::OF_FAILED_STEP * fading(*later, weight::FAILED_STEP_HALF) * self.freshness(line),
+                        Why::Failed,
+                    );
                     *later += 1;
                 }
                 _ if line.role.is_some() || line.keep.is_some_and(|keep| keep != Keep::May) => {}
-                _ if self.is_outlier(line) => self.raise(index, OUTLIER * self.trust_in_guesses(), Why::Outlier),
+                _ if self.is_outlier(line) => {
+                    self.raise(index, weight::OUTLIER * self.trust_in_guesses(), Why::Outlier)
+                }
                 _ if line.keep.is_none() && self.alike(line) <= RARE_LINES => rare.push(index),
                 _ if line.keep.is_none() && line.ordinal == 1 => examples.push(index),
                 _ => {}
@@ -72,15 +72,23 @@ impl Ranker<'_, '_> {
         self.rank_rare(&rare);
         self.thin_outliers();
         // A failure without a word of error is about what it lists, as with most linters.
-        let example = if self.situation == Situation::Failure && self.errors == 0 { RARE } else { EXAMPLE };
+        let example = if self.run.situation == Situation::Failure && self.run.errors == 0 {
+            weight::RARE
+        } else {
+            weight::EXAMPLE
+        };
         for &index in &examples {
-            self.raise(index, example * self.trust_in_guesses() * fading(examples.len(), 40.0), Why::Example);
+            self.raise(
+                index,
+                example * self.trust_in_guesses() * fading(examples.len(), weight::EXAMPLES_HALF),
+                Why::Example,
+            );
         }
     }
 
     /// Where a program says what it did with a file that it was given, it confirms that it did.
     pub(super) fn rank_mentions(&mut self) {
-        if self.situation != Situation::Success || self.is_known_tool {
+        if self.run.situation != Situation::Success || self.run.is_known_tool {
             return;
         }
         let is_file =
@@ -92,7 +100,7 @@ impl Ranker<'_, '_> {
                 .filter(is_plain)
                 .find(|&index| finder.find(self.reading.pool.text(index)).is_some());
             if let Some(index) = first {
-                self.raise(index, NAMED, Why::Named);
+                self.raise(index, weight::NAMED, Why::Named);
             }
         }
     }
@@ -100,12 +108,14 @@ impl Ranker<'_, '_> {
     fn rank_labelled(&mut self, index: usize, line: &Line) {
         let earlier = line.ordinal as usize - 1;
         let (value, why) = match (line.role, line.keep) {
-            (Some(LineRole::Verdict), None) => (VERDICT * self.verdict_share(line), Why::Verdict),
-            (Some(LineRole::Verdict), Some(Keep::Must)) => (VERDICT, Why::Verdict),
-            (_, Some(Keep::Must)) if earlier == 0 => (MUST, Why::Wanted),
-            (_, Some(Keep::Must)) => (NEEDED + 20.0 * fading(earlier, 20.0), Why::Wanted),
-            (_, Some(Keep::Should)) => (SHOULD * self.freshness(line), Why::Wanted),
-            (_, Some(Keep::May)) => (MAY * self.freshness(line), Why::Wanted),
+            (Some(LineRole::Verdict), None) => (weight::VERDICT * self.verdict_share(line), Why::Verdict),
+            (Some(LineRole::Verdict), Some(Keep::Must)) => (weight::VERDICT, Why::Verdict),
+            (_, Some(Keep::Must)) if earlier == 0 => (weight::MUST, Why::Wanted),
+            (_, Some(Keep::Must)) => {
+                (NEEDED + weight::REPEATED_MUST * fading(earlier, weight::REPEATED_MUST_HALF), Why::Wanted)
+            }
+            (_, Some(Keep::Should)) => (weight::SHOULD * self.freshness(line), Why::Wanted),
+            (_, Some(Keep::May)) => (weight::MAY * self.freshness(line), Why::Wanted),
             _ => return,
         };
         self.raise(index, value, why);
@@ -116,9 +126,9 @@ impl Ranker<'_, '_> {
         let is_last = self.reading.siblings(line).is_none_or(|group| group.last == line.number);
         match self.alike(line) {
             _ if is_last => 1.0,
-            ..=FEW => 0.6,
-            _ if self.is_outlier(line) => 0.6,
-            _ => 0.25,
+            ..=FEW => weight::EARLIER_VERDICT,
+            _ if self.is_outlier(line) => weight::EARLIER_VERDICT,
+            _ => weight::ONE_OF_MANY_VERDICTS,
         }
     }
 
@@ -127,9 +137,9 @@ impl Ranker<'_, '_> {
         match (line.ordinal, self.alike(line)) {
             (..=1, _) => 1.0,
             _ if self.is_outlier(line) => 1.0,
-            (_, ..=FEW) => 0.9,
-            (..=3, _) => 0.6,
-            _ => 0.2,
+            (_, ..=FEW) => weight::ONE_OF_FEW,
+            (..=EARLY_REPEATS, _) => weight::EARLY_REPEAT,
+            _ => weight::LATE_REPEAT,
         }
     }
 
@@ -144,11 +154,11 @@ impl Ranker<'_, '_> {
 
     /// Where a rule has found the errors, an odd line is unlikely to be the point.
     fn trust_in_guesses(&self) -> f32 {
-        match (self.situation, self.is_known_tool) {
-            (Situation::Explained, true) => 0.45,
-            (Situation::Explained, false) => 0.6,
-            (_, true) => 0.7,
-            (Situation::Failure, false) if self.errors > 0 => 0.8,
+        match (self.run.situation, self.run.is_known_tool) {
+            (Situation::Explained, true) => weight::GUESS_WHEN_KNOWN_AND_EXPLAINED,
+            (Situation::Explained, false) => weight::GUESS_WHEN_EXPLAINED,
+            (_, true) => weight::GUESS_WHEN_KNOWN,
+            (Situation::Failure, false) if self.run.errors > 0 => weight::GUESS_BESIDE_ERRORS,
             (_, false) => 1.0,
         }
     }
@@ -166,18 +176,26 @@ impl Ranker<'_, '_> {
         for ((&index, &number), siblings) in rare.iter().zip(&numbers).zip(siblings) {
             let from = numbers.partition_point(|&other| other + NEIGHBOURHOOD < number);
             let near = numbers.partition_point(|&other| other <= number + NEIGHBOURHOOD) - from - 1;
-            let repeat = if self.line(index).ordinal > 1 { 0.5 } else { 1.0 };
+            let repeat = if self.line(index).ordinal > 1 { weight::REPEATED_RARE } else { 1.0 };
             let alone = near == 0 && self.interrupts_flood(index..index + 1);
-            let scarcity = fading(rare.len(), 80.0)
-                * if alone { self.trust_in_guesses().max(0.9) } else { self.trust_in_guesses() };
-            self.raise(index, RARE * scarcity * fading(near, 5.0) * fading(siblings, 8.0) * repeat, Why::Rare);
+            let scarcity = fading(rare.len(), weight::RARE_HALF)
+                * if alone { self.trust_in_guesses().max(weight::GUESS_IN_FLOOD) } else { self.trust_in_guesses() };
+            self.raise(
+                index,
+                weight::RARE
+                    * scarcity
+                    * fading(near, weight::NEAR_RARE_HALF)
+                    * fading(siblings, weight::SIBLINGS_HALF)
+                    * repeat,
+                Why::Rare,
+            );
         }
     }
 
     /// Many outliers are a pattern of their own.
     fn thin_outliers(&mut self) {
         let count = self.scores.iter().filter(|score| score.why == Why::Outlier).count();
-        let share = fading(count.saturating_sub(3), 12.0);
+        let share = fading(count.saturating_sub(FEW_OUTLIERS), weight::OUTLIERS_HALF);
         self.scores.iter_mut().filter(|score| score.why == Why::Outlier).for_each(|score| score.value *= share);
     }
 }

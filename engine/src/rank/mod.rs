@@ -4,26 +4,32 @@ mod context;
 mod diagnostics;
 mod lists;
 mod loose;
+mod place;
+mod purpose;
+mod remainder;
+mod situation;
+mod weights;
+mod within;
 mod words;
+mod work;
 
+pub use self::situation::Situation;
+use self::situation::Survey;
+use crate::failures::Failures;
 use crate::read::Reading;
-use crate::read::line::{Line, Step};
-use crate::read::selection::Named;
-use crate::read::tone::Tone;
+use crate::read::line::{Diagnostic, Line};
 use crate::request::{Limits, Mode, Request};
-use crate::rule::{Budget, Keep};
+use crate::rule::{Budget, Budgets, Keep};
 
 /// A line that has to stay, or nothing is cut.
 pub const PINNED: f32 = 1000.0;
 /// From this value up, a line is added while the hard limits allow.
 pub const NEEDED: f32 = 55.0;
-/// From this value up, a line is added while the result is within the rule's `budget.chars`. Below it, never.
+/// Below this value, a line is added only to close a small gap.
 pub const USEFUL: f32 = 25.0;
 
-/// The percentage of lines that rules must label for the output to count as theirs: if the command names the tool,
-/// and if only the output does. Below it, the output has a form that they do not know, or other parts.
-const ACCOUNTED_WHEN_NAMED: u64 = 50;
-const ACCOUNTED_WHEN_SNIFFED: u64 = 80;
+/// So many of one kind can all be shown.
+const FEW: u64 = 8;
 
 /// What `--mode head_tail` shows unless the request says otherwise.
 const BLIND_HEAD_LINES: usize = 24;
@@ -70,87 +76,84 @@ pub enum Why {
     Bridge,
 }
 
+/// What the reader stands to lose if a line is cut.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stake {
+    /// Nothing, as far as is known. Such a line is added only up to the size that the rule gives.
+    #[default]
+    Spare,
+    /// Nothing says that it is not needed.
+    Doubt,
+    /// It is a cause, a thing to fix or the answer.
+    Need,
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Score {
     pub value: f32,
     pub why: Why,
+    pub stake: Stake,
+    pub form: Form,
+    /// The index of the heading that it stands under.
+    pub heading: Option<usize>,
 }
 
-/// How the run went, as far as the status and the lines tell.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Situation {
-    Success,
-    /// No tool's rule found an error, so the ranker casts a wide net.
-    Failure,
-    /// A tool's rule found an error.
-    Explained,
+/// How much of a long line is worth showing at first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Form {
+    #[default]
+    Usual,
+    /// An entry of a list, which this many characters identify.
+    Entry(usize),
+    /// All of it.
+    Whole,
 }
 
 pub struct Ranking {
     /// One for each held line.
     pub scores: Vec<Score>,
     pub situation: Situation,
-    /// The size up to which merely useful lines are added.
-    pub soft_chars: usize,
+    /// The size up to which spare lines are added, and up to which all others below [`NEEDED`] are.
+    pub spare_chars: usize,
+    pub doubt_chars: usize,
 }
 
 struct Ranker<'s, 'c> {
     reading: &'s Reading<'c>,
     limits: &'s Limits,
-    situation: Situation,
-    /// Tools' rules account for most of the output, so what they leave out is unlikely to matter.
-    is_known_tool: bool,
-    /// How many errors are held.
-    errors: usize,
+    earlier_failures: Option<&'s Failures>,
+    run: Survey,
     /// For each held line, whether it is in a long run of lines with common templates.
     in_flood: Vec<bool>,
     scores: Vec<Score>,
 }
 
-pub fn rank(reading: &Reading<'_>, request: &Request) -> Ranking {
-    let diagnostics = reading.pool.held.iter().filter_map(|held| held.line.diagnostic);
-    let errors = diagnostics.filter(|diagnostic| diagnostic.tone == Tone::Error);
-    let count = errors.clone().count();
-    let situation = match &request.status {
-        _ if errors.clone().any(|diagnostic| diagnostic.is_ruled) => Situation::Explained,
-        Some(status) if !status.is_success() => Situation::Failure,
-        Some(_) if !reading.selection.masks_status() => Situation::Success,
-        _ if count > 0 => Situation::Failure,
-        _ => Situation::Success,
-    };
-    let accounts_for = |percent: u64| reading.accounted_lines * 100 >= reading.written_lines * percent;
-    let is_known_tool = match reading.selection.named() {
-        Named::Tool => accounts_for(ACCOUNTED_WHEN_NAMED),
-        // An unknown script may have failed for a reason of its own, after the tool's part.
-        Named::Nothing if situation != Situation::Success => false,
-        Named::Runner | Named::Nothing => accounts_for(ACCOUNTED_WHEN_SNIFFED),
-    };
+pub fn rank(reading: &Reading<'_>, request: &Request, earlier_failures: Option<&Failures>) -> Ranking {
+    let run = Survey::of(reading, request.status.as_ref());
     let scores = vec![Score::default(); reading.pool.held.len()];
-    let mut ranker = Ranker {
-        reading,
-        limits: &request.limits,
-        situation,
-        is_known_tool,
-        errors: count,
-        in_flood: Vec::new(),
-        scores,
-    };
+    let mut ranker = Ranker { reading, limits: &request.limits, earlier_failures, run, in_flood: Vec::new(), scores };
     ranker.in_flood = ranker.floods();
-    let Budget { head, tail, chars } = reading.selection.budget(is_known_tool, |budgets| match situation {
+    let outcome = |budgets: &Budgets| match run.situation {
         Situation::Success => budgets.success,
         Situation::Failure => budgets.failure,
         Situation::Explained => budgets.explained,
-    });
+    };
+    let Budget { head, tail, chars } = reading.selection.budget(run.is_known_tool || run.passed_at.is_some(), outcome);
     if request.mode == Mode::HeadTail {
         ranker.ask_for_ends(Some(BLIND_HEAD_LINES), Some(BLIND_TAIL_LINES));
     } else {
         ranker.rank_loose_lines();
         ranker.rank_mentions();
         let anchors = ranker.rank_diagnostics();
+        ranker.rank_work(&anchors);
         ranker.rank_paragraphs();
         ranker.rank_context(&anchors);
         ranker.rank_ends(head.unwrap_or(0), tail.unwrap_or(0));
+        ranker.rank_parents();
         ranker.rank_headings();
+        ranker.rank_report();
+        ranker.rank_remainder();
+        ranker.rank_screens();
         ranker.ask_for_ends(None, None);
     }
     for index in 0..ranker.scores.len() {
@@ -158,15 +161,14 @@ pub fn rank(reading: &Reading<'_>, request: &Request) -> Ranking {
             ranker.raise(index, PINNED, Why::Wanted);
         }
     }
-    // A rule's size is for the errors that it knows. It must not cost the reader a cause that it does not.
-    let is_at_risk = |index: usize| {
-        let (line, value) = (ranker.line(index), ranker.scores[index].value);
-        let is_new_error =
-            line.diagnostic.is_some_and(|diagnostic| diagnostic.tone == Tone::Error && diagnostic.ordinal == 1);
-        is_new_error && line.keep.is_none() && line.step != Step::Passed && (USEFUL..NEEDED).contains(&value)
-    };
-    let soft_chars = chars.filter(|_| !(0..ranker.scores.len()).any(is_at_risk)).unwrap_or(usize::MAX);
-    Ranking { scores: ranker.scores, situation, soft_chars }
+    let spare_chars = chars.unwrap_or(usize::MAX);
+    let doubt_chars = if reading.selection.has_own_size(outcome) { spare_chars } else { usize::MAX };
+    Ranking { scores: ranker.scores, situation: run.situation, spare_chars, doubt_chars }
+}
+
+/// Whether all that went wrong in a run is among its [`Reading::failures`].
+pub fn knows_all_failures(reading: &Reading<'_>, request: &Request) -> bool {
+    Survey::of(reading, request.status.as_ref()).knows_all_failures
 }
 
 /// Falls from 1 towards 0, and is a half after `half` steps.
@@ -191,7 +193,16 @@ impl<'s> Ranker<'s, '_> {
 
     fn raise(&mut self, index: usize, value: f32, why: Why) {
         if value > self.scores[index].value {
-            self.scores[index] = Score { value, why };
+            (self.scores[index].value, self.scores[index].why) = (value, why);
         }
+    }
+
+    fn stake(&mut self, index: usize, stake: Stake) {
+        self.scores[index].stake = self.scores[index].stake.max(stake);
+    }
+
+    /// The diagnostic that a line starts or continues.
+    fn diagnostic_of(&self, index: usize) -> Option<Diagnostic> {
+        self.line(self.reading.pool.find(self.line(index).title, index)?).diagnostic
     }
 }

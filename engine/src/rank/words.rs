@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::diagnostics::Anchor;
+use super::weights::diagnostic::{ASKED_FOR, ODD_CAUSE};
 use super::{NEEDED, Ranker};
 use crate::read::tone::Tone;
 
@@ -10,7 +11,8 @@ use crate::read::tone::Tone;
 const MANY_CAUSES: usize = 20;
 /// Below this mean share of the causes that have a cause's word, they have no common theme.
 const THEME: f32 = 0.25;
-const ODD_CAUSE_BONUS: f32 = 0.1;
+/// A cause is odd if its words are this many times rarer than is usual.
+const ODD_TIMES: f32 = 3.0;
 const MESSAGES: usize = 2;
 const WORDS: usize = 24;
 
@@ -37,17 +39,17 @@ impl<'s> Ranker<'s, '_> {
         };
         let usual = words.iter().map(commonness).sum::<f32>() / words.len() as f32;
         for (anchor, own) in causes.iter_mut().zip(&words) {
-            if usual >= THEME && commonness(own) < usual / 3.0 {
-                anchor.value *= 1.0 + ODD_CAUSE_BONUS;
+            if usual >= THEME && commonness(own) < usual / ODD_TIMES {
+                anchor.value *= ODD_CAUSE;
             }
         }
     }
 
     /// A title often names only the test, so it counts only if there is no other message.
     fn message_words(&self, anchor: &Anchor) -> FxHashSet<&'s [u8]> {
-        let below = anchor.lines.clone().skip(1).filter(|&index| self.line(index).is_message());
+        let below = anchor.lines[1..].iter().copied().filter(|&index| self.line(index).is_message());
         let messages: Vec<usize> = below.take(MESSAGES).collect();
-        let lines = if messages.is_empty() { vec![anchor.lines.start] } else { messages };
+        let lines = if messages.is_empty() { vec![anchor.title] } else { messages };
         let words = lines.into_iter().flat_map(|index| self.body(index).split(|byte| !byte.is_ascii_alphabetic()));
         words.filter(|word| word.len() >= 3).take(WORDS).collect()
     }
@@ -57,14 +59,14 @@ impl<'s> Ranker<'s, '_> {
     pub(super) fn favour_related_warnings(&self, anchors: &mut [Anchor]) {
         let errors = anchors.iter().filter(|anchor| anchor.diagnostic.tone == Tone::Error && anchor.value >= NEEDED);
         let names: Vec<_> =
-            errors.take(NAMING_ERRORS).filter_map(|anchor| quoted_name(self.body(anchor.lines.start))).collect();
+            errors.take(NAMING_ERRORS).filter_map(|anchor| quoted_name(self.body(anchor.title))).collect();
         for name in names {
             let mut related: Vec<_> = (anchors.iter_mut())
                 .filter(|anchor| anchor.diagnostic.tone == Tone::Warning && anchor.diagnostic.is_ruled)
-                .filter(|anchor| quoted_name(self.body(anchor.lines.start)) == Some(name))
+                .filter(|anchor| quoted_name(self.body(anchor.title)) == Some(name))
                 .collect();
             if related.len() <= NAMING_WARNINGS {
-                related.iter_mut().for_each(|anchor| anchor.value = anchor.value.max(NEEDED + 5.0));
+                related.iter_mut().for_each(|anchor| anchor.value = anchor.value.max(ASKED_FOR));
             }
         }
     }

@@ -2,13 +2,16 @@
 
 use rustc_hash::FxHashSet;
 
+use super::fingerprint::{self, Roll};
 use super::groups::Groups;
 use super::labeller::{BlockPart, Label};
 use super::line::{Diagnostic, Line};
 use super::template::{Template, Values};
 use super::tokens::{hash, mix};
 use super::tone::Tone;
-use crate::rule::LineRole;
+use super::writer::Header;
+use crate::rule::pattern::Mark;
+use crate::rule::{Keep, LineRole};
 
 /// Different messages that make up a cause. More would split one cause by the length of its diff.
 const MAX_MESSAGES: usize = 6;
@@ -18,22 +21,23 @@ const MAX_PLAIN: usize = 3;
 const MAX_INTRODUCED: usize = 12;
 /// Lines of a message that can stand, not indented, between its first line and its stack.
 const MAX_STRAYS: usize = 3;
+/// Blank lines in a row that an error can hold when no rule says where it ends.
+const MAX_BLANKS: usize = 2;
 /// Places, names and texts remembered. Past this they are forgotten, and may count as new once more.
 const MAX_SEEN: usize = 1 << 17;
 
 /// The error or warning that is being read.
 pub struct OpenDiagnostic {
     pub title: u64,
-    pub latest: u64,
-    pub writer: Option<u64>,
-    pub indent: usize,
+    latest: u64,
+    indent: usize,
     /// A rule's block says where it ends; otherwise indentation does.
-    pub is_block: bool,
-    pub blanks: usize,
+    is_block: bool,
+    blanks: usize,
     /// Lines since its last, which are its own after all if a stack frame follows them.
     pub strays: usize,
     /// The title ends in a colon, so up to this many more lines of its paragraph are what it introduces.
-    pub introduces: usize,
+    introduces: usize,
     is_introduction: bool,
     diagnostic: Diagnostic,
     /// The title names a test, and so says nothing about the cause.
@@ -45,6 +49,18 @@ pub struct OpenDiagnostic {
     plain: Summary,
     /// The innermost frame is the first or the last, depending on the language.
     frames: Option<(u64, u64)>,
+    /// Where a test's last message says that it comes from, for runners that print no stack.
+    message_place: Option<u64>,
+    identity: Option<Identity>,
+}
+
+/// What a failure is known by in other runs.
+struct Identity {
+    fingerprint: u64,
+    /// It is an error's message, to which the file of its first frame is still to be added.
+    awaits_place: bool,
+    /// It is the failure's own report, and not a line in a list of them.
+    is_told: bool,
 }
 
 /// Some lines' templates, folded together.
@@ -84,6 +100,7 @@ enum Facet {
 #[derive(Default)]
 pub struct Causes {
     pub groups: Groups,
+    pub failures: Roll,
     seen: FxHashSet<u64>,
 }
 
@@ -94,11 +111,19 @@ impl OpenDiagnostic {
         template: &Template,
         body: &[u8],
         tone: Tone,
-        header_place: Option<u64>,
+        header: Option<Header>,
     ) -> Self {
         let is_block = label.block_part == BlockPart::Opens;
         let is_named = line.role == Some(LineRole::Failure);
         let is_introduction = !is_block && body.trim_ascii_end().ends_with(b":");
+        let is_status = label.mark == Some(Mark::Status);
+        let is_ruled = line.role.is_some() && label.is_ruled;
+        let is_failure = is_named || (is_ruled && tone == Tone::Error && !is_status && !line.is_noise());
+        let identity = is_failure.then(|| Identity {
+            fingerprint: fingerprint::combine(fingerprint::of(body), header.map_or(0, |header| header.name)),
+            awaits_place: !is_named,
+            is_told: line.keep.is_none_or(|keep| keep > Keep::May),
+        });
         let mut messages = Summary::default();
         if !is_named {
             messages.add(template, MAX_MESSAGES);
@@ -106,32 +131,28 @@ impl OpenDiagnostic {
         Self {
             title: line.number,
             latest: line.number,
-            writer: label.writer,
             indent: label.indent,
             is_block,
             blanks: 0,
             strays: 0,
             introduces: if is_introduction { MAX_INTRODUCED } else { 0 },
             is_introduction,
-            diagnostic: Diagnostic { tone, is_ruled: line.role.is_some(), ..Diagnostic::default() },
+            diagnostic: Diagnostic { tone, is_ruled, is_status, ..Diagnostic::default() },
             is_named,
             first: *template,
-            first_text: mix(hash(body.trim_ascii()), header_place.unwrap_or_default()),
+            first_text: mix(hash(body.trim_ascii()), header.map_or(0, |header| header.text)),
             stated_cause: label.cause,
             messages,
             plain: Summary::default(),
             frames: None,
+            message_place: None,
+            identity,
         }
     }
 
     /// What is known before it ends.
     pub fn so_far(&self) -> Diagnostic {
         self.diagnostic
-    }
-
-    /// Whether an indented line of this tone is a matter of its own. Under a test's name it is the test's message.
-    pub fn is_ended_by(&self, tone: Tone) -> bool {
-        tone == Tone::Error && !self.is_named
     }
 
     /// Whether a line that does not continue it may yet turn out to be the rest of its message.
@@ -141,16 +162,48 @@ impl OpenDiagnostic {
         is_plain && is_bare && self.strays < MAX_STRAYS
     }
 
+    pub fn is_continued_by(&self, line: &Line, label: &Label) -> bool {
+        if self.is_block || label.block_part != BlockPart::Outside {
+            return label.block_part == BlockPart::Inside;
+        }
+        if self.strays > 0 {
+            return line.is_place();
+        }
+        if line.is_blank {
+            return self.blanks < MAX_BLANKS;
+        }
+        match line.role {
+            Some(LineRole::Detail | LineRole::Frame | LineRole::Library) => true,
+            Some(_) => false,
+            None => {
+                let is_under = label.indent > self.indent || (label.indent == self.indent && self.introduces > 0);
+                // Under a test's name, an indented error is the test's message. Elsewhere it is a matter of its own.
+                is_under && !line.is_noise() && (line.tone < Tone::Error || self.is_named)
+            }
+        }
+    }
+
     pub fn add(&mut self, line: &Line, label: &Label, template: &Template, body: &[u8]) {
         self.latest = line.number;
         self.blanks = if line.is_blank { self.blanks + 1 } else { 0 };
         self.introduces = if line.is_blank { 0 } else { self.introduces.saturating_sub(1) };
         self.stated_cause = self.stated_cause.or(label.cause);
+        match &mut self.identity {
+            Some(identity) if line.mark == Some(Mark::Test) => {
+                (identity.fingerprint, identity.awaits_place) = (fingerprint::of(body), false);
+            }
+            Some(identity) if identity.awaits_place && line.role == Some(LineRole::Frame) => {
+                identity.fingerprint = fingerprint::combine(identity.fingerprint, fingerprint::of(body));
+                identity.awaits_place = false;
+            }
+            _ => {}
+        }
         if line.role == Some(LineRole::Frame) {
             let frame = hash(body.trim_ascii());
             self.frames = Some((self.frames.map_or(frame, |(first, _)| first), frame));
         } else if line.is_message() {
             self.messages.add(template, MAX_MESSAGES);
+            self.message_place = template.place.filter(|_| self.is_named).or(self.message_place);
         } else if line.wording.is_some() && !line.is_place() {
             self.plain.add(template, MAX_PLAIN);
         }
@@ -165,10 +218,10 @@ impl OpenDiagnostic {
         }
         let wording = mix(self.messages.wording(), if self.is_introduction { self.plain.wording() } else { 0 });
         let cause = mix(self.stated_cause.unwrap_or(wording), self.diagnostic.tone as u64);
-        let frames = self.frames.or(self.first.place.map(|place| (place, place)));
+        let frames = self.frames.or(self.message_place.or(self.first.place).map(|place| (place, place)));
 
         let mut values = Values::default();
-        let (first, last) = self.frames.unwrap_or_default();
+        let (first, last) = self.frames.or(self.message_place.map(|place| (place, place))).unwrap_or_default();
         let context = [first, last, self.plain.wording(), self.messages.wording()].map(|value| (value >> 32) as u32);
         context.iter().chain(self.messages.values.as_slice()).for_each(|&value| values.push(value));
         let (group, is_variant) = causes.groups.add(cause, self.title, values.as_slice());
@@ -179,14 +232,18 @@ impl OpenDiagnostic {
         }
         let mut is_new = |facet: Facet, value: u64| causes.seen.insert(mix(mix(cause, facet as u64), value));
         let body = values.as_slice().iter().fold(0, |body, &value| mix(body, value.into()));
+        let new_text = is_new(Facet::Text, mix(body, self.first_text));
+        // The very same report once more is a recap.
+        let identity = self.identity.filter(|_| new_text);
         Diagnostic {
             cause,
+            fingerprint: identity.and_then(|identity| causes.failures.enter(identity.fingerprint, identity.is_told)),
             ordinal,
             is_variant,
             has_frames: self.frames.is_some(),
             new_place: frames.map(|(first, last)| is_new(Facet::FirstPlace, first) & is_new(Facet::LastPlace, last)),
             new_names: self.messages.names.is_some_and(|names| is_new(Facet::Names, names)),
-            new_text: is_new(Facet::Text, mix(body, self.first_text)),
+            new_text,
             adds_only_name: self.is_named && !is_new(Facet::Body, body),
             ..self.diagnostic
         }

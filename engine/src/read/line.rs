@@ -1,6 +1,7 @@
 //! What is known about one line once it has been read.
 
 use super::tone::Tone;
+use crate::rule::pattern::Mark;
 use crate::rule::{Keep, LineRole};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -10,8 +11,11 @@ pub struct Line {
     pub table: Option<u32>,
     pub role: Option<LineRole>,
     pub keep: Option<Keep>,
+    pub mark: Option<Mark>,
     pub tone: Tone,
     pub is_blank: bool,
+    /// It is made of the errors that were drawn over in a long line.
+    pub is_salvaged: bool,
     /// Where its own text starts, after prefixes and indentation.
     pub start: u16,
     /// Its template. Noise and blank lines are not worth the time.
@@ -36,8 +40,12 @@ pub struct Line {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Diagnostic {
     pub tone: Tone,
-    /// A rule's pattern found it, and not a word.
+    /// A tool's rule found it, and not a word or a convention.
     pub is_ruled: bool,
+    /// It says that a part of the run failed, and not why.
+    pub is_status: bool,
+    /// What it is known by in other runs, if it is one of the run's failures.
+    pub fingerprint: Option<u64>,
     /// The same for diagnostics with the same cause.
     pub cause: u64,
     /// How many diagnostics had this cause so far, itself included; 0 while it is still being read.

@@ -4,11 +4,13 @@
 //! (`scanner`) and counted by kind (`groups`), and those that may be wanted are held (`pool`).
 
 mod diagnostic;
+mod fingerprint;
 pub(crate) mod groups;
 mod labeller;
 pub(crate) mod line;
 mod matcher;
 mod memo;
+mod overdraw;
 pub(crate) mod pool;
 mod reading;
 pub(crate) mod scanner;
@@ -19,5 +21,7 @@ pub(crate) mod template;
 mod thinning;
 pub(crate) mod tokens;
 pub(crate) mod tone;
+mod writer;
 
+pub(crate) use fingerprint::Roll;
 pub(crate) use reading::Reading;

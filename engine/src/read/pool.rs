@@ -21,8 +21,6 @@ pub enum Counted {
 impl Counted {
     pub fn of(line: &Line) -> Option<Self> {
         match (line.diagnostic, line.table) {
-            // A recap of a failure is not one more failure.
-            (Some(diagnostic), _) if diagnostic.adds_only_name && !diagnostic.new_text => None,
             // Such a diagnostic repeats a failure that is told in full elsewhere, or is not much of one.
             (Some(diagnostic), Some(table))
                 if diagnostic.is_ruled && line.keep.is_some_and(|keep| keep <= Keep::May) =>

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::Roll;
 use super::groups::{Group, Groups};
 use super::labeller::SelectedTable;
 use super::line::Line;
@@ -24,6 +25,7 @@ pub struct Reading<'c> {
     pub accounted_lines: u64,
     /// The rule and index of each pattern that matched some line, if that was asked for.
     pub reached: Vec<(usize, usize)>,
+    pub failures: Roll,
     pub shortfall: Option<Shortfall>,
 }
 
@@ -31,8 +33,7 @@ pub struct Reading<'c> {
 #[derive(Clone, Copy)]
 pub enum Shortfall {
     PatternGaveUp,
-    /// Some programs end their lines by filling the terminal's width, so that all they print is one line. Resolving it
-    /// would leave only its last row.
+    /// An error was drawn over in a line that is too long to be searched for others.
     OverdrawnError,
     /// A line that had to stay whole is no longer held.
     LostPinnedLine,

@@ -1,5 +1,6 @@
 //! Takes labelled lines one at a time, and joins them into errors and warnings.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::diagnostic::{Causes, OpenDiagnostic};
@@ -7,6 +8,7 @@ use super::groups::Groups;
 use super::labeller::{BlockPart, Label, Labeller, Presence};
 use super::line::Line;
 use super::memo::Memo;
+use super::overdraw::salvage;
 use super::pool::{Counted, Pool};
 use super::reading::{Reading, Shortfall};
 use super::selection::Selection;
@@ -15,20 +17,14 @@ use super::template::Template;
 use super::thinning::Thinning;
 use super::tokens::{hash, mix};
 use super::tone::{Tone, Vocabulary};
+use super::writer::{MAX_WRITERS, Writer};
 use crate::lines::Window;
-use crate::lines::terminal::{SPELT_COLOUR, append_plain, without_spelt_colour};
+use crate::lines::terminal::{SPELT_COLOUR, without_spelt_colour};
 use crate::request::Limits;
 use crate::rule::{Catalog, Keep, LineRole, MAX_CONTEXT};
 
-/// Levels of indentation whose lines are remembered as parents.
-const MAX_NESTING: usize = 16;
-/// Blank lines in a row that an error can hold when no rule says where it ends.
-const MAX_BLANKS: usize = 2;
 /// Lines at each end of a run of noise that may be wanted for the sake of their neighbours.
 const CONTEXT: usize = MAX_CONTEXT as usize;
-
-/// Lines of other writers that may stand between two lines of one error.
-pub const MAX_INTERRUPTION: u64 = 16;
 
 /// The machine that reads. What it has read becomes a [`Reading`].
 pub struct Scanner<'c> {
@@ -38,20 +34,16 @@ pub struct Scanner<'c> {
     pool: Pool,
     templates: Groups,
     causes: Causes,
-    /// Bytes of long lines in which an error was drawn over.
+    /// Bytes of lines in which an error was drawn over, and which are too long to be searched whole.
     overdrawn_bytes: u64,
     written_lines: u64,
     accounted_lines: u64,
     thinning: Thinning,
     steps: Steps,
     memo: Memo<Template>,
-    diagnostic: Option<OpenDiagnostic>,
-    /// The latest header without a key: its number, and its rule's index in the selection.
-    header: Option<(u64, usize)>,
-    /// The file that the latest header names.
-    header_place: Option<u64>,
-    /// The indentation and number of each line that later ones may be nested under.
-    parents: Vec<(usize, u64)>,
+    /// Who printed the last line, and the others, the most recent first.
+    writer: Writer,
+    interrupted: Vec<Writer>,
     number: u64,
 }
 
@@ -70,10 +62,8 @@ impl<'c> Scanner<'c> {
             thinning: Thinning::new(limits),
             steps: Steps::default(),
             memo: Memo::default(),
-            diagnostic: None,
-            header: None,
-            header_place: None,
-            parents: Vec::new(),
+            writer: Writer::default(),
+            interrupted: Vec::new(),
             number: 0,
         }
     }
@@ -84,24 +74,30 @@ impl<'c> Scanner<'c> {
 
     /// `sniffed` is what the selection's sniffer finds in the window.
     pub fn read_sniffed(&mut self, window: &Window, sniffed: &[(usize, &str)]) {
-        if self.selection.add_sniffed(sniffed) || self.number == 0 {
+        let mut colourless = memchr::memmem::find(&window.text, SPELT_COLOUR).map(|_| Vec::new());
+        let mut has_new_rules = self.selection.add_sniffed(sniffed);
+        if let Some(text) = &mut colourless {
+            without_spelt_colour(&window.text, text);
+            has_new_rules |= self.selection.add_sniffed(&self.selection.sniffer().find(text));
+        }
+        if has_new_rules || self.number == 0 {
             self.labeller.adopt(&self.selection);
         }
-        let overdrawn = window.overdrawn.iter().filter(|(_, ends)| self.hides_error(ends));
-        self.overdrawn_bytes += overdrawn.map(|(length, _)| length).sum::<u64>();
-        let mut colourless = memchr::memmem::find(&window.text, SPELT_COLOUR).map(|_| Vec::new());
+        let salvaged = self.salvage(window);
+        let may_skip = colourless.is_none() && salvaged.is_empty();
         let middle = self.thinning.middle(self.number, window.line_count());
         let mut presence = Presence::new(&window.text);
         let (mut index, mut noise_from) = (0, 0);
         while index < window.line_count() && !self.labeller.gave_up() {
-            if index >= noise_from + CONTEXT && middle.contains(&index) && colourless.is_none() {
+            if index >= noise_from + CONTEXT && middle.contains(&index) && may_skip {
                 index += self.skip_noise((index..middle.end).map(|index| window.line(index)), &mut presence);
                 noise_from = index;
             }
-            let text = window.line(index);
+            let salvaged = salvaged.get(&index);
+            let text = salvaged.map_or(window.line(index), Vec::as_slice);
             index += 1;
             colourless.iter_mut().for_each(|out| without_spelt_colour(text, out));
-            let line = self.read_line(colourless.as_deref().unwrap_or(text));
+            let line = self.read_line(colourless.as_deref().unwrap_or(text), salvaged.is_some());
             if !line.is_noise() {
                 noise_from = index;
             }
@@ -114,7 +110,10 @@ impl<'c> Scanner<'c> {
 
     /// `chars` is the size of the whole output.
     pub fn finish(mut self, chars: u64) -> Reading<'c> {
-        self.close_diagnostic();
+        let writers = self.interrupted.iter_mut().chain([&mut self.writer]);
+        let mut open: Vec<_> = writers.filter_map(|writer| writer.diagnostic.take()).collect();
+        open.sort_by_key(|diagnostic| diagnostic.title);
+        open.into_iter().for_each(|diagnostic| self.close(Some(diagnostic)));
         self.steps.settle(self.pool.held.iter_mut().map(|held| &mut held.line));
         let shortfall = match () {
             () if self.labeller.gave_up() => Some(Shortfall::PatternGaveUp),
@@ -130,6 +129,7 @@ impl<'c> Scanner<'c> {
             pool: self.pool,
             templates: self.templates,
             causes: self.causes.groups,
+            failures: self.causes.failures,
             written_lines: self.written_lines,
             accounted_lines: self.accounted_lines,
             shortfall,
@@ -139,33 +139,38 @@ impl<'c> Scanner<'c> {
     /// Counts the noise at the start of `lines`, without the work of holding and then dropping it, and says how many
     /// lines that was. The end of the run is left, as context for what follows.
     fn skip_noise<'l>(&mut self, lines: impl Iterator<Item = &'l [u8]>, presence: &mut Presence<'_>) -> usize {
-        let run = self.diagnostic.is_none().then(|| self.labeller.noise_run(lines, presence)).flatten();
+        let run = self.writer.diagnostic.is_none().then(|| self.labeller.noise_run(lines, presence)).flatten();
         let Some((table, length)) = run.filter(|&(_, length)| length > CONTEXT) else { return 0 };
         let count = (length - CONTEXT) as u64;
         self.pool.skip(Counted::Table(table), count);
         self.number += count;
         self.written_lines += count;
-        self.accounted_lines += if self.is_tool_rule(table) { count } else { 0 };
+        self.accounted_lines += if self.labeller.tables[table as usize].is_generic { 0 } else { count };
         length - CONTEXT
     }
 
-    fn is_tool_rule(&self, table: u32) -> bool {
-        !self.labeller.tables[table as usize].is_generic
+    /// What stands for each line of a window in which an error was drawn over, by its index.
+    fn salvage(&mut self, window: &Window) -> BTreeMap<usize, Vec<u8>> {
+        let mut salvaged = BTreeMap::new();
+        for line in &window.overdrawn {
+            let Some(text) = salvage(line, &self.vocabulary) else { continue };
+            self.overdrawn_bytes += line.length.saturating_sub(line.raw.len() as u64);
+            salvaged.insert(line.index, text);
+        }
+        salvaged
     }
 
-    fn hides_error(&self, line: &[u8]) -> bool {
-        line.trim_ascii_end().rsplit(|&byte| byte == b'\r').skip(1).any(|drawing| {
-            let mut plain = Vec::new();
-            append_plain(drawing, &mut plain);
-            self.vocabulary.hear(&plain, 0).tone == Tone::Error
-        })
-    }
-
-    fn read_line(&mut self, text: &[u8]) -> Line {
+    fn read_line(&mut self, text: &[u8], is_salvaged: bool) -> Line {
         self.number += 1;
-        let label = self.labeller.label(self.number, text, self.diagnostic.is_some());
-        let Label { table, role, keep, is_blank, .. } = label;
-        let mut line = Line { number: self.number, table, role, keep, is_blank, ..Line::default() };
+        let label = self.labeller.label(self.number, text, |key| {
+            let mut writers = std::iter::once(&self.writer).chain(&self.interrupted);
+            writers.find(|writer| writer.key == key).is_some_and(|writer| writer.diagnostic.is_some())
+        });
+        if label.writer != self.writer.key {
+            self.turn_to(label.writer);
+        }
+        let Label { table, role, keep, mark, is_blank, .. } = label;
+        let mut line = Line { number: self.number, table, role, keep, mark, is_blank, is_salvaged, ..Line::default() };
         // A block may run on past its real end, so its `body` alone cannot hide an error.
         if line.is_noise()
             && table.is_none()
@@ -175,20 +180,36 @@ impl<'c> Scanner<'c> {
         }
         let template =
             if is_blank || line.is_noise() { Template::default() } else { self.describe(&mut line, &label, text) };
-        if role == Some(LineRole::Header) {
-            self.header_place = template.place;
+        if is_salvaged {
+            (line.role, line.keep, line.tone) = (None, None, Tone::Error);
         }
-        self.place(&mut line, &label);
-        self.join(&mut line, &label, &template, &text[label.body..]);
+        let body = &text[label.body..];
+        if !is_blank {
+            self.steps.place(&label, &mut line);
+            self.writer.place(&mut line, &label, table.map(|table| self.labeller.tables[table as usize].rule), body);
+        }
+        self.join(&mut line, &label, &template, body);
         line.start = u16::try_from(label.body + label.indent).unwrap_or(0);
         if !is_blank {
-            let is_labelled = table.is_some_and(|table| self.is_tool_rule(table));
-            let in_ruled_diagnostic =
-                line.title.is_some() && self.diagnostic.as_ref().is_some_and(|diagnostic| diagnostic.so_far().is_ruled);
+            let diagnostic = self.writer.diagnostic.as_ref().filter(|_| line.title.is_some());
+            let in_ruled_diagnostic = diagnostic.is_some_and(|diagnostic| diagnostic.so_far().is_ruled);
             self.written_lines += 1;
-            self.accounted_lines += u64::from(is_labelled || label.in_block || in_ruled_diagnostic);
+            self.accounted_lines += u64::from(label.is_ruled || label.in_block || in_ruled_diagnostic);
         }
         line
+    }
+
+    fn turn_to(&mut self, key: Option<u64>) {
+        // Lines that may or may not be its own are known only by their distance from the end of the pool.
+        let undecided = self.writer.diagnostic.take_if(|diagnostic| diagnostic.strays > 0);
+        self.close(undecided);
+        let resumed = self.interrupted.iter().position(|writer| writer.key == key);
+        let resumed = resumed.map_or_else(|| Writer::new(key), |index| self.interrupted.remove(index));
+        self.interrupted.insert(0, std::mem::replace(&mut self.writer, resumed));
+        if self.interrupted.len() > MAX_WRITERS {
+            let forgotten = self.interrupted.pop().and_then(|writer| writer.diagnostic);
+            self.close(forgotten);
+        }
     }
 
     fn describe(&mut self, line: &mut Line, label: &Label, text: &[u8]) -> Template {
@@ -206,34 +227,6 @@ impl<'c> Scanner<'c> {
         template
     }
 
-    /// Finds the lines that say where this one belongs.
-    fn place(&mut self, line: &mut Line, label: &Label) {
-        if line.is_blank {
-            return;
-        }
-        self.steps.place(label, line);
-        let rule = label.table.map(|table| self.labeller.tables[table as usize].rule);
-        match (label.role, self.header) {
-            (Some(LineRole::Header), _) if label.key.is_none() => self.header = rule.map(|rule| (line.number, rule)),
-            (Some(LineRole::Verdict), _) => self.header = None,
-            // A header speaks only for what its own rule finds, or what is indented under it.
-            (_, Some((header, owner))) if line.header.is_none() => {
-                let is_under = label.indent > 0 && self.parents.first().is_some_and(|top| top.1 == header);
-                if rule == Some(owner) || is_under {
-                    line.header = Some(header);
-                }
-            }
-            _ => {}
-        }
-        while self.parents.last().is_some_and(|&(indent, _)| indent >= label.indent) {
-            self.parents.pop();
-        }
-        line.parent = self.parents.last().map(|&(_, number)| number);
-        if self.parents.len() < MAX_NESTING {
-            self.parents.push((label.indent, line.number));
-        }
-    }
-
     fn join(&mut self, line: &mut Line, label: &Label, template: &Template, body: &[u8]) {
         let tone = match line.role {
             Some(LineRole::Error | LineRole::Failure) => Tone::Error,
@@ -241,38 +234,31 @@ impl<'c> Scanner<'c> {
             _ if line.keep.is_some_and(|keep| keep >= Keep::Must) => Tone::Calm,
             _ => line.tone,
         };
-        let is_other_writer = |diagnostic: &OpenDiagnostic| label.writer.is_some() && label.writer != diagnostic.writer;
-        if let Some(diagnostic) = self.diagnostic.as_ref().filter(|diagnostic| is_other_writer(diagnostic)) {
-            if tone < Tone::Error
-                && label.block_part == BlockPart::Outside
-                && line.number - diagnostic.latest < MAX_INTERRUPTION
-            {
+        if let Some(diagnostic) = &mut self.writer.diagnostic {
+            if diagnostic.is_continued_by(line, label) {
+                diagnostic.add(line, label, template, body);
+                line.title = Some(diagnostic.title);
+                let strays = self.pool.held.len().saturating_sub(std::mem::take(&mut diagnostic.strays));
+                self.pool.held[strays..].iter_mut().for_each(|held| held.line.title = line.title);
                 return;
             }
-        } else if let Some(diagnostic) =
-            self.diagnostic.as_mut().filter(|diagnostic| continues(diagnostic, line, label))
-        {
-            diagnostic.add(line, label, template, body);
-            line.title = Some(diagnostic.title);
-            let strays = self.pool.held.len().saturating_sub(std::mem::take(&mut diagnostic.strays));
-            self.pool.held[strays..].iter_mut().for_each(|held| held.line.title = Some(diagnostic.title));
-            return;
-        } else if let Some(diagnostic) =
-            self.diagnostic.as_mut().filter(|diagnostic| diagnostic.may_resume(line, label, tone))
-        {
-            diagnostic.strays += 1;
-            return;
+            if diagnostic.may_resume(line, label, tone) {
+                diagnostic.strays += 1;
+                return;
+            }
+            let ended = self.writer.diagnostic.take();
+            self.close(ended);
         }
-        self.close_diagnostic();
         if tone > Tone::Calm && (label.block_part == BlockPart::Opens || !line.is_noise()) {
-            let diagnostic = OpenDiagnostic::new(line, label, template, body, tone, self.header_place);
+            let header = self.writer.header.filter(|header| line.header == Some(header.number));
+            let diagnostic = OpenDiagnostic::new(line, label, template, body, tone, header);
             (line.title, line.diagnostic) = (Some(line.number), Some(diagnostic.so_far()));
-            self.diagnostic = Some(diagnostic);
+            self.writer.diagnostic = Some(diagnostic);
         }
     }
 
-    fn close_diagnostic(&mut self) {
-        let Some(open) = self.diagnostic.take() else { return };
+    fn close(&mut self, open: Option<OpenDiagnostic>) {
+        let Some(open) = open else { return };
         let title = self.pool.find(Some(open.title), self.pool.held.len() - 1);
         let diagnostic = open.close(&mut self.causes);
         if let Some(index) = title {
@@ -282,30 +268,7 @@ impl<'c> Scanner<'c> {
 
     fn thin(&mut self) {
         self.steps.settle(self.pool.held.iter_mut().map(|held| &mut held.line));
-        let open =
-            self.diagnostic.iter().map(|diagnostic| diagnostic.title).chain(self.header.map(|(number, _)| number));
-        let live = open.chain(self.parents.iter().map(|&(_, number)| number)).chain(self.steps.headers());
-        self.thinning.thin(&mut self.pool, live);
-    }
-}
-
-fn continues(diagnostic: &OpenDiagnostic, line: &Line, label: &Label) -> bool {
-    if diagnostic.is_block || label.block_part != BlockPart::Outside {
-        return label.block_part == BlockPart::Inside;
-    }
-    if diagnostic.strays > 0 {
-        return line.is_place();
-    }
-    if line.is_blank {
-        return diagnostic.blanks < MAX_BLANKS;
-    }
-    match line.role {
-        Some(LineRole::Detail | LineRole::Frame | LineRole::Library) => true,
-        Some(_) => false,
-        None => {
-            let is_under =
-                label.indent > diagnostic.indent || (label.indent == diagnostic.indent && diagnostic.introduces > 0);
-            is_under && !line.is_noise() && !diagnostic.is_ended_by(line.tone)
-        }
+        let live = self.interrupted.iter().chain([&self.writer]).flat_map(Writer::live_lines);
+        self.thinning.thin(&mut self.pool, live.chain(self.steps.headers()));
     }
 }

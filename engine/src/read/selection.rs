@@ -178,6 +178,28 @@ impl<'c> Selection<'c> {
         self.command.invocations.last().into_iter().flat_map(|last| last.argv.iter().skip(1).map(String::as_str))
     }
 
+    /// The fixed start of each text that the line prints with the shell's own `echo` or `printf`.
+    pub fn echoes(&self) -> impl Iterator<Item = String> {
+        self.command.invocations.iter().filter_map(|invocation| {
+            invocation.argv.first().filter(|program| matches!(program.as_str(), "echo" | "printf"))?;
+            let words = invocation.argv[1..].iter().skip_while(|word| matches!(word.as_str(), "-e" | "-n" | "--"));
+            let text = words.map(String::as_str).collect::<Vec<_>>().join(" ");
+            let fixed = text.trim_start_matches("\\n").split(['$', '`', '%', '\\', '\n']).next()?.trim();
+            (fixed.len() > 1).then(|| fixed.into())
+        })
+    }
+
+    /// Whether the user's own rule says how large a result should be.
+    pub fn has_own_size(&self, outcome: impl Fn(&Budgets) -> Budget) -> bool {
+        let own = self.chosen.iter().filter(|(rule, _)| rule.layer != Layer::BuiltIn);
+        own.filter_map(|(rule, _)| rule.file()).any(|file| outcome(&file.budget).chars.is_some())
+    }
+
+    /// Whether the rule with this index is for a program that runs others, or for what any program may print.
+    pub fn is_runner(&self, rule: usize) -> bool {
+        when(self.chosen[rule].0).is_none_or(|when| when.runner)
+    }
+
     pub fn masks_status(&self) -> bool {
         self.command.masks_status
     }

@@ -18,8 +18,8 @@ struct Running {
 #[derive(Default)]
 pub struct Steps {
     running: FxHashMap<u64, Running>,
-    /// The step that the last keyed header named; lines without a key belong to it.
-    current: Option<Running>,
+    /// For each writer, the step that its last keyed header named. Its lines without a key belong to that step.
+    current: FxHashMap<Option<u64>, Running>,
     /// Outcomes that have not been written to the lines yet, by first line.
     outcomes: FxHashMap<u64, Step>,
 }
@@ -27,14 +27,11 @@ pub struct Steps {
 impl Steps {
     /// Sets the line's step, and its header if the step has one.
     pub fn place(&mut self, label: &Label, line: &mut Line) {
-        let step = match label.key.or(label.writer) {
-            Some(key) => self.place_keyed(key, label, line.number),
-            None if label.role == Some(LineRole::Verdict) => {
-                self.current = None;
-                None
-            }
-            None => self.current,
-        };
+        if label.role == Some(LineRole::Verdict) {
+            self.current.remove(&label.writer);
+        }
+        let current = self.current.get(&label.writer).copied().filter(|_| label.key.is_none());
+        let step = current.or_else(|| self.place_keyed(label.key.or(label.writer)?, label, line.number));
         if let Some(Running { first, header }) = step {
             line.step = Step::Running(first);
             line.header = header.filter(|&header| header != line.number);
@@ -44,6 +41,7 @@ impl Steps {
     fn place_keyed(&mut self, key: u64, label: &Label, number: u64) -> Option<Running> {
         if self.running.len() >= MAX_RUNNING {
             self.running.clear();
+            self.current.clear();
         }
         let failed = matches!(label.role, Some(LineRole::Failure | LineRole::Error));
         let passed = label.keep == Some(Keep::Count);
@@ -51,13 +49,16 @@ impl Steps {
         if label.key.is_some() && (failed || passed) {
             let step = self.running.remove(&key)?;
             self.outcomes.insert(step.first, if failed { Step::Failed(step.first) } else { Step::Passed });
-            self.current = self.current.filter(|current| current.first != step.first);
+            self.current.retain(|_, current| current.first != step.first);
             return Some(Running { header: step.header.filter(|_| !failed), ..step });
         }
         let step = self.running.entry(key).or_insert(Running { first: number, header: None });
         if label.role == Some(LineRole::Header) {
             step.header = Some(number);
-            self.current = Some(*step).filter(|_| label.key.is_some() && label.writer.is_none());
+            match label.key.filter(|&key| label.writer != Some(key)) {
+                Some(_) => self.current.insert(label.writer, *step),
+                None => self.current.remove(&label.writer),
+            };
         }
         Some(*step)
     }

@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use super::line::{Diagnostic, Line, Step};
-use super::pool::Pool;
+use super::pool::{Held, Pool};
 use super::tone::Tone;
 use crate::request::Limits;
+use crate::rule::pattern::Mark;
 use crate::rule::{Keep, LineRole, MAX_CONTEXT};
 
 /// An output of up to this many lines is ranked whole.
@@ -80,15 +81,11 @@ impl Thinning {
     }
 
     fn needs(&self, pool: &Pool) -> Vec<Need> {
-        let mut diagnostic = (None, Need::None);
-        let mut needs: Vec<Need> = (pool.held.iter().map(|held| &held.line))
-            .map(|line| {
-                if let Some(found) = &line.diagnostic {
-                    diagnostic = (Some(line.number), diagnostic_need(found));
-                }
-                self.own_need(line, if line.title == diagnostic.0 { diagnostic.1 } else { Need::None })
-            })
-            .collect();
+        let need = |(index, held): (usize, &Held)| {
+            let diagnostic = pool.find(held.line.title, index).and_then(|title| pool.held[title].line.diagnostic);
+            self.own_need(&held.line, diagnostic.map_or(Need::None, |diagnostic| self.diagnostic_need(&diagnostic)))
+        };
+        let mut needs: Vec<Need> = pool.held.iter().enumerate().map(need).collect();
         let count = needs.len();
         let reach = usize::from(MAX_CONTEXT);
         let mut covered = 0;
@@ -125,6 +122,7 @@ impl Thinning {
         let is_fresh = line.ordinal <= MAX_ALIKE || line.is_variant;
         match line.keep {
             Some(Keep::Always) => Need::Pinned,
+            _ if line.mark == Some(Mark::Screen) => Need::Rare,
             Some(Keep::Count) => Need::None,
             Some(Keep::Must) if line.title.is_none() || line.diagnostic.is_some() => {
                 if line.ordinal <= self.max_wanted { Need::Error } else { Need::None }
@@ -138,6 +136,18 @@ impl Thinning {
             Some(Keep::Should) => Need::Warning,
             _ if line.ordinal == 1 || line.is_variant => Need::Rare,
             _ => Need::Repeat,
+        }
+    }
+
+    fn diagnostic_need(&self, diagnostic: &Diagnostic) -> Need {
+        let is_first = diagnostic.ordinal <= 1 || diagnostic.is_variant;
+        match diagnostic.tone {
+            Tone::Error if is_first => Need::Error,
+            Tone::Error if diagnostic.ordinal <= MAX_ALIKE => Need::Warning,
+            _ if is_first => Need::Warning,
+            // Each may be a place to fix, and a result can name as many as it has lines.
+            _ if diagnostic.ordinal <= self.max_wanted => Need::Repeat,
+            _ => Need::None,
         }
     }
 
@@ -162,17 +172,6 @@ impl Thinning {
             passed <= room / 2 || totals[cut] - passed < room / 2
         });
         wanted.collect()
-    }
-}
-
-fn diagnostic_need(diagnostic: &Diagnostic) -> Need {
-    let is_first = diagnostic.ordinal <= 1 || diagnostic.is_variant;
-    match diagnostic.tone {
-        Tone::Error if is_first => Need::Error,
-        Tone::Error if diagnostic.ordinal <= MAX_ALIKE => Need::Warning,
-        _ if is_first => Need::Warning,
-        _ if diagnostic.ordinal <= MAX_ALIKE => Need::Repeat,
-        _ => Need::None,
     }
 }
 

@@ -26,12 +26,24 @@ const CACHE_LIMIT: usize = 256 << 10;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct GaveUp;
 
+/// What a pattern says of its lines by having a group of that name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Mark {
+    /// `status`: a part of the run failed, for a reason that other lines give.
+    Status,
+    /// `screen`: the program starts to draw its screen anew.
+    Screen,
+    /// `test`: the line names the test that an error belongs to.
+    Test,
+}
+
 pub(crate) struct Pattern {
     source: Box<str>,
     /// Its place among [`super::RuleFile::patterns`].
     pub index: usize,
     pub gate: Gate,
     pub has_groups: bool,
+    pub mark: Option<Mark>,
     /// `None` inside if the pattern needs Unicode mode or look-around.
     automaton: OnceCell<Option<Box<Automaton>>>,
     general: OnceCell<Option<General>>,
@@ -56,8 +68,11 @@ enum General {
 impl Pattern {
     pub fn new(source: &str, index: usize, gate: Gate) -> Self {
         let has_groups = source.contains("<key>") || source.contains("<cause>");
+        let marks = [("<status>", Mark::Status), ("<screen>", Mark::Screen), ("<test>", Mark::Test)];
+        let opens = |name: &str| source.match_indices(name).any(|(at, _)| source[..at].ends_with(['?', 'P']));
+        let mark = marks.into_iter().find_map(|(name, mark)| opens(name).then_some(mark));
         let (automaton, general, literals) = Default::default();
-        Self { source: source.into(), index, gate, has_groups, automaton, general, literals }
+        Self { source: source.into(), index, gate, has_groups, mark, automaton, general, literals }
     }
 
     pub(super) fn check(source: &Text, problems: &mut Problems) {

@@ -9,8 +9,9 @@ use super::matcher::{Body, Matcher};
 use super::memo::Memo;
 use super::selection::Selection;
 use super::tokens::{hash, mix};
+use super::writer::MAX_WRITERS;
 use crate::rule::compiled::{Block, Table};
-use crate::rule::pattern::Pattern;
+use crate::rule::pattern::{Mark, Pattern};
 use crate::rule::{GENERIC, Keep, LineRole};
 
 /// Blocks within blocks. A deeper one is read as a single line.
@@ -47,6 +48,9 @@ pub struct Label {
     /// The key in its table's pattern.
     pub key: Option<u64>,
     pub cause: Option<u64>,
+    pub mark: Option<Mark>,
+    /// A tool's rule labelled it, and not the generic one.
+    pub is_ruled: bool,
     pub in_block: bool,
     pub block_part: BlockPart,
 }
@@ -91,6 +95,8 @@ pub struct Labeller<'c> {
     stack: Vec<OpenBlock<'c>>,
     /// Who printed the open blocks.
     writer: Option<u64>,
+    /// The open blocks of the other writers.
+    interrupted: Vec<(Option<u64>, Vec<OpenBlock<'c>>)>,
     matcher: Matcher,
     /// What lines inside blocks were found to be.
     memo: Memo<Finding<'c>>,
@@ -108,6 +114,7 @@ impl<'c> Labeller<'c> {
             candidates,
             stack,
             writer: None,
+            interrupted: Vec::new(),
             matcher,
             memo: Memo::default(),
         }
@@ -155,24 +162,25 @@ impl<'c> Labeller<'c> {
         self.matcher.reached.iter().flatten()
     }
 
-    /// `in_diagnostic` says whether the line before belongs to an error or warning.
-    pub fn label(&mut self, number: u64, line: &[u8], in_diagnostic: bool) -> Label {
+    /// `in_diagnostic` says whether a writer's last line belongs to an error or warning.
+    pub fn label(&mut self, number: u64, line: &[u8], in_diagnostic: impl FnOnce(Option<u64>) -> bool) -> Label {
         let mut label = Label::default();
         let body = self.skip_prefixes(line, &mut label);
         self.matcher.pairs.next_line();
-        if self.stack.is_empty() || label.writer.is_none() || label.writer == self.writer {
-            self.writer = label.writer.or(self.writer.filter(|_| !self.stack.is_empty()));
-            return self.label_body(number, body, label, in_diagnostic);
+        if label.writer != self.writer {
+            self.turn_to(label.writer);
         }
-        // Another writer's line leaves the open blocks alone, unless it opens one itself.
-        let interrupted = std::mem::take(&mut self.stack);
-        let label = self.label_body(number, body, label, false);
-        if self.stack.is_empty() {
-            self.stack = interrupted;
-        } else {
-            self.writer = label.writer;
+        self.label_body(number, body, label, in_diagnostic(self.writer))
+    }
+
+    fn turn_to(&mut self, writer: Option<u64>) {
+        let resumed = self.interrupted.iter().position(|(known, _)| *known == writer);
+        let resumed = resumed.map_or_else(Vec::new, |index| self.interrupted.remove(index).1);
+        let left = (std::mem::replace(&mut self.writer, writer), std::mem::replace(&mut self.stack, resumed));
+        if !left.1.is_empty() {
+            self.interrupted.truncate(MAX_WRITERS - 1);
+            self.interrupted.insert(0, left);
         }
-        label
     }
 
     fn label_body(&mut self, number: u64, body: Body<'_>, mut label: Label, in_diagnostic: bool) -> Label {
@@ -193,6 +201,7 @@ impl<'c> Labeller<'c> {
             let table = self.tables[index].table;
             let group = |name| pattern.group(name, body.text).map(|range| hash(&body.text[range]));
             (label.table, label.role, label.keep) = (Some(index as u32), table.role, table.keep);
+            (label.mark, label.is_ruled) = (pattern.mark, !self.tables[index].is_generic);
             (label.key, label.cause) = (group("key"), group("cause"));
             if last_of_block.is_none() {
                 self.close_siblings(index);
@@ -242,14 +251,22 @@ impl<'c> Labeller<'c> {
 
     fn skip_prefixes<'l>(&mut self, line: &'l [u8], label: &mut Label) -> Body<'l> {
         let mut body = Body::new(line);
+        // Indentation is skipped only once, or the tool's own would go too.
+        let mut is_unindented = false;
         for _ in 0..MAX_PREFIXES {
             let mut admitted = self.prefixes.iter().filter(|(_, prefix)| prefix.gate.admits_first(body.first));
             let Some((prefix, end)) = admitted.find_map(|&(rule, prefix)| {
-                Some((prefix, self.matcher.find_end(rule, prefix, body.text, false).filter(|&end| end > 0)?))
+                Some((
+                    prefix,
+                    self.matcher
+                        .find_end(rule, prefix, body.text, false)
+                        .filter(|&end| end > if is_unindented { body.indent } else { 0 })?,
+                ))
             }) else {
                 break;
             };
             label.writer = label.writer.or_else(|| prefix.group("key", body.text).map(|range| hash(&body.text[range])));
+            is_unindented |= end <= body.indent;
             body = Body::new(&body.text[end..]);
         }
         (label.body, label.indent) = (line.len() - body.text.len(), body.indent);

@@ -30,11 +30,18 @@ impl Labeller<'_> {
         presence: &mut Presence<'_>,
     ) -> Option<(u32, usize)> {
         let mut lines = lines.map(Body::new).peekable();
-        let model = *lines.peek().filter(|body| self.stack.is_empty() && body.indent < body.text.len())?;
+        let model = *lines
+            .peek()
+            .filter(|body| self.writer.is_none() && self.stack.is_empty() && body.indent < body.text.len())?;
         self.matcher.pairs.next_line();
         let (index, pattern) = self.find(model, false)?;
         let (table, rule) = (self.tables[index].table, self.tables[index].rule);
-        if table.keep != Some(Keep::Count) || table.role.is_some() || table.block.is_some() || pattern.has_groups {
+        if table.keep != Some(Keep::Count)
+            || table.role.is_some()
+            || table.block.is_some()
+            || pattern.has_groups
+            || pattern.mark.is_some()
+        {
             return None;
         }
         let tried_first = self.candidates[&self.setting(model.first, false)]

@@ -54,13 +54,16 @@ fn unfinished_escape_sequences_hide_nothing() {
 }
 
 #[test]
-fn a_run_that_is_all_one_overdrawn_line_stays_whole_if_it_hides_an_error() {
-    for steps in [200, 1000] {
-        let bar = "progress 10% of the work\r".repeat(steps);
-        let hidden = reduce(&CATALOG, &request(1), format!("{bar}{ERROR}\rdone\n").as_bytes());
-        assert_eq!(hidden.outcome, Outcome::Unchanged(Reason::Limit("overdrawn_error")));
+fn an_error_that_was_drawn_over_is_shown() {
+    let bar = |steps| "progress 10% of the work\r".repeat(steps);
+    for steps in [200, 5_000] {
+        let bar = bar(steps);
+        let text = compact(&format!("{bar}{ERROR}{}at sector 7\r{bar}done\n", " ".repeat(40)), 1);
+        assert_eq!(text, format!("{ERROR} … at sector 7 … done\n[squelch: exit 1]\n"));
         assert_eq!(compact(&format!("{bar}done\n"), 0), "done\n");
     }
+    let too_long_to_search = reduce(&CATALOG, &request(1), format!("{}{ERROR}\rdone\n", bar(30_000)).as_bytes());
+    assert_eq!(too_long_to_search.outcome, Outcome::Unchanged(Reason::Limit("overdrawn_error")));
 }
 
 #[test]

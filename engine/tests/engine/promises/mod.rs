@@ -1,7 +1,9 @@
 //! Promises 2 to 6, on generated output. Promise 1 is tested with the protections.
 
 mod encodings;
+mod failures;
 mod limits;
+mod needs;
 mod output;
 mod ranking;
 

@@ -186,7 +186,9 @@ fn a_warning_about_the_name_in_an_error_stays() {
     let compact = |output: &str| {
         reduce(&CATALOG, &Request { command: "gcc pump.c".into(), ..request(1) }, output.as_bytes()).text().unwrap()
     };
-    let others = lines(30, |index| format!("pump.c:{index}:1: warning: odd code [-Wkind-{}]", "x".repeat(index + 1)));
+    let others = lines(70, |index| {
+        format!("pump.c:{index}:1: warning: odd {} code in the loop [-Wodd]", super::needs::word(index))
+    });
     assert!(compact(&format!("{others}{output}")).contains("pump.c:700"));
     assert!(!compact(&format!("{others}{}", output.replace("‘drain_tnak’", "‘fill_tank’"))).contains("pump.c:700"));
 }

@@ -1,0 +1,97 @@
+//! Finds every line that is not known to be noise or a repeat, so that the budget is used before any of them is cut.
+
+use rustc_hash::FxHashSet;
+
+use super::weights::purpose::REMAINDER;
+use super::{FEW, Ranker, Situation, Stake, USEFUL, Why, fading};
+use crate::read::line::{Line, Step};
+use crate::read::tone::Tone;
+use crate::rule::{Keep, LineRole};
+
+const MAX_MINORITY: u64 = 30;
+const MINORITY_ONE_IN: u64 = 8;
+
+impl Ranker<'_, '_> {
+    pub(super) fn rank_remainder(&mut self) {
+        let mut seen = FxHashSet::default();
+        let count = self.scores.len();
+        let mut doubts: Vec<usize> =
+            (0..count).filter(|&index| self.is_in_doubt(index) && seen.insert(self.body(index))).collect();
+        // A run that passed and printed more than can be shown was not printing for the reader.
+        let chars: usize = doubts.iter().map(|&index| self.reading.pool.held[index].bytes()).sum();
+        if self.run.passed_at.is_some() && chars > self.limits.max_chars {
+            doubts.clear();
+        }
+        doubts.extend(self.few_passes());
+        doubts.sort_unstable();
+        doubts.iter().for_each(|&index| self.stake(index, Stake::Doubt));
+
+        // Each run of them grows from both of its ends, so short runs are whole first.
+        doubts.retain(|&index| self.scores[index].value < USEFUL);
+        let [value, half] = REMAINDER;
+        for run in doubts.chunk_by(|&above, &below| below - above <= 2) {
+            for (position, &index) in run.iter().enumerate() {
+                let why = if self.line(index).title.is_some() { Why::Detail } else { Why::Ordinary };
+                self.raise(index, USEFUL + value * fading(position.min(run.len() - 1 - position), half), why);
+            }
+        }
+    }
+
+    fn is_in_doubt(&self, index: usize) -> bool {
+        let line = self.line(index);
+        let is_dispensable = line.keep.is_some_and(|keep| keep <= Keep::May)
+            || self.heads_passes(index)
+            || matches!(line.role, Some(LineRole::Library | LineRole::Header))
+            || (line.step == Step::Passed && self.run.situation != Situation::Success);
+        if line.is_blank
+            || is_dispensable
+            || !self.body(index).iter().any(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii())
+        {
+            return false;
+        }
+        let Some(diagnostic) = self.diagnostic_of(index) else {
+            return !self.in_flood[index] || line.ordinal == 1 || self.is_minority(line);
+        };
+        let title = self.reading.pool.find(line.title, index).map_or(line, |title| self.line(title));
+        let is_few = self.alike(line) <= FEW;
+        match diagnostic.tone {
+            _ if title.keep.is_some_and(|keep| keep <= Keep::May) => false,
+            _ if self.limits.max_important_lines.is_some() => self.scores[index].value >= USEFUL,
+            // What passing tests print may be why they were run, but the traces that they provoke are not.
+            Tone::Error if self.run.expects(self.reading, title) => false,
+            Tone::Warning if self.run.errors > 0 => diagnostic.ordinal == 1 && is_title_or_place(line),
+            _ if diagnostic.ordinal == 1 => is_few || !self.in_flood[index] || line.ordinal == 1,
+            _ => diagnostic.new_text && is_few,
+        }
+    }
+
+    /// Whether the line only names the file or group of the tests that passed below it.
+    fn heads_passes(&self, index: usize) -> bool {
+        let Some(next) = self.reading.pool.held.get(index + 1).map(|held| &held.line) else { return false };
+        let is_counted = next.is_noise() && self.reading.table(next).is_some_and(|by| by.table.label.is_some());
+        let (line, body) = (self.line(index), self.body(index).trim_ascii());
+        is_counted && line.title.is_none() && (next.start > line.start || body.ends_with(b":"))
+    }
+
+    /// Among hundreds of lines that say one thing, each of the few that say another may matter.
+    fn is_minority(&self, line: &Line) -> bool {
+        let alike = self.alike(line);
+        line.has_words && alike <= MAX_MINORITY && alike * MINORITY_ONE_IN <= self.reading.written_lines
+    }
+
+    /// Who runs only a few tests or checks wants to see that each of them ran.
+    fn few_passes(&self) -> Vec<usize> {
+        let is_pass = |&index: &usize| {
+            let line = self.line(index);
+            let by = self.reading.table(line).filter(|by| line.is_noise() && by.table.label.is_some());
+            by.is_some_and(|by| by.is_generic || line.step == Step::Passed)
+        };
+        let passes: Vec<usize> = (0..self.scores.len()).filter(is_pass).collect();
+        let is_all_held = (0..self.scores.len()).all(|index| self.reading.pool.follows(index));
+        if is_all_held && passes.len() as u64 <= FEW { passes } else { Vec::new() }
+    }
+}
+
+fn is_title_or_place(line: &Line) -> bool {
+    line.diagnostic.is_some() || line.role == Some(LineRole::Frame)
+}

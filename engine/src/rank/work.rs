@@ -1,0 +1,146 @@
+//! Names every failing test and every place that needs a fix: each file first, then as many places as fit.
+
+use rustc_hash::FxHashSet;
+
+use super::diagnostics::Anchor;
+use super::place::Place;
+use super::weights::work as weight;
+use super::within::why_of;
+use super::{FEW, Form, Ranker, Situation, Stake, Why, fading};
+use crate::plan::count_chars;
+use crate::read::line::Step;
+use crate::read::tokens::hash;
+use crate::read::tone::Tone;
+use crate::rule::pattern::Mark;
+use crate::rule::{Keep, LineRole};
+
+/// No result has room for more.
+const MAX_ENTRIES: usize = 400;
+
+/// What names one thing to do.
+enum Entry {
+    /// The line with this index has a place in the file with this hash.
+    Place(usize, u64),
+    Name(usize),
+    /// The line tells of the same error as others, about another id or value.
+    Value(usize),
+}
+
+impl Ranker<'_, '_> {
+    pub(super) fn rank_work(&mut self, anchors: &[Anchor]) {
+        let listed = self.rank_lists();
+        let is_lint = self.is_lint(anchors);
+        let is_due = |anchor: &&Anchor| match anchor.diagnostic.tone {
+            Tone::Error => true,
+            Tone::Trouble => self.run.situation != Situation::Success || is_lint,
+            _ => is_lint,
+        };
+        let mut due: Vec<&Anchor> = anchors.iter().filter(is_due).collect();
+        due.sort_by_key(|anchor| anchor.title);
+        let entries = due.iter().filter_map(|anchor| Some((self.entry(anchor)?, why_of(anchor.diagnostic.tone))));
+        let entries: Vec<_> = entries.chain(self.loose_places().map(|entry| (entry, Why::Example))).collect();
+
+        // A few places are all needed, whatever stands around them.
+        let share = if entries.len() as u64 <= FEW { weight::SHORT_LIST } else { 1.0 };
+        let (mut files, mut values, mut places) = (FxHashSet::default(), 0, 0);
+        for (entry, why) in entries {
+            let stake = if why == Why::Example { Stake::Doubt } else { Stake::Need };
+            match entry {
+                Entry::Place(index, file) if files.insert(file) => self.enlist(index, weight::FILE * share, why, stake),
+                _ if places > MAX_ENTRIES => {}
+                Entry::Place(index, _) => self.enlist(index, weight::PLACE * share, why, stake),
+                Entry::Name(index) if self.is_named_in(index, &listed) => {}
+                Entry::Name(index) => self.enlist(index, weight::NAME * share, why, stake),
+                Entry::Value(index) => {
+                    self.enlist(index, weight::VALUE * fading(values, weight::VALUE_HALF), why, Stake::Doubt);
+                    values += 1;
+                }
+            }
+            places += 1;
+        }
+    }
+
+    /// Warnings are what is to be done if there is no error, and the run failed or has little else to say.
+    fn is_lint(&self, anchors: &[Anchor]) -> bool {
+        let lines = anchors.iter().flat_map(|anchor| &anchor.lines).filter(|&&index| !self.line(index).is_blank);
+        let is_all = || lines.count() as u64 * 2 >= self.reading.written_lines.min(self.scores.len() as u64);
+        self.run.errors == 0 && (self.run.situation != Situation::Success || is_all())
+    }
+
+    /// A tool's own list of the failures names them without a marker between each two. Gives the text of such lists.
+    fn rank_lists(&mut self) -> Vec<u8> {
+        let is_listed = |&index: &usize| self.line(index).mark == Some(Mark::Test) && self.line(index).title.is_none();
+        let listed: Vec<usize> = (0..self.scores.len()).filter(is_listed).take(MAX_ENTRIES).collect();
+        listed.iter().for_each(|&index| self.enlist(index, weight::PLACE, Why::Wanted, Stake::Need));
+        listed.iter().flat_map(|&index| self.body(index)).copied().collect()
+    }
+
+    fn is_named_in(&self, index: usize, listed: &[u8]) -> bool {
+        let words = self.body(index).split(|byte| b" .:".contains(byte));
+        let name = words.filter(|word| word.iter().any(u8::is_ascii_alphabetic)).max_by_key(|word| word.len());
+        name.is_some_and(|name| memchr::memmem::find(listed, name).is_some())
+    }
+
+    fn entry(&self, anchor: &Anchor) -> Option<Entry> {
+        let (title, diagnostic) = (self.line(anchor.title), anchor.diagnostic);
+        let is_aside = title.keep.is_some_and(|keep| keep <= Keep::May) || title.step == Step::Passed;
+        if is_aside || anchor.is_expected || !diagnostic.new_text || diagnostic.is_status {
+            return None;
+        }
+        let find = |is_it: &dyn Fn(usize) -> bool| anchor.lines.iter().copied().find(|&index| is_it(index));
+        if let Some(name) = find(&|index| self.line(index).mark == Some(Mark::Test)) {
+            return Some(Entry::Name(name));
+        }
+        if title.role == Some(LineRole::Failure) {
+            return Some(Entry::Name(anchor.title));
+        }
+        let frame = find(&|index| self.line(index).role == Some(LineRole::Frame));
+        let placed = [Some(anchor.title), frame].into_iter().flatten();
+        match (
+            placed.filter_map(|index| Some((index, Place::opening(self.body(index).trim_ascii())?))).next(),
+            title.header,
+        ) {
+            (Some((index, place)), _) if diagnostic.new_place != Some(false) => {
+                Some(Entry::Place(index, hash(place.file)))
+            }
+            (None, Some(header)) if diagnostic.is_ruled => {
+                let header = self.body(self.reading.pool.find(Some(header), anchor.title)?);
+                Some(Entry::Place(anchor.title, hash(Place::opening(header).map_or(header, |place| place.file))))
+            }
+            (None, _) if frame.is_none() && diagnostic.tone == Tone::Error => Some(Entry::Value(anchor.title)),
+            _ => None,
+        }
+    }
+
+    /// A linter that has no rule need not use an alarming word.
+    fn loose_places(&self) -> impl Iterator<Item = Entry> {
+        let is_lint = self.run.errors == 0 && self.run.passed_at.is_none();
+        (0..self.scores.len()).filter(move |_| is_lint).filter_map(|index| {
+            let line = self.line(index);
+            let is_plain =
+                line.title.is_none() && line.table.is_none() && line.keep.is_none() && line.step == Step::None;
+            let place = Place::opening(self.body(index)).filter(|_| is_plain)?;
+            self.body(index).starts_with(place.file).then(|| Entry::Place(index, hash(place.file)))
+        })
+    }
+
+    fn enlist(&mut self, index: usize, value: f32, why: Why, stake: Stake) {
+        if value > self.scores[index].value {
+            let body = self.body(index);
+            let first_id = || {
+                memchr::memmem::find(body, b"::").and_then(|at| Some(at + memchr::memmem::find(&body[at..], b" - ")?))
+            };
+            let end = Place::opening(body)
+                .map(|place| place.end)
+                .or_else(first_id)
+                .filter(|_| why != Why::Example || self.alike(self.line(index)) > FEW);
+            if let Some(end) = end.filter(|_| self.line(index).diagnostic.is_none_or(|found| found.ordinal > 1)) {
+                let text = self.reading.pool.text(index);
+                // One more for the ellipsis.
+                self.scores[index].form = Form::Entry(count_chars(&text[..text.len() - body.len() + end]) + 1);
+            }
+            self.raise(index, value, why);
+        }
+        self.stake(index, stake);
+    }
+}

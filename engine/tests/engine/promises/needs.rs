@@ -1,0 +1,139 @@
+//! What has to stay so that the reader need not call again.
+
+use squelch_engine::explain::Omission;
+use squelch_engine::{Analysis, Frame, Options, Outcome, Reason, Reducer, Request};
+
+use super::ranking::{chatter, lines, request};
+use crate::CATALOG;
+
+pub fn analyse(command: &str, output: &str, exit: i32, options: &Options) -> Analysis<'static> {
+    let request = Request { command: command.into(), ..request(exit) };
+    let mut reducer = Reducer::with_options(&CATALOG, &request, options);
+    reducer.push(output.as_bytes());
+    reducer.finish(request.status)
+}
+
+/// What the reader gets within the default limits.
+fn shown(command: &str, output: &str, exit: i32) -> String {
+    analyse(command, output, exit, &Options::default()).plan(&Frame::default()).text().unwrap_or_else(|| output.into())
+}
+
+/// A different word for each number, since digits do not tell one wording from another.
+pub fn word(index: usize) -> String {
+    format!("{index:04}").bytes().map(|digit| char::from(digit + 49)).collect()
+}
+
+fn type_error(file: usize, line: usize) -> String {
+    format!(
+        "src/part{file}.ts({line},7): error TS2322: Type 'string' is not assignable to type 'number' in this module."
+    )
+}
+
+#[test]
+fn one_more_error_never_names_fewer_files() {
+    let named = |count: usize| {
+        let text = shown("tsc", &lines(count, |file| type_error(file, 3)), 2);
+        (0..count).filter(|file| text.contains(&format!("src/part{file}.ts"))).count()
+    };
+    for count in [30, 38, 45, 80, 120] {
+        assert_eq!(named(count), count);
+    }
+    assert!(named(200) >= 120 && named(8_000) >= 120);
+}
+
+#[test]
+fn every_file_is_named_before_any_has_all_its_places() {
+    let text = shown("tsc", &lines(40 * 12, |index| type_error(index / 12, index % 12 + 1)), 2);
+    assert!((0..40).all(|file| text.contains(&format!("src/part{file}.ts("))), "{text}");
+}
+
+#[test]
+fn a_linter_without_a_rule_or_an_alarming_word_has_its_places_listed() {
+    let finding =
+        |index| format!("lib/unit{index}.zz:4:1: prefer a guard clause to this nested condition, for clarity");
+    let text = shown("./inhouse", &(lines(60, finding) + &chatter(300)), 1);
+    assert!((0..60).all(|index| text.contains(&format!("lib/unit{index}.zz:4"))), "{text}");
+}
+
+#[test]
+fn every_cause_is_there_before_any_is_there_in_full() {
+    let failure = |index: usize| {
+        let values =
+            lines(30, |row| format!("    row {row}: Error: the {} column differs {}", word(row), "x".repeat(90)));
+        format!("✗ check {index}\n    Error: the {} gate is shut\n{values}", word(index + 100))
+    };
+    let text = shown("./inhouse", &lines(8, failure), 1);
+    assert!((100..108).all(|index| text.contains(&format!("the {} gate", word(index)))), "{text}");
+}
+
+#[test]
+fn interleaved_tasks_each_keep_their_own_failure() {
+    let failing = |task: &str, test: &str, message: &str| {
+        let passes = lines(150, |index| format!("--- PASS: TestFine{index} (0.00s)"));
+        let own = format!("{passes}--- FAIL: {test} (0.00s)\n    a_test.go:9: {message}\nFAIL\tshop/{task}\t0.1s\n");
+        own.lines().map(|line| format!("[{task}] {line}\n")).collect::<Vec<_>>()
+    };
+    let (cart, bill) = (failing("cart", "TestSum", "sum is 3"), failing("bill", "TestTax", "no rate"));
+    let output: String = cart.into_iter().zip(bill).map(|(one, other)| one + &other).collect();
+    let text = shown("mise run test", &output, 1);
+    for fact in ["TestSum", "sum is 3", "FAIL\tshop/cart", "TestTax", "no rate", "FAIL\tshop/bill", "300 passed"] {
+        assert!(text.contains(fact), "{fact}: {text}");
+    }
+}
+
+#[test]
+fn a_pass_that_logs_errors_on_its_way_comes_down_to_its_verdict() {
+    let trace = |index| format!("Error: the {} socket is shut\n    at connect (net{index}.js:3:1)", word(index));
+    let output = lines(200, trace) + "Results: 200 passed, 0 failed\n";
+    let text = shown("./inhouse", &output, 0);
+    assert!(text.contains("200 passed, 0 failed") && text.len() < 1_600, "{text}");
+    assert!(shown("./inhouse", &output.replace("0 failed", "2 failed"), 1).len() > 3_500);
+}
+
+#[test]
+fn a_heading_stays_if_a_line_of_its_section_does() {
+    let section = |index| {
+        format!("=== shard {index} ===\n{}{}", chatter(60), if index == 57 { "error: it is full\n" } else { "" })
+    };
+    assert!(shown("./inhouse", &lines(90, section), 1).contains("=== shard 57 ==="));
+}
+
+#[test]
+fn what_the_command_echoes_stays() {
+    let errors = lines(200, |index| format!("error: the {} module is off", word(index)));
+    let output = format!("{}second half\n{errors}", chatter(300));
+    assert!(shown("./one; echo second half; ./two", &output, 1).contains("second half"));
+}
+
+#[test]
+fn a_marker_that_counts_passes_counts_failures_too() {
+    let test = |index: usize| format!("test case_{index} ... {}", if index == 150 { "FAILED" } else { "ok" });
+    let causes = lines(60, |index| {
+        format!("---- t{index} stdout ----\nError: the {} gate is shut {}", word(index), "x".repeat(80))
+    });
+    let text = shown("cargo test", &(lines(300, test) + &causes), 101);
+    assert!(text.starts_with("[squelch: lines 1-300 cut; 1 failed, 299 passed]"), "{text}");
+}
+
+#[test]
+fn a_cut_that_loses_a_cause_and_saves_little_is_not_made() {
+    let mut options = Options::default();
+    options.reading_chars = Some(12_000);
+    let outcome = |output: String| analyse("./inhouse", &output, 1, &options).plan(&Frame::default()).outcome;
+    let causes = |count| lines(count, |index| format!("✗ check {index}\n    Error: the {} gate is shut", word(index)));
+    assert_eq!(outcome(causes(150)), Outcome::Unchanged(Reason::NoGain));
+    assert!(matches!(outcome(causes(400)), Outcome::Compacted(_)));
+    assert!(
+        matches!(outcome(causes(2) + &chatter(150)), Outcome::Compacted(_)),
+        "noise is cut however little it saves"
+    );
+}
+
+#[test]
+fn the_suggested_range_and_the_reasons_point_at_what_did_not_fit() {
+    let causes = lines(200, |index| format!("error: the {} module is off", word(index)));
+    let analysis = analyse("./inhouse", &(chatter(900) + &causes), 1, &Options::default());
+    let (first, last) = analysis.worth_reading(&analysis.plan(&Frame::default())).unwrap();
+    assert!(first > 880 && last > 900, "{first}-{last}");
+    assert_eq!(analysis.omissions(&Frame::default()).get(&last), Some(&Omission::NoRoom));
+}
