@@ -23,6 +23,8 @@ pub struct Context {
     pub cwd: Option<PathBuf>,
     /// Variables that differ from this process's; `None` hides one.
     pub vars: BTreeMap<String, Option<String>>,
+    /// Whether not even a cache may be written.
+    pub is_read_only: bool,
     pub(crate) config_file: OnceCell<ConfigFile>,
 }
 
@@ -48,7 +50,7 @@ impl Context {
 
     /// Holds only what can be rebuilt.
     pub fn cache_dir(&self) -> Option<PathBuf> {
-        Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("squelch"))
+        Some(etcetera::choose_base_strategy().ok().filter(|_| !self.is_read_only)?.cache_dir().join("squelch"))
     }
 
     /// Holds evidence, statistics, incidents and memory. It may not exist yet.

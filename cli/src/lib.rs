@@ -29,10 +29,12 @@ pub mod private_fs;
 mod program;
 pub mod recording;
 mod render;
+mod replay;
 pub mod settings;
 pub mod spool;
 pub mod stats;
 pub mod text;
+pub mod transcript;
 mod wording;
 pub mod wrap;
 

@@ -20,3 +20,12 @@ pub fn quoted(command: &str) -> String {
     let shown: String = words.chars().filter(|char| !char.is_control()).take(MAX_CHARS).collect();
     format!("`{shown}{}`", if words.chars().count() > MAX_CHARS { "…" } else { "" })
 }
+
+pub fn signed(number: i64) -> String {
+    format!("{}{}", if number < 0 { "-" } else { "" }, grouped(number.unsigned_abs()))
+}
+
+/// `12.5%`.
+pub fn percent(part: i64, whole: u64) -> String {
+    format!("{:.1}%", part as f64 * 100.0 / whole.max(1) as f64)
+}

@@ -17,5 +17,6 @@ mod memory;
 mod pipeline;
 mod recording;
 mod reduce;
+mod replay;
 mod rewrite;
 mod wrap;

@@ -58,7 +58,7 @@ for command in json.load(sys.stdin):
     for directive in plugins.invoke_hook("pre_tool_call", tool_name="terminal", args=args, tool_call_id="c"):
         args = directive["args"]
     judged[command] = {"runs": args["command"], "before": verdict(command), "after": verdict(args["command"])}
-stats = json.loads(plugins.get_plugin_command_handler("squelch")("stats"))
+stats = json.loads(plugins.get_plugin_command_handler("squelch")("stats --json"))
 print(json.dumps({"judged": judged, "stats": stats}))
 """
 

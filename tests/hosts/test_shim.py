@@ -231,7 +231,8 @@ def test_nothing_is_rewritten_when_hermes_detectors_cannot_be_asked(shim: Shim) 
     args = {"command": "make"}
     assert context.fire("pre_tool_call", tool_name="terminal", args=args, tool_call_id="c") is None
     assert args == {"command": "make"}
-    assert json.loads(context.commands["squelch"]("stats"))["rewrites"]["declined"] == {"approvals_unreadable": 1}
+    stats = json.loads(context.commands["squelch"]("stats --json"))
+    assert stats["rewrites"]["declined"] == {"approvals_unreadable": 1}
 
 
 def test_the_binary_is_sought_in_order(shim: Shim) -> None:

@@ -3,8 +3,9 @@ use std::process::ExitCode;
 
 use serde_json::{Value, json};
 
+use super::stored;
 use crate::context::Context;
-use crate::evidence::{Folder, IdKind, Store};
+use crate::evidence::{self, Folder, IdKind, Purged, Store, Usage};
 
 /// List, measure, verify or purge stored output
 #[derive(clap::Args)]
@@ -21,7 +22,7 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Action {
-    /// List the records, the oldest first
+    /// List the records with their commands, the oldest first
     #[command(after_help = "Example:\n  squelch artifacts list --artifact-dir ~/.local/share/noisegate/artifacts")]
     List,
     /// Count the records and their bytes
@@ -46,13 +47,17 @@ struct Answer {
 }
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
-    let store = Store::of(&args.folder.context(context), IdKind::Artifact)?;
+    let stores = evidence::stores(&stored::places(&args.folder.context(context)), IdKind::Artifact)?;
     let answer = match args.action {
-        Action::List => list(&store)?,
-        Action::Stats => stats(&store)?,
-        Action::Verify => verify(&store)?,
+        Action::List => list(&stores)?,
+        Action::Stats => stats(&stores)?,
+        Action::Verify => verify(&stores)?,
         Action::Purge { days } => {
-            let purged = store.purge(days)?;
+            let mut purged = Purged::default();
+            for store in &stores {
+                let Purged { records, bytes } = store.purge(days)?;
+                (purged.records, purged.bytes) = (purged.records + records, purged.bytes + bytes);
+            }
             Answer { lines: vec![purged.to_string()], json: json!(purged), damaged: 0 }
         }
     };
@@ -66,37 +71,44 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
         answer.damaged == 0,
         "{} of the files in {} failed the check",
         answer.damaged,
-        store.root().display()
+        stores.iter().map(|store| store.root().to_string_lossy()).collect::<Vec<_>>().join(" and ")
     );
     Ok(ExitCode::SUCCESS)
 }
 
-fn list(store: &Store) -> anyhow::Result<Answer> {
+fn list(stores: &[Store]) -> anyhow::Result<Answer> {
     let (mut lines, mut records) = (Vec::new(), Vec::new());
-    for entry in store.entries_of(None)? {
+    for (store, entry) in evidence::entries(stores, None)? {
         let sha256 = store.load(&entry.id).map_or_else(|health| health.code().into(), |record| record.sha256);
         let modified_at = jiff::Timestamp::try_from(entry.modified)?.strftime("%FT%T%.6f+00:00").to_string();
-        lines.push(format!("{} size_bytes={} sha256={sha256} modified_at={modified_at}", entry.id, entry.bytes));
+        let mut line = format!("{} size_bytes={} sha256={sha256} modified_at={modified_at}", entry.id, entry.bytes);
         let mut record =
             json!({"id": entry.id, "size_bytes": entry.bytes, "sha256": sha256, "modified_at": modified_at});
         if let Some((total_lines, origin)) = store.describe(&entry.id) {
+            line += &format!(" command={}", origin.label());
             record["total_lines"] = total_lines.into();
             record["origin"] = json!(origin);
         }
+        lines.push(line);
         records.push(record);
     }
     Ok(Answer { lines, json: records.into(), damaged: 0 })
 }
 
-fn stats(store: &Store) -> anyhow::Result<Answer> {
-    let usage = store.usage()?;
+fn stats(stores: &[Store]) -> anyhow::Result<Answer> {
+    let entries = evidence::entries(stores, None)?;
+    let total_size_bytes = entries.iter().map(|(_, entry)| entry.bytes).sum();
+    let usage = Usage { artifacts: entries.len(), total_size_bytes, folder: stores[0].root().to_string_lossy().into() };
     let lines =
         vec![format!("artifacts: {}", usage.artifacts), format!("total_size_bytes: {}", usage.total_size_bytes)];
     Ok(Answer { lines, json: json!(usage), damaged: 0 })
 }
 
-fn verify(store: &Store) -> anyhow::Result<Answer> {
-    let findings = store.verify()?;
+fn verify(stores: &[Store]) -> anyhow::Result<Answer> {
+    let mut findings = Vec::new();
+    for store in stores {
+        findings.extend(store.verify()?);
+    }
     let (mut lines, mut records) = (Vec::new(), Vec::new());
     for finding in &findings {
         let (ok, reason) = (finding.health.is_ok(), finding.health.code());

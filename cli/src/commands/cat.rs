@@ -1,25 +1,25 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use super::stored;
 use crate::context::Context;
-use crate::evidence::{self, Folder, Id, Store};
+use crate::evidence::{self, Folder, Store};
 use crate::stats;
 
 /// Print all of a stored output
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  squelch cat ev_1a2b3c4d5e6f7a8b > build.log")]
 pub struct Args {
-    /// The id that a result names
+    /// The id that a result names, or `last` for the newest record
     id: String,
     #[command(flatten)]
     folder: Folder,
 }
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
-    let context = &args.folder.context(context);
-    let id: Id = args.id.parse()?;
-    let record = Store::holding(context, &id)?.read(&id, None)?;
-    stats::count_retrieval(context, stats::Retrieval::Cat);
+    let (context, id) = &stored::locate(&args.folder.context(context), &args.id)?;
+    let record = Store::holding(context, id)?.read(id, None)?;
+    stats::count_retrieval(context, stats::Retrieval::Cat, Some(id.as_str()));
     let mut out = io::stdout().lock();
     out.write_all(&evidence::cat(context, &record)?)?;
     out.flush()?;

@@ -3,26 +3,24 @@ use std::process::ExitCode;
 
 use serde_json::json;
 
+use super::stored;
 use crate::context::Context;
-use crate::evidence::{self, Caller, Folder, Id, Lines, Store};
-use crate::stats;
+use crate::evidence::{self, Caller, Folder, Lines, Store, Wanted};
 
-/// Print a range of lines from stored output
+/// Print a range of lines from stored output, or the lines about a test
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  squelch inspect ev_1a2b3c4d5e6f7a8b 120 160\n  squelch inspect ev_1a2b3c4d5e6f7a8b --path '.items[3]'"
+    after_help = "Examples:\n  squelch inspect ev_1a2b3c4d5e6f7a8b 120 160\n  squelch inspect last test_checkout\n  \
+    squelch inspect last --path '.items[3]'"
 )]
 pub struct Args {
-    /// The id that a result names
+    /// The id that a result names, or `last` for the newest record
     id: String,
-    /// The first line, or a range such as 120-160 [default: 1]
-    #[arg(value_name = "N", allow_negative_numbers = true)]
-    first: Option<String>,
-    /// The last line [default: N + 99]
-    #[arg(value_name = "M", allow_negative_numbers = true)]
-    last: Option<String>,
+    /// Lines as `N M` or `N-M`, the 100 from `N`, or a test's name [default: 1]
+    #[arg(value_name = "WHAT", allow_negative_numbers = true)]
+    what: Vec<String>,
     /// In place of lines, print the value at this path in JSON, such as .items[3].name or .items[10:20]
-    #[arg(long, value_name = "PATH", conflicts_with_all = ["first", "numbered", "column"])]
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["what", "numbered", "column"])]
     path: Option<String>,
     /// Put its number before each line
     #[arg(long, short = 'n')]
@@ -41,26 +39,12 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
-    let context = &args.folder.context(context);
-    let id: Id = args.id.parse()?;
-    // No line number starts as a path does, so the flag may be left out.
-    let bare_path = args.first.as_ref().filter(|first| first.starts_with(['.', '[', '$']) && args.last.is_none());
-    let (first, last) =
-        evidence::parse_range(args.first.as_deref().filter(|_| bare_path.is_none()), args.last.as_deref())?;
-    let wanted = Lines {
-        first,
-        last,
-        column: args.column,
-        numbered: args.numbered,
-        max_bytes: if args.max_bytes == 0 { usize::MAX } else { args.max_bytes },
-    };
-    let record = Store::holding(context, &id)?.read(&id, None)?;
-    let caller = Caller::of_command(context, id.kind())?;
-    let answer = match args.path.as_ref().or(bare_path) {
-        Some(path) => evidence::inspect_path(context, &record, path, wanted.max_bytes, &caller)?.into(),
-        None => evidence::inspect(context, &record, &wanted, &caller)?,
-    };
-    stats::count_retrieval(context, stats::Retrieval::Inspect);
+    let (context, id) = &stored::locate(&args.folder.context(context), &args.id)?;
+    let wanted = args.path.map_or_else(|| Wanted::parse(&args.what), |path| Ok(Wanted::Path(path)))?;
+    let max_bytes = if args.max_bytes == 0 { usize::MAX } else { args.max_bytes };
+    let form = Lines { column: args.column, numbered: args.numbered, max_bytes, ..Lines::default() };
+    let record = Store::holding(context, id)?.read(id, None)?;
+    let answer = wanted.answer(context, &record, form, &Caller::of_command(context, id.kind())?)?;
 
     let mut out = io::stdout().lock();
     if args.json {

@@ -22,10 +22,12 @@ mod memory;
 mod record;
 mod reduce;
 mod reduce_json;
+mod replay;
 mod rewrite;
 mod rules;
 mod search;
 mod stats;
+mod stored;
 mod uninstall;
 mod wrap;
 
@@ -71,6 +73,7 @@ enum Command {
     Cat(cat::Args),
     Artifacts(artifacts::Args),
     Stats(stats::Args),
+    Replay(replay::Args),
     Guard(guard::Args),
     Rules(rules::Args),
     Golden(golden::Args),
@@ -123,6 +126,7 @@ fn run(context: &Context, command: Command) -> anyhow::Result<ExitCode> {
         Command::Search(args) => search::run(context, args),
         Command::Cat(args) => cat::run(context, args),
         Command::Artifacts(args) => artifacts::run(context, args),
+        Command::Replay(args) => replay::run(context, &args),
         Command::Stats(args) => stats::run(context, args),
         Command::Guard(args) => guard::run(context, args),
         Command::Rules(args) => rules::run(context, args),

@@ -43,7 +43,7 @@ enum Rendering {
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     let (settings, call) = (args.flags.settings(context), args.flags.call(args.exit_code));
-    let mut delivery = args.flags.delivery(context, "cli");
+    let mut delivery = args.flags.delivery(context, crate::stats::EXPERIMENT);
     delivery.format = if args.format == Rendering::Report { Format::Report } else { Format::Text };
     let as_json = args.json || args.format == Rendering::Json;
     let detail = if as_json || args.flags.metadata { Detail::Reasons } else { Detail::Result };

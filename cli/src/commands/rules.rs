@@ -1,7 +1,7 @@
 mod check;
 mod findings;
 mod list;
-mod new;
+pub mod new;
 mod show;
 mod trust;
 

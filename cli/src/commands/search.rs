@@ -2,6 +2,7 @@ use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::process::ExitCode;
 
+use super::stored;
 use crate::context::Context;
 use crate::evidence::{self, Caller, Case, Folder, Query};
 
@@ -13,7 +14,7 @@ use crate::evidence::{self, Caller, Case, Folder, Query};
 pub struct Args {
     /// The text to find; case is ignored unless it has a capital letter
     phrase: String,
-    /// Search only this record [default: all, the newest first]
+    /// Search only this record, which may be `last` [default: all, the newest first]
     id: Option<String>,
     /// Take the phrase as a regular expression
     #[arg(long, short = 'e')]
@@ -42,9 +43,11 @@ pub struct Args {
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     let context = &args.folder.context(context);
+    let (place, id) = args.id.map(|id| stored::locate(context, &id)).transpose()?.unzip();
+    let places = place.map_or_else(|| stored::places(context), |place| vec![place]);
     let query = Query {
         phrase: args.phrase,
-        id: args.id.map(|id| id.parse()).transpose()?,
+        id,
         is_regex: args.regex,
         case: match (args.ignore_case, args.case_sensitive) {
             (true, _) => Case::Ignored,
@@ -56,7 +59,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
         max_matches: args.limit.get(),
         max_bytes: evidence::SHELL_ANSWER_BYTES,
     };
-    let found = evidence::search(context, &query, None)?;
+    let found = evidence::search(&places, &query, None)?;
     let mut out = io::stdout().lock();
     if args.json {
         writeln!(out, "{}", serde_json::to_string(&found)?)?;

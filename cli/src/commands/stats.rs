@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use crate::context::Context;
 use crate::stats::{self, Summary};
 
-/// Show what was saved, by rule and by day
+/// Show what was saved of all output seen, in every host
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  squelch stats --days 7\n  squelch --hermes-home ~/.hermes stats")]
 pub struct Args {
@@ -20,14 +20,14 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
-    let mut out = io::stdout().lock();
+    let (places, mut out) = (crate::hosts::data_places(context), io::stdout().lock());
     if args.reset {
-        stats::reset(context)?;
+        places.iter().try_for_each(stats::reset)?;
         writeln!(out, "Statistics are reset.")?;
     } else if args.json {
-        writeln!(out, "{:#}", Summary::load(context, args.days)?.json())?;
+        writeln!(out, "{:#}", Summary::load(&places, args.days)?.json())?;
     } else {
-        write!(out, "{}", Summary::load(context, args.days)?)?;
+        write!(out, "{}", Summary::load(&places, args.days)?)?;
     }
     Ok(ExitCode::SUCCESS)
 }

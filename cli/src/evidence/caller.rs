@@ -98,9 +98,4 @@ impl Caller {
             Self::Slash => format!("/squelch {command} {}", words.join(" ")),
         }
     }
-
-    /// Only a shell can have a terminal behind it. Anywhere else colour codes are clutter.
-    pub(super) fn shows_colour(&self) -> bool {
-        matches!(self, Self::Shell { .. })
-    }
 }

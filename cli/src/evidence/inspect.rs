@@ -3,21 +3,27 @@
 use std::borrow::Cow;
 
 use anyhow::{Context as _, ensure};
-use squelch_engine::redact::visible;
+use squelch_engine::ansi::strip;
 
+use super::json_path::inspect_path;
+use super::named::inspect_named;
 use super::{Caller, Record, counted};
 use crate::context::Context;
+use crate::stats::{self, Retrieval};
 
 /// Lines given when the last one is not named.
 const DEFAULT_LINES: u64 = 100;
 
 /// Which lines are wanted, and how.
+#[derive(Default)]
 pub struct Lines {
     pub first: Option<u64>,
     pub last: Option<u64>,
     /// The byte of the first line at which to start, from 1.
     pub column: Option<usize>,
     pub numbered: bool,
+    /// Some hosts give a command a terminal, so only the caller can know that no model is reading.
+    pub keeps_colour: bool,
     /// The answer stops here, before any marker that says how to go on.
     pub max_bytes: usize,
 }
@@ -39,14 +45,43 @@ impl Lines {
     }
 }
 
-/// The first and last line as a person types them: `N`, `N M` or `N-M`.
-pub fn parse_range(first: Option<&str>, last: Option<&str>) -> anyhow::Result<(Option<u64>, Option<u64>)> {
-    let (first, last) = match first.and_then(|range| range.split_once('-')) {
-        Some((from, to)) if !from.is_empty() && last.is_none() => (Some(from), Some(to)),
-        _ => (first, last),
-    };
-    let number = |text: &str| text.parse().ok().with_context(|| format!("bad range: {text:?} is not a line number"));
-    Ok((first.map(number).transpose()?, last.map(number).transpose()?))
+/// What a person or a model types after an id.
+pub enum Wanted {
+    /// `N`, `N M` or `N-M`, or nothing for the start.
+    Range(Option<u64>, Option<u64>),
+    Name(String),
+    /// A path into JSON, such as `.items[3]`.
+    Path(String),
+}
+
+impl Wanted {
+    pub fn parse(words: &[impl AsRef<str>]) -> anyhow::Result<Self> {
+        let words: Vec<&str> = words.iter().map(AsRef::as_ref).collect();
+        let is_numeric = |word: &str| word.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-');
+        let number =
+            |text: &str| text.parse().ok().with_context(|| format!("bad range: {text:?} is not a line number"));
+        Ok(match words[..] {
+            [] => Self::Range(None, None),
+            [range] if is_numeric(range) => match range.split_once('-') {
+                Some((first, last)) if !first.is_empty() => Self::Range(Some(number(first)?), Some(number(last)?)),
+                _ => Self::Range(Some(number(range)?), None),
+            },
+            [first, last] if is_numeric(first) => Self::Range(Some(number(first)?), Some(number(last)?)),
+            [path] if path.starts_with(['.', '[', '$']) && !path.starts_with("./") => Self::Path(path.into()),
+            _ => Self::Name(words.join(" ")),
+        })
+    }
+
+    /// `form` says how the lines are given.
+    pub fn answer(&self, context: &Context, record: &Record, form: Lines, caller: &Caller) -> anyhow::Result<Vec<u8>> {
+        let answer = match *self {
+            Self::Range(first, last) => inspect(context, record, &Lines { first, last, ..form }, caller)?,
+            Self::Name(ref name) => inspect_named(context, record, name, &form, caller)?,
+            Self::Path(ref path) => inspect_path(context, record, path, form.max_bytes, caller)?.into(),
+        };
+        stats::count_retrieval(context, Retrieval::Inspect, Some(record.id.as_str()));
+        Ok(answer)
+    }
 }
 
 /// The lines, with a marker for each range that was not stored, and one at the end if there is more to get.
@@ -69,7 +104,7 @@ pub fn inspect(context: &Context, record: &Record, wanted: &Lines, caller: &Call
             mark(&mut answer, not_stored(next, number - 1));
         }
         is_shortened |= record.extent.lines_cut_at.is_some_and(|cut_at| line.len() as u64 + 8 >= cut_at);
-        let line = if caller.shows_colour() { Cow::Borrowed(line) } else { visible(line) };
+        let line = if wanted.keeps_colour { Cow::Borrowed(line) } else { strip(line) };
         let skipped = if number == first { wanted.column.map_or(0, |column| column - 1) } else { 0 };
         ensure!(skipped == 0 || skipped < line.len(), "bad range: line {number} has only {} bytes", line.len());
         let line = &line[skipped..];
@@ -110,6 +145,6 @@ pub fn cat(context: &Context, record: &Record) -> anyhow::Result<Vec<u8>> {
     if record.extent.lines == 0 {
         return Ok(Vec::new());
     }
-    let all = Lines { first: None, last: Some(u64::MAX), column: None, numbered: false, max_bytes: usize::MAX };
+    let all = Lines { last: Some(u64::MAX), keeps_colour: true, max_bytes: usize::MAX, ..Lines::default() };
     inspect(context, record, &all, &Caller::of_command(context, record.id.kind())?)
 }

@@ -4,6 +4,7 @@ mod caller;
 mod id;
 mod inspect;
 mod json_path;
+mod named;
 mod record;
 mod retention;
 mod search;
@@ -12,12 +13,15 @@ mod store;
 pub mod tools;
 mod verify;
 
+use std::collections::BTreeSet;
+use std::io;
 use std::path::Path;
+
+use squelch_engine::Status;
 
 pub use caller::Caller;
 pub use id::{Id, IdKind};
-pub use inspect::{Lines, cat, inspect, parse_range};
-pub use json_path::inspect_path;
+pub use inspect::{Lines, Wanted, cat, inspect};
 pub use record::{Content, Excerpt, Origin, Record};
 pub use retention::Purged;
 pub use search::{Case, Found, Query, search};
@@ -25,12 +29,16 @@ pub use selection::Selection;
 pub use store::{Entry, Store, Usage};
 pub use verify::{Finding, Health};
 
+use crate::call::ToolCall;
 use crate::config::keys;
 use crate::context::Context;
 use crate::wording::{counted, grouped};
 
 /// The most bytes of lines that a retrieval command prints. Claude Code cuts a result at 30,000 characters.
 pub const SHELL_ANSWER_BYTES: usize = 28_000;
+/// Stands for the id of the newest record.
+pub const LAST: &str = "last";
+pub const NONE_STORED: &str = "no output is stored yet";
 /// How many of the newest records [`status`] names.
 const RECENT: usize = 10;
 
@@ -55,6 +63,45 @@ pub fn in_folder(context: &Context, folder: Option<&Path>) -> Context {
         context.vars.insert(keys::ARTIFACT_DIR.variable(), Some(folder.to_string_lossy().into_owned()));
     }
     context
+}
+
+pub fn stores(places: &[Context], kind: IdKind) -> io::Result<Vec<Store>> {
+    let mut stores = places.iter().map(|place| Store::of(place, kind)).collect::<io::Result<Vec<_>>>()?;
+    let mut roots = BTreeSet::new();
+    stores.retain(|store| roots.insert(store.root().to_owned()));
+    Ok(stores)
+}
+
+/// The records of several stores, the oldest first.
+pub fn entries<'s>(stores: &'s [Store], owner: Option<&str>) -> io::Result<Vec<(&'s Store, Entry)>> {
+    let mut entries = Vec::new();
+    for store in stores {
+        entries.extend(store.entries_of(owner)?.into_iter().map(|entry| (store, entry)));
+    }
+    entries.sort_by_key(|(_, entry)| entry.modified);
+    Ok(entries)
+}
+
+/// The record that was stored last. With an `owner`, only that owner's records count.
+pub fn newest(context: &Context, owner: Option<&str>) -> anyhow::Result<Entry> {
+    Store::of(context, IdKind::Evidence)?.entries_of(owner)?.pop().ok_or_else(|| anyhow::anyhow!(NONE_STORED))
+}
+
+/// The id that a caller gave, which may be [`LAST`].
+pub fn id_named(context: &Context, name: &str, owner: Option<&str>) -> anyhow::Result<Id> {
+    if name == LAST { Ok(newest(context, owner)?.id) } else { name.parse() }
+}
+
+/// A record's whole text. Where `call` does not say what ran and how it ended, the record does.
+pub fn recall(context: &Context, id: &Id, call: &mut ToolCall) -> anyhow::Result<Vec<u8>> {
+    let store = Store::holding(context, id)?;
+    let text = cat(context, &store.read(id, None)?)?;
+    let (_, origin) = store.describe(id).unwrap_or_default();
+    if call.command.is_empty() {
+        call.command = origin.command;
+    }
+    call.status = call.status.take().or(origin.exit_code.map(Status::Exit));
+    Ok(text)
 }
 
 /// What is stored, for a person or a model. With an `owner`, only that owner's records count.

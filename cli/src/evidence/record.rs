@@ -11,8 +11,8 @@ use crate::spool::Spool;
 
 /// The newest version of the header that this release reads.
 const VERSION: u32 = 1;
-/// A longer command line is cut in the header, which only has to remind the reader.
-const COMMAND_CHARS: usize = 500;
+/// A longer command line is cut in the header. `explain` needs all of it to choose the same rules again.
+const COMMAND_CHARS: usize = 2_000;
 /// The same in a listing, where it shares a line.
 const LABEL_CHARS: usize = 80;
 

@@ -65,36 +65,29 @@ pub struct FoundLine {
     pub is_match: bool,
 }
 
-/// With an `owner`, only that owner's records are searched.
-pub fn search(context: &Context, query: &Query, owner: Option<&str>) -> anyhow::Result<Found> {
-    let found = find(context, query, owner)?;
-    if found.records_searched > 0 {
-        stats::count_retrieval(context, stats::Retrieval::Search);
-    }
-    Ok(found)
-}
-
-fn find(context: &Context, query: &Query, owner: Option<&str>) -> anyhow::Result<Found> {
-    let regex = query.regex()?;
+/// Searches the store of each of `places`, or for one record, the first. With an `owner`, only that owner's records count.
+pub fn search(places: &[Context], query: &Query, owner: Option<&str>) -> anyhow::Result<Found> {
+    let (regex, context) = (query.regex()?, places.first().context("there is no store to search")?);
     let mut found = Found::default();
     if let Some(id) = &query.id {
         let record = Store::holding(context, id)?.read(id, owner)?;
         found.add(&record, &regex, query);
         let missing: u64 = record.extent.missing().map(|(first, last)| last - first + 1).sum();
         found.warnings.extend((missing > 0).then(|| format!("{} of {id} were not stored", counted(missing, "line"))));
-        return Ok(found);
-    }
-    let store = Store::of(context, IdKind::Evidence)?;
-    let mut damaged = Vec::new();
-    for entry in store.entries_of(owner)?.iter().rev() {
-        match store.load(&entry.id) {
-            Ok(record) => found.add(&record, &regex, query),
-            Err(health) => damaged.push(format!("{} {}", entry.id, health.explanation())),
+    } else {
+        let mut damaged = Vec::new();
+        for (store, entry) in super::entries(&super::stores(places, IdKind::Evidence)?, owner)?.iter().rev() {
+            match store.load(&entry.id) {
+                Ok(record) => found.add(&record, &regex, query),
+                Err(health) => damaged.push(format!("{} {}", entry.id, health.explanation())),
+            }
         }
+        let count = counted(damaged.len() as u64, "record");
+        found.warnings.extend(damaged.first().map(|first| format!("{count} not searched; {first}")));
     }
-    found.warnings.extend(
-        damaged.first().map(|first| format!("{} not searched; {first}", counted(damaged.len() as u64, "record"))),
-    );
+    if found.records_searched > 0 {
+        stats::count_retrieval(context, stats::Retrieval::Search, query.id.as_ref().map(Id::as_str));
+    }
     Ok(found)
 }
 

@@ -86,6 +86,10 @@ impl Store {
         })
     }
 
+    pub fn has(&self, id: &Id) -> bool {
+        self.path(id).exists()
+    }
+
     pub fn root(&self) -> &Path {
         &self.root
     }

@@ -3,9 +3,8 @@
 use anyhow::{Context as _, bail};
 use serde_json::{Value, json};
 
-use super::{Caller, Case, Id, Lines, Query, Store};
+use super::{Caller, Case, Id, Lines, Query, Store, Wanted};
 use crate::context::Context;
-use crate::stats;
 
 pub const INSPECT: &str = "squelch_inspect";
 pub const SEARCH: &str = "squelch_search";
@@ -33,6 +32,7 @@ pub fn schemas() -> Vec<Value> {
                 "evidence_id": field("string", "The ev_ id that the result names"),
                 "start_line": field("integer", "The first line, from 1"),
                 "end_line": field("integer", "The last line; by default 100 lines are given"),
+                "name": field("string", "A test's name, to get the lines about it instead of a range"),
                 "start_column": field("integer", "Where to go on in a very long line, as an answer tells you"),
                 "path": field("string", "In place of lines, a value in JSON, such as .items[3] or .items[10:20]"),
             }),
@@ -67,27 +67,23 @@ pub fn call(context: &Context, name: &str, arguments: &Value, owner: Option<&str
 }
 
 fn inspect(context: &Context, arguments: &Arguments, owner: Option<&str>) -> anyhow::Result<String> {
-    let id = arguments.id()?.context("evidence_id is missing: give the ev_ id that the result names")?;
-    let wanted = Lines {
-        first: arguments.number("start_line")?,
-        last: arguments.number("end_line")?,
-        column: arguments.number("start_column")?.filter(|&column| column > 0),
-        numbered: true,
-        max_bytes: ANSWER_BYTES,
+    let id = arguments.id(context, owner)?.context("evidence_id is missing: give the ev_ id that the result names")?;
+    let wanted = match (arguments.text("path"), arguments.text("name")) {
+        (Some(path), _) => Wanted::Path(path),
+        (_, Some(name)) => Wanted::Name(name),
+        _ => Wanted::Range(arguments.number("start_line")?, arguments.number("end_line")?),
     };
+    let column = arguments.number("start_column")?.filter(|&column| column > 0);
+    let form = Lines { column, numbered: true, max_bytes: ANSWER_BYTES, ..Lines::default() };
     let record = Store::holding(context, &id)?.read(&id, owner)?;
-    let answer = match arguments.text("path") {
-        Some(path) => super::inspect_path(context, &record, &path, ANSWER_BYTES, &Caller::SameTool)?.into(),
-        None => super::inspect(context, &record, &wanted, &Caller::SameTool)?,
-    };
-    stats::count_retrieval(context, stats::Retrieval::Inspect);
+    let answer = wanted.answer(context, &record, form, &Caller::SameTool)?;
     Ok(String::from_utf8_lossy(&answer).into_owned())
 }
 
 fn search(context: &Context, arguments: &Arguments, owner: Option<&str>) -> anyhow::Result<String> {
     let query = Query {
         phrase: arguments.text("query").context("query is missing: give the text to find")?,
-        id: arguments.id()?,
+        id: arguments.id(context, owner)?,
         is_regex: arguments.text("regex").is_some_and(|flag| flag.eq_ignore_ascii_case("true")),
         case: Case::Smart,
         context_lines: arguments.number("context_lines")?.unwrap_or(0),
@@ -95,7 +91,7 @@ fn search(context: &Context, arguments: &Arguments, owner: Option<&str>) -> anyh
         max_matches: MATCHES,
         max_bytes: ANSWER_BYTES,
     };
-    let found = super::search(context, &query, owner)?;
+    let found = super::search(std::slice::from_ref(context), &query, owner)?;
     Ok(found.text(context, &query, &Caller::SameTool))
 }
 
@@ -118,7 +114,7 @@ impl Arguments<'_> {
             .transpose()
     }
 
-    fn id(&self) -> anyhow::Result<Option<Id>> {
-        self.text("evidence_id").map(|id| id.trim().parse()).transpose()
+    fn id(&self, context: &Context, owner: Option<&str>) -> anyhow::Result<Option<Id>> {
+        self.text("evidence_id").map(|id| super::id_named(context, id.trim(), owner)).transpose()
     }
 }

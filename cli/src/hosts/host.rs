@@ -4,6 +4,7 @@ use crate::context::Context;
 use crate::install::Plan;
 use crate::install::checkup::Section;
 use crate::memory::setup::BackendKind;
+use crate::transcript::Reader;
 
 pub trait Host: Sync {
     /// As on the command line.
@@ -25,6 +26,14 @@ pub trait Host: Sync {
     fn install(&self, context: &Context, setup: &Setup) -> anyhow::Result<Plan>;
 
     fn uninstall(&self, context: &Context, setup: &Setup) -> anyhow::Result<Plan>;
+
+    /// How `replay` finds and reads the host's saved conversations.
+    fn transcripts(&self) -> &'static Reader;
+
+    /// A context for each data folder in which the host's evidence and statistics may be, apart from the user's own.
+    fn data_places(&self, _: &Context) -> Vec<Context> {
+        Vec::new()
+    }
 
     /// What `doctor` says about the host. It changes nothing.
     fn examine(&self, context: &Context, setup: &Setup) -> anyhow::Result<Vec<Section>>;

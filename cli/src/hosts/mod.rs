@@ -17,6 +17,8 @@ mod wrapping;
 
 pub use host::{Host, Setup};
 
+use crate::context::Context;
+
 pub const ALL: &[&dyn Host] = &[
     &hermes::Hermes,
     &claude_code::ClaudeCode,
@@ -29,4 +31,10 @@ pub const ALL: &[&dyn Host] = &[
 
 pub fn named(name: &str) -> Option<&'static dyn Host> {
     ALL.iter().copied().find(|host| host.name() == name)
+}
+
+/// `context`, then one for each other data folder that a host uses. A Hermes profile that was named stands alone.
+pub fn data_places(context: &Context) -> Vec<Context> {
+    let others = ALL.iter().filter(|_| context.profile.is_none()).flat_map(|host| host.data_places(context));
+    std::iter::once(context.clone()).chain(others).collect()
 }

@@ -14,7 +14,7 @@ use crate::call::{Delivery, ToolCall};
 use crate::compaction::{Compaction, Refusal, Stored};
 use crate::evidence::{Content, Store};
 use crate::settings::Settings;
-use crate::stats::{self, Saving};
+use crate::stats;
 
 /// A result whose evidence and statistics are not yet written, so that dropping it leaves nothing behind.
 pub struct Draft {
@@ -73,10 +73,13 @@ impl Draft {
         if let Stored::Refused { refusal: Refusal::Error(cause), .. } = &self.result.stored {
             self.result.warnings.push(format!("the full text was not stored: {cause}"));
         }
-        if let Some(text) = self.result.text() {
-            let saving = Saving::new(self.settings.catalog(), &self.call, &self.delivery, &self.result);
-            stats::record(&self.settings.context, &saving, &text, self.result.id().is_some());
-        }
+        stats::record(&self.settings, &self.call, &self.delivery, &self.result);
+        self.result
+    }
+
+    /// The result, as if it had been given. The conversation remembers it, but nothing is stored or counted.
+    pub fn rehearse(self) -> Compaction {
+        self.remember();
         self.result
     }
 

@@ -15,6 +15,8 @@ const REACH: u64 = 20;
 pub struct Hints {
     brand: Brand,
     caller: Caller,
+    /// Only after a failure is it worth the words to say that a test can be asked for.
+    has_failed: bool,
 }
 
 impl Hints {
@@ -25,7 +27,11 @@ impl Hints {
             Hint::Tool => Caller::Tool,
             Hint::DeferredTool => Caller::DeferredTool,
         };
-        Self { brand: context.brand, caller }
+        Self {
+            brand: context.brand,
+            caller,
+            has_failed: job.status.as_ref().is_some_and(|status| !status.is_success()),
+        }
     }
 
     pub fn evidence(&self, id: &str, (first, last): (u64, u64), is_partial: bool) -> Retrieval {
@@ -52,7 +58,9 @@ impl Hints {
 
     /// The words of a hint, without its brackets.
     pub fn way_back(&self, id: &str, (first, last): (u64, u64), is_partial: bool) -> String {
-        format!("{}; read any line range like this: {}", saved(is_partial), self.caller.inspect(id, first, last, None))
+        let (saved, inspect) = (saved(is_partial), self.caller.inspect(id, first, last, None));
+        let by_name = if self.has_failed { "name a test, or " } else { "" };
+        format!("{saved}; {by_name}read any line range like this: {inspect}")
     }
 
     pub fn artifact(&self, id: &str, sha256: &str) -> Retrieval {

@@ -1,5 +1,6 @@
 //! Says which rules apply to an output, and why each line stays or goes.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt;
 
@@ -8,8 +9,12 @@ use squelch_engine::explain::{Cause, Decision, Fate, Miss, Omission, Situation, 
 use squelch_engine::rule::{Exit, Layer, Rule};
 use squelch_engine::{Explanation, Outcome, Reason, Size};
 
+use crate::wording::counted;
+
 /// Characters of a line that the readable form shows.
 const WIDTH: usize = 100;
+/// Reasons that a chat is told, of those for keeping and of those for cutting.
+const CHAT_REASONS: usize = 5;
 
 /// It prints as text, and serialises as the object of `explain --json`.
 #[derive(Serialize)]
@@ -69,6 +74,39 @@ impl Explained {
     }
 }
 
+impl Explained {
+    /// The commonest reasons as lists, since a chat has neither room nor columns for every line.
+    pub fn for_chat(&self) -> String {
+        let mut text = format!("{}\n", self.summary);
+        if let Some(rule) = self.rules.first() {
+            text += &format!("The leading rule is {}.\n", rule.id);
+        }
+        for (title, kept) in [("Kept", true), ("Cut", false)] {
+            let mut reasons: Vec<(u64, &Run)> = Vec::new();
+            for run in self.lines.iter().filter(|run| run.kept == kept) {
+                match reasons.iter_mut().find(|(_, first)| first.why == run.why) {
+                    Some((lines, _)) => *lines += run.last - run.first + 1,
+                    None => reasons.push((run.last - run.first + 1, run)),
+                }
+            }
+            reasons.sort_by_key(|&(lines, first)| Reverse(if kept { first.value.unwrap_or(0).into() } else { lines }));
+            text += &if reasons.is_empty() { String::new() } else { format!("\n{title}:\n") };
+            for (lines, first) in reasons.into_iter().take(CHAT_REASONS) {
+                let example = Some(first.excerpt().replace('`', "'")).filter(|line| !line.trim().is_empty());
+                let example = example.map_or(String::new(), |line| format!(" `{}`", line.trim()));
+                text += &format!("- {}: {}, from line {}{example}\n", first.why, counted(lines, "line"), first.first);
+            }
+        }
+        text
+    }
+}
+
+impl Run {
+    fn excerpt(&self) -> String {
+        self.text.iter().flat_map(|text| text.chars()).filter(|c| !c.is_control()).take(WIDTH).collect()
+    }
+}
+
 impl fmt::Display for Explained {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(out, "{}", self.summary)?;
@@ -85,9 +123,8 @@ impl fmt::Display for Explained {
             let numbers =
                 if run.first == run.last { run.first.to_string() } else { format!("{}-{}", run.first, run.last) };
             let table = run.table.as_ref().map_or(String::new(), |table| format!(" [{table}]"));
-            let text = run.text.iter().flat_map(|text| text.chars()).filter(|c| !c.is_control()).take(WIDTH);
             let (fate, why) = (if run.kept { "kept" } else { "cut" }, run.why.clone() + &table);
-            writeln!(out, "{numbers:>11} {fate:<4} {why:<44} | {}", text.collect::<String>())?;
+            writeln!(out, "{numbers:>11} {fate:<4} {why:<44} | {}", run.excerpt())?;
         }
         Ok(())
     }

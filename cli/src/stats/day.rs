@@ -10,6 +10,7 @@ use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
+use super::cuts::RecentCuts;
 use crate::context::Context;
 use crate::private_fs;
 
@@ -40,6 +41,47 @@ impl Totals {
         self.baseline_chars = self.baseline_chars.saturating_add(other.baseline_chars);
         self.result_chars = self.result_chars.saturating_add(other.result_chars);
     }
+
+    /// Negative where a host would have shown less than the result.
+    pub fn saved(&self) -> i64 {
+        self.baseline_chars.wrapping_sub(self.result_chars).cast_signed()
+    }
+}
+
+/// Results, whether they were compacted or not.
+#[derive(Clone, Copy, Default, Deserialize, Serialize)]
+pub struct Seen {
+    pub results: u64,
+    pub compacted: u64,
+    pub baseline_chars: u64,
+    pub result_chars: u64,
+}
+
+impl Seen {
+    pub fn add(&mut self, other: &Self) {
+        self.results = self.results.saturating_add(other.results);
+        self.compacted = self.compacted.saturating_add(other.compacted);
+        self.baseline_chars = self.baseline_chars.saturating_add(other.baseline_chars);
+        self.result_chars = self.result_chars.saturating_add(other.result_chars);
+    }
+
+    pub fn saved(&self) -> i64 {
+        self.baseline_chars.wrapping_sub(self.result_chars).cast_signed()
+    }
+}
+
+/// How many of a rule's cuts the agent came back for.
+#[derive(Clone, Copy, Default, Deserialize, Serialize)]
+pub struct Followed {
+    pub inspected: u64,
+    pub rerun: u64,
+}
+
+impl Followed {
+    pub fn add(&mut self, other: &Self) {
+        self.inspected = self.inspected.saturating_add(other.inspected);
+        self.rerun = self.rerun.saturating_add(other.rerun);
+    }
 }
 
 #[derive(Default, Deserialize, Serialize)]
@@ -50,6 +92,12 @@ pub struct Day {
     pub generic_programs: Counts,
     pub stored: u64,
     pub retrievals: Counts,
+    /// By host or entry point. Release 0.1 wrote none of the keys from here on, and passes over them.
+    pub sources: BTreeMap<String, Seen>,
+    /// Results over the budget that were passed whole, by the reason.
+    pub walls: BTreeMap<String, Seen>,
+    pub followed: BTreeMap<String, Followed>,
+    pub recent_cuts: RecentCuts,
 }
 
 impl Day {
@@ -63,20 +111,23 @@ impl Day {
     fn parse(mut file: &File) -> io::Result<(Self, usize)> {
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes)?;
-        let value: serde_json::Value = serde_json::from_slice(&bytes).unwrap_or_default();
-        match value["version"].as_u64() {
-            Some(version) if version > VERSION.into() => {
-                Err(io::Error::other(format!("version {version} needs a newer Squelch; this one reads {VERSION}")))
-            }
-            _ => Ok((Self::deserialize(value).unwrap_or_default(), bytes.len())),
+        // The version is read apart, since a newer day may not fit this type.
+        let version = serde_json::from_slice(&bytes).map_or(0, |Versioned { version }| version);
+        if version > VERSION {
+            return Err(io::Error::other(format!("version {version} needs a newer Squelch; this one reads {VERSION}")));
         }
+        Ok((serde_json::from_slice(&bytes).unwrap_or_default(), bytes.len()))
     }
 }
 
-pub fn bump(counts: &mut Counts, name: &str) {
-    let name = if counts.len() < MAX_NAMES || counts.contains_key(name) { name } else { "(other)" };
-    let count = counts.entry(name.into()).or_default();
-    *count = count.saturating_add(1);
+#[derive(Deserialize)]
+struct Versioned {
+    version: u32,
+}
+
+pub fn row<'t, Row: Default>(table: &'t mut BTreeMap<String, Row>, name: &str) -> &'t mut Row {
+    let name = if table.len() < MAX_NAMES || table.contains_key(name) { name } else { "(other)" };
+    table.entry(name.into()).or_default()
 }
 
 /// In UTC, since finding the local zone would cost more than the rest of the update.

@@ -1,48 +1,32 @@
-//! Counts what was saved. No argument and no output is ever recorded.
+//! Counts what was seen and what was saved. No argument and no output is ever recorded.
 
+mod cuts;
 mod day;
 mod summary;
+mod text;
+mod wall;
 
-use std::{fs, io};
+use std::fs;
 
+use anyhow::Context as _;
 use squelch_engine::Catalog;
 
 pub use summary::Summary;
+pub use wall::Wall;
 
 use crate::call::{Delivery, ToolCall};
 use crate::compaction::Compaction;
 use crate::config::keys;
 use crate::context::Context;
-use day::{Day, Totals};
+use crate::settings::Settings;
+use day::{Day, Seen, Totals, row};
 
+/// The source of `reduce`, unless its caller names another. What a person tries there reaches no model.
+pub const EXPERIMENT: &str = "cli";
 /// A longer word is more likely data than the name of a program.
 const PROGRAM_CHARS: usize = 32;
 /// Stands for a program that has no name fit to record.
 const UNNAMED: &str = "(unknown)";
-
-/// What is recorded of one compaction.
-pub struct Saving {
-    rule: String,
-    /// Only for an output that fell to the generic rule.
-    program: Option<String>,
-    input_chars: u64,
-    host_shows: Option<u64>,
-}
-
-impl Saving {
-    pub fn new(catalog: &Catalog, call: &ToolCall, delivery: &Delivery, result: &Compaction) -> Self {
-        let plan = result.plan();
-        let rule = plan.rules.first().unwrap_or(&plan.class).clone();
-        let program = (rule == "generic").then(|| program(catalog, &call.command).unwrap_or(UNNAMED.into()));
-        Self { rule, program, input_chars: result.input().chars, host_shows: delivery.host_shows }
-    }
-}
-
-fn program(catalog: &Catalog, line: &str) -> Option<String> {
-    let name = squelch_engine::command::classify(catalog, line).main_program()?.to_owned();
-    let is_plain = name.chars().all(|char| char.is_ascii_alphanumeric() || "._+-".contains(char));
-    (is_plain && (1..=PROGRAM_CHARS).contains(&name.len())).then_some(name)
-}
 
 #[derive(Clone, Copy, Debug)]
 pub enum Retrieval {
@@ -51,34 +35,71 @@ pub enum Retrieval {
     Cat,
 }
 
-pub fn record(context: &Context, saving: &Saving, result: &str, is_stored: bool) {
-    let totals = Totals {
-        results: 1,
-        input_chars: saving.input_chars,
-        baseline_chars: saving.input_chars.min(saving.host_shows.unwrap_or(u64::MAX)),
-        result_chars: result.chars().count() as u64,
-    };
-    update(context, |day| {
-        day.rules.entry(saving.rule.clone()).or_default().add(&totals);
-        day.stored += u64::from(is_stored);
-        saving.program.iter().for_each(|program| day::bump(&mut day.generic_programs, program));
+/// Counts a result that reached a model, whether or not it was cut. One that stands needs no rule for that.
+pub fn record(settings: &Settings, call: &ToolCall, delivery: &Delivery, result: &Compaction) {
+    if delivery.source == EXPERIMENT {
+        return;
+    }
+    let input = result.input();
+    let baseline_chars = input.chars.min(delivery.host_shows.unwrap_or(u64::MAX));
+    let text = result.text();
+    let result_chars = text.as_ref().map_or(baseline_chars, |text| text.chars().count() as u64);
+    let seen = Seen { results: 1, compacted: u64::from(text.is_some()), baseline_chars, result_chars };
+    let program = text.as_ref().and_then(|_| program_without_rule(settings.catalog(), &call.command, result));
+    let run = cuts::Run::new(call, delivery, input.chars);
+    update(&settings.context, |day| {
+        row(&mut day.sources, &delivery.source).add(&seen);
+        if let Some(rule) = day.recent_cuts.repeated_by(&run) {
+            row(&mut day.followed, &rule).rerun += 1;
+        }
+        if text.is_some() {
+            let rule = leading_rule(result);
+            let totals = Totals { results: 1, input_chars: input.chars, baseline_chars, result_chars };
+            day.rules.entry(rule.into()).or_default().add(&totals);
+            day.stored += u64::from(result.id().is_some());
+            day.recent_cuts.add(&run, rule, result.id());
+            program.iter().for_each(|program| *row(&mut day.generic_programs, program) += 1);
+        } else if let Some(reason) = result.reason().filter(|_| !settings.limits.admits(input)) {
+            row(&mut day.walls, Wall::of(reason).code()).add(&seen);
+        }
     });
 }
 
-pub fn count_retrieval(context: &Context, retrieval: Retrieval) {
+fn leading_rule(result: &Compaction) -> &str {
+    result.plan().rules.first().unwrap_or(&result.plan().class)
+}
+
+/// The program whose output this is, if it was cut with no rule but the generic one.
+pub fn program_without_rule(catalog: &Catalog, line: &str, result: &Compaction) -> Option<String> {
+    (result.reason().is_none() && leading_rule(result) == "generic").then(|| {
+        let command = squelch_engine::command::classify(catalog, line);
+        let is_plain = |name: &&str| {
+            (1..=PROGRAM_CHARS).contains(&name.len())
+                && name.chars().all(|char| char.is_ascii_alphanumeric() || "._+-".contains(char))
+        };
+        command.main_program().filter(is_plain).unwrap_or(UNNAMED).into()
+    })
+}
+
+/// `id` is the record that was asked for, if it was only one.
+pub fn count_retrieval(context: &Context, retrieval: Retrieval, id: Option<&str>) {
     let name = match retrieval {
         Retrieval::Inspect => "inspect",
         Retrieval::Search => "search",
         Retrieval::Cat => "cat",
     };
-    update(context, |day| day::bump(&mut day.retrievals, name));
+    update(context, |day| {
+        *row(&mut day.retrievals, name) += 1;
+        if let Some(rule) = id.and_then(|id| day.recent_cuts.first_retrieval(id)) {
+            row(&mut day.followed, &rule).inspected += 1;
+        }
+    });
 }
 
 /// Forgets everything recorded.
 pub fn reset(context: &Context) -> anyhow::Result<()> {
     for (_, path) in day::files(context)? {
-        fs::remove_file(&path)
-            .map_err(|error| io::Error::other(format!("cannot remove {}: {error}", path.display())))?;
+        fs::remove_file(&path).with_context(|| format!("cannot remove {}", path.display()))?;
     }
     Ok(())
 }

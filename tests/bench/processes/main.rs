@@ -12,6 +12,7 @@ mod input;
 mod launcher;
 mod logs;
 mod measure;
+mod replay;
 mod report;
 mod scratch;
 mod server;
@@ -28,8 +29,14 @@ use scratch::Scratch;
 
 type Section = fn(&Scratch, &mut Report) -> Result<()>;
 
-const SECTIONS: [(&str, Section); 5] =
-    [("speed", speed::run), ("streams", streams::run), ("hard", hard::run), ("hook", hook::run), ("soak", soak::run)];
+const SECTIONS: [(&str, Section); 6] = [
+    ("speed", speed::run),
+    ("streams", streams::run),
+    ("hard", hard::run),
+    ("hook", hook::run),
+    ("soak", soak::run),
+    ("replay", replay::run),
+];
 
 fn main() -> Result<ExitCode> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();

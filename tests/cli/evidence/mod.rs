@@ -1,6 +1,7 @@
 #![cfg(unix)]
 
 mod artifacts;
+mod names;
 mod retrieval;
 mod stats;
 mod store;
@@ -81,7 +82,7 @@ fn rebuilds(case: &Path) -> bool {
             text.extend_from_slice(line);
         } else if piece["kind"] == "gap" {
             let (first, last) = (piece["first"].as_u64(), piece["last"].as_u64());
-            let wanted = Lines { first, last, column: None, numbered: false, max_bytes: usize::MAX };
+            let wanted = Lines { first, last, keeps_colour: true, max_bytes: usize::MAX, ..Lines::default() };
             text.extend(inspect(&context, &record, &wanted, &caller).unwrap());
         }
     }

@@ -15,14 +15,14 @@ fn pages(sandbox: &Sandbox, args: &[&str]) -> Vec<String> {
 }
 
 #[test]
-fn inspect_gives_exactly_the_original_lines() {
+fn inspect_gives_the_original_lines_without_colour() {
     let sandbox = Sandbox::default();
     let input = [log(900).as_bytes(), b"\x1b[31mred\x1b[0m\r\n\n\xff 10%\r99%\nlast"].concat();
     let id = super::id_in(&sandbox.run(&["reduce", "--store"], &input).stdout);
     let inspect = |range: &[&str]| sandbox.run(&[&["inspect", &id], range].concat(), "").ok().bytes;
     assert_eq!(inspect(&["451", "451"]), format!("{ERROR}\n").as_bytes());
     assert_eq!(inspect(&["451-451", "-n"]), format!("451 | {ERROR}\n").as_bytes());
-    assert_eq!(inspect(&["901", "99999"]), &input[log(900).len()..]);
+    assert_eq!(inspect(&["901", "99999"]), b"red\r\n\n\xff 10%\r99%\nlast");
     assert_eq!(sandbox.run(&["inspect", &id, "1", "1", "--json"], "").json()["total_lines"], 904);
     assert!(sandbox.run(&["cat", &id], "").bytes == input);
 }

@@ -20,8 +20,8 @@ fn savings_count_only_against_what_the_host_would_show() {
     let args =
         ["wrap", "--store", "--host-shows", "10000", "--command", "cd x && ./deploy.sh moonbase | tail -900", "cat"];
     let capped = sandbox.run(&args, log(900)).ok().stdout;
-    let whole = sandbox.run(&["reduce"], log(900)).stdout;
-    sandbox.run(&["reduce"], "short");
+    let whole = sandbox.run(&["reduce", "--source", "my-agent"], log(900)).stdout;
+    sandbox.run(&["reduce"], log(900));
     sandbox.run(&["inspect", &id_in(&capped)], "").ok();
     sandbox.run(&["search", "frobnicate"], "").ok();
 
@@ -32,7 +32,7 @@ fn savings_count_only_against_what_the_host_would_show() {
     assert_eq!(json["evidence"], json!({"stored": 1, "retrieved": 2, "retrievals": {"inspect": 1, "search": 1}}));
     let text = sandbox.run(&["stats"], "").ok().stdout;
     assert!(
-        text.starts_with("2 results compacted") && text.contains("deploy.sh 1") && text.contains("retrieved 2 times"),
+        text.contains("Compacted 2 of 2 results") && text.contains("deploy.sh 1") && text.contains("retrieved 2 times"),
         "{text}"
     );
     let recorded: String =
@@ -40,13 +40,85 @@ fn savings_count_only_against_what_the_host_would_show() {
     assert!(recorded.contains("deploy.sh") && !recorded.contains("moonbase") && !recorded.contains("frobnicate"));
 }
 
+/// Gives a command's output to Hermes' hook, and returns what the model gets.
+fn in_hermes(sandbox: &Sandbox, session: &str, command: &str, output: &str) -> String {
+    let result = json!({"output": output, "exit_code": 0}).to_string();
+    let arguments =
+        json!({"tool_name": "terminal", "args": {"command": command}, "result": result, "session_id": session});
+    let event =
+        json!({"event": "transform_tool_result", "home": sandbox.home().join(".hermes"), "arguments": arguments});
+    let reply = sandbox.run(&["hook", "hermes"], event.to_string()).json();
+    let given: Value = serde_json::from_str(reply["result"].as_str().unwrap_or(&result)).unwrap();
+    given["output"].as_str().unwrap().into()
+}
+
+#[test]
+fn the_share_is_of_everything_seen_in_every_host() {
+    let sandbox = Sandbox::default();
+    let cut = in_hermes(&sandbox, "a", "./build", &log(900));
+    in_hermes(&sandbox, "a", "cat build.log", &log(900));
+    in_hermes(&sandbox, "a", "pwd", "/shop");
+    sandbox.run(&["wrap", "--command", "git diff", "cat"], log(1000));
+
+    let (json, size) = (stats(&sandbox), log(900).len());
+    let (seen, saved) = (2 * size + "/shop".len() + log(1000).len(), size - cut.len());
+    assert_eq!(
+        [&json["seen"]["results"], &json["seen"]["baseline_chars"], &json["seen"]["saved_chars"]],
+        [4, seen, saved]
+    );
+    assert_eq!([&json["hosts"]["hermes"]["results"], &json["total"]["results"]], [3, 1]);
+    assert_eq!(
+        json["walls"],
+        json!({"file_read": {"results": 1, "chars": size}, "git_diff": {"results": 1, "chars": log(1000).len()}})
+    );
+    let text = sandbox.run(&["stats"], "").ok().stdout;
+    let share = format!("Saved {:.1}% of all output seen", saved as f64 * 100.0 / seen as f64);
+    assert!(text.starts_with(&share) && text.contains("file reads"), "{text}");
+    sandbox.run(&["stats", "--reset"], "").ok();
+    assert_eq!(stats(&sandbox)["seen"]["results"], 0);
+}
+
+#[test]
+fn a_cut_counts_as_followed_when_the_agent_comes_back_for_it() {
+    for (session, command, output, rerun) in [
+        ("a", "./build 2>&1 | grep -c unit", "899".into(), 1),
+        ("a", "cd app; ./build", log(900), 1),
+        ("a", "cd app; ./build", "fixed".into(), 0),
+        ("a", "./build --fast", "done".into(), 0),
+        ("b", "./build | tail", "done".into(), 0),
+    ] {
+        let sandbox = Sandbox::default();
+        let cut = in_hermes(&sandbox, "a", "cd app; ./build", &log(900));
+        let id = &cut[cut.find("ev_").unwrap()..][..19];
+        sandbox.run(&["inspect", id], "").ok();
+        sandbox.run(&["cat", id], "").ok();
+        in_hermes(&sandbox, session, command, &output);
+        let rule = stats(&sandbox)["rules"]["generic"].take();
+        assert_eq!([&rule["inspected"], &rule["rerun"]], [1, rerun], "{command}");
+    }
+}
+
+#[test]
+fn a_day_that_counts_everything_opens_beside_one_that_counted_only_cuts() {
+    let sandbox = Sandbox::default();
+    for (day, name) in [("2020-01-02", "stats-v1.json"), ("2020-01-03", "stats-v1-seen.json")] {
+        sandbox.write(
+            &format!("{STATS}/{day}.json"),
+            std::fs::read(repository().join("tests/fixtures").join(name)).unwrap(),
+        );
+    }
+    let text = sandbox.run(&["stats"], "").ok().stdout;
+    assert!(text.starts_with("Saved 45.0% of all") && text.contains("saved 48,000 characters in 1 result."), "{text}");
+    assert_eq!(stats(&sandbox)["rules"]["pytest"]["inspected"], 1);
+}
+
 #[test]
 fn recording_can_be_switched_off_and_reset() {
     let sandbox = Sandbox::default();
-    feed(sandbox.command(&["reduce"]).env("SQUELCH_STATS_ENABLED", "off"), log(900)).ok();
+    feed(sandbox.command(&["wrap", "cat"]).env("SQUELCH_STATS_ENABLED", "off"), log(900)).ok();
     assert!(!sandbox.home().join(".local").exists());
-    sandbox.run(&["reduce"], log(900));
-    assert_eq!(stats(&sandbox)["total"]["results"], 1);
+    sandbox.run(&["wrap", "cat"], log(900));
+    assert_eq!(stats(&sandbox)["seen"]["results"], 1);
     sandbox.run(&["stats", "--reset"], "").ok();
     assert!(sandbox.run(&["stats"], "").stdout.starts_with("No output has been compacted"));
 }
@@ -57,10 +129,10 @@ fn concurrent_counts_add_up() {
     let context = super::tools::profile(&sandbox);
     std::thread::scope(|scope| {
         for _ in 0..4 {
-            scope.spawn(|| (0..10).for_each(|_| count_retrieval(&context, Retrieval::Cat)));
+            scope.spawn(|| (0..10).for_each(|_| count_retrieval(&context, Retrieval::Cat, None)));
         }
     });
-    assert_eq!(Summary::load(&context, None).unwrap().json()["evidence"]["retrieved"], 40);
+    assert_eq!(Summary::load(&[context], None).unwrap().json()["evidence"]["retrieved"], 40);
 }
 
 #[test]
@@ -69,7 +141,7 @@ fn a_line_counts_for_the_program_that_it_is_about() {
     let lines =
         ["sudo ./job 2>&1 | sort | tee log", "sleep 1; ./job || true", "./job; echo done", "bash -c 'cd x; ./job'"];
     for line in lines {
-        sandbox.run(&["reduce", "--command", line], log(900)).ok();
+        sandbox.run(&["wrap", "--command", line, "cat"], log(900)).ok();
     }
     assert_eq!(stats(&sandbox)["generic_programs"], json!({"job": lines.len()}));
 }
@@ -84,7 +156,7 @@ fn a_day_names_a_hundred_programs() {
         let call = ToolCall { command: format!("./job{number}"), ..ToolCall::default() };
         pipeline::draft(&settings, &call, &Delivery::default(), log(20).as_bytes()).commit();
     }
-    let programs = Summary::load(&context, None).unwrap().json()["generic_programs"].take();
+    let programs = Summary::load(&[context], None).unwrap().json()["generic_programs"].take();
     assert!(programs["job99"] == 1 && programs["(other)"] == 1, "{programs}");
 }
 
@@ -106,6 +178,6 @@ fn a_year_of_days_is_kept() {
     let first: jiff::civil::Date = "2020-01-01".parse().unwrap();
     let days = std::iter::successors(Some(first), |day| day.tomorrow().ok()).take(366);
     let files: Vec<_> = days.map(|day| sandbox.write(&format!("{STATS}/{day}.json"), "{}")).collect();
-    sandbox.run(&["reduce"], log(900));
+    sandbox.run(&["wrap", "cat"], log(900));
     assert!(!files[0].exists() && files[1].exists());
 }

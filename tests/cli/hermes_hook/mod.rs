@@ -86,7 +86,7 @@ impl Server {
     }
 
     fn slash_json(&mut self, line: &str) -> Value {
-        serde_json::from_str(&self.slash(line)).unwrap()
+        serde_json::from_str(&self.slash(&format!("{line} --json"))).unwrap()
     }
 }
 

@@ -36,6 +36,24 @@ fn statistics_count_compactions_until_they_are_reset() {
 }
 
 #[test]
+fn replies_are_sentences_and_lists_unless_json_is_asked_for() {
+    let mut server = Server::start();
+    let id = record_id(&server.terminal("make ledger", &failed(&log(600)))["output"]);
+    server.terminal("cat build.log", &failed(&log(600)));
+    for (line, expected) in [
+        (String::new(), "Stored: 1 record"),
+        ("stats".into(), "- file reads: 1 result, 50.0% of all output"),
+        (format!("explain {id}"), "Kept:\n- error: 1 line, from line 300"),
+        ("explain --all".into(), "Rules that apply:"),
+    ] {
+        let reply = server.slash(&line);
+        assert!(reply.contains(expected) && !reply.contains("\": "), "{line}: {reply}");
+    }
+    assert_eq!(server.slash_json("explain last")["compacted"], true);
+    assert!(server.slash("inspect last open the ledger").contains(ERROR));
+}
+
+#[test]
 fn off_holds_for_one_profile_and_outlasts_the_process() {
     let mut first = Server::start();
     first.slash("off");

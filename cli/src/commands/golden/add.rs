@@ -1,5 +1,5 @@
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use super::report;
@@ -57,10 +57,9 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     let parent = args.dir.unwrap_or_else(|| golden::default_folder(context));
     let folder = parent.join(&args.name);
     anyhow::ensure!(args.force || !folder.exists(), "{} exists; pass --force to replace it", folder.display());
-    let settings = Settings::defaults(context, crate::library::load_strictly(context)?);
     let case = Case {
         format: Some(golden::FORMAT),
-        tool: args.name.split_once("--").map(|(tool, _)| tool.into()),
+        tool: None,
         host_tool: args.host_tool,
         command: args.command,
         exit_code: args.exit_code,
@@ -70,8 +69,21 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
         synthetic: args.synthetic,
         rules: None,
     };
-    let golden =
-        golden::record(settings.catalog(), &parent, &args.name, case, &golden::read_sample(args.file.as_deref())?)?;
+    record(context, &parent, &args.name, case, &golden::read_sample(args.file.as_deref())?, args.json)
+}
+
+/// Records the golden, approves its result if that breaks no demand, and reports on it.
+pub fn record(
+    context: &Context,
+    parent: &Path,
+    name: &str,
+    case: Case,
+    output: &str,
+    json: bool,
+) -> anyhow::Result<ExitCode> {
+    let settings = Settings::defaults(context, crate::library::load_strictly(context)?);
+    let case = Case { tool: name.split_once("--").map(|(tool, _)| tool.into()), ..case };
+    let (golden, folder) = (golden::record(settings.catalog(), parent, name, case, output)?, parent.join(name));
     let mut verdict = Verdict::of(&golden, &settings)?;
     if verdict.breaches.is_empty() {
         golden.approve(&verdict)?;
@@ -79,7 +91,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     }
 
     let mut out = std::io::stdout().lock();
-    if args.json {
+    if json {
         writeln!(out, "{:#}", report::json(&golden, &verdict))?;
     } else if verdict.passes() {
         if golden.case.kind == Kind::Noisy {
@@ -98,7 +110,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     Ok(if verdict.passes() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn folder_name(name: &str) -> Result<String, &'static str> {
+pub fn folder_name(name: &str) -> Result<String, &'static str> {
     let is_plain = name.starts_with(char::is_alphanumeric)
         && name.chars().all(|character| character.is_alphanumeric() || "-_.+".contains(character));
     is_plain

@@ -3,6 +3,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Context as _;
+use squelch_engine::Catalog;
 use squelch_engine::rule::RuleFile;
 
 use crate::authoring::draft::Draft;
@@ -36,12 +37,7 @@ pub struct Args {
 pub fn run(context: &Context, args: &Args) -> anyhow::Result<ExitCode> {
     let sample = crate::golden::read_sample(args.file.as_deref())?;
     let catalog = library::load(context).catalog;
-    let draft = Draft::new(&catalog, &args.command, args.id.clone(), &sample)?;
-    let text = draft.to_string();
-    if let Err(problems) = RuleFile::parse(&text) {
-        let problem = &problems[0];
-        anyhow::bail!("cannot draft a rule with {}: {}; {}", &text[problem.span.clone()], problem.message, problem.fix);
-    }
+    let (draft, text) = checked_draft(&catalog, &args.command, args.id.clone(), &sample)?;
     let path = folder(context, args)?.map(|folder| folder.join(format!("{}.toml", draft.id)));
     if let Some(path) = &path {
         create(path, &text).with_context(|| format!("cannot create {}", path.display()))?;
@@ -70,6 +66,22 @@ pub fn run(context: &Context, args: &Args) -> anyhow::Result<ExitCode> {
         None => out.write_all(text.as_bytes())?,
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// The draft and its text, which is known to load.
+pub fn checked_draft(
+    catalog: &Catalog,
+    command: &str,
+    id: Option<String>,
+    sample: &str,
+) -> anyhow::Result<(Draft, String)> {
+    let draft = Draft::new(catalog, command, id, sample)?;
+    let text = draft.to_string();
+    if let Err(problems) = RuleFile::parse(&text) {
+        let problem = &problems[0];
+        anyhow::bail!("cannot draft a rule with {}: {}; {}", &text[problem.span.clone()], problem.message, problem.fix);
+    }
+    Ok((draft, text))
 }
 
 fn folder(context: &Context, args: &Args) -> anyhow::Result<Option<PathBuf>> {

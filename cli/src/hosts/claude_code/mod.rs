@@ -2,6 +2,7 @@
 
 mod output;
 mod permissions;
+mod transcript;
 
 use serde_json::{Value, json};
 
@@ -41,6 +42,10 @@ pub struct ClaudeCode;
 impl Host for ClaudeCode {
     fn name(&self) -> &'static str {
         HOOKS.name
+    }
+
+    fn transcripts(&self) -> &'static crate::transcript::Reader {
+        &transcript::READER
     }
 
     fn hook(&self, context: &Context) -> anyhow::Result<()> {

@@ -14,6 +14,7 @@ mod sandbox;
 #[cfg(unix)]
 pub mod shell;
 mod startup;
+mod transcript;
 
 use serde_json::{Value, json};
 
@@ -48,6 +49,10 @@ impl Host for Codex {
         HOOKS.name
     }
 
+    fn transcripts(&self) -> &'static crate::transcript::Reader {
+        &transcript::READER
+    }
+
     fn hook(&self, context: &Context) -> anyhow::Result<()> {
         hook::run(context, HOOKS.name, answer)
     }
@@ -79,9 +84,7 @@ impl Host for Codex {
         };
         Ok(Hooks::find(context, &HOOKS).iter().map(examine).collect())
     }
-}
 
-impl Codex {
     fn data_places(&self, context: &Context) -> Vec<Context> {
         sandbox::existing_place(context).into_iter().collect()
     }

@@ -3,6 +3,7 @@
 mod hints;
 mod output;
 mod shells;
+mod transcript;
 
 use std::path::PathBuf;
 
@@ -38,6 +39,10 @@ pub struct Copilot;
 impl Host for Copilot {
     fn name(&self) -> &'static str {
         NAME
+    }
+
+    fn transcripts(&self) -> &'static crate::transcript::Reader {
+        &transcript::READER
     }
 
     fn hook(&self, context: &Context) -> anyhow::Result<()> {

@@ -5,6 +5,7 @@ mod folders;
 mod output;
 mod preconditions;
 mod reply;
+mod transcript;
 
 use serde_json::{Value, json};
 
@@ -54,6 +55,10 @@ pub struct Gemini;
 impl Host for Gemini {
     fn name(&self) -> &'static str {
         HOOKS.name
+    }
+
+    fn transcripts(&self) -> &'static crate::transcript::Reader {
+        &transcript::READER
     }
 
     fn hook(&self, context: &Context) -> anyhow::Result<()> {

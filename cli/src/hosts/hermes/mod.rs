@@ -17,6 +17,7 @@ mod serve;
 mod slash;
 mod spill;
 mod switch;
+mod transcript;
 
 pub use event::PROTOCOL;
 pub use install::sample_event;
@@ -32,6 +33,15 @@ pub struct Hermes;
 impl Host for Hermes {
     fn name(&self) -> &'static str {
         "hermes"
+    }
+
+    fn transcripts(&self) -> &'static crate::transcript::Reader {
+        &transcript::READER
+    }
+
+    fn data_places(&self, context: &Context) -> Vec<Context> {
+        let homes = install::home::all(context).unwrap_or_default().into_iter().filter(|home| home.is_dir());
+        homes.map(|home| Context { profile: Some(home), ..context.clone() }).collect()
     }
 
     fn hook(&self, context: &Context) -> anyhow::Result<()> {

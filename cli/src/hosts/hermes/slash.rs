@@ -1,5 +1,7 @@
 //! `/squelch`, the person's view of the plugin.
 
+mod status;
+
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -8,16 +10,16 @@ use anyhow::{Context as _, bail};
 use serde_json::{Map, Value, json};
 
 use super::recent::Recent;
-use super::rewrite::{self, Rewriter};
+use super::rewrite::Rewriter;
 use super::switch;
 use crate::call::ToolCall;
 use crate::config::keys;
 use crate::context::Context;
 use crate::envelope::Subject;
-use crate::evidence::{self, Caller, Case, Id, IdKind, Lines, Query, Store};
+use crate::evidence::{self, Caller, Case, Id, IdKind, Lines, Query, Store, Wanted};
 use crate::pipeline;
 use crate::settings::Settings;
-use crate::stats::{self, Retrieval, Summary};
+use crate::stats::{self, Summary};
 
 /// What a chat window can usefully show.
 const MAX_REPLY_CHARS: usize = 12_000;
@@ -28,15 +30,17 @@ const MAX_MATCHES: usize = 50;
 const MAX_PROFILES: usize = 8;
 
 const USAGE: &str = "\
-/squelch status              what is on, and what is stored
-/squelch stats               what was saved, and how many commands were rewritten
-/squelch reset-stats         start both counts again
-/squelch config              every setting and its source
-/squelch inspect ID [N [M]]  lines N to M of a record
-/squelch search PHRASE [ID]  where a phrase appears
-/squelch purge [DAYS]        drop the records older than DAYS
-/squelch explain             why the last compaction kept what it kept
-/squelch on, /squelch off    switch compaction and rewriting for this profile";
+- /squelch status: what is on, and what is stored
+- /squelch stats: what was saved, and what was passed whole
+- /squelch explain [ID]: why the last compaction kept what it kept; --all lists every reason
+- /squelch inspect ID [N [M]]: lines N to M of a record; a test's name works too, and so does `last` as the ID
+- /squelch search PHRASE [ID]: where a phrase appears
+- /squelch purge [DAYS]: drop the records older than DAYS
+- /squelch config: every setting and its source
+- /squelch reset-stats: start the counts again
+- /squelch on, /squelch off: switch Squelch for this profile
+
+Add --json to status, stats or explain to get JSON.";
 
 pub type LastCompactions = Recent<Option<PathBuf>, Arc<Last>, MAX_PROFILES>;
 
@@ -77,14 +81,18 @@ impl Last {
 
 pub fn run(plugin: &Plugin, settings: &Settings, line: &str) -> anyhow::Result<String> {
     let context = &*settings.context;
-    let (name, rest) = line.trim().split_once(char::is_whitespace).unwrap_or((line.trim(), ""));
+    let (line, as_json) = line.trim().strip_suffix("--json").map_or((line.trim(), false), |line| (line.trim(), true));
+    let (name, rest) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
     let words: Vec<&str> = rest.split_whitespace().collect();
+    let summary = || Summary::load(std::slice::from_ref(context), None);
     let text = match (name.to_ascii_lowercase().as_str(), words.as_slice()) {
-        ("" | "status", []) => format!("{:#}", status(plugin, settings)),
-        ("stats", []) => {
-            let compaction = or_error(Summary::load(context, None).map(|summary| summary.json()));
+        ("" | "status", []) if as_json => return Ok(format!("{:#}", status::json(plugin, settings))),
+        ("" | "status", []) => status::text(settings),
+        ("stats", []) if as_json => {
+            let compaction = or_error(summary().map(|summary| summary.json()));
             return Ok(format!("{:#}", json!({"compaction": compaction, "rewrites": plugin.rewriter.counters()})));
         }
+        ("stats", []) => summary()?.for_chat(),
         ("reset-stats", []) => {
             plugin.rewriter.reset_counters();
             stats::reset(context)?;
@@ -94,11 +102,13 @@ pub fn run(plugin: &Plugin, settings: &Settings, line: &str) -> anyhow::Result<S
         ("inspect", [id, first, last, "--column", column]) => {
             inspect(context, id, &[first, last], Some(column.parse().context("the column is not a number")?))?
         }
-        ("inspect", [id, range @ ..]) if range.len() <= 2 => inspect(context, id, range, None)?,
+        ("inspect", [id, what @ ..]) => inspect(context, id, what, None)?,
         ("search", [_, ..]) => search(context, rest.trim())?,
         ("purge", []) => purge(context, None)?,
         ("purge", [days]) if days.parse::<u64>().is_ok() => purge(context, days.parse().ok())?,
-        ("explain", []) => explain(plugin, settings)?,
+        ("explain", [] | [_]) if as_json => return explain(plugin, settings, words.first(), Form::Json),
+        ("explain", [id @ .., "--all"]) if id.len() <= 1 => explain(plugin, settings, id.first(), Form::All)?,
+        ("explain", [] | [_]) => explain(plugin, settings, words.first(), Form::Brief)?,
         ("on", []) => throw_switch(settings, true)?,
         ("off", []) => throw_switch(settings, false)?,
         _ => USAGE.into(),
@@ -112,30 +122,6 @@ pub fn run(plugin: &Plugin, settings: &Settings, line: &str) -> anyhow::Result<S
 /// A part of a larger report, which a failure must not take with it.
 fn or_error(part: anyhow::Result<Value>) -> Value {
     part.unwrap_or_else(|error| json!({"error": format!("{error:#}")}))
-}
-
-fn status(plugin: &Plugin, settings: &Settings) -> Value {
-    let context = &settings.context;
-    let usage = Store::of(context, IdKind::Evidence).and_then(|store| store.usage());
-    json!({
-        "version": env!("CARGO_PKG_VERSION"),
-        "binary": plugin.binary.to_string_lossy(),
-        "profile": context.profile.as_ref().map(|home| home.to_string_lossy()),
-        "on": switch::is_on(settings),
-        "rewrite": {
-            "mode": rewrite::mode(context),
-            "backends": context.list(&keys::BACKENDS),
-            "delegate": context.text(&keys::DELEGATE),
-        },
-        "firewall": {"enabled": context.flag(&keys::FIREWALL_ENABLED), "tools": context.list(&keys::FIREWALL_TOOLS)},
-        "evidence": {
-            "enabled": context.flag(&keys::HERMES_EVIDENCE),
-            "scope": context.text(&keys::HERMES_EVIDENCE_SCOPE),
-            "store": or_error(usage.map(|usage| json!(usage)).map_err(Into::into)),
-        },
-        "skipped_settings": context.config_file().warning(),
-        "skipped_rules": crate::library::load(context).warnings,
-    })
 }
 
 /// JSON with one setting on each line.
@@ -157,12 +143,10 @@ fn config(context: &Context) -> String {
     format!("{{\n{}\n}}", lines.collect::<Vec<_>>().join(",\n"))
 }
 
-fn inspect(context: &Context, id: &str, range: &[&str], column: Option<usize>) -> anyhow::Result<String> {
-    let id: Id = id.parse()?;
-    let (first, last) = evidence::parse_range(range.first().copied(), range.get(1).copied())?;
-    let wanted = Lines { first, last, column, numbered: true, max_bytes: MAX_LINES_BYTES };
-    let answer = evidence::inspect(context, &Store::holding(context, &id)?.read(&id, None)?, &wanted, &Caller::Slash)?;
-    stats::count_retrieval(context, Retrieval::Inspect);
+fn inspect(context: &Context, id: &str, what: &[&str], column: Option<usize>) -> anyhow::Result<String> {
+    let (id, wanted) = (evidence::id_named(context, id, None)?, Wanted::parse(what)?);
+    let form = Lines { column, numbered: true, max_bytes: MAX_LINES_BYTES, ..Lines::default() };
+    let answer = wanted.answer(context, &Store::holding(context, &id)?.read(&id, None)?, form, &Caller::Slash)?;
     Ok(String::from_utf8_lossy(&answer).into_owned())
 }
 
@@ -188,7 +172,7 @@ fn search(context: &Context, line: &str) -> anyhow::Result<String> {
         max_matches: MAX_MATCHES,
         max_bytes: MAX_LINES_BYTES,
     };
-    let found = evidence::search(context, &query, None)?;
+    let found = evidence::search(std::slice::from_ref(context), &query, None)?;
     Ok(found.text(context, &query, &Caller::Slash))
 }
 
@@ -197,25 +181,38 @@ fn purge(context: &Context, days: Option<u64>) -> anyhow::Result<String> {
     Ok(Store::of(context, IdKind::Evidence)?.purge(days)?.to_string())
 }
 
-fn explain(plugin: &Plugin, settings: &Settings) -> anyhow::Result<String> {
-    let context = &settings.context;
-    let Some(last) = plugin.last.get(&context.profile) else {
-        return Ok("Nothing has been compacted since the plugin started.".into());
-    };
-    let stored;
-    let text = match &last.input {
-        Input::Text(text) => text.as_bytes(),
-        Input::Stored(Some(id)) => {
-            stored = evidence::cat(context, &Store::holding(context, id)?.read(id, None)?)?;
-            &stored
+#[derive(Clone, Copy)]
+enum Form {
+    Brief,
+    All,
+    Json,
+}
+
+fn explain(plugin: &Plugin, settings: &Settings, id: Option<&&str>, form: Form) -> anyhow::Result<String> {
+    let (context, mut call) = (&settings.context, ToolCall::default());
+    let output = match (id, plugin.last.get(&context.profile)) {
+        (Some(id), _) => evidence::recall(context, &evidence::id_named(context, id, None)?, &mut call)?,
+        (None, None) => return Ok("Nothing has been compacted since the plugin started.".into()),
+        (None, Some(last)) => {
+            call.clone_from(&last.call);
+            match &last.input {
+                Input::Text(text) => text.clone().into_bytes(),
+                Input::Stored(Some(id)) => evidence::recall(context, id, &mut call)?,
+                Input::Stored(None) => {
+                    bail!("the last compaction's full text was not stored, so it cannot be explained")
+                }
+            }
         }
-        Input::Stored(None) => bail!("the last compaction's full text was not stored, so it cannot be explained"),
     };
-    let reasons = pipeline::explain(settings, &last.call, text, false)?.to_string();
-    let command = &last.call.command;
-    let text = if command.is_empty() { reasons } else { format!("$ {command}\n{reasons}") };
-    // It quotes lines that Hermes' own redaction let through, and a gateway's chat has other readers.
-    Ok(squelch_engine::redact::redact(settings.catalog(), &text))
+    // The reply quotes lines that Hermes' own redaction let through, and a gateway's chat has other readers.
+    let redact = |text: &str| squelch_engine::redact::redact(settings.catalog(), text);
+    let explained = pipeline::explain(settings, &call, redact(&String::from_utf8_lossy(&output)).as_bytes(), false)?;
+    let title = if call.command.is_empty() { String::new() } else { format!("$ {}\n", redact(&call.command)) };
+    Ok(match form {
+        Form::Brief => title + &explained.for_chat(),
+        Form::All => format!("{title}{explained}"),
+        Form::Json => serde_json::to_string_pretty(&explained)?,
+    })
 }
 
 fn throw_switch(settings: &Settings, on: bool) -> anyhow::Result<String> {

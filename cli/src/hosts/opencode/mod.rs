@@ -1,5 +1,7 @@
 //! OpenCode shows the end of a long output and saves the whole to a file. A plugin may replace any result.
 
+mod transcript;
+
 use super::event::Decoded;
 use super::host_files::host_folder;
 use super::plugin::{Plugin, ToolResult};
@@ -13,6 +15,7 @@ pub const OPENCODE: Plugin = Plugin {
     source: include_str!("plugin.js"),
     allows_hints: true,
     decode_shell,
+    transcripts: &transcript::READER,
     obstacle,
 };
 

@@ -1,5 +1,7 @@
 //! Pi shows the end of a long output and saves the whole to a file. An extension may replace any result.
 
+mod transcript;
+
 use std::path::PathBuf;
 
 use super::event::Decoded;
@@ -19,6 +21,7 @@ pub const PI: Plugin = Plugin {
     source: include_str!("plugin.js"),
     allows_hints: false,
     decode_shell,
+    transcripts: &transcript::READER,
     obstacle,
 };
 

@@ -14,6 +14,7 @@ use crate::context::Context;
 use crate::install::checkup::{self, Section};
 use crate::install::files::{self, Files};
 use crate::install::{Installation, Plan};
+use crate::transcript::Reader;
 pub use result::ToolResult;
 
 const BRIDGE: &str = include_str!("bridge.js");
@@ -32,6 +33,7 @@ pub struct Plugin {
     /// Whether that part lets hints run unasked.
     pub allows_hints: bool,
     pub decode_shell: for<'e> fn(&ToolResult<'e>) -> Option<Decoded<'e>>,
+    pub transcripts: &'static Reader,
     /// Why the host would not load the plugin, if it would not.
     pub obstacle: fn(&Context) -> Option<String>,
 }
@@ -39,6 +41,10 @@ pub struct Plugin {
 impl Host for Plugin {
     fn name(&self) -> &'static str {
         self.name
+    }
+
+    fn transcripts(&self) -> &'static Reader {
+        self.transcripts
     }
 
     fn hook(&self, context: &Context) -> anyhow::Result<()> {

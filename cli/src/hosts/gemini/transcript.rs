@@ -1,0 +1,146 @@
+//! Reads Gemini CLI's chats: a message on each line or, from older releases, one document that lists them.
+
+use std::collections::HashSet;
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::value::RawValue;
+
+use crate::transcript::{JsonFormat, Reader, Reading, Shown, Skip, Speaker, Text, ToolKind, parse};
+
+pub const READER: Reader = Reader {
+    host: "gemini",
+    places: |context| {
+        let projects = super::folders::user_folder(context).and_then(|folder| folder.join("tmp").read_dir().ok());
+        projects.into_iter().flatten().flatten().map(|project| project.path().join("chats")).collect()
+    },
+    json: Some(JsonFormat { marks: &[r#""projectHash":"#, r#""type":"gemini""#], read }),
+    database: None,
+    tools: &[
+        (ToolKind::Shell, &["run_shell_command"]),
+        (ToolKind::Read, &["read_file", "read_many_files"]),
+        (ToolKind::Search, &["grep_search", "search_file_content", "glob", "list_directory"]),
+        (ToolKind::Edit, &["replace", "write_file"]),
+    ],
+};
+
+/// The lines that may follow a command's output, the last first. Older releases write all of them each time.
+const TRAILERS: [&str; 5] = ["Process Group PGID: ", "Background PIDs: ", "Signal: ", "Exit Code: ", "Error: (none)"];
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Message<'a> {
+    id: String,
+    r#type: Option<&'a str>,
+    timestamp: Option<&'a RawValue>,
+    content: Text,
+    thoughts: Option<Vec<Thought>>,
+    tool_calls: Vec<Call<'a>>,
+    #[serde(rename = "$set")]
+    update: Option<Update<'a>>,
+    #[serde(rename = "$rewindTo")]
+    rewind: Option<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+struct Update<'a> {
+    #[serde(borrow, default)]
+    messages: Vec<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+struct Thought {
+    #[serde(default)]
+    description: Text,
+}
+
+#[derive(Deserialize)]
+struct Call<'a> {
+    id: String,
+    name: String,
+    #[serde(borrow)]
+    args: Option<&'a RawValue>,
+    result: Option<Vec<ResultPart>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ResultPart {
+    function_response: Option<FunctionResponse>,
+}
+
+#[derive(Deserialize)]
+struct FunctionResponse {
+    response: Response,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Response {
+    output: Option<Text>,
+    error: Text,
+}
+
+fn read(reading: &mut Reading) -> Result<(), Skip> {
+    let mut answered = HashSet::new();
+    let take = |reading: &mut Reading, json: &str| read_message(reading, json, &mut answered);
+    if reading.is_in_lines("messages")? { reading.lines(take) } else { reading.elements("messages", take) }
+}
+
+/// A message is written again whenever it changes, also when the host later masks its results. The model got the first.
+fn read_message(reading: &mut Reading, json: &str, answered: &mut HashSet<(String, String)>) -> Result<(), Skip> {
+    let message: Message = parse(json)?;
+    reading.at(message.timestamp);
+    match message.r#type {
+        Some("gemini") => reading.wrote(Speaker::Model, &message.content),
+        Some("user") => reading.wrote(Speaker::User, &message.content),
+        None if message.rewind.is_some() => reading.compaction(),
+        None | Some("info" | "warning" | "error") => {}
+        Some(kind) => return Err(Skip::Unknown(kind.into())),
+    }
+    for listed in message.update.iter().flat_map(|update| &update.messages) {
+        if parse::<Message>(listed.get())?.update.is_none() {
+            read_message(reading, listed.get(), answered)?;
+        }
+    }
+    message.thoughts.iter().flatten().for_each(|thought| reading.wrote(Speaker::Model, &thought.description));
+
+    let mut fresh = Vec::new();
+    for call in &message.tool_calls {
+        let reply = call.result.iter().flatten().find_map(|part| part.function_response.as_ref());
+        if let Some(reply) = reply.filter(|_| answered.insert((message.id.clone(), call.id.clone()))) {
+            reading.called(&call.id, &call.name, call.args.map_or("", RawValue::get));
+            fresh.push((&call.id, &reply.response));
+        }
+    }
+    for (id, response) in fresh {
+        let Some(request) = reading.answered(id) else { continue };
+        let text = response.output.as_ref().unwrap_or(&response.error).joined();
+        let shown = if request.kind == ToolKind::Shell {
+            let (output, code) = shell_output(&text);
+            Shown::of_shell(request.argument("command"), output, code.or(response.output.as_ref().map(|_| 0)))
+        } else {
+            Shown::of_tool(&request, &text)
+        };
+        reading.shown(&request, shown);
+    }
+    Ok(())
+}
+
+/// The output and the exit code, which is only given when it is not zero.
+fn shell_output(text: &str) -> (&str, Option<i32>) {
+    let wrapped = text.strip_prefix("<untrusted_context").and_then(|rest| rest.split_once('\n'));
+    let text = wrapped.map_or(text, |(_, rest)| rest.strip_suffix("\n</untrusted_context>").unwrap_or(rest));
+    let labelled = match text.strip_prefix("Command: ") {
+        Some(rest) => rest.split_once("\nOutput: ").map(|(_, output)| output),
+        None => text.strip_prefix("Output: "),
+    };
+    let (mut output, mut code) = (labelled.unwrap_or(text), None);
+    for trailer in TRAILERS {
+        if let Some((above, last)) = output.rsplit_once('\n').filter(|(_, last)| last.starts_with(trailer)) {
+            code = code.or(last.strip_prefix("Exit Code: ").and_then(|code| code.parse().ok()));
+            output = above;
+        }
+    }
+    (if output == "(empty)" { "" } else { output }, code)
+}

@@ -1,0 +1,91 @@
+//! Reads Pi's sessions. Their entries form a tree, which is read in the order in which it was written.
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use crate::transcript::{Body, JsonFormat, Reader, Reading, Shown, Skip, Speaker, Text, ToolKind, parse};
+
+pub const READER: Reader = Reader {
+    host: "pi",
+    places: |context| super::folder(context).map(|folder| folder.join("sessions")).into_iter().collect(),
+    json: Some(JsonFormat {
+        marks: &[r#""type":"session""#, r#""role":"toolResult""#],
+        read: |reading| reading.lines(read_entry),
+    }),
+    database: None,
+    tools: &[
+        (ToolKind::Shell, &["bash"]),
+        (ToolKind::Read, &["read"]),
+        (ToolKind::Search, &["grep", "find", "ls"]),
+        (ToolKind::Edit, &["edit", "write"]),
+    ],
+};
+
+const BOOKKEEPING: [&str; 7] =
+    ["session", "session_info", "model_change", "thinking_level_change", "label", "custom", "custom_message"];
+
+#[derive(Deserialize)]
+struct Entry<'a> {
+    r#type: &'a str,
+    timestamp: Option<&'a RawValue>,
+    message: Option<Message<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Message<'a> {
+    role: &'a str,
+    content: Option<&'a RawValue>,
+    tool_call_id: String,
+    is_error: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Block<'a> {
+    r#type: &'a str,
+    #[serde(alias = "thinking")]
+    text: Text,
+    id: String,
+    name: String,
+    arguments: Option<&'a RawValue>,
+}
+
+fn read_entry(reading: &mut Reading, line: &str) -> Result<(), Skip> {
+    let entry: Entry = parse(line)?;
+    reading.at(entry.timestamp);
+    match entry.r#type {
+        "message" => return read_message(reading, &entry.message.ok_or(Skip::Damaged)?),
+        "compaction" | "branch_summary" => reading.compaction(),
+        kind if BOOKKEEPING.contains(&kind) => {}
+        kind => return Err(Skip::Unknown(kind.into())),
+    }
+    Ok(())
+}
+
+fn read_message(reading: &mut Reading, message: &Message) -> Result<(), Skip> {
+    let content = message.content.map_or("[]", RawValue::get);
+    match message.role {
+        "assistant" => match parse::<Body<Block>>(content)? {
+            Body::Text(text) => reading.wrote(Speaker::Model, &Text(vec![text])),
+            Body::Blocks(blocks) => blocks.iter().for_each(|block| match block.r#type {
+                "toolCall" => reading.called(&block.id, &block.name, block.arguments.map_or("", RawValue::get)),
+                _ => reading.wrote(Speaker::Model, &block.text),
+            }),
+        },
+        "toolResult" => {
+            let content: Text = parse(content)?;
+            let Some(request) = reading.answered(&message.tool_call_id) else { return Ok(()) };
+            let (text, command) = (content.joined(), request.argument("command"));
+            let failure = text.rsplit_once("\n\nCommand exited with code ").filter(|_| message.is_error);
+            let shown = match (request.kind, failure) {
+                (ToolKind::Shell, Some((output, code))) => Shown::of_shell(command, output, code.parse().ok()),
+                (ToolKind::Shell, None) => Shown::of_shell(command, &text, (!message.is_error).then_some(0)),
+                _ => Shown::of_tool(&request, &text),
+            };
+            reading.shown(&request, shown);
+        }
+        _ => reading.wrote(Speaker::User, &parse(content)?),
+    }
+    Ok(())
+}

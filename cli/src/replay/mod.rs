@@ -1,0 +1,132 @@
+//! Plays saved conversations through the pipeline, to show what Squelch would save and what it would cost.
+
+mod json;
+mod levels;
+mod names;
+mod outcome;
+mod player;
+mod progress;
+mod report;
+mod show;
+mod tally;
+mod topic;
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::time::SystemTime;
+
+use anyhow::Context as _;
+
+pub use json::json;
+pub use outcome::Outcome;
+pub use report::Report;
+pub use show::Comparison;
+
+use crate::settings::Settings;
+use crate::transcript::{Found, Transcript};
+use player::{Capture, Finding, Open, Player};
+use progress::Progress;
+use tally::Tally;
+use topic::Purposes;
+
+/// A value for each level, the most careful first.
+type PerLevel<T> = [T; 2];
+
+/// Each thread holds a record and a few conversations, so more of them would cost more memory than they save time.
+const MAX_THREADS: usize = 4;
+/// Findings are handed over so many at a time, and so many of those batches may wait in each of so many files.
+const BATCH: usize = 256;
+const WAITING_BATCHES: usize = 64;
+const WAITING_FILES: usize = 32;
+
+pub struct Replay<'a> {
+    settings: &'a Settings,
+    found: &'a Found,
+    since: SystemTime,
+    has_spare_core: AtomicBool,
+}
+
+impl<'a> Replay<'a> {
+    pub fn new(settings: &'a Settings, found: &'a Found, since: SystemTime) -> Self {
+        Self { settings, found, since, has_spare_core: AtomicBool::new(false) }
+    }
+
+    /// Files are played side by side and added up in their order, so the outcome does not depend on timing.
+    pub fn run(&self) -> Outcome {
+        let transcripts = &self.found.transcripts;
+        let progress = Progress::new(&self.settings.context, transcripts.iter().map(|file| file.bytes).sum());
+        let mut tally = Tally::default();
+        tally.files = transcripts.len() as u64;
+        self.found.skipped.iter().for_each(|(path, skip)| tally.skip(skip.clone(), path.clone()));
+
+        let (announce, announced) = sync_channel::<Receiver<Vec<Finding>>>(WAITING_FILES);
+        let ahead = Mutex::new(transcripts.iter());
+        std::thread::scope(|scope| {
+            for _ in 0..std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS) {
+                let (announce, ahead, progress) = (announce.clone(), &ahead, &progress);
+                let next = move || {
+                    let mut ahead = ahead.lock().ok()?;
+                    let (transcript, (send, receive)) = (ahead.next()?, sync_channel(WAITING_BATCHES));
+                    announce.send(receive).ok().map(|()| (transcript, send))
+                };
+                scope.spawn(move || self.work(next, progress));
+            }
+            drop(announce);
+            for ((file, transcript), batches) in transcripts.iter().enumerate().zip(announced) {
+                batches.into_iter().flatten().for_each(|finding| tally.add(file, transcript, finding));
+            }
+        });
+        Outcome::new(tally, self.settings.catalog())
+    }
+
+    fn work<'t>(&self, next: impl Fn() -> Option<(&'t Transcript, SyncSender<Vec<Finding>>)>, progress: &Progress) {
+        let mut purposes = Purposes::default();
+        while let Some((transcript, send)) = next() {
+            let mut batch = Vec::new();
+            self.play(transcript, progress, &mut purposes, None, &mut |finding| {
+                batch.push(finding);
+                if batch.len() == BATCH {
+                    send.send(std::mem::take(&mut batch)).ok();
+                }
+            });
+            send.send(batch).ok();
+        }
+        self.has_spare_core.store(true, Relaxed);
+    }
+
+    /// The result with this number in `outcome`, from a second reading of its file.
+    pub fn compare(&self, outcome: &Outcome, number: usize) -> anyhow::Result<Comparison> {
+        let place = outcome.place(number)?;
+        let transcript = &self.found.transcripts[place.file];
+        let progress = Progress::new(&self.settings.context, transcript.bytes);
+        let capture = self.play(transcript, &progress, &mut Purposes::default(), Some(place.fingerprint), &mut drop);
+        let capture =
+            capture.with_context(|| format!("result {number} is no longer in {}", transcript.path.display()))?;
+        Ok(Comparison::new(number, &transcript.path, capture, outcome.losses.iter().find(|loss| loss.place == place)))
+    }
+
+    fn play(
+        &self,
+        transcript: &Transcript,
+        progress: &Progress,
+        purposes: &mut Purposes,
+        wanted: Option<u64>,
+        tell: &mut dyn FnMut(Finding),
+    ) -> Option<Capture> {
+        let (settings, host, has_spare_core) = (self.settings, transcript.reader.host, &self.has_spare_core);
+        let mut player = Player {
+            settings,
+            host,
+            progress,
+            has_spare_core,
+            purposes,
+            tell,
+            wanted,
+            captured: None,
+            open: Open::default(),
+        };
+        transcript.read(self.since, &mut player);
+        player.captured
+    }
+}

@@ -1,0 +1,131 @@
+//! Finds leads: names that a result showed for the first time, and that the model then wrote itself.
+//!
+//! If a level cuts such a name, the model would have had to look for it again. This catches only part of the harm.
+
+use std::collections::VecDeque;
+use std::hash::{BuildHasher, Hash};
+use std::ops::RangeInclusive;
+
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use squelch_engine::ansi::strip_str;
+
+use super::PerLevel;
+use crate::transcript::Speaker;
+
+/// A name counts as taken from a result if the model writes it before so many further results have come.
+const REACH: usize = 5;
+/// Shorter words are too easily guessed, and longer ones are data.
+const NAME_BYTES: RangeInclusive<usize> = 6..=200;
+/// Names remembered of one conversation. A long day's work has a tenth as many.
+const MAX_KNOWN: usize = 200_000;
+
+/// The identifiers, file names, hashes and long numbers in a text without colour codes.
+pub fn names(text: &str) -> impl Iterator<Item = &str> {
+    let mut end = 0;
+    text.as_bytes().split(|byte| !(byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'-'))).filter_map(
+        move |word| {
+            let start = end;
+            end += word.len() + 1;
+            let word = (word.len() >= *NAME_BYTES.start()).then(|| &text[start..start + word.len()])?;
+            Some(word.trim_matches(['.', '-'])).filter(|word| is_name(word.as_bytes()))
+        },
+    )
+}
+
+fn is_name(word: &[u8]) -> bool {
+    NAME_BYTES.contains(&word.len())
+        && (word.iter().any(|byte| byte.is_ascii_digit() || matches!(byte, b'_' | b'.'))
+            || word.windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase()))
+}
+
+pub fn key(value: &(impl Hash + ?Sized)) -> u64 {
+    FxBuildHasher.hash_one(value)
+}
+
+/// A lead that some level would have cut.
+#[derive(Clone)]
+pub struct LostLead {
+    pub name: String,
+    pub is_lost: PerLevel<bool>,
+}
+
+/// The names of one conversation. `Source` is how the caller refers to a result.
+pub struct Names<Source> {
+    known: FxHashSet<u64>,
+    /// For each recent result, the names that only it showed and that some level cut.
+    recent: VecDeque<(Option<Source>, FxHashMap<u64, LostLead>)>,
+}
+
+impl<Source> Default for Names<Source> {
+    fn default() -> Self {
+        Self { known: FxHashSet::default(), recent: VecDeque::new() }
+    }
+}
+
+impl<Source> Names<Source> {
+    /// Notes a result. `shortened` has what each level made of it, and `source` is set if any made something.
+    pub fn shown(&mut self, output: &str, shortened: PerLevel<Option<&str>>, source: Option<Source>) {
+        if self.recent.len() == REACH {
+            self.recent.pop_front();
+        }
+        let kept = shortened.map(|text| Some(names(&strip_str(text?)).map(key).collect::<FxHashSet<_>>()));
+        let mut cut = FxHashMap::default();
+        for name in names(&strip_str(output)) {
+            let key = key(name);
+            if self.learn(key) {
+                let is_lost = kept.each_ref().map(|kept| kept.as_ref().is_some_and(|kept| !kept.contains(&key)));
+                if is_lost.contains(&true) && cut.len() < MAX_KNOWN {
+                    cut.insert(key, LostLead { name: name.into(), is_lost });
+                }
+            } else {
+                // The model may as well take it from here.
+                self.recent.iter_mut().for_each(|(_, cut)| drop(cut.remove(&key)));
+            }
+        }
+        self.recent.push_back((source, cut));
+    }
+
+    /// Notes what someone wrote. `guessed` gets each name that the model came up with by itself.
+    pub fn wrote(
+        &mut self,
+        speaker: Speaker,
+        text: &str,
+        guessed: &mut Vec<u64>,
+        mut lost: impl FnMut(&Source, LostLead),
+    ) {
+        for key in names(text).map(key) {
+            if self.learn(key) {
+                guessed.extend((speaker == Speaker::Model).then_some(key));
+                continue;
+            }
+            for (source, cut) in &mut self.recent {
+                if let (Some(lead), Some(source), Speaker::Model) = (cut.remove(&key), source, speaker) {
+                    lost(source, lead);
+                }
+            }
+        }
+    }
+
+    /// The model no longer has the recent results.
+    pub fn forget_recent(&mut self) {
+        self.recent.clear();
+    }
+
+    /// Whether the name is new.
+    fn learn(&mut self, key: u64) -> bool {
+        if self.known.len() == MAX_KNOWN {
+            self.known.clear();
+        }
+        self.known.insert(key)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn names_are_the_words_that_prose_would_not_hold() {
+        let text = "Ünïcode failed: parseConfig in src/main.rs, see --dry_run. a1b2c3d 12345 1234567 well-known...";
+        let found: Vec<_> = super::names(text).collect();
+        assert_eq!(found, ["parseConfig", "main.rs", "dry_run", "a1b2c3d", "1234567"]);
+    }
+}

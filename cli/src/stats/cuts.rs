@@ -1,0 +1,90 @@
+//! The latest cuts, which are kept to see whether the agent comes back for what went.
+
+use std::cell::OnceCell;
+use std::collections::VecDeque;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+
+use serde::{Deserialize, Serialize};
+use squelch_engine::command::producers;
+
+use crate::call::{Delivery, ToolCall};
+
+/// An agent comes back for a cut at once or never, so these are enough for many that work side by side.
+const MAX_CUTS: usize = 24;
+/// A command counts as run again if it is among so many of the conversation's next calls.
+const RERUN_REACH: u8 = 2;
+
+#[derive(Default, Deserialize, Serialize)]
+pub struct RecentCuts(VecDeque<Cut>);
+
+/// Its hashes need not last: after an upgrade that changes them, a few repeats go uncounted.
+#[derive(Deserialize, Serialize)]
+struct Cut {
+    rule: String,
+    /// `None` once it has been retrieved.
+    record: Option<String>,
+    conversation: u64,
+    work: Option<u64>,
+    line: u64,
+    chars: u64,
+    calls_left: u8,
+}
+
+/// One call, as far as it takes to tell whether it repeats another.
+pub struct Run<'a> {
+    conversation: u64,
+    line: &'a str,
+    chars: u64,
+    /// Parsing the line is left until there is a cut to compare it with.
+    work: OnceCell<Option<u64>>,
+}
+
+impl<'a> Run<'a> {
+    pub fn new(call: &'a ToolCall, delivery: &Delivery, chars: u64) -> Self {
+        let conversation = hash((&delivery.source, &call.conversation));
+        Self { conversation, line: &call.command, chars, work: OnceCell::new() }
+    }
+
+    fn work(&self) -> Option<u64> {
+        let argvs = || producers(self.line).filter(|argvs| !argvs.is_empty());
+        *self.work.get_or_init(|| Some(hash((self.conversation, argvs()?))))
+    }
+
+    fn line(&self) -> u64 {
+        hash((self.conversation, self.line))
+    }
+}
+
+impl RecentCuts {
+    pub fn add(&mut self, run: &Run, rule: &str, record: Option<&str>) {
+        self.0.truncate(MAX_CUTS - 1);
+        self.0.push_front(Cut {
+            rule: rule.into(),
+            record: record.map(String::from),
+            conversation: run.conversation,
+            work: run.work(),
+            line: run.line(),
+            chars: run.chars,
+            calls_left: RERUN_REACH,
+        });
+    }
+
+    /// The rule of the cut that this run repeats. The same line with another output follows an edit, and is no repeat.
+    pub fn repeated_by(&mut self, run: &Run) -> Option<String> {
+        let mut open = self.0.iter_mut().filter(|cut| cut.conversation == run.conversation && cut.calls_left > 0);
+        open.find_map(|cut| {
+            let is_same_work = cut.work.is_some() && cut.work == run.work();
+            cut.calls_left = if is_same_work { 0 } else { cut.calls_left - 1 };
+            (is_same_work && (cut.line != run.line() || cut.chars == run.chars)).then(|| cut.rule.clone())
+        })
+    }
+
+    /// The rule of the cut that named this record, unless it was retrieved before.
+    pub fn first_retrieval(&mut self, id: &str) -> Option<String> {
+        self.0.iter_mut().find_map(|cut| cut.record.take_if(|record| record == id).map(|_| cut.rule.clone()))
+    }
+}
+
+fn hash(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
+}

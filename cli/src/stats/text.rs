@@ -1,0 +1,133 @@
+//! A summary for a person: as tables for a terminal, and as lists for a chat, where columns would not line up.
+
+use std::cmp::Reverse;
+use std::fmt::{self, Formatter};
+
+use super::day::{Counts, Followed, Seen, Totals};
+use super::{Summary, Wall};
+use crate::colour::printable;
+use crate::config::keys;
+use crate::wording::{counted, grouped, percent, signed};
+
+/// Rows in each table, and in each list of a chat. The JSON has them all.
+const ROWS: usize = 10;
+const CHAT_ROWS: usize = 5;
+
+impl fmt::Display for Summary {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        writeln!(out, "{}", self.headline())?;
+        let of_seen = |(name, seen): (&String, &Seen)| {
+            let [results, before, after] = [seen.results, seen.baseline_chars, seen.result_chars].map(grouped);
+            [name.clone(), results, before, after, percent(seen.saved(), seen.baseline_chars)]
+        };
+        table(out, ["Host", "Results", "Before", "After", "Saved"], self.sources.iter().map(of_seen))?;
+        let walls = self.walls().map(|(wall, seen)| {
+            [wall.to_string(), grouped(seen.results), grouped(seen.baseline_chars), self.share(seen)]
+        });
+        table(out, ["Passed whole", "Results", "Characters", "Of all"], walls)?;
+        let rules = self.rules().map(|(rule, totals, followed)| {
+            let counts =
+                [totals.results, totals.baseline_chars, totals.result_chars, followed.inspected, followed.rerun];
+            let [results, before, after, inspected, rerun] = counts.map(grouped);
+            [rule.clone(), results, before, after, inspected, rerun]
+        });
+        table(out, ["Cut by rule", "Results", "Before", "After", "Inspected", "Run again"], rules)?;
+        table(out, ["Day (UTC)", "Results", "Before", "After", "Saved"], self.seen_by_day.iter().rev().map(of_seen))?;
+        write!(out, "\n{}", self.footer())
+    }
+}
+
+impl Summary {
+    pub fn for_chat(&self) -> String {
+        let walls = self.walls().map(|(wall, seen)| {
+            format!("{wall}: {}, {} of all output", counted(seen.results, "result"), self.share(seen))
+        });
+        let rules = self.rules().map(|(rule, totals, Followed { inspected, rerun })| {
+            let (results, saved) = (counted(totals.results, "result"), signed(totals.saved()));
+            format!("{rule}: {results}, {saved} characters saved; {inspected} inspected, {rerun} run again")
+        });
+        let lists = list("Passed whole although over the budget:", walls) + &list("Cut by rule:", rules);
+        format!("{}\n{lists}\n{}", self.headline(), self.footer())
+    }
+
+    /// What was saved of everything seen, in a sentence or two.
+    pub fn headline(&self) -> String {
+        let mut sentences = Vec::new();
+        if !self.is_recording {
+            sentences.push(format!("Recording is switched off ({} = false).", keys::STATS_ENABLED.key));
+        }
+        let Seen { results, compacted, baseline_chars, .. } = self.seen;
+        if results > 0 {
+            let (share, saved) = (percent(self.seen.saved(), baseline_chars), signed(self.seen.saved()));
+            let (all, cut, results) = (grouped(baseline_chars), grouped(compacted), counted(results, "result"));
+            sentences.push(format!("Saved {share} of all output seen: {saved} of {all} characters."));
+            sentences.push(format!("Compacted {cut} of {results}."));
+        } else if self.total.results == 0 {
+            sentences
+                .push("No output has been compacted yet. `squelch replay` shows what your history would give.".into());
+        }
+        if self.total.results > compacted {
+            let results = counted(self.total.results - compacted, "result");
+            let saved = signed(self.total.saved().saturating_sub(self.seen.saved()));
+            sentences
+                .push(format!("An earlier release, which counted only cuts, saved {saved} characters in {results}."));
+        }
+        sentences.join("\n")
+    }
+
+    fn footer(&self) -> String {
+        let (stored, retrieved) = (counted(self.stored, "time"), counted(self.retrieved(), "time"));
+        let ways = if self.retrievals.is_empty() { String::new() } else { format!(" ({})", listed(&self.retrievals)) };
+        let mut text = format!("Evidence: stored {stored}, retrieved {retrieved}{ways}\n");
+        if !self.generic_programs.is_empty() {
+            text += &format!("Fell to the generic rule: {}\n", listed(&self.generic_programs));
+        }
+        text
+    }
+
+    fn walls(&self) -> impl ExactSizeIterator<Item = (Wall, &Seen)> {
+        let mut walls: Vec<_> = self.walls.iter().map(|(code, seen)| (Wall::of_class(code), seen)).collect();
+        walls.sort_by_key(|(_, seen)| Reverse(seen.baseline_chars));
+        walls.into_iter()
+    }
+
+    fn rules(&self) -> impl ExactSizeIterator<Item = (&String, &Totals, Followed)> {
+        let mut rules: Vec<_> = self.rules.iter().collect();
+        rules.sort_by_key(|(_, totals)| Reverse(totals.saved()));
+        rules.into_iter().map(|(rule, totals)| (rule, totals, self.followed.get(rule).copied().unwrap_or_default()))
+    }
+
+    fn share(&self, part: &Seen) -> String {
+        percent(part.baseline_chars.cast_signed(), self.seen.baseline_chars)
+    }
+}
+
+fn table<const N: usize>(
+    out: &mut Formatter,
+    heads: [&str; N],
+    rows: impl ExactSizeIterator<Item = [String; N]>,
+) -> fmt::Result {
+    let count = rows.len();
+    if count == 0 {
+        return Ok(());
+    }
+    writeln!(out)?;
+    for row in std::iter::once(heads.map(String::from)).chain(rows.take(ROWS)) {
+        write!(out, "{:<20}", printable(&row[0]))?;
+        row[1..].iter().try_for_each(|cell| write!(out, " {cell:>11}"))?;
+        writeln!(out)?;
+    }
+    if count > ROWS { writeln!(out, "and {} more; --json has them all", count - ROWS) } else { Ok(()) }
+}
+
+fn list(title: &str, items: impl Iterator<Item = String>) -> String {
+    let items: String = items.take(CHAT_ROWS).map(|item| format!("- {item}\n")).collect();
+    if items.is_empty() { items } else { format!("\n{title}\n{items}") }
+}
+
+/// The most frequent first.
+fn listed(counts: &Counts) -> String {
+    let mut counts: Vec<_> = counts.iter().collect();
+    counts.sort_by_key(|(_, count)| Reverse(**count));
+    counts.iter().take(ROWS).map(|(name, count)| format!("{name} {}", grouped(**count))).collect::<Vec<_>>().join(", ")
+}
