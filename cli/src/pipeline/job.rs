@@ -74,7 +74,7 @@ impl<'a> Job<'a> {
     /// Failures that the command's last run did not have get the first claim on the budget.
     pub fn options_for(&self, command: &str) -> Options {
         let mut options = self.options.clone();
-        let _ = last_run::failures(self.settings, self.line, command);
+        options.earlier_failures = last_run::failures(self.settings, self.line, command);
         options
     }
 

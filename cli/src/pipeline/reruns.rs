@@ -21,7 +21,7 @@ impl Run {
     pub fn of(job: &Job, command: &str, status: Option<&Status>, analysis: &Analysis) -> Self {
         let finished = matches!(status, Some(Status::Exit(0..FIRST_UNFINISHED_STATUS))) && job.call.loss.is_none();
         let is_wanted = finished && job.call.conversation.is_some();
-        Self { command: command.into(), failures: is_wanted.then(|| None).flatten() }
+        Self { command: command.into(), failures: is_wanted.then(|| analysis.failures()).flatten() }
     }
 
     pub fn known_failures(&self) -> Option<(&str, &Failures)> {
