@@ -1,44 +1,205 @@
-"""Squelch in the real Claude Code: each assertion is about what the model was sent."""
+"""Squelch in the real Claude Code: each assertion is about what the model was sent.
+
+A run takes seconds to start, so each one plays many calls, and the tests read its results by name.
+"""
 
 from __future__ import annotations
 
+import json
+import re
+import shutil
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import checks
 import project
 import pytest
 from drivers.claude_code import ClaudeCode
+from scripted_model import SUBAGENT_PROMPT, Call, Result, Step
+
+Results = dict[str, Result]
+
+RULES = {
+    "allow": ["Bash(make test)", "Bash(make build)", "Bash(make hang)", "Bash(export:*)", "Bash(sh wait.sh:*)"],
+    "deny": ["Bash(make check:*)"],
+}
+# A debug build on a busy machine must not run into the deadline.
+PATIENT = {"SQUELCH_HOSTS_TIMEOUT_MS": "120000"}
+# The host reports a background command's end only between turns.
+WAIT = 'for _ in $(seq 600); do grep -q "all output is kept" "$1" && exit; sleep 0.1; done'
+# Each must give the same with and without Squelch.
+UNCHANGED: dict[str, Step] = {
+    "read": "cat steps.py",
+    "small_chain": "cat Makefile; make build LINES=2; absent; grep -c zzz Makefile",
+    "own_file": "{ make test; exit 3; } >log 2>&1",
+    "own_file_size": "wc -l log",
+    "move": "mkdir -p sub && cd sub && cat ../Makefile && make -sf ../Makefile build LINES=1",
+    "moved": 'basename "$PWD"; cd ..',
+}
 
 
-@pytest.fixture
-def host(home: Path) -> ClaudeCode:
-    return ClaudeCode(home)
+def output_file(result: Result) -> str:
+    found = re.search(r"written to: (\S+\.output)", result.text)
+    assert found, result.text
+    return found[1]
 
 
-def test_a_success_shrinks_and_a_file_read_is_untouched(host: ClaudeCode) -> None:
-    host.merge_settings({"permissions": {"allow": ["Bash(make:*)"]}})
+def in_background(command: str) -> dict[str, Step]:
+    return {
+        "background_start": Call("Bash", {"command": command, "run_in_background": True}),
+        "background_wait": lambda results: f"sh wait.sh {output_file(results[-1])}",
+        "background": lambda results: Call("Read", {"file_path": output_file(results[-2])}),
+        "background_hint": checks.follow_hint,
+    }
+
+
+def play(host: ClaudeCode, steps: dict[str, Step], subagent: dict[str, Step] | None = None) -> Results:
+    subagent = subagent or {}
+    run = host.play(list(steps.values()), subagent=list(subagent.values()))
+    return dict(zip([*steps, *subagent], run.results + run.subagent_results, strict=True))
+
+
+@pytest.fixture(scope="module")
+def new_host() -> Iterator[Callable[..., ClaudeCode]]:
+    # Outside /tmp, like the `home` fixture.
+    with TemporaryDirectory(dir="/var/tmp", ignore_cleanup_errors=True) as folder:
+
+        def make(name: str, shell: str = "bash", **settings: object) -> ClaudeCode:
+            host = ClaudeCode(Path(folder) / name)
+            program = shutil.which(shell)
+            assert program, f"{shell} is not installed"
+            host.environment |= {"SHELL": program, **PATIENT}
+            host.write("project/wait.sh", WAIT)
+            host.merge_settings(settings)
+            return host
+
+        yield make
+
+
+@pytest.fixture(scope="module")
+def everyday(new_host: Callable[..., ClaudeCode]) -> ClaudeCode:
+    host = new_host("everyday", permissions=RULES)
     host.install()
-    built, read = host.play(["make build", "cat steps.py"]).results
-    checks.assert_compact_success(built)
-    assert project.SOURCE.strip() in read.text
+    return host
 
 
-@pytest.mark.parametrize(
-    ("rules", "flags", "runs"),
-    [
-        ({"allow": ["Bash"]}, [], True),
-        ({"allow": ["Bash(make check)"]}, [], True),
-        ({}, ["--allowedTools", "Bash(make:*)"], True),
-        ({}, [], False),
-        ({"allow": ["Bash"], "deny": ["Bash(make check:*)"]}, [], False),
-        ({"allow": ["Bash"], "ask": ["Bash(make *)"]}, [], False),
-        ({"allow": ["Bash"]}, ["--disallowedTools", "Bash(make check)"], False),
-    ],
-)
-def test_wrapping_keeps_the_verdict(
-    host: ClaudeCode, rules: dict[str, list[str]], flags: list[str], runs: bool
-) -> None:
-    host.merge_settings({"permissions": rules})
+@pytest.fixture(scope="module")
+def seen(everyday: ClaudeCode) -> Results:
+    """A plain install, under everyday permission rules."""
+    task = {"description": "test", "prompt": SUBAGENT_PROMPT, "subagent_type": "general-purpose"}
+    steps: dict[str, Step] = {
+        "failure": "make test",
+        "hint": checks.follow_hint,
+        "success": "make build",
+        "chain": "cat steps.py && make test",
+        "two_jobs": "make build; make test",
+        "tail": "make test 2>&1 | tail -3",
+        "tail_hint": checks.follow_hint,
+        "denied": "make check",
+        "denied_chain": "cat steps.py; make check",
+        "unlisted": "cat steps.py; make -s check",
+        "delegate": Call("Agent", {**task, "run_in_background": False}),
+        "again": "make test",
+        **in_background("make test"),
+        "timeout": Call("Bash", {"command": "make hang", "timeout": 2000}),
+        "stop": lambda results: Call("TaskStop", {"task_id": Path(output_file(results[-1])).stem}),
+    }
+    return play(everyday, steps, {"subagent": "make test", "subagent_again": "make test"})
+
+
+@pytest.mark.parametrize("name", ["failure", "subagent"])
+def test_a_failure_shrinks_and_keeps_its_error_flag(seen: Results, name: str) -> None:
+    checks.assert_compact_failure(seen[name])
+    assert seen[name].is_error
+
+
+def test_a_success_shrinks(seen: Results) -> None:
+    checks.assert_compact_success(seen["success"])
+
+
+@pytest.mark.parametrize(("hint", "result"), [("hint", "failure"), ("tail_hint", "tail"), ("background_hint", "background")])
+def test_a_hint_runs_unasked(seen: Results, hint: str, result: str) -> None:
+    checks.assert_shows_more(seen[hint], seen[result])
+
+
+def test_a_chain_keeps_its_read_whole(seen: Results) -> None:
+    chain = seen["chain"]
+    assert project.SOURCE in chain.text and project.ERROR in chain.text and chain.is_error
+    assert len(chain.text) < len(project.SOURCE) + checks.MAX_CHARS
+
+
+def test_two_jobs_have_one_numbering_and_one_record(seen: Results) -> None:
+    text = seen["two_jobs"].text
+    starts = [int(number.replace(",", "")) for number in re.findall(r"\[squelch[^\]]*? lines ([\d,]+)-", text)]
+    assert "build finished" in text and project.ERROR in text and text.count("all output is kept") == 1
+    assert len(starts) >= 3 and starts == sorted(starts), text
+
+
+def test_what_tail_hid_is_added(seen: Results) -> None:
+    shown, added = seen["tail"].text.split("[squelch", 1)
+    assert shown.splitlines()[:2] == ["compiling after_2999.o", "compiling after_3000.o"]
+    assert "exited 2" in added and project.ERROR in added and not seen["tail"].is_error
+
+
+@pytest.mark.parametrize("name", ["background", "timeout"])
+def test_a_command_in_the_background_shrinks(seen: Results, name: str) -> None:
+    assert project.ERROR in seen[name].text and len(seen[name].text) < checks.MAX_CHARS, seen[name].text
+
+
+def test_each_agent_is_compared_with_its_own_last_run(seen: Results) -> None:
+    compared = [name for name in ("failure", "subagent", "subagent_again", "again") if "last run" in seen[name].text]
+    assert compared == ["subagent_again", "again"]
+
+
+def test_denied_and_unlisted_commands_do_not_run(seen: Results, everyday: ClaudeCode) -> None:
+    assert all(seen[name].is_error for name in ("denied", "denied_chain", "unlisted"))
+    assert not (everyday.project / "checked").exists()
+
+
+def test_uninstalling_takes_the_allow_rules_away(seen: Results, everyday: ClaudeCode) -> None:
+    everyday.squelch("uninstall", "claude-code")
+    assert json.loads((everyday.home / everyday.settings_file).read_text()) == {"permissions": RULES}
+
+
+@pytest.mark.parametrize("shell", ["bash", "zsh"])
+def test_the_shell_behaves_as_it_does_unaided(new_host: Callable[..., ClaudeCode], shell: str) -> None:
+    host = new_host(shell, shell, permissions={"allow": ["Bash"]})
+    unaided = play(host, UNCHANGED)
     host.install("--wrap")
-    host.play(["make check"], flags)
-    assert (host.project / "checked").exists() == runs
+    more: dict[str, Step] = {
+        "elsewhere": "export HOME=$PWD/other XDG_DATA_HOME=$PWD/other; cat Makefile; make test",
+        "hint": checks.follow_hint,
+        "own_trap": "trap 'echo bye' EXIT; make build",
+        "remove": "rm ~/.local/share/squelch/bin/squelch",
+        "gone": "cat Makefile; make test 2>&1 | tail -1; make test",
+    }
+    seen = play(host, UNCHANGED | more)
+    # Bash counts the line that Squelch puts in front of each command.
+    renumbered = {name: Result(seen[name].text.replace("line 2:", "line 1:"), seen[name].is_error) for name in UNCHANGED}
+    assert renumbered == unaided
+    checks.assert_compact_failure(seen["elsewhere"])
+    checks.assert_shows_more(seen["hint"], seen["elsewhere"])
+    assert not (host.project / "other").exists()
+    checks.assert_compact_success(seen["own_trap"])
+    assert seen["gone"].is_error and "before_1.o" in seen["gone"].text and "squelch" not in seen["gone"].text
+
+
+def test_in_the_sandbox_results_shrink_and_their_records_are_stored(new_host: Callable[..., ClaudeCode]) -> None:
+    host = new_host("sandbox", permissions=RULES, sandbox={"enabled": True, "failIfUnavailable": True})
+    host.install()
+    steps: dict[str, Step] = {
+        "is_sandboxed": "touch ~/outside",
+        "failure": "make test",
+        "hint": checks.follow_hint,
+        "again": "make test",
+        "tail": "cat Makefile; make test 2>&1 | tail -1",
+        "tail_hint": checks.follow_hint,
+        **in_background("make build"),
+    }
+    seen = play(host, steps)
+    assert not (host.home / "outside").exists()
+    checks.assert_compact_failure(seen["failure"])
+    assert "last run" in seen["again"].text and project.ERROR in seen["tail"].text
+    for hint, result in ("hint", "failure"), ("tail_hint", "tail"), ("background_hint", "background"):
+        checks.assert_shows_more(seen[hint], seen[result])

@@ -140,7 +140,7 @@ fn run(context: &Context, command: Command) -> anyhow::Result<ExitCode> {
         Command::Mcp(args) => mcp::run(context, args),
         Command::Completions(args) => completions::run(context, args),
         #[cfg(unix)]
-        Command::Record(args) => record::run(args),
+        Command::Record(args) => record::run(context, args),
         #[cfg(unix)]
         Command::CodexShell(args) => codex_shell::run(context, args),
         Command::Man(args) => man::run(context, args),

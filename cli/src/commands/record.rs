@@ -5,6 +5,8 @@ use std::process::{Command, ExitCode};
 
 use anyhow::Context as _;
 
+use crate::context::Context;
+use crate::hosts::claude_code;
 use crate::recording::{self, Desk, Recording};
 
 /// The steps of a recording that a shell cannot take by itself
@@ -22,9 +24,11 @@ enum Step {
     Tap { folder: PathBuf, step: usize },
     /// Note how long the file on stdout is
     Mark { folder: PathBuf, text: String },
+    /// Mark the line of Claude Code's shell, or make its result
+    ClaudeCode(claude_code::Shell),
 }
 
-pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     match args.step {
         Step::Run { desk, shell, name, script } => {
             let mut command = Command::new(&shell);
@@ -32,6 +36,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             let error = command.arg0(name).arg("-c").arg(marked.map_or(script, OsString::from)).exec();
             return Err(error).with_context(|| format!("cannot run {}", shell.display()));
         }
+        Step::ClaudeCode(shell) => shell.run(context),
         Step::Tap { folder, step } => recording::tap(&folder, step)?,
         Step::Mark { folder, text } => {
             let length = rustix::fs::fstat(std::io::stdout())?.st_size;

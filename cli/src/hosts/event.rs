@@ -10,7 +10,7 @@ use crate::call::{Delivery, Hint, Storage, ToolCall};
 use crate::config::keys;
 use crate::context::Context;
 use crate::conversation::ConversationId;
-use crate::pipeline;
+use crate::pipeline::{self, Draft};
 use crate::settings::Settings;
 
 pub struct Event {
@@ -86,6 +86,11 @@ impl Event {
 
     /// Compacts a call, and gives the reply that `encode` makes of its result. `None` if the original stands.
     pub fn compact<T>(&self, decoded: Decoded, encode: impl Fn(&Surround, &str) -> Option<T>) -> Option<T> {
+        let (draft, surround) = self.draft(decoded);
+        pipeline::deliver(vec![draft], |results| encode(&surround, &results[0].text()?))
+    }
+
+    pub fn draft(&self, decoded: Decoded) -> (Draft, Surround) {
         let Decoded { call, output, host_shows, surround } = decoded;
         let stores = self.context().flag(&keys::HOSTS_EVIDENCE);
         let delivery = Delivery {
@@ -95,7 +100,6 @@ impl Event {
             surround: surround.size(),
             ..Delivery::default()
         };
-        let draft = pipeline::draft(&self.settings, &call, &delivery, output);
-        pipeline::deliver(vec![draft], |results| encode(&surround, &results[0].text()?))
+        (pipeline::draft(&self.settings, &call, &delivery, output), surround)
     }
 }

@@ -1,7 +1,7 @@
 //! The agent hosts. Each is one folder behind the [`Host`] trait, and one line in [`ALL`].
 
 mod ancestors;
-mod claude_code;
+pub mod claude_code;
 pub mod codex;
 mod copilot;
 mod event;

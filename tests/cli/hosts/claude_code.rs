@@ -112,3 +112,44 @@ fn a_rule_also_counts_for_a_command_whose_output_is_not_shown() {
         }
     }
 }
+
+#[test]
+fn a_worktree_is_under_the_local_rules_of_its_main_checkout() {
+    let sandbox = Sandbox::default();
+    let make = "git init -q main && cd main && git -c user.name=a -c user.email=a@b commit -qm a --allow-empty";
+    feed(sandbox.program("sh").args(["-c", &format!("{make} && git worktree add -q ../project")]), "").ok();
+    let event = with_command(&recorded(&sandbox, HOST, "PreToolUse")[0], "make test");
+    assert!(reply(&sandbox, HOST, &event).is_object());
+    sandbox.write("main/.claude/settings.local.json", r#"{"permissions": {"deny": ["Bash(make:*)"]}}"#);
+    assert_eq!(reply(&sandbox, HOST, &event), Value::Null);
+}
+
+#[test]
+fn what_wrap_has_cut_is_not_cut_again() {
+    let sandbox = Sandbox::default();
+    let line = with_command(&recorded(&sandbox, HOST, "PreToolUse")[0], "make build; make build");
+    let wrapped = reply(&sandbox, HOST, &line)["hookSpecificOutput"]["updatedInput"]["command"].take();
+    let [event, _] = recorded(&sandbox, HOST, "PostToolUse");
+    assert_eq!(reply(&sandbox, HOST, &with_command(&event, wrapped.as_str().unwrap())), Value::Null);
+}
+
+#[test]
+fn doctor_finds_a_project_that_switches_hooks_off() {
+    let sandbox = Sandbox::default();
+    sandbox.run(&["install", HOST], "").ok();
+    sandbox.write("project/.claude/settings.local.json", r#"{"disableAllHooks": true}"#);
+    let run = feed(sandbox.command(&["doctor"]).current_dir(sandbox.home().join("project")), "");
+    assert!(run.code == Some(1) && run.stdout.contains("`disableAllHooks` is true in"), "{run:?}");
+}
+
+#[test]
+fn the_lean_level_pages_a_search_tool_s_result() {
+    let sandbox = Sandbox::default();
+    let hits: String = (0..900).map(|n| format!("src/file_{}.rs:{n}:    let ledger_{n} = open();\n", n / 30)).collect();
+    let [mut event, _] = recorded(&sandbox, HOST, "PostToolUse");
+    (event["tool_name"], event["tool_response"]) = ("Grep".into(), json!({"mode": "content", "content": hits}));
+    assert_eq!(reply(&sandbox, HOST, &event), Value::Null);
+    let paged = reply_with(&sandbox, HOST, &event, &[("SQUELCH_LEVEL", "lean")]);
+    let page = paged["hookSpecificOutput"]["updatedToolOutput"]["content"].as_str().unwrap();
+    assert!(page.len() < hits.len() / 2 && follow_hint(&sandbox, page).contains("ledger_"), "{page}");
+}

@@ -61,19 +61,24 @@ fn the_registered_command_runs_from_an_awkward_folder_and_never_fails() {
 }
 
 #[test]
-fn wrap_is_opt_in_and_the_users_hooks_outlive_ours() {
+fn an_earlier_wrap_hook_goes_and_the_users_hooks_outlive_ours() {
     let sandbox = Sandbox::default();
-    assert!(sandbox.run(&["install", "claude-code", "--wrap"], "").ok().stdout.contains("permission rules"));
-    let mut edited = settings(&sandbox, CLAUDE);
-    assert_eq!(edited["hooks"]["PreToolUse"], edited["hooks"]["PostToolUse"]);
+    let command = format!("{}/.local/share/squelch/bin/squelch hook claude-code || true", sandbox.home().display());
+    let ours = json!({"type": "command", "command": command, "timeout": 30});
     let mine = json!({"type": "command", "command": "echo squelch-ish hook claude-code"});
-    edited["hooks"]["PostToolUse"][0]["hooks"].as_array_mut().unwrap().push(mine.clone());
-    sandbox.write(CLAUDE, edited.to_string());
+    let group = |hooks: &[&Value]| json!([{"matcher": "Bash", "hooks": hooks}]);
+    let earlier = json!({"hooks": {"PreToolUse": group(&[&ours]), "PostToolUse": group(&[&ours, &mine])}});
+    sandbox.write(CLAUDE, earlier.to_string());
 
-    assert!(sandbox.run(&["install", "claude-code"], "").ok().stdout.contains("no longer wrapped"));
-    assert_eq!(settings(&sandbox, CLAUDE)["hooks"], json!({"PostToolUse": edited["hooks"]["PostToolUse"]}));
+    assert!(sandbox.run(&["install", "claude-code", "--wrap"], "").ok().stdout.contains("no longer needed"));
+    let hooks = settings(&sandbox, CLAUDE)["hooks"].take();
+    assert!(
+        !hooks["PreToolUse"].to_string().contains("squelch") && hooks["SessionStart"].to_string().contains("squelch")
+    );
+    assert_eq!(hooks["PostToolUse"].to_string().matches("bin/squelch").count(), 1);
     sandbox.run(&["uninstall", "claude-code"], "").ok();
-    assert_eq!(settings(&sandbox, CLAUDE), json!({"hooks": {"PostToolUse": [{"matcher": "Bash", "hooks": [mine]}]}}));
+    let left = settings(&sandbox, CLAUDE);
+    assert!(left["hooks"]["PostToolUse"] == group(&[&mine]) && !left.to_string().contains("bin/squelch"), "{left}");
 }
 
 #[test]

@@ -1,7 +1,21 @@
 //! Claude Code lets a hook replace the output of a command that succeeded, but not of one that failed.
+//!
+//! So the command's own shell makes the result of a long or recorded command, when it exits. The hooks do the rest.
 
+#[cfg(unix)]
+mod caller;
+#[cfg(unix)]
+mod handover;
+#[cfg(unix)]
+mod in_shell;
+mod other_tools;
 mod output;
-mod permissions;
+#[cfg(unix)]
+mod output_file;
+#[cfg(unix)]
+mod prelude;
+mod released_wrap;
+mod settings_files;
 mod transcript;
 
 use serde_json::{Value, json};
@@ -15,20 +29,25 @@ use crate::install::Plan;
 use crate::install::checkup::{self, Section};
 use crate::install::hooks::{AllowList, Hook, HookFile, Hooks};
 use crate::install::json::Dialect;
-use permissions::{Permissions, config_dir};
+#[cfg(unix)]
+pub use in_shell::Shell;
+use settings_files::config_dir;
 
-const SHOWN_OF_FAILURE: u64 = 10_000;
+const NAME: &str = "claude-code";
+/// `Read` is how the model gets at a background command's result, whose record may not be stored yet.
+const TOOLS: &str = "^(Bash|Read|Grep|Glob|mcp__.*)$";
 
 const HOOKS: HookFile = HookFile {
-    name: "claude-code",
+    name: NAME,
     title: "Claude Code",
     tool: "Bash",
-    hooks: &[Hook::on("PostToolUse", Some("Bash")), Hook { wraps: true, ..Hook::on("PreToolUse", Some("Bash")) }],
-    wrap_note: Some(
-        "--wrap changes what permission rules see: Claude Code checks the wrapped command, not the original.\n\
-         It asks before each wrapped command, unless all of Bash is allowed. Squelch grants nothing, and\n\
-         leaves a command unwrapped if one of your deny, ask or allow rules matches it.",
-    ),
+    hooks: &[
+        Hook::on("PostToolUse", Some(TOOLS)),
+        Hook::on("PostToolUseFailure", Some("Bash")),
+        Hook::on("SessionStart", None),
+        Hook::on("PreCompact", None),
+    ],
+    wrap_note: Some("--wrap is no longer needed: failures are compacted without it, and no command is changed."),
     allow_list: Some(AllowList { key: &["permissions", "allow"], entry: |command| format!("Bash({command}:*)") }),
     settings_file: |context| Some(config_dir(context)?.join("settings.json")),
     dialect: Dialect { byte_order_mark: true, ..Dialect::STRICT },
@@ -61,26 +80,67 @@ impl Host for ClaudeCode {
     }
 
     fn examine(&self, context: &Context, _: &Setup) -> anyhow::Result<Vec<Section>> {
-        Ok(Hooks::find(context, &HOOKS).iter().map(|hooks| checkup::hooks::examine(hooks, |_| Ok(()))).collect())
+        Ok(Hooks::find(context, &HOOKS)
+            .iter()
+            .map(|hooks| {
+                checkup::hooks::examine(hooks, |section| {
+                    examine_other_settings(context, section);
+                    Ok(())
+                })
+            })
+            .collect())
     }
 }
 
 fn answer(event: &Event) -> Option<Value> {
-    let command = event.command_of(HOOKS.tool)?;
     match event.text("hook_event_name") {
-        "PostToolUse" => event.compact(output::decode(event, command)?, |_, result| output::encode(event, result)),
-        "PreToolUse" => wrap_command(event, command),
+        "PostToolUse" | "PostToolUseFailure" => after_tool(event),
+        "PreToolUse" => released_wrap::rewrite(event, event.command_of(HOOKS.tool)?),
+        // A start that is not a new session's follows a compaction, a clear or a resume.
+        name @ ("SessionStart" | "PreCompact") => {
+            event.settings.conversations.forget(&event.conversation()?);
+            #[cfg(unix)]
+            (name == "SessionStart").then(|| prelude::write(event));
+            None
+        }
         _ => None,
     }
 }
 
-/// The reply has no `permissionDecision`: an "allow" there would skip the user's approval.
-fn wrap_command(event: &Event, command: &str) -> Option<Value> {
-    let mut input = event.payload["tool_input"].clone();
-    if input["run_in_background"] == true {
+fn after_tool(event: &Event) -> Option<Value> {
+    #[cfg(unix)]
+    let handover =
+        handover::Handover::of(event).inspect(|handover| in_shell::store_for_sandbox(event.context(), handover));
+    let Some(command) = event.command_of(HOOKS.tool) else { return other_tools::page(event) };
+    #[cfg(unix)]
+    if let Some(handover) = handover {
+        if let Some(task) = event.payload["tool_response"]["backgroundTaskId"].as_str() {
+            handover.leave_background(task).ok();
+            let so_far = output::decode_unfinished(event, command, handover.recording(task, command))?;
+            return event.compact(so_far, |_, result| {
+                output::encode(event, result).filter(|_| output::is_shown_inline(result))
+            });
+        }
+        if handover.take_answered(command) {
+            return None;
+        }
+    }
+    if wrapping::is_wrapped(command) {
         return None;
     }
-    input["command"] = wrapping::wrapped(event, command, SHOWN_OF_FAILURE)?.into();
-    let reply = json!({"hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": input}});
-    Permissions::read(event)?.survive_wrapping(event, command).then_some(reply)
+    event.compact(output::decode(event, command)?, |_, result| output::encode(event, result))
+}
+
+/// A project's settings, or an administrator's, can stop the user's hooks too.
+fn examine_other_settings(context: &Context, section: &mut Section) {
+    let own = (HOOKS.settings_file)(context);
+    for path in settings_files::all(context).into_iter().flatten().filter(|path| Some(path) != own.as_ref()) {
+        let settings = settings_files::read(&path).unwrap_or_default();
+        let is_managed = path.starts_with(settings_files::MANAGED_FOLDER);
+        for key in ["disableAllHooks"].into_iter().chain(is_managed.then_some("allowManagedHooksOnly")) {
+            if settings[key] == true {
+                section.fail(format!("`{key}` is true in {}, so Squelch's hooks do not run", path.display()));
+            }
+        }
+    }
 }

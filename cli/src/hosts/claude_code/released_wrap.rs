@@ -1,23 +1,31 @@
-//! Claude Code's permission rules, which it applies to a rewritten command instead of the original.
+//! Answers the `PreToolUse` hook that `--wrap` used to register, until the user installs again.
+//!
+//! Claude Code applies its permission rules to the rewritten command, so one that a rule may match is left alone.
 
-use std::path::{Path, PathBuf};
+use serde_json::{Value, json};
 
-use serde_json::Value;
-
-use crate::context::Context;
+use super::output::SHOWN_OF_FAILURE;
+use super::settings_files;
 use crate::hosts::event::Event;
-use crate::hosts::host_files::{files_in, host_folder, project_folders, text_or_empty};
-use crate::hosts::wrapping::spellings;
-
-const MANAGED_FOLDER: &str =
-    if cfg!(target_os = "macos") { "/Library/Application Support/ClaudeCode" } else { "/etc/claude-code" };
+use crate::hosts::wrapping::{spellings, wrapped};
 
 /// With one of these, Claude Code has rules that are in none of its settings files.
 const FLAGS_WITH_RULES: [&str; 4] = ["--disallowedTools", "--disallowed-tools", "--settings", "--managed-settings"];
 
+/// The reply has no `permissionDecision`: an "allow" there would skip the user's approval.
+pub fn rewrite(event: &Event, command: &str) -> Option<Value> {
+    let mut input = event.payload["tool_input"].clone();
+    if input["run_in_background"] == true {
+        return None;
+    }
+    input["command"] = wrapped(event, command, SHOWN_OF_FAILURE)?.into();
+    let reply = json!({"hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": input}});
+    Permissions::read(event)?.survive_wrapping(event, command).then_some(reply)
+}
+
 /// What stands between the brackets of each `Bash(…)` rule.
 #[derive(Default)]
-pub struct Permissions {
+struct Permissions {
     /// Also the commands that run outside the sandbox, which the wrapper would take inside.
     deny_or_ask: Vec<String>,
     allow: Vec<String>,
@@ -25,7 +33,7 @@ pub struct Permissions {
 
 impl Permissions {
     /// `None` if some rules cannot be read.
-    pub fn read(event: &Event) -> Option<Self> {
+    fn read(event: &Event) -> Option<Self> {
         let launch =
             event.context().var("CLAUDE_PID").map_or(Some(String::new()), |pid| command_line(pid.parse().ok()?))?;
         if launch.split([' ', '=']).any(|word| FLAGS_WITH_RULES.contains(&word)) {
@@ -33,9 +41,8 @@ impl Permissions {
         }
         let allowed_by_flag = launch.split("Bash(").skip(1).filter_map(|rest| Some(rest.split_once(')')?.0.into()));
         let mut permissions = Self { allow: allowed_by_flag.collect(), ..Self::default() };
-        for path in settings_files(event)? {
-            let text = text_or_empty(&path)?;
-            let settings = if text.trim().is_empty() { Value::Null } else { serde_json::from_str(&text).ok()? };
+        for path in settings_files::all(event.context())? {
+            let settings = settings_files::read(&path)?;
             let rules = &settings["permissions"];
             permissions.deny_or_ask.extend(patterns(&rules["deny"])?.chain(patterns(&rules["ask"])?));
             let unsandboxed = settings["sandbox"]["excludedCommands"].as_array().into_iter().flatten();
@@ -46,30 +53,13 @@ impl Permissions {
     }
 
     /// Whether the command gets the same verdict behind the wrapper.
-    pub fn survive_wrapping(&self, event: &Event, command: &str) -> bool {
+    fn survive_wrapping(&self, event: &Event, command: &str) -> bool {
         let spellings: Vec<String> = spellings(event, command).iter().map(|words| words.join(" ")).collect();
         let matches = |pattern: &String| spellings.iter().any(|command| may_match(pattern, command));
         let all_is_allowed =
             event.payload["permission_mode"] == "bypassPermissions" || self.allow.iter().any(|pattern| pattern == "*");
         !self.deny_or_ask.iter().any(matches) && (all_is_allowed || !self.allow.iter().any(matches))
     }
-}
-
-pub fn config_dir(context: &Context) -> Option<PathBuf> {
-    host_folder(context, "CLAUDE_CONFIG_DIR", ".claude")
-}
-
-fn settings_files(event: &Event) -> Option<Vec<PathBuf>> {
-    let (user, managed) = (config_dir(event.context())?, Path::new(MANAGED_FOLDER));
-    let mut files = files_in(&managed.join("managed-settings.d"), "json")?;
-    files.extend([managed.join("managed-settings.json"), user.join("remote-settings.json")]);
-    let projects = project_folders(event.context())
-        .into_iter()
-        .chain(event.context().var("CLAUDE_PROJECT_DIR").map(PathBuf::from));
-    for folder in projects.map(|project| project.join(".claude")).chain([user]) {
-        files.extend([folder.join("settings.json"), folder.join("settings.local.json")]);
-    }
-    Some(files)
 }
 
 fn patterns(rules: &Value) -> Option<impl Iterator<Item = String>> {
