@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use super::host_name::{self, NamedHost};
 use crate::context::Context;
 use crate::hosts::Setup;
-use crate::install::Plan;
+use crate::install::{Plan, set_level};
 use crate::memory::setup::BackendKind;
 
 /// Set Squelch up in an agent host, or upgrade it there
@@ -19,6 +19,9 @@ pub struct Args {
     /// Also run test and build commands behind `squelch wrap` (claude-code, codex); permission rules then see that
     #[arg(long)]
     wrap: bool,
+    /// Set the level for every host; lean also pages large searches and JSON, and folds lines already shown
+    #[arg(long, value_parser = crate::config::keys::LEVELS)]
+    level: Option<String>,
     #[command(flatten)]
     reporting: Reporting,
     #[command(flatten)]
@@ -66,13 +69,14 @@ pub(super) struct HermesFlags {
 }
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
-    install(context, args.host, args.wrap, args.hermes, &args.reporting)
+    install(context, args.host, args.wrap, args.level.as_deref(), args.hermes, &args.reporting)
 }
 
 pub(super) fn install(
     context: &Context,
     host: NamedHost,
     wrap: bool,
+    level: Option<&str>,
     flags: HermesFlags,
     reporting: &Reporting,
 ) -> anyhow::Result<ExitCode> {
@@ -81,6 +85,9 @@ pub(super) fn install(
     let HermesFlags { profile, force, memory, backend, with_mcp, hermes: launcher, package, installer } = flags;
     let setup = Setup { dry_run: reporting.dry_run, wrap, force, profile, launcher, memory, backend, with_mcp };
     let mut plan = host.install(context, &setup)?;
+    if let Some(level) = level {
+        set_level(context, level, &mut plan)?;
+    }
     if package.is_some() || installer.is_some() {
         plan.notes.push("--package and --installer have no effect: this binary is the whole plugin.".into());
     }

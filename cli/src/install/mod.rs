@@ -8,6 +8,7 @@ pub mod hooks;
 mod installation;
 pub mod json;
 pub mod lines;
+mod level;
 pub mod notes;
 mod plan;
 pub mod receipt;
@@ -16,4 +17,5 @@ mod toml;
 pub mod yaml;
 
 pub use installation::Installation;
+pub use level::set_level;
 pub use plan::Plan;

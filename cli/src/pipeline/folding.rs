@@ -53,11 +53,6 @@ pub fn note_other_text(settings: &Settings, id: &ConversationId, bytes: usize) {
     update(settings, id, |shown| shown.pass(bytes as u64));
 }
 
-/// Forgets the results that are not among `texts`, which the host says that the model still has.
-pub fn note_view<'t>(settings: &Settings, id: &ConversationId, texts: impl IntoIterator<Item = &'t str>) {
-    update(settings, id, |shown| shown.keep_only(texts));
-}
-
 /// An output that holds lines which its conversation was shown.
 pub struct Repeats {
     shown: Shown,

@@ -20,7 +20,7 @@ use std::io::{self, BufReader, Read, Write};
 use squelch_engine::{Frame, Plan, Reason};
 
 pub use draft::{Draft, deliver};
-pub use folding::{note_other_text, note_view};
+pub use folding::note_other_text;
 pub use intake::{Detail, Source};
 use job::Job;
 

@@ -128,16 +128,6 @@ impl Shown {
         self.results.drain(..old);
     }
 
-    /// Forgets each result that is not among the texts which the host says it still shows.
-    pub fn keep_only<'t>(&mut self, in_view: impl IntoIterator<Item = &'t str>) {
-        let visible: FxHashSet<u64> = in_view.into_iter().flat_map(|text| text.split('\n')).map(fingerprint).collect();
-        for earlier in &mut self.results {
-            if !earlier.lines.0.iter().all(|line| visible.contains(line)) {
-                earlier.lines.0.clear();
-            }
-        }
-    }
-
     /// Whether [`Self::remember`] would keep the lines of this result, and with them its command.
     pub fn would_keep(result: &str) -> bool {
         (MIN_RUN_BYTES..=RECENT_BYTES as usize).contains(&result.len())

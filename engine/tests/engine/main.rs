@@ -2,6 +2,8 @@
 
 mod command;
 mod degeneracy;
+mod fold;
+mod page;
 mod promises;
 mod protect;
 mod redact;

@@ -10,6 +10,7 @@ mod hard;
 mod hook;
 mod input;
 mod launcher;
+mod lean;
 mod logs;
 mod measure;
 mod replay;
@@ -29,13 +30,14 @@ use scratch::Scratch;
 
 type Section = fn(&Scratch, &mut Report) -> Result<()>;
 
-const SECTIONS: [(&str, Section); 6] = [
+const SECTIONS: [(&str, Section); 7] = [
     ("speed", speed::run),
     ("streams", streams::run),
     ("hard", hard::run),
     ("hook", hook::run),
     ("soak", soak::run),
     ("replay", replay::run),
+    ("lean", lean::run),
 ];
 
 fn main() -> Result<ExitCode> {

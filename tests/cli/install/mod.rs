@@ -2,6 +2,7 @@ mod codex;
 mod doctor;
 mod hermes;
 mod hooks;
+mod level;
 mod yaml;
 mod yaml_fuzzed;
 

@@ -1,6 +1,7 @@
 //! What the pipeline makes of a recorded line, whichever host recorded it.
 
 mod chains;
+mod lean;
 mod pipes;
 mod reruns;
 

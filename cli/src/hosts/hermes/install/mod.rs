@@ -5,6 +5,7 @@ pub mod home;
 mod names;
 mod profile;
 mod rivals;
+mod successors;
 
 pub use examine::sample_event;
 use profile::Profile;

@@ -41,10 +41,12 @@ impl Profile {
 
         files::copy_binary(&self.binary(), &mut plan)?;
         files::install(&self.0, &shipped_files(has_memory(&config)), options.force, &mut receipt, &mut plan)?;
+        let advice = super::successors::advice(&self.0, &config.document);
         let rivals = rivals::find(&self.0, &config.document, launcher);
         config.save(&mut plan, &mut receipt.settings)?;
         receipt.save(&self.receipt_path(), &mut plan)?;
         self.explain(context, choice.as_ref(), mcp, &mut plan);
+        advice.into_iter().for_each(|advice| plan.note(advice));
         rivals.into_iter().for_each(|rival| plan.note(format!("Warning: {rival}.")));
         Ok((plan, choice))
     }

@@ -1,0 +1,129 @@
+use squelch_engine::Level::Careful;
+use squelch_engine::Limits;
+
+use super::*;
+
+fn progress(count: usize) -> String {
+    lines(count, |step| format!("INFO step {step} of the work is done"))
+}
+
+fn paths(count: usize) -> String {
+    lines(count, |index| format!("./src/area_{}/module_{index:05}.rs", index / 100))
+}
+
+#[test]
+fn what_was_asked_for_comes_back_whole_and_a_log_does_not() {
+    let output = progress(300);
+    for command in [
+        "ls -R",
+        "git -C api log --stat",
+        "git branch -a",
+        "git clean -ndx",
+        "cargo tree -e normal",
+        "npm ls --all",
+        "./mvnw -q dependency:tree",
+        "pytest --collect-only -q",
+        "dotnet test --list-tests",
+        "go test -bench=. ./...",
+        "cargo bench",
+        "npx jest --coverage",
+        "rsync -avn a b",
+        "helm upgrade app chart --dry-run",
+        "tracker issue list --open",
+        "make test 2>&1 | tail -n 300",
+        "./run.sh | sed -n '1,300p'",
+        "docker logs --tail 300 web",
+        "journalctl -n 300",
+        "make && git status",
+    ] {
+        assert_eq!(result(Careful, command, &output), None, "{command}");
+    }
+    for command in
+        ["./run.sh", "make test", "pytest -n 4", "pytest -k list", "npm install tree", "ls | xargs ./check.sh"]
+    {
+        assert!(result(Careful, command, &output).is_some(), "{command}");
+    }
+}
+
+#[test]
+fn a_dry_run_that_failed_is_a_log() {
+    let output = progress(300) + "error: no such chart\n";
+    assert!(plan(Careful, "helm upgrade app chart --dry-run", 1, &output).text().is_some());
+    assert_eq!(plan(Careful, "./run.sh | tail -400", 1, &output).text(), None);
+}
+
+#[test]
+fn an_unknown_program_s_report_is_an_answer() {
+    const WORDS: [&str; 7] = ["ledger", "parcel", "coupon", "tenant", "invoice", "gateway", "locale"];
+    let report = lines(40, |item| {
+        let word = |step: usize| WORDS[item / step % WORDS.len()];
+        let owner = format!("owner: {} {} team {item} (see the {} rota)", word(1), word(7), word(3));
+        format!(
+            "[{item}] {}-{}\n    {owner}\n    renewal: {} {} {item} (by the usual letter)\n",
+            word(1),
+            word(7),
+            word(7),
+            word(1)
+        )
+    });
+    assert!(!Limits::default().fits(report.as_bytes()));
+    assert_eq!(result(Careful, "./certificates.sh", &report), None);
+}
+
+#[test]
+fn a_large_listing_is_one_page_and_names_every_other_folder() {
+    let output = paths(2_000).replace("./src/area_12/module_01250.rs", "find: ‘./src/locked’: Permission denied");
+    let text = plan(Careful, "find . -type f", 1, &output).text().unwrap();
+    assert!(output.starts_with(page_of(&text)) && page_of(&text).len() > 2_000 && text.chars().count() <= 4_000);
+    (1..20).for_each(|area| assert!(text.contains(&format!("./src/area_{area}/")), "{area} in {text}"));
+    assert!(text.contains("./src/area_19/: 100 lines from line 1901") && text.contains("Permission denied"), "{text}");
+    assert!(text.ends_with("[squelch: exit 1]\n"));
+}
+
+#[test]
+fn the_page_shrinks_by_degrees() {
+    let shown = |count| result(Careful, "find .", &paths(count)).map_or(count, |text| page_of(&text).lines().count());
+    let counts: Vec<usize> = (380..1_000).step_by(20).map(shown).collect();
+    assert_eq!(counts[0], 380);
+    assert!(counts.windows(2).all(|pair| pair[1] * 10 >= pair[0] * 8), "{counts:?}");
+}
+
+#[test]
+fn a_listing_that_is_a_table_is_paged_and_any_other_table_is_exact() {
+    let rows =
+        lines(900, |index| format!("-rw-r--r--  1 dev  dev  {:>6}  Mar  1 09:00  report_{index:04}.csv", index * 37));
+    let packages = lines(900, |index| format!("ii  libpart{index:<6}  1.{index:<6}  amd64  a shared library"));
+    for (command, output) in [("ls -la", &rows), ("dpkg -l", &packages)] {
+        let plan = plan(Careful, command, 0, output);
+        let text = plan.text().unwrap();
+        assert!(gaps(&plan) == 1 && output.starts_with(page_of(&text)) && text.contains(" reads: "), "{text}");
+    }
+    for command in ["./inventory.sh", "inventory list", "ls -la; ./inventory.sh", "ls -la | grep csv"] {
+        assert_eq!(result(Careful, command, &packages), None, "{command}");
+    }
+}
+
+#[test]
+fn a_long_log_of_commits_is_outlined_by_their_subjects() {
+    let commit = |index| {
+        format!("commit {:040x}\nAuthor: A <a@example.com>\nDate:   today\n\n    Fix error {index}\n", index + 1)
+    };
+    let plan = plan(Careful, "git log", 0, &lines(600, commit));
+    let text = plan.text().unwrap();
+    assert!(
+        gaps(&plan) == 1 && text.lines().any(|line| line.contains(" reads: commit ") && line.contains("Fix error 5")),
+        "{text}"
+    );
+}
+
+#[test]
+fn a_given_budget_is_honoured() {
+    for (max_chars, max_lines) in [(4_000, 160), (900, 160), (4_000, 12), (150, 4)] {
+        let limits = Limits { max_chars, max_lines, ..Limits::default() };
+        for command in ["find .", "git status -s", "./list.sh | head -300"] {
+            let request = Request { limits, ..request(command, 0) };
+            let plan = plan_in_chunks(&request, &options(Careful, None), paths(300).as_bytes(), usize::MAX);
+            assert!(limits.fits(plan.text().unwrap().as_bytes()), "{command} in {max_chars}");
+        }
+    }
+}

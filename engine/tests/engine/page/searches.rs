@@ -1,0 +1,73 @@
+use squelch_engine::Level::{Careful, Lean};
+
+use super::*;
+
+fn hits(files: usize, each: usize) -> String {
+    lines(files * each, |index| {
+        let file = index / each;
+        format!("src/part_{}/file_{file}.rs:{}:    let total = price(order, {index});", file % 9, index % each + 1)
+    })
+}
+
+#[test]
+fn every_file_past_the_page_is_named_with_its_count() {
+    let output = hits(50, 20) + "src/last.rs:3:    unit_price_cents\ngrep: src/locked: Permission denied\n";
+    let text = result(Lean, "cd api && grep -rn price src | head -2000", &output).unwrap();
+    assert!(output.starts_with(page_of(&text)) && text.len() <= READING_CHARS);
+    for file in 5..50 {
+        let note = format!("[squelch: src/part_{}/file_{file}.rs: 20 hits from line {}]", file % 9, file * 20 + 1);
+        assert!(text.contains(&note), "{note} in {text}");
+    }
+    assert!(text.contains("Permission denied") && text.contains("only the cut hits name unit_price_cents"), "{text}");
+    assert_eq!(result(Careful, "grep -rn price src", &output), None);
+}
+
+#[test]
+fn where_files_are_too_many_every_folder_is_named() {
+    let text = result(Lean, "rg -n price", &hits(9_000, 1)).unwrap();
+    let counts = text.lines().filter_map(|line| line.split_once("/: ")?.1.split(' ').next()?.parse::<usize>().ok());
+    assert_eq!(counts.clone().count(), 9, "{text}");
+    assert_eq!(counts.sum::<usize>() + page_of(&text).lines().count(), 9_000);
+}
+
+#[test]
+fn hits_under_headings_and_with_context_are_counted_too() {
+    let block = |file| {
+        format!("src/file_{file}.rs\n")
+            + &lines(30, |n| format!("{}-let before = 1;\n{}:let price = 2;\n--", 3 * n + 1, 3 * n + 2))
+    };
+    let text = result(Lean, "rg --heading -n -B1 price", &lines(40, block)).unwrap();
+    assert!(text.contains("[squelch: src/file_39.rs: 30 hits from line "), "{text}");
+}
+
+#[test]
+fn a_minified_line_is_cut_around_its_match() {
+    for before in [0, 3_000, 65_400, 300_000] {
+        let line =
+            format!("dist/app.min.js:1:{}x=é&&fetchToken(9){}", "js=1;".repeat(before / 5), "b=2;".repeat(9_000));
+        let output = format!("{line}\nsrc/auth.js:4:fetchToken()\n");
+        let text = result(Lean, "rg -n -t js 'fetchtoken\\(' -i dist src", &output).unwrap();
+        assert!(text.starts_with("dist/app.min.js:1:") && text.contains("x=é&&fetchToken(9)b=2;"), "{text}");
+        assert!(text.contains("…\nsrc/auth.js:4:fetchToken()\n[squelch: 1 line of over") && text.len() < 600, "{text}");
+    }
+}
+
+#[test]
+fn reads_diffs_and_what_asks_to_be_whole_are_never_paged() {
+    let output = hits(50, 20);
+    for command in [
+        "cat hits.txt",
+        "rg price; sed -n 1,90p a.rs",
+        "git diff | grep price",
+        "SQUELCH_RAW=1 rg price",
+        "squelch search price",
+        "curl https://example.com/hits.txt",
+    ] {
+        assert_eq!(result(Lean, command, &output), None, "{command}");
+    }
+    let log = lines(2_000, |step| format!("step {step} went well"));
+    assert_eq!(result(Lean, "./build.sh; rg price", &log), None);
+    let diff =
+        "diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -1 +1,2000 @@\n".to_owned() + &lines(2_000, |n| format!("+line {n}"));
+    assert_eq!(result(Lean, "gh api repos/a/b/pulls/1", &diff), None);
+}
