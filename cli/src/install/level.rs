@@ -1,34 +1,19 @@
-//! Sets `level` in Squelch's own settings, and leaves every other byte of the file as it is.
+//! Sets `level` in Squelch's own settings. It is the user's choice from then on, so no uninstall takes it back.
 
-use anyhow::{Context as _, ensure};
-use toml::de::DeTable;
+use anyhow::Context as _;
 
-use super::plan::{Action, Plan};
-use super::{disk, edit};
+use super::edit::Edit;
+use super::plan::Plan;
+use super::receipt::SettingsRecord;
+use super::settings::{SettingsFile, Syntax};
 use crate::config::keys::LEVEL;
 use crate::context::Context;
 
 pub fn set_level(context: &Context, level: &str, plan: &mut Plan) -> anyhow::Result<()> {
-    let file = context.config_file();
-    let path = file.path.as_ref().context("there is no home folder to hold the settings")?;
-    let left_alone = |cause: &str| format!("{} was left alone: {cause}", path.display());
-    ensure!(file.error.is_none(), left_alone(file.error.as_deref().unwrap_or_default()));
-    let before = disk::read(path)?.map(String::from_utf8).transpose().context(left_alone("it is not UTF-8 text"))?;
-    let (mark, text) = edit::split_bom(before.as_deref().unwrap_or_default());
-
-    let line = format!("{} = \"{level}\"", LEVEL.key);
-    let mut after = text.to_owned();
-    match DeTable::parse(text)?.get_ref().get(LEVEL.key) {
-        Some(value) if value.get_ref().as_str() == Some(level) => {}
-        Some(value) if value.get_ref().is_table() => anyhow::bail!(left_alone("`level` is a table there")),
-        Some(value) => after.replace_range(value.span(), &format!("\"{level}\"")),
-        // Only above the first table is a key at the top level.
-        None => after.insert_str(0, &[line.as_str(), if text.contains("\r\n") { "\r\n" } else { "\n" }].concat()),
-    }
-    if after != text {
-        let after = [mark, &after].concat();
-        plan.push(path, Action::Edit { before, after, diff: vec![format!("+ {line}")] });
-    }
+    let path = context.config_file().path.as_ref().context("there is no home folder to hold the settings")?;
+    let mut file = SettingsFile::open(path, Syntax::Toml)?;
+    file.edit(&Edit::Set(&[LEVEL.key], level.into()))?;
+    file.save(plan, &mut SettingsRecord::default())?;
     plan.note(format!("The level is {level} in every host, unless {} says otherwise.", LEVEL.variable()));
     Ok(())
 }

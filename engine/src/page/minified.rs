@@ -29,6 +29,8 @@ struct LongLine {
     /// How much of that is the name and number.
     label_bytes: usize,
     around_match: Option<String>,
+    /// The same for an operand that is less likely the pattern.
+    around_guess: Option<String>,
 }
 
 impl Shortener {
@@ -60,9 +62,10 @@ impl Shortener {
         }
         match self.long.take() {
             None => self.text.extend(&self.part),
-            Some(LongLine { start, label_bytes, around_match }) => {
-                let shown =
-                    around_match.map_or(format!("{start}…"), |around| [&start[..label_bytes], &around].concat());
+            Some(LongLine { start, label_bytes, around_match, around_guess }) => {
+                let shown = around_match
+                    .or(around_guess)
+                    .map_or(format!("{start}…"), |around| [&start[..label_bytes], &around].concat());
                 self.text.extend(shown.bytes());
                 self.shortened.push(self.lines);
             }
@@ -78,18 +81,20 @@ impl Shortener {
             let start = whole_characters(&self.part, 0..LONG_LINE_BYTES);
             let label_bytes = if let Place::Hit(_, text) = Place::of(&start) { text } else { 0 };
             let start = start[..start.floor_char_boundary(label_bytes + 2 * AROUND_BYTES)].into();
-            LongLine { start, label_bytes, around_match: None }
+            LongLine { start, label_bytes, around_match: None, around_guess: None }
         });
         let from = if is_first_part { long.label_bytes.min(self.part.len()) } else { 0 };
         let text = &self.part[from..];
-        long.around_match = long.around_match.or_else(|| {
-            let found = sought.find(&long.start[..long.label_bytes], text).next()?;
+        let around = |is_in_label| {
+            let found = sought.find(text, &long.start[..long.label_bytes], is_in_label).into_iter().next()?;
             let shown =
                 found.start.saturating_sub(AROUND_BYTES)..found.end.min(found.start + AROUND_BYTES) + AROUND_BYTES;
             let opening = if is_first_part && shown.start == 0 { "" } else { "…" };
             let closing = if shown.end >= text.len() && self.part.len() < PART_BYTES { "" } else { "…" };
             Some([opening, &whole_characters(text, shown), closing].concat())
-        });
+        };
+        long.around_match = long.around_match.or_else(|| around(false));
+        long.around_guess = long.around_guess.or_else(|| around(true));
         self.long = Some(long);
     }
 }

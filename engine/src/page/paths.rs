@@ -52,12 +52,13 @@ impl Paths {
         coarser
     }
 
-    /// The finest outline that names every path within `room`. `noun` is what one line is.
-    pub fn outline(mut self, noun: &str, mut room: Room) -> Vec<Piece> {
+    /// The finest outline that names every path within `room`, or files within `for_files`. `noun` is what one line is.
+    pub fn outline(mut self, noun: &str, mut room: Room, for_files: Room) -> Vec<Piece> {
         let mut finer: Option<Self> = None;
         while !self.counts.is_empty() {
             let forms = [Self::one_to_a_line, Self::by_parent].into_iter().map(|form| form(&self, noun, room));
-            if let Some(mut notes) = forms.into_iter().find(|notes| room.holds(notes)) {
+            let allowed = if self.depth.is_none() { for_files } else { room };
+            if let Some(mut notes) = forms.into_iter().find(|notes| allowed.holds(notes)) {
                 room.take(&notes);
                 notes.extend(room.fill(finer.and_then(|finer| finer.fullest(room))));
                 return notes;

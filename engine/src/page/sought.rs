@@ -14,6 +14,7 @@ use crate::plan::Piece;
 const REGEX_BYTES: usize = 1 << 20;
 /// These bound the time and memory that names take.
 const MAX_SEARCHED_HITS: usize = 20_000;
+const MAX_MATCHES: usize = 16;
 const MAX_NAMES: usize = 2_000;
 const MAX_NAME_BYTES: usize = 60;
 const NOTE_CHARS: usize = 900;
@@ -29,16 +30,14 @@ impl Sought {
         Self { operands, regexes: OnceCell::new() }
     }
 
-    /// The matches in the text of a hit. An operand that is part of `label`, which names the file, is more likely a
-    /// folder or a file type than the pattern.
-    pub fn find<'t>(&'t self, label: &str, text: &'t [u8]) -> impl Iterator<Item = Range<usize>> + use<'t> {
+    /// The matches in the text of a hit, of the operands that are, or are not, part of `label`. That names the file, so
+    /// an operand within it is more likely a folder or a file type than the pattern.
+    pub fn find(&self, text: &[u8], label: &str, is_in_label: bool) -> Vec<Range<usize>> {
         let regexes = self.regexes.get_or_init(|| self.operands.iter().map(|operand| compile(operand)).collect());
-        let candidates = |in_label: bool| {
-            let all = self.operands.iter().zip(regexes);
-            all.filter(move |(operand, _)| label.contains(operand.as_str()) == in_label).flat_map(|(_, regex)| regex)
-        };
-        let pattern = candidates(false).chain(candidates(true)).find(|regex| regex.is_match(text));
-        pattern.into_iter().flat_map(|regex| regex.find_iter(text)).map(|found| found.range())
+        let all = self.operands.iter().zip(regexes);
+        let candidates = all.filter(|(operand, _)| label.contains(operand.as_str()) == is_in_label);
+        let pattern = candidates.flat_map(|(_, regex)| regex).find(|regex| regex.is_match(text));
+        pattern.iter().flat_map(|regex| regex.find_iter(text)).take(MAX_MATCHES).map(|found| found.range()).collect()
     }
 }
 
@@ -65,7 +64,8 @@ impl Names {
         }
         let is_in_name = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_.".contains(byte);
         let (bytes, mut done) = (text.as_bytes(), 0);
-        for found in sought.find(label, bytes) {
+        let mut matches = [false, true].into_iter().map(|is_in_label| sought.find(bytes, label, is_in_label));
+        for found in matches.find(|found| !found.is_empty()).unwrap_or_default() {
             if found.start < done {
                 continue;
             }

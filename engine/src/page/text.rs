@@ -22,8 +22,8 @@ const LINE_CHARS: usize = 240;
 enum Scope {
     #[default]
     Nothing,
-    /// The last line that may be a file's name.
-    File(String),
+    /// The last line that may be a file's name, and whether it was counted in place of its first hit.
+    File(String, bool),
     Folder(String),
 }
 
@@ -79,6 +79,11 @@ impl TextOutline {
 
     /// Counts the line for its path, and says whether it has none.
     fn count(&mut self, line: &str, place: Place) -> bool {
+        if let (Place::Numbered, Scope::File(_, is_counted @ true)) = (&place, &mut self.scope) {
+            *is_counted = false;
+            self.hits += 1;
+            return false;
+        }
         let path = match (&place, &self.scope) {
             (Place::Filler, _) => return false,
             (Place::Folder(folder), _) => {
@@ -86,7 +91,7 @@ impl TextOutline {
                 return false;
             }
             (Place::Hit(path, _) | Place::Entry(path), _) => Some(*path),
-            (Place::Numbered, Scope::File(path)) => Some(path.as_str()),
+            (Place::Numbered, Scope::File(path, _)) => Some(path.as_str()),
             (Place::Other, Scope::Folder(path)) if !line.contains(": ") => Some(path.as_str()),
             _ => None,
         };
@@ -100,7 +105,7 @@ impl TextOutline {
         self.hits += u64::from(matches!(place, Place::Hit(..) | Place::Numbered));
         let may_name_file = line.len() <= LINE_CHARS && !line.contains([' ', ':']);
         if may_name_file && !matches!(self.scope, Scope::Folder(_)) {
-            self.scope = Scope::File(line.into());
+            self.scope = Scope::File(line.into(), !is_stray);
         }
         is_stray
     }
@@ -156,7 +161,7 @@ impl TextOutline {
         }
         let for_waypoints = room.least(for_findings);
         pieces.extend(if of_paths {
-            self.paths_after(shown, room)
+            self.paths_after(shown, room, for_waypoints)
         } else {
             self.waypoints.outline(shown, for_waypoints)
         });
@@ -164,10 +169,14 @@ impl TextOutline {
         Some(pieces)
     }
 
-    fn paths_after(&self, shown: u64, mut room: Room) -> Vec<Piece> {
+    fn paths_after(&self, shown: u64, mut room: Room, for_names: Room) -> Vec<Piece> {
         let mut paths = self.late.clone();
         self.early.iter().filter(|(number, _)| *number > shown).for_each(|(number, path)| paths.add(path, *number));
-        let mut notes = paths.outline(if self.hits * 2 > self.placed { "hit" } else { "line" }, room);
+        let mut notes = match self.hits * 2 > self.placed {
+            true => paths.outline("hit", room, room),
+            // The names in a listing are the listing itself, for which the page is the better place.
+            false => paths.outline("line", room, for_names),
+        };
         room.take(&notes);
         notes.extend(room.fill(self.names.note(shown, room)));
         notes

@@ -20,7 +20,7 @@ fn the_level_is_set_and_the_rest_of_the_file_stays() {
     }
     let sandbox = Sandbox::default();
     sandbox.write(SETTINGS, "level = \n");
-    assert_refused(&sandbox, &["install", "gemini", "--level", "lean"], "was left alone: line 1");
+    assert_refused(&sandbox, &["install", "gemini", "--level", "lean"], "config.toml was left alone");
 }
 
 #[test]

@@ -204,7 +204,7 @@ fn the_hint_of_a_one_line_document_leads_to_its_values() {
         assert_eq!(inspect(path).ok().stdout, value);
     }
     assert!(follow(&inspect(".items").ok().stdout, "of 900: ").starts_with("{\"id\":4,"));
-    assert!(follow(&inspect(".").ok().stdout, "read one like this: ").starts_with("{\"id\":0,"));
+    assert!(follow(&inspect(".").ok().stdout, "read one like this: ").starts_with("[{\"id\":0,"));
     for (path, cause) in
         [(".item", r#"the keys are "items", "a.b""#), (".items[900]", "has 900 elements"), (".items[", "bad path")]
     {

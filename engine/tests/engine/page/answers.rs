@@ -99,7 +99,7 @@ fn a_listing_that_is_a_table_is_paged_and_any_other_table_is_exact() {
         assert!(gaps(&plan) == 1 && output.starts_with(page_of(&text)) && text.contains(" reads: "), "{text}");
     }
     for command in ["./inventory.sh", "inventory list", "ls -la; ./inventory.sh", "ls -la | grep csv"] {
-        assert_eq!(result(Careful, command, &packages), None, "{command}");
+        assert_eq!(result(Careful, command, &rows), None, "{command}");
     }
 }
 
