@@ -219,7 +219,9 @@ impl Analysis<'_> {
             .iter()
             .filter_map(|piece| if let Piece::Gap(gap) = piece { Some(gap) } else { None })
             .collect();
-        let cut = self.ranking.as_ref().ok()?.scores.iter().enumerate().filter_map(|(index, score)| {
+        // After a page, the reader wants the next one.
+        let ranking = self.ranking.as_ref().ok().filter(|_| self.page.is_none())?;
+        let cut = ranking.scores.iter().enumerate().filter_map(|(index, score)| {
             let number = self.reading.line(index).number + self.options.lines_before;
             let gap = gaps.get(gaps.partition_point(|gap| gap.last < number)).filter(|gap| gap.first <= number)?;
             (score.value > 0.0).then_some((score.stake, score.value, number, gap))

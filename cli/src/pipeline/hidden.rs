@@ -91,7 +91,7 @@ impl Pipe<'_> {
         let failure = call.status.as_ref().filter(|status| !status.is_success()).map(|status| self.verdict(status));
         let is_short = whole.len() <= self.job.limits.max_chars as u64;
         let short = is_short.then(|| io::read_to_string(text::unicode(whole.reader()))).transpose()?;
-        let record = self.record(&job, &plan, whole);
+        let record = self.record(&job, &analysis, &plan, whole);
         let hint = record.as_ref().map(|(_, hint)| format!("[{brand}: {hint}]\n")).unwrap_or_default();
         let (plain, hinted) = match &failure {
             Some(verdict) if self.hides_cause(&plan) => {
@@ -174,7 +174,7 @@ impl Pipe<'_> {
     }
 
     /// The record of all that the command printed, and the words that lead to it.
-    fn record(&self, job: &Job, plan: &Plan, whole: Spool) -> Option<(Pending, String)> {
+    fn record(&self, job: &Job, analysis: &Analysis, plan: &Plan, whole: Spool) -> Option<(Pending, String)> {
         let Storage::Evidence { owner, hint } = &job.delivery.storage else { return None };
         let store = Store::of(&job.settings.context, IdKind::Evidence).ok()?;
         let kept = plan.lines().map(|line| line.number).collect();
@@ -183,7 +183,7 @@ impl Pipe<'_> {
         let origin =
             Origin::new(&redact(job.settings.catalog(), &self.piped.command), &plan.class, job.status.as_ref());
         let content = Content::evidence(excerpt, origin, owner.as_deref()).ok()?;
-        let range = hint::example_range(plan.pieces().iter(), plan.input.lines);
+        let range = hint::example_range(std::iter::once((analysis, plan)));
         let words = Hints::new(job, &store, *hint).way_back(content.id.as_str(), range, is_partial);
         Some((Pending { store, content }, words))
     }

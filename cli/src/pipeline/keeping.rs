@@ -182,7 +182,7 @@ impl<'a> Keeping<'a> {
         let origin = Origin::new(&redact(catalog, &self.job.call.command), class, self.job.status.as_ref());
         let is_partial = excerpt.is_partial() || self.job.call.loss.is_some();
         let content = Content::evidence(excerpt, origin, owner)?;
-        let range = hint::example_range(plain.pieces(), plain.lines());
+        let range = hint::example_range(analyses.iter().zip(plain.segments.iter().map(|segment| &segment.plan)));
         let (hints, id) = (Hints::new(self.job, &store, hint), content.id.as_str());
         let mut retrieval = hints.evidence(id, range, is_partial);
         // A path leads into the whole record, so that has to be the document.

@@ -3,7 +3,7 @@
 use std::io::{self, BufReader};
 
 use squelch_engine::fold::Folded;
-use squelch_engine::{Analysis, Frame, Outcome, Piece, Reason, Segment, plan_segments};
+use squelch_engine::{Analysis, Frame, Outcome, Reason, Segment, plan_segments};
 
 use super::folding::Repeats;
 use super::job::Job;
@@ -39,10 +39,6 @@ impl Rendered {
     }
 
     /// The pieces of every segment that was cut.
-    pub fn pieces(&self) -> impl Iterator<Item = &Piece> + Clone {
-        self.segments.iter().flat_map(|segment| segment.plan.pieces())
-    }
-
     /// Takes the input's sizes from a result that was made before any secret was masked.
     pub fn measure_like(&mut self, other: &Self) {
         self.segments.iter_mut().zip(&other.segments).for_each(|(own, other)| own.plan.input = other.plan.input);

@@ -123,13 +123,16 @@ impl Ranker<'_, '_> {
 
     /// Of many verdicts worded alike, the last is the run's own.
     fn verdict_share(&self, line: &Line) -> f32 {
-        let is_last = self.reading.siblings(line).is_none_or(|group| group.last == line.number);
         match self.alike(line) {
-            _ if is_last => 1.0,
+            _ if self.is_last_of_template(line) => 1.0,
             ..=FEW => weight::EARLIER_VERDICT,
             _ if self.is_outlier(line) => weight::EARLIER_VERDICT,
             _ => weight::ONE_OF_MANY_VERDICTS,
         }
+    }
+
+    pub(super) fn is_last_of_template(&self, line: &Line) -> bool {
+        self.reading.siblings(line).is_none_or(|group| group.last == line.number)
     }
 
     /// How much a line adds to those of its template that came before it.

@@ -27,7 +27,7 @@ impl Ranker<'_, '_> {
             let line = self.line(index);
             if echoed.binary_search(&index).is_ok() || self.looks_like_heading(index) {
                 heading = Some(index);
-            } else if !line.is_continuation() {
+            } else if !line.is_continuation() && self.scores[index].heading.is_none() {
                 self.scores[index].heading =
                     heading.filter(|&above| line.number - self.line(above).number <= SECTION_LINES);
             }

@@ -15,8 +15,13 @@ impl Ranker<'_, '_> {
     pub(super) fn rank_remainder(&mut self) {
         let mut seen = FxHashSet::default();
         let count = self.scores.len();
-        let mut doubts: Vec<usize> =
-            (0..count).filter(|&index| self.is_in_doubt(index) && seen.insert(self.body(index))).collect();
+        let errors = (0..count)
+            .map(|index| self.line(index))
+            .filter(|line| line.diagnostic.is_some_and(|found| found.is_ruled && found.tone == Tone::Error));
+        let failed_rules: FxHashSet<usize> = errors.filter_map(|line| Some(self.reading.table(line)?.rule)).collect();
+        let mut doubts: Vec<usize> = (0..count)
+            .filter(|&index| self.is_in_doubt(index, &failed_rules) && seen.insert(self.body(index)))
+            .collect();
         // A run that passed and printed more than can be shown was not printing for the reader.
         let chars: usize = doubts.iter().map(|&index| self.reading.pool.held[index].bytes()).sum();
         if self.run.passed_at.is_some() && chars > self.limits.max_chars {
@@ -37,8 +42,13 @@ impl Ranker<'_, '_> {
         }
     }
 
-    fn is_in_doubt(&self, index: usize) -> bool {
+    fn is_in_doubt(&self, index: usize, failed_rules: &FxHashSet<usize>) -> bool {
         let line = self.line(index);
+        if self.scores[index].why == Why::Outlier
+            || (line.role == Some(LineRole::Verdict) && self.is_last_of_template(line))
+        {
+            return true;
+        }
         let is_dispensable = line.keep.is_some_and(|keep| keep <= Keep::May)
             || self.heads_passes(index)
             || matches!(line.role, Some(LineRole::Library | LineRole::Header))
@@ -59,7 +69,11 @@ impl Ranker<'_, '_> {
             _ if self.limits.max_important_lines.is_some() => self.scores[index].value >= USEFUL,
             // What passing tests print may be why they were run, but the traces that they provoke are not.
             Tone::Error if self.run.expects(self.reading, title) => false,
-            Tone::Warning if self.run.errors > 0 => diagnostic.ordinal == 1 && is_title_or_place(line),
+            // A tool that reports errors says itself that its warnings matter less. Another tool's are its result.
+            Tone::Warning if self.reading.table(title).is_some_and(|by| failed_rules.contains(&by.rule)) => false,
+            Tone::Warning if self.run.errors > 0 => {
+                diagnostic.ordinal == 1 && (is_title_or_place(line) || line.ordinal == 1)
+            }
             _ if diagnostic.ordinal == 1 => is_few || !self.in_flood[index] || line.ordinal == 1,
             _ => diagnostic.new_text && is_few,
         }

@@ -120,7 +120,9 @@ impl Ranker<'_, '_> {
             let is_plain =
                 line.title.is_none() && line.table.is_none() && line.keep.is_none() && line.step == Step::None;
             let place = Place::opening(self.body(index)).filter(|_| is_plain)?;
-            self.body(index).starts_with(place.file).then(|| Entry::Place(index, hash(place.file)))
+            let mut words =
+                self.body(index).split(|&byte| byte == b' ').filter(|word| word.iter().any(u8::is_ascii_alphanumeric));
+            words.next()?.starts_with(place.file).then(|| Entry::Place(index, hash(place.file)))
         })
     }
 
@@ -138,6 +140,11 @@ impl Ranker<'_, '_> {
                 let text = self.reading.pool.text(index);
                 // One more for the ellipsis.
                 self.scores[index].form = Form::Entry(count_chars(&text[..text.len() - body.len() + end]) + 1);
+            }
+            // A place on a line of its own belongs to the finding that it is indented under.
+            if self.line(index).title.is_none() {
+                self.scores[index].heading =
+                    self.reading.pool.find(self.line(index).parent, index).filter(|&above| above + 1 == index);
             }
             self.raise(index, value, why);
         }
