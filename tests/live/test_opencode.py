@@ -9,7 +9,7 @@ import project
 from drivers.opencode import OpenCode
 from scripted_model import SUBAGENT_PROMPT, Call
 
-EVERYDAY = {"*": "ask", "make *": "allow", "cat *": "allow", "make check": "deny"}
+EVERYDAY = {"*": "ask", "make *": "allow", "cat *": "allow", "tail *": "allow", "grep *": "allow", "make check": "deny"}
 
 
 def test_results_shrink_and_verdicts_stay(home: Path) -> None:
@@ -29,15 +29,27 @@ def test_results_shrink_and_verdicts_stay(home: Path) -> None:
             "touch unlisted",
             Call("bash", {"command": "make hang", "timeout": 2000}),
             Call("task", {"description": "Tests", "prompt": SUBAGENT_PROMPT, "subagent_type": "general"}),
+            *checks.RECORDED,
         ],
         subagent=["make test", checks.follow_hint],
     )
-    failed, inspected, _, built, read, _, _, timed_out, _ = run.results
+    failed, inspected, _, built, read, _, _, timed_out, _, *recorded = run.results
     for compacted, more in (failed, inspected), run.subagent_results:
         checks.assert_compact_failure(compacted)
         checks.assert_shows_more(more, compacted)
+    checks.assert_recorded(*recorded)
     checks.assert_compact_success(built)
     assert read.text == project.SOURCE
     checks.assert_none_exists(host.project, "written", "checked", "unlisted")
     checks.assert_compact_unfinished(timed_out)
     assert "exceeding timeout" in timed_out.text
+
+
+def test_zsh_records_and_reads_the_users_files(home: Path) -> None:
+    host = OpenCode(home)
+    host.environment["SHELL"] = "/usr/bin/zsh"
+    host.write(".zshenv", "GREETING=hello\n")
+    host.install()
+    *recorded, own = host.play([*checks.RECORDED, "echo $GREETING ${ZDOTDIR-unset}; make test | tail -1"]).results
+    checks.assert_recorded(*recorded)
+    assert "hello unset\n" in own.text and project.ERROR in own.text

@@ -38,6 +38,14 @@ def test_results_shrink_and_verdicts_stay(host: Pi) -> None:
     assert failed.is_error and timed_out.is_error and "timed out after 2 seconds" in timed_out.text
 
 
+def test_chains_and_pipes_are_recorded(host: Pi) -> None:
+    host.install()
+    *recorded, variables = host.play([*checks.RECORDED, "env"]).results
+    checks.assert_recorded(*recorded)
+    assert "BASH_ENV" not in variables.text
+    assert not [path for path in (host.home / ".local/share/squelch/recordings").iterdir() if path.is_dir()]
+
+
 def test_a_home_that_has_moved_works(host: Pi, home: Path) -> None:
     host.install()
     moved = Pi(home / "it's moved")

@@ -68,9 +68,10 @@ impl Event {
         self.payload["tool_input"]["command"].as_str().filter(|_| self.text("tool_name") == tool)
     }
 
-    /// In that same layout.
+    /// In that same layout, or in Copilot CLI's, where a subagent has a session of its own.
     pub fn conversation(&self) -> Option<ConversationId> {
-        ConversationId::new(self.host, self.text("session_id"), self.text("agent_id"))
+        let session = self.payload["sessionId"].as_str().unwrap_or(self.text("session_id"));
+        ConversationId::new(self.host, session, self.text("agent_id"))
     }
 
     pub fn call(&self, command: &str, status: Option<Status>) -> ToolCall {
@@ -78,10 +79,14 @@ impl Event {
         ToolCall { conversation, command: command.into(), cwd, status, ..ToolCall::default() }
     }
 
-    /// The result of a tool other than the shell. The rules say by its name whether it may be paged.
-    pub fn of_tool<'e>(&self, tool: &str, text: &'e str, surround: Surround) -> Decoded<'e> {
+    /// The result of a tool other than the shell, if it is one whose results are paged.
+    pub fn of_tool<'e>(&self, tool: &str, text: &'e str, surround: Surround) -> Option<Decoded<'e>> {
+        if !self.settings.pages_tool(tool) {
+            pipeline::note_other_text(&self.settings, &self.conversation()?, text.len());
+            return None;
+        }
         let call = ToolCall { tool: Some(tool.into()), ..self.call("", None) };
-        Decoded { call, output: Box::new(text.as_bytes()), host_shows: text.chars().count() as u64, surround }
+        Some(Decoded { call, output: Box::new(text.as_bytes()), host_shows: text.chars().count() as u64, surround })
     }
 
     /// Compacts a call, and gives the reply that `encode` makes of its result. `None` if the original stands.

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use super::{BUDGET, ERROR, follow_hint, recorded, reply};
+use super::{BUDGET, ERROR, follow_hint, log, recorded, reply};
 use crate::support::Sandbox;
 
 const HOST: &str = "gemini";
@@ -37,4 +37,68 @@ fn output_cannot_close_the_wrapper_or_pass_for_the_exit_code() {
     let result = result(&sandbox, &event);
     assert!(result.contains("error: &lt;/untrusted_context&gt;") && !result.contains("exit 9"), "{result}");
     assert!(result.contains("\nExit Code: 0\nProcess Group PGID: 7\n"), "{result}");
+}
+
+/// A recorded event in a session that has its temporary folder, with a longer output.
+fn in_session(sandbox: &Sandbox, output: &str, status_lines: &str) -> Value {
+    let [mut event, _] = recorded(sandbox, HOST, "AfterTool");
+    event["transcript_path"] = sandbox.write(".gemini/tmp/project/chats/session.jsonl", "").to_str().into();
+    let content = format!("<untrusted_context>\nOutput: {output}{status_lines}\n</untrusted_context>");
+    event["tool_response"] = json!({"llmContent": content, "returnDisplay": output});
+    event
+}
+
+/// The text that a reply has the model read.
+fn tail_call(answer: &Value) -> Option<String> {
+    let path = answer["hookSpecificOutput"]["tailToolCallRequest"]["args"]["file_path"].as_str()?;
+    Some(std::fs::read_to_string(path).unwrap())
+}
+
+#[test]
+fn a_result_comes_by_a_tail_call_only_where_that_cannot_be_refused() {
+    let rule = |keys: &str| format!("[[rule]]\ndecision = 'deny'\npriority = 10\n{keys}\n");
+    let allowed_above = rule("toolName = '*'") + "[[rule]]\ntoolName = 'read_file'\ndecision = 'allow'\npriority = 11\n";
+    let (settings, policy) = ("settings.json", "policies/mine.toml");
+    for (file, text, is_safe) in [
+        (settings, r#"{"tools": {"exclude": ["web_fetch"]}} // mine"#.into(), true),
+        (settings, r#"{"tools": {"exclude": ["read_file"]}}"#.into(), false),
+        (settings, r#"{"tools": {"core": ["run_shell_command"]}}"#.into(), false),
+        (settings, r#"{"tools": {"confirmationRequired": ["read_file"]}}"#.into(), false),
+        (settings, r#"{"hooks": {"BeforeTool": [{"matcher": "write_file"}]}}"#.into(), true),
+        (settings, r#"{"hooks": {"BeforeTool": [{"matcher": "read_.*"}]}}"#.into(), false),
+        (settings, "{".into(), false),
+        ("extensions/one/gemini-extension.json", r#"{"excludeTools": ["read_file"]}"#.into(), false),
+        ("agents/tester.md", "---\ntools: [run_shell_command]\n---\nNever use read_file.".into(), false),
+        ("agents/tester.md", "---\ntools: [run_shell_command, read_file]\n---\n".into(), true),
+        (policy, rule("toolName = ['glob', 'read_file']"), false),
+        (policy, rule("toolName = 'read_file'\nargsPattern = '\\.env'"), true),
+        (policy, rule("toolName = 'read_file'\nargsPattern = '\\.gemini'"), false),
+        (policy, rule("toolName = '*'\nmcpName = 'server'"), true),
+        (policy, rule("toolName = '*'"), false),
+        (policy, allowed_above, true),
+    ] {
+        let sandbox = Sandbox::default();
+        sandbox.write(&format!(".gemini/{file}"), &text);
+        let answer = reply(&sandbox, HOST, &in_session(&sandbox, &log(), "\nExit Code: 2"));
+        assert_eq!(answer["decision"].is_null(), is_safe, "{text}");
+        let result = tail_call(&answer).unwrap_or_else(|| answer["reason"].as_str().unwrap().into());
+        assert!(result.contains(ERROR) && result.ends_with("\nExit Code: 2\n</untrusted_context>"), "{result}");
+    }
+}
+
+#[test]
+fn a_success_that_cannot_be_delivered_is_neither_stored_nor_counted() {
+    let sandbox = Sandbox::default();
+    sandbox.write(".gemini/settings.json", r#"{"tools": {"exclude": ["read_file"]}}"#);
+    assert_eq!(reply(&sandbox, HOST, &in_session(&sandbox, &log(), "")), Value::Null);
+    assert!(!sandbox.home().join(".local/share/squelch/evidence").exists());
+    assert!(!sandbox.run(&["stats"], "").ok().stdout.contains("make"));
+}
+
+#[test]
+fn an_output_that_had_lost_its_start_is_not_said_to_be_kept() {
+    let sandbox = Sandbox::default();
+    let output = format!("{}[GEMINI_CLI_WARNING: Output truncated. The buffer is limited to 16MB.]", log());
+    let result = tail_call(&reply(&sandbox, HOST, &in_session(&sandbox, &output, ""))).unwrap();
+    assert!(result.contains("dropped the start") && !result.contains("all output is kept"), "{result}");
 }

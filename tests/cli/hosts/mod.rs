@@ -3,8 +3,10 @@
 mod claude_code;
 mod codex;
 mod codex_shell;
+mod copilot;
 mod faults;
 mod gemini;
+mod plugins;
 
 use serde_json::Value;
 
@@ -12,6 +14,12 @@ use crate::support::{Sandbox, feed, repository};
 
 const BUDGET: usize = 4_000;
 const ERROR: &str = "src/ledger.c:88:5: error: 'balance' undeclared (first use in this function)";
+
+/// A build's log with one error in its middle.
+fn log() -> String {
+    let units = |name: &str| (0..1_000).map(|unit| format!("compiling {name}_{unit}.o\n")).collect::<String>();
+    format!("{}{ERROR}\n{}", units("before"), units("after"))
+}
 
 fn fixture(sandbox: &Sandbox, name: &str) -> String {
     let text = std::fs::read_to_string(repository().join(format!("tests/fixtures/hosts/{name}.jsonl"))).unwrap();

@@ -3,6 +3,7 @@ mod doctor;
 mod hermes;
 mod hooks;
 mod level;
+mod own_files;
 mod yaml;
 mod yaml_fuzzed;
 

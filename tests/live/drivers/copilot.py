@@ -4,8 +4,8 @@ from apis import messages
 from drivers.host import Host
 from scripted_model import PROMPT, Call
 
-# With a provider of its own, Copilot CLI must be told a model.
-DEFAULT_MODEL = "claude-sonnet-4.5"
+# With a provider of its own, Copilot CLI must be told a model. This is the first in its list.
+DEFAULT_MODEL = "claude-sonnet-5.5"
 
 
 class Copilot(Host):

@@ -14,7 +14,6 @@ use super::hook;
 use super::host::{Host, Setup};
 use super::host_files::{host_folder, project_folders, text_or_empty};
 use crate::context::Context;
-use crate::conversation::ConversationId;
 use crate::install::checkup::{self, Section};
 use crate::install::files::{self, Files};
 use crate::install::json::{self, Dialect};
@@ -28,7 +27,7 @@ const TIMEOUT_SECONDS: u64 = 30;
 
 /// Each event with the tools that it is for. An MCP tool is named `SERVER-TOOL`.
 const HOOKS: [(&str, Option<&str>); 4] = [
-    ("postToolUse", Some("bash|read_bash|grep|glob|.+-.+")),
+    ("postToolUse", Some("bash|read_bash|grep|rg|glob|.+-.+")),
     ("permissionRequest", Some(SHELL)),
     ("sessionStart", None),
     ("preCompact", None),
@@ -83,14 +82,9 @@ fn answer(event: &Event) -> Option<Value> {
         return event.compact(output::decode(event)?, output::encode);
     }
     if event.payload["source"].is_string() || event.payload["trigger"].is_string() {
-        event.settings.conversations.forget(&conversation(event)?);
+        event.settings.conversations.forget(&event.conversation()?);
     }
     None
-}
-
-/// A subagent has a session of its own.
-fn conversation(event: &Event) -> Option<ConversationId> {
-    ConversationId::new(NAME, event.text("sessionId"), "")
 }
 
 fn folder(context: &Context) -> Option<PathBuf> {

@@ -18,14 +18,13 @@ const SAVED_NAME: &str = "-copilot-tool-output-";
 pub fn decode(event: &Event) -> Option<Decoded<'_>> {
     let (result, arguments) = (&event.payload["toolResult"], &event.payload["toolArgs"]);
     let text = result["textResultForLlm"].as_str().filter(|_| result["resultType"] == "success")?;
-    let mut decoded = match event.text("toolName") {
+    match event.text("toolName") {
         SHELL => of_command(event, arguments["command"].as_str()?, text),
         READ_SHELL => of_command(event, &shells::command(event, arguments["shellId"].as_str()?)?, text),
         _ if text.starts_with(SAVED_NOTICE) => None,
-        tool => Some(event.of_tool(tool, text, Surround::default())),
-    }?;
-    decoded.call.conversation = super::conversation(event);
-    Some(decoded)
+        tool if tool.contains('-') => event.of_tool(&format!("mcp_{tool}"), text, Surround::default()),
+        tool => event.of_tool(tool, text, Surround::default()),
+    }
 }
 
 pub fn encode(surround: &Surround, result: &str) -> Option<Value> {

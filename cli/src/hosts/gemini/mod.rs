@@ -18,6 +18,7 @@ use crate::install::files::{self, Files};
 use crate::install::hooks::{Hook, HookFile, Hooks};
 use crate::install::json::Dialect;
 use crate::install::{Installation, Plan};
+use crate::pipeline;
 use folders::Folders;
 use output::CLOSING_TAG;
 
@@ -34,7 +35,7 @@ const HOOKS: HookFile = HookFile {
     hooks: &[
         Hook::on(
             "AfterTool",
-            Some("^(run_shell_command|read_background_output|invoke_agent|grep_search|glob|mcp_.+)$"),
+            Some("^(run_shell_command|read_background_output|invoke_agent|grep_search|glob|google_web_search|mcp_.+)$"),
         ),
         Hook::on("BeforeTool", Some(SUBAGENT)),
         Hook::on("SessionStart", None),
@@ -93,12 +94,16 @@ impl Host for Gemini {
 
 fn answer(event: &Event) -> Option<Value> {
     match (event.text("hook_event_name"), event.text("tool_name")) {
-        // A subagent's events pass for its parent's, so neither may rely on what the other was shown.
+        // A subagent's events pass for its parent's, so neither may be told of the other's test runs.
         ("SessionStart" | "PreCompress", _) | (_, SUBAGENT) => {
             event.settings.conversations.forget(&event.conversation()?);
             None
         }
-        ("AfterTool", _) => reply::replace(event, output::decode(event)?),
+        ("AfterTool", _) => {
+            // No event tells of a compression or of old results being masked, so nothing may be folded against them.
+            event.conversation().inspect(|id| pipeline::note_view(&event.settings, id, []));
+            reply::replace(event, output::decode(event)?)
+        }
         _ => None,
     }
 }

@@ -33,7 +33,7 @@ pub fn decode(event: &Event) -> Option<Decoded<'_>> {
     match event.text("tool_name") {
         SHELL => of_command(event, body, surround),
         background::TOOL => background::decode(event, content),
-        tool => Some(event.of_tool(tool, body, surround)),
+        tool => event.of_tool(tool, body, surround),
     }
 }
 

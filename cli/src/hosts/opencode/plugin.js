@@ -18,12 +18,17 @@ function allowHints(rules, inherited) {
 
 export const Squelch = async ({ client, directory }) => {
   const known = new Set();
+  // By call id: the commands that have yet to start, and the calls that are being recorded.
+  const waiting = new Map();
+  const armed = new Set();
+  let shell = process.env.SHELL;
   const forget = (session_id) => ask({ event: "forget", session_id });
   const workdir = (args) => resolve(directory, args?.workdir ?? ".");
 
   return {
     // This changes the settings in memory only.
     config(config) {
+      shell = config.shell ?? shell;
       const unlisted = config.permission && allowHints(config.permission, undefined);
       for (const { permission } of Object.values(config.agent ?? {})) {
         if (permission?.bash ?? permission?.["*"]) allowHints(permission, unlisted);
@@ -36,13 +41,22 @@ export const Squelch = async ({ client, directory }) => {
       if (type === "session.compacted" || type === "message.removed") await forget(properties.sessionID);
     },
 
-    async "tool.execute.before"({ tool }, { args }) {
+    async "tool.execute.before"({ tool, callID }, { args }) {
       if (tool !== "bash" || typeof args.command !== "string") return;
       if (INSTALLED.hints.some((hint) => args.command.startsWith(`${hint} `))) args.command = inFull(args.command);
+      waiting.set(callID, args);
     },
 
-    async "tool.execute.after"({ tool, sessionID, args }, result) {
-      // An MCP tool's result has parts, and any other has `output`.
+    // This comes after the permission check.
+    async "shell.env"({ callID, cwd }, { env }) {
+      const variables = await arm(waiting.get(callID)?.command, shell, cwd);
+      waiting.delete(callID);
+      if (variables) armed.add(callID);
+      Object.assign(env, variables);
+    },
+
+    async "tool.execute.after"({ tool, sessionID, callID, args }, result) {
+      // Only an MCP tool's result has parts in place of `output`.
       const text = result?.output ?? onlyText(result?.content);
       if (typeof text !== "string") return;
       // A session that is new to this process may have been resumed.
@@ -52,12 +66,13 @@ export const Squelch = async ({ client, directory }) => {
         event: "result",
         session_id: sessionID,
         cwd: workdir(args),
-        tool,
+        tool: result.output === undefined ? `mcp_${tool}` : tool,
         command: args?.command,
         text,
         exit_code: result.metadata?.exit,
         saved_to: result.metadata?.outputPath,
         is_error: result.isError,
+        is_armed: armed.delete(callID),
       });
       if (reply?.systemMessage) {
         client.tui.showToast({ body: { message: reply.systemMessage, variant: "warning" } }).catch(() => {});

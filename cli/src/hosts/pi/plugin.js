@@ -6,10 +6,28 @@ export default function (pi) {
   }
   pi.on("session_shutdown", () => server?.stop());
 
+  // By call id. Pi gives a command its own environment, so a variable stays set while any call needs it.
+  const armed = new Map();
+  pi.on("tool_call", async ({ toolName, toolCallId, parentToolCallId, input }, { cwd }) => {
+    const variables = toolName === "bash" && !parentToolCallId && (await arm(input.command, "bash", cwd));
+    if (!variables) return;
+    armed.set(toolCallId, { command: input.command, variables });
+    Object.assign(process.env, variables);
+  });
+  // This also comes for a call that was blocked.
+  pi.on("tool_execution_end", ({ toolCallId }) => {
+    const call = armed.get(toolCallId);
+    if (!armed.delete(toolCallId)) return;
+    if (armed.size === 0) for (const name of Object.keys(call.variables)) delete process.env[name];
+    if (!call.hasResult) void ask({ event: "disarm", command: call.command, is_armed: true });
+  });
+
   pi.on("tool_result", async (call, context) => {
     const text = onlyText(call.content);
     // A call that a script made goes back to the script, and not to the model.
     if (text === undefined || call.parentToolCallId) return;
+    const recorded = armed.get(call.toolCallId);
+    if (recorded) recorded.hasResult = true;
     const reply = await ask({
       event: "result",
       session_id: session(context),
@@ -20,6 +38,7 @@ export default function (pi) {
       exit_code: call.structuredContent?.exit_code,
       saved_to: call.details?.fullOutputPath,
       is_error: call.isError,
+      is_armed: recorded !== undefined,
     });
     if (reply?.systemMessage) context.ui.notify(reply.systemMessage, "warning");
     if (typeof reply?.text !== "string") return;

@@ -52,6 +52,12 @@ async function ask(event) {
   }
 }
 
+// The variables under which `shell` records a line. A lone command has nothing to record.
+async function arm(command, shell, cwd) {
+  if (typeof command !== "string" || !/[;&|\n]/.test(command)) return undefined;
+  return (await ask({ event: "arm", command, shell, cwd }))?.variables;
+}
+
 // A result with an image or several parts is left alone.
 function onlyText(parts) {
   return parts?.length === 1 && parts[0].type === "text" ? parts[0].text : undefined;

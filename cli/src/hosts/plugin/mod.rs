@@ -1,5 +1,6 @@
 //! What OpenCode and Pi share: a JavaScript plugin that passes each event to one lasting Squelch process.
 
+mod record;
 mod result;
 
 use std::io::{BufRead, Write};
@@ -7,7 +8,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::event::{Decoded, Event};
+use super::event::{Decoded, Event, Surround};
 use super::hook;
 use super::host::{Host, Setup};
 use crate::context::Context;
@@ -105,10 +106,18 @@ impl Plugin {
     fn answerer(&self) -> impl hook::Answer {
         let decode_shell = self.decode_shell;
         move |event: &Event| match event.text("event") {
+            "arm" => record::arm(event),
+            "disarm" => {
+                record::disarm(event);
+                None
+            }
             "result" => {
                 let result = ToolResult::of(event)?;
                 let decoded = if event.text("tool") == SHELL { decode_shell(&result) } else { result.of_other_tool() };
-                event.compact(decoded?, |surround, text| Some(json!({"text": surround.around(text)})))
+                let encode = |surround: &Surround, text: &str| Some(json!({"text": surround.around(text)}));
+                let reply = decoded.and_then(|decoded| event.compact(decoded, encode));
+                record::disarm(event);
+                reply
             }
             "forget" => {
                 event.settings.conversations.forget(&event.conversation()?);
