@@ -49,7 +49,9 @@ fn only_a_plain_hint_is_allowed() {
         let event = json!({"hookName": "permissionRequest", "toolName": "bash", "toolInput": input});
         reply(&sandbox, HOST, &event) == json!({"behavior": "allow"})
     };
-    for rest in [" inspect ev_1 2 3", " search 'a; $(b)' ev_1", " search \"it's\" --context=2", " inspect a --path '.[3]'"] {
+    for rest in
+        [" inspect ev_1 2 3", " search 'a; $(b)' ev_1", " search \"it's\" --context=2", " inspect a --path '.[3]'"]
+    {
         assert!(is_allowed(rest), "{rest}");
     }
     for rest in [" wrap -- id", " inspection a", "x inspect a", " inspect a > b", " inspect a; id", " inspect a\nid"] {

@@ -45,7 +45,8 @@ fn the_installed_copy_keeps_to_its_store() {
     let installed = || sandbox.program(sandbox.home().join(".local/share/squelch/bin/squelch"));
     let log: String = (0..2_000).map(|unit| format!("compiling unit_{unit}.o\n")).collect();
     let event = serde_json::json!({"event": "result", "tool": "bash", "command": "make", "exit_code": 0, "text": log});
-    let reply = feed(installed().args(["hook", "pi"]).env("XDG_DATA_HOME", sandbox.home().join("moved")), event.to_string());
+    let reply =
+        feed(installed().args(["hook", "pi"]).env("XDG_DATA_HOME", sandbox.home().join("moved")), event.to_string());
     let id = regex::Regex::new(r"ev_\w+").unwrap().find(&reply.stdout).unwrap().as_str();
     assert!(sandbox.run(&["inspect", id, "7", "7"], "").ok().stdout.contains("unit_6.o"));
     let elsewhere = feed(installed().args(["inspect", id, "7", "7"]).env("HOME", sandbox.home().join("other")), "");
@@ -67,7 +68,12 @@ fn the_first_releases_hook_is_replaced() {
 #[test]
 fn doctor_leads_with_a_hook_that_cannot_run() {
     for (host, file, text, cause) in [
-        ("gemini", ".gemini/trustedFolders.json", r#"{"/": "TRUST_FOLDER", "HOME": "DO_NOT_TRUST"}"#, "untrusted folder"),
+        (
+            "gemini",
+            ".gemini/trustedFolders.json",
+            r#"{"/": "TRUST_FOLDER", "HOME": "DO_NOT_TRUST"}"#,
+            "untrusted folder",
+        ),
         ("gemini", ".gemini/settings.json", r#"{"hooksConfig": {"enabled": false}}"#, "`hooksConfig.enabled` is false"),
         ("copilot", ".copilot/settings.json", "// mine\n{\"disableAllHooks\": true,}", "`disableAllHooks` is true"),
         ("pi", ".pi/agent/settings.json", r#"{"extensions": ["-extensions/squelch.js"]}"#, "keeps the extension"),

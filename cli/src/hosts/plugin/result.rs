@@ -42,7 +42,8 @@ impl<'e> ToolResult<'e> {
         let recorded = record::recording(self.event).and_then(|recording| {
             let mut output = recording.output()?;
             let printed = if shown == NO_OUTPUT && output.limit() == 0 { "" } else { shown };
-            let is_same = (is_saved || output.limit() <= printed.len() as u64) && ends_with(&mut output, printed).ok()?;
+            let is_same =
+                (is_saved || output.limit() <= printed.len() as u64) && ends_with(&mut output, printed).ok()?;
             let ending = self.exit_code.map(Status::Exit);
             is_same.then(|| (recording.parts(output.limit(), ending.as_ref()), output))
         });
