@@ -73,7 +73,9 @@ def test_chains_pipes_and_polls(host: Codex) -> None:
             "make test 2>&1 | tail -3",
             checks.follow_hint,
             host.script(cmd="sleep 1; make test", yield_time_ms=250),
-            lambda results: host.script("write_stdin", session_id=reply(results[-1])["session_id"], yield_time_ms=30000),
+            lambda results: host.script(
+                "write_stdin", session_id=reply(results[-1])["session_id"], yield_time_ms=30000
+            ),
         ],
         SANDBOX,
     ).results

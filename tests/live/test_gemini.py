@@ -12,7 +12,9 @@ from drivers.gemini import Gemini
 from scripted_model import SUBAGENT_PROMPT, Call, Result
 
 EVERYDAY = ["--allowed-tools", "run_shell_command(make),run_shell_command(cat),read_background_output"]
-DENY_CHECK = '[[rule]]\ntoolName = "run_shell_command"\ncommandPrefix = "make check"\ndecision = "deny"\npriority = 500\n'
+DENY_CHECK = (
+    '[[rule]]\ntoolName = "run_shell_command"\ncommandPrefix = "make check"\ndecision = "deny"\npriority = 500\n'
+)
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::os::fd::AsFd;
 use std::process::Command;
+use std::time::Duration;
 
 use memchr::memmem;
 use rustix::event::{PollFd, PollFlags, poll};
@@ -11,10 +12,12 @@ use rustix::fs::{OFlags, fcntl_setfl};
 
 use super::Recording;
 use super::folder::{CHANNEL, Copy, OUTPUT};
-use crate::private_fs;
+use crate::{deadline, private_fs};
 
 /// More than a pipe can hold. Each read then empties the channel, and so never splits a mark, which is one write.
 const READ_BYTES: usize = 2 << 20;
+/// A relay ends with the shell, unless a daemon that the line started keeps its channel open.
+const RELAY_PATIENCE: Duration = Duration::from_millis(250);
 
 pub struct Relay<'r> {
     recording: &'r Recording,
@@ -39,6 +42,12 @@ impl Recording {
         let shell_end = File::options().write(true).open(&path)?;
         fcntl_setfl(&channel, OFlags::empty())?;
         Ok((channel, shell_end))
+    }
+
+    /// For a host that calls its hook without having read to the end. A channel without a reader cannot be opened.
+    pub fn wait_for_relay(&self) {
+        let open = || private_fs::options().read(false).write(true).open(self.folder().join(CHANNEL));
+        deadline::poll(RELAY_PATIENCE, || open().err());
     }
 
     /// Takes the marks out of one read of the channel, which follows `offset` bytes of output. Gives what is left.
@@ -91,12 +100,18 @@ impl Relay<'_> {
         let marks = memmem::Finder::new(&prefix);
         let mut copy = Copy::create(self.recording.folder().join(OUTPUT));
         let mut buffer = vec![0; READ_BYTES];
+        let mut delivered = Ok(());
         loop {
+            // A host may stop reading when the shell exits. One more read completes the copy.
+            let is_last = delivered.is_err();
+            if is_last {
+                fcntl_setfl(&self.channel, OFlags::NONBLOCK)?;
+            }
             let mut rest = match self.channel.read(&mut buffer) {
-                Ok(0) => return Ok(()),
+                Ok(0) => return delivered,
                 Ok(length) => &buffer[..length],
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
-                Err(error) => return Err(error),
+                Err(error) => return delivered.and(Err(error)),
             };
             while !rest.is_empty() {
                 let (output, mark, after) = split_at_mark(rest, &marks);
@@ -104,8 +119,11 @@ impl Relay<'_> {
                 if mark.is_some_and(|mark| self.recording.note(copy.length, mark).is_err()) {
                     copy.give_up();
                 }
-                host.write_all(output)?;
+                delivered = delivered.and_then(|()| host.write_all(output));
                 rest = after;
+            }
+            if is_last {
+                return delivered;
             }
         }
     }

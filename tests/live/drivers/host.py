@@ -34,7 +34,7 @@ class Run:
 class Host(ABC):
     # As `squelch install` takes it.
     name: ClassVar[str]
-    api: ClassVar[Api]
+    api: Api
     # The JSON file that `merge_settings` edits, below the home.
     settings_file: ClassVar[str]
 

@@ -2,10 +2,10 @@
 
 mod transcript;
 
-use super::event::Decoded;
 use super::host_files::host_folder;
-use super::plugin::{Plugin, ToolResult};
+use super::plugin::{Plugin, ShellResult, Shown};
 use crate::context::Context;
+use crate::recording::Need;
 
 pub const OPENCODE: Plugin = Plugin {
     name: "opencode",
@@ -14,16 +14,18 @@ pub const OPENCODE: Plugin = Plugin {
     file: "plugins/squelch.js",
     source: include_str!("plugin.js"),
     allows_hints: true,
-    decode_shell,
     transcripts: &transcript::READER,
+    split,
+    // OpenCode stops reading when the shell exits, and so on a busy machine can miss either end of an output.
+    need: Need::WholeOutput,
     obstacle,
 };
 
 /// The text is a notice if the output was cut, then the output, then why the command was ended if it was.
-fn decode_shell<'e>(result: &ToolResult<'e>) -> Option<Decoded<'e>> {
+fn split(result: ShellResult) -> Option<Shown> {
     let notice = result.saved_to.map(|path| format!("...output truncated...\n\nFull output saved to: {path}\n\n"));
     let text = result.text.strip_prefix(&notice.unwrap_or_default())?;
-    let (shown, foot) = match result.exit_code {
+    let (output, foot) = match result.exit_code {
         Some(0) => (text, String::new()),
         // OpenCode itself never tells the model.
         Some(code) => (text, format!("\n\nExit code {code}")),
@@ -32,7 +34,7 @@ fn decode_shell<'e>(result: &ToolResult<'e>) -> Option<Decoded<'e>> {
             (shown, reason.into())
         }
     };
-    result.of_command(shown, result.saved_to, foot)
+    Some(Shown { output, saved_to: result.saved_to, foot })
 }
 
 fn obstacle(context: &Context) -> Option<String> {

@@ -4,12 +4,12 @@ mod transcript;
 
 use std::path::PathBuf;
 
-use super::event::Decoded;
 use super::host_files::{host_folder, text_or_empty};
-use super::plugin::{Plugin, ToolResult};
+use super::plugin::{Plugin, ShellResult, Shown};
 use crate::context::Context;
 use crate::install::edit;
 use crate::install::json::{self, Dialect};
+use crate::recording::Need;
 
 const FILE: &str = "extensions/squelch.js";
 
@@ -20,8 +20,9 @@ pub const PI: Plugin = Plugin {
     file: FILE,
     source: include_str!("plugin.js"),
     allows_hints: false,
-    decode_shell,
     transcripts: &transcript::READER,
+    split,
+    need: Need::Parts,
     obstacle,
 };
 
@@ -34,18 +35,18 @@ fn folder(context: &Context) -> Option<PathBuf> {
 }
 
 /// The text is the output, then a notice if that was cut, then the status unless it is a success.
-fn decode_shell<'e>(result: &ToolResult<'e>) -> Option<Decoded<'e>> {
+fn split(result: ShellResult) -> Option<Shown> {
     let text = result.text;
     let status_at = if result.exit_code == Some(0) { text.len() } else { text.rfind("\n\nCommand ")? };
     let (above, status) = text.split_at(status_at);
     // After a timeout, only this notice names the file.
     match above.rsplit_once("\n\n[Showing ").filter(|(_, notice)| notice.ends_with(']') && !notice.contains('\n')) {
-        Some((shown, notice)) => {
+        Some((output, notice)) => {
             let (_, path) = notice.strip_suffix(']')?.split_once(". Full output: ")?;
-            result.of_command(shown, Some(path), status.into())
+            Some(Shown { output, saved_to: Some(path), foot: status.into() })
         }
         None if result.saved_to.is_some() => None,
-        None => result.of_command(above, None, status.into()),
+        None => Some(Shown { output: above, saved_to: None, foot: status.into() }),
     }
 }
 

@@ -52,9 +52,9 @@ async function ask(event) {
   }
 }
 
-// The variables under which `shell` records a line. A lone command has nothing to record.
+// The variables under which `shell` records a line.
 async function arm(command, shell, cwd) {
-  if (typeof command !== "string" || !/[;&|\n]/.test(command)) return undefined;
+  if (typeof command !== "string") return undefined;
   return (await ask({ event: "arm", command, shell, cwd }))?.variables;
 }
 

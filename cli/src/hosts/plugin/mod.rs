@@ -1,14 +1,14 @@
 //! What OpenCode and Pi share: a JavaScript plugin that passes each event to one lasting Squelch process.
 
+mod output;
 mod record;
-mod result;
 
 use std::io::{BufRead, Write};
 use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::event::{Decoded, Event, Surround};
+use super::event::{Event, Surround};
 use super::hook;
 use super::host::{Host, Setup};
 use crate::context::Context;
@@ -16,7 +16,8 @@ use crate::install::checkup::{self, Section};
 use crate::install::files::{self, Files};
 use crate::install::{Installation, Plan};
 use crate::transcript::Reader;
-pub use result::ToolResult;
+use crate::recording::Need;
+pub use output::{ShellResult, Shown};
 
 const BRIDGE: &str = include_str!("bridge.js");
 /// Both hosts call their shell tool this.
@@ -33,8 +34,9 @@ pub struct Plugin {
     pub source: &'static str,
     /// Whether that part lets hints run unasked.
     pub allows_hints: bool,
-    pub decode_shell: for<'e> fn(&ToolResult<'e>) -> Option<Decoded<'e>>,
     pub transcripts: &'static Reader,
+    pub split: output::Split,
+    pub need: Need,
     /// Why the host would not load the plugin, if it would not.
     pub obstacle: fn(&Context) -> Option<String>,
 }
@@ -104,20 +106,23 @@ impl Plugin {
     }
 
     fn answerer(&self) -> impl hook::Answer {
-        let decode_shell = self.decode_shell;
+        let (split, need) = (self.split, self.need);
         move |event: &Event| match event.text("event") {
-            "arm" => record::arm(event),
+            "arm" => record::arm(event, need),
             "disarm" => {
                 record::disarm(event);
                 None
             }
-            "result" => {
-                let result = ToolResult::of(event)?;
-                let decoded = if event.text("tool") == SHELL { decode_shell(&result) } else { result.of_other_tool() };
-                let encode = |surround: &Surround, text: &str| Some(json!({"text": surround.around(text)}));
-                let reply = decoded.and_then(|decoded| event.compact(decoded, encode));
+            "result" if event.text("tool") == SHELL => {
+                let reply = output::replace(event, split);
                 record::disarm(event);
                 reply
+            }
+            "result" => {
+                let decoded = event.of_tool(event.text("tool"), event.text("text"), Surround::default())?;
+                // An error, or a result that the host has cut and can page itself, is left alone.
+                let is_whole = event.payload["is_error"] != true && event.payload["saved_to"].is_null();
+                is_whole.then(|| event.compact(decoded, output::encode))?
             }
             "forget" => {
                 event.settings.conversations.forget(&event.conversation()?);

@@ -1,4 +1,4 @@
-//! Has the shell record a chain or a pipe. Only a variable tells it to, so the host judges and shows the line as typed.
+//! Has the shell record a line. Only a variable tells it to, so the host judges and shows the line as typed.
 
 use std::path::{Path, PathBuf};
 
@@ -10,7 +10,7 @@ use crate::private_fs;
 use crate::recording::{Desk, Need, Plan, Recording};
 
 /// The variables with which the event's command must be run, if it is worth recording.
-pub fn arm(event: &Event) -> Option<Value> {
+pub fn arm(event: &Event, need: Need) -> Option<Value> {
     let context = event.context();
     let shell = Path::new(event.text("shell")).file_name()?.to_str()?;
     let variable = match shell {
@@ -22,7 +22,7 @@ pub fn arm(event: &Event) -> Option<Value> {
     if context.var(variable).is_some() {
         return None;
     }
-    let plan = Plan::of(event.settings.catalog(), event.text("command"), Need::Parts)?;
+    let plan = Plan::of(event.settings.catalog(), event.text("command"), need)?;
     let (folder, binary) = (folder(event)?, std::env::current_exe().ok()?);
     let mut value = Desk::at(&folder).arm(&plan, &binary).ok()?;
     if shell == "zsh" {
@@ -33,7 +33,9 @@ pub fn arm(event: &Event) -> Option<Value> {
 }
 
 pub fn recording(event: &Event) -> Option<Recording> {
-    Desk::at(folder(event).filter(|_| event.payload["is_armed"] == true)?).recording(event.text("command"))
+    Desk::at(folder(event).filter(|_| event.payload["is_armed"] == true)?)
+        .recording(event.text("command"))
+        .inspect(Recording::wait_for_relay)
 }
 
 pub fn disarm(event: &Event) {
