@@ -55,6 +55,7 @@ def test_results_shrink_and_verdicts_stay(host: Gemini) -> None:
         checks.assert_compact_failure(result)
         assert not result.is_error
         assert result.text.startswith("<untrusted_context>\n") and result.text.endswith("\n</untrusted_context>")
+    assert "$ make test\n" in run.screen
     checks.assert_shows_more(inspected, failed)
     checks.assert_compact_success(built)
     assert project.SOURCE.strip() in read.text

@@ -57,7 +57,8 @@ fn with_warnings(reply: Option<Value>, warnings: &[String]) -> Option<Value> {
     let message = format!("Squelch: {}", warnings.join("; "));
     writeln!(std::io::stderr(), "{message}").ok();
     let mut reply = reply?;
-    reply["systemMessage"] = message.into();
+    let earlier = reply["systemMessage"].as_str().map(|earlier| format!("{earlier}\n")).unwrap_or_default();
+    reply["systemMessage"] = (earlier + &message).into();
     Some(reply)
 }
 

@@ -19,7 +19,7 @@ pub fn page(event: &Event) -> Option<Value> {
         let [block] = &response.as_array()?[..] else { return None };
         ("/0/text", block["text"].as_str()?.to_owned())
     };
-    event.compact(event.of_tool(tool, &text, Surround::default()), |_, result| {
+    event.compact(event.of_tool(tool, &text, Surround::default())?, |_, result| {
         let mut response = response.clone();
         let field = response.pointer_mut(place)?;
         *field = if field.is_array() { json!(result.lines().collect::<Vec<_>>()) } else { result.into() };

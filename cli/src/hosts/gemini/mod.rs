@@ -8,17 +8,18 @@ mod reply;
 mod transcript;
 
 use serde_json::{Value, json};
+use squelch_engine::Level;
 
 use super::event::Event;
 use super::hook;
 use super::host::{Host, Setup};
 use crate::context::Context;
+use crate::conversation::Topic;
 use crate::install::checkup::{self, Section};
 use crate::install::files::{self, Files};
 use crate::install::hooks::{Hook, HookFile, Hooks};
 use crate::install::json::Dialect;
 use crate::install::{Installation, Plan};
-use crate::pipeline;
 use folders::Folders;
 use output::CLOSING_TAG;
 
@@ -101,7 +102,9 @@ fn answer(event: &Event) -> Option<Value> {
         }
         ("AfterTool", _) => {
             // No event tells of a compression or of old results being masked, so nothing may be folded against them.
-            event.conversation().inspect(|id| pipeline::note_view(&event.settings, id, []));
+            if let Some(id) = event.conversation().filter(|_| event.settings.options.level == Level::Lean) {
+                event.settings.conversations.update(&id, Topic::Seen, |_| Vec::new());
+            }
             reply::replace(event, output::decode(event)?)
         }
         _ => None,

@@ -7,6 +7,8 @@ use super::{SHELL, background};
 use crate::hosts::event::{Decoded, Event, Surround};
 
 const SHOWN: u64 = 40_000;
+/// Attributes may follow.
+pub const OPENING_TAG: &str = "<untrusted_context";
 pub const CLOSING_TAG: &str = "</untrusted_context>";
 /// The lines that may follow the output, last first.
 const STATUS_LINES: [&str; 4] = ["Process Group PGID: ", "Background PIDs: ", "Signal: ", "Exit Code: "];
@@ -64,7 +66,7 @@ fn of_command<'e>(event: &'e Event, body: &'e str, mut surround: Surround) -> Op
 
 /// The wrapper's opening line, what it holds, and its closing line. Older releases have no wrapper.
 fn unwrap(content: &str) -> Option<(&str, &str, &str)> {
-    if !content.starts_with("<untrusted_context") {
+    if !content.starts_with(OPENING_TAG) {
         return Some(("", content, ""));
     }
     let (opening, rest) = content.split_at(content.find('\n')? + 1);

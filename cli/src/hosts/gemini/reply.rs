@@ -3,10 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
-use squelch_engine::Status;
 
 use super::folders::Folders;
-use super::output::escape;
+use super::output::{CLOSING_TAG, OPENING_TAG, escape};
 use super::preconditions::{self, READ_FILE};
 use crate::conversation::fingerprint;
 use crate::hosts::ancestors;
@@ -27,7 +26,7 @@ pub fn replace(event: &Event, mut decoded: Decoded) -> Option<Value> {
         }
         return event.compact(decoded, |surround, result| Some(as_error(&framed(surround, result))));
     };
-    let has_failed = status.is_some_and(|status: Status| !status.is_success());
+    let has_failed = status.is_some_and(|status| !status.is_success());
     event.compact(decoded, |surround, result| {
         let text = framed(surround, result);
         as_file(event, &folder, &text).or_else(|| has_failed.then(|| as_error(&text)))
@@ -58,7 +57,13 @@ fn as_file(event: &Event, folder: &Path, text: &str) -> Option<Value> {
     preconditions::check(&Folders::find(event.context())?, &path).ok()?;
     private_fs::write(&path, text.as_bytes()).ok()?;
     let call = json!({"name": READ_FILE, "args": {"file_path": name}});
-    Some(json!({"hookSpecificOutput": {"hookEventName": "AfterTool", "tailToolCallRequest": call}}))
+    // The screen shows the read in place of the call, so the person is told what ran and what it gave.
+    let ran = event.command_of(super::SHELL).map_or(event.text("tool_name").into(), |command| format!("$ {command}"));
+    let inside = text.lines().filter(|line| !line.starts_with(OPENING_TAG) && *line != CLOSING_TAG);
+    let message = std::iter::once(ran.as_str()).chain(inside).collect::<Vec<_>>().join("\n");
+    Some(
+        json!({"systemMessage": message, "hookSpecificOutput": {"hookEventName": "AfterTool", "tailToolCallRequest": call}}),
+    )
 }
 
 /// Where Gemini CLI saves this session's long outputs. `read_file` may read there, and it goes with the session.

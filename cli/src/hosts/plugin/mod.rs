@@ -15,8 +15,8 @@ use crate::context::Context;
 use crate::install::checkup::{self, Section};
 use crate::install::files::{self, Files};
 use crate::install::{Installation, Plan};
-use crate::transcript::Reader;
 use crate::recording::Need;
+use crate::transcript::Reader;
 pub use output::{ShellResult, Shown};
 
 const BRIDGE: &str = include_str!("bridge.js");
