@@ -24,6 +24,12 @@ pub struct Protect {
     /// The command counts only if its arguments or its here-document hold one of these texts.
     #[serde(default)]
     mentions: Vec<Text>,
+    /// A script that holds one of these texts and none of `prints` only writes a file, and does not count.
+    #[serde(default)]
+    writes: Vec<Text>,
+    /// Texts by which a script may print. One that is called with just a plain string, as in `print("done")`, is none.
+    #[serde(default)]
+    prints: Vec<Text>,
     /// Behind a pipe and with at most this many operands, the command only passes on another's output.
     filter_operands: Option<usize>,
     /// The command does not count if each of its operands matches one of these globs.
@@ -129,7 +135,9 @@ impl Protect {
             }
         }
         for text in
-            [&self.mentions, &self.markers, &self.starts, &self.log_marks, &self.code_marks].into_iter().flatten()
+            [&self.mentions, &self.writes, &self.prints, &self.markers, &self.starts, &self.log_marks, &self.code_marks]
+                .into_iter()
+                .flatten()
         {
             if text.is_empty() {
                 problems.add(text, "an empty text is found everywhere", "remove it");
@@ -142,6 +150,11 @@ impl Protect {
         } else if self.argv.is_empty() && narrows {
             let message = "`unless`, `mentions`, `filter_operands` and `unless_files` only narrow `argv`";
             problems.add(&self.class, message, "add `argv`, or remove them");
+        }
+        if let Some(text) = self.writes.iter().chain(&self.prints).next()
+            && [&self.mentions, &self.writes, &self.prints].iter().any(|list| list.is_empty())
+        {
+            problems.add(text, "`writes` and `prints` together narrow `mentions`", "give all three, or remove these");
         }
         if let Some(mark) = self.code_marks.first().filter(|_| self.shape != Some(Shape::Document)) {
             problems.add(mark, "`code_marks` only widens a shape", "set `shape` to \"document\", or remove it");
@@ -181,16 +194,27 @@ impl Protect {
         let operands: Vec<_> = run.argv[1..].iter().filter(|word| may_name_file(word)).collect();
         let only_filters = run.input == Input::Pipe && self.filter_operands.is_some_and(|most| operands.len() <= most);
         let is_excepted = !operands.is_empty() && operands.iter().all(|file| any_matches(&self.unless_files, file));
-        let is_mentioned = |text: &Text| {
-            run.argv[1..].iter().any(|word| word.contains(text.as_str()))
-                || matches!(&run.input, Input::Text(script) if script.contains(text.as_str()))
+        let document = if let Input::Text(script) = &run.input { Some(&**script) } else { None };
+        let scripts = || run.argv[1..].iter().map(String::as_str).chain(document);
+        let is_mentioned = |text: &Text| scripts().any(|script| script.contains(text.as_str()));
+        let prints = |text: &Text| {
+            scripts().flat_map(|script| script.split(text.as_str()).skip(1)).any(|rest| !passes_plain_string(rest))
         };
+        let only_writes = || self.writes.iter().any(is_mentioned) && !self.prints.iter().any(prints);
         // A script that comes down a pipe may say anything.
         let hides_script = run.input == Input::Pipe && operands.is_empty();
         !only_filters
             && !is_excepted
-            && (self.mentions.is_empty() || hides_script || self.mentions.iter().any(is_mentioned))
+            && (self.mentions.is_empty() || hides_script || (self.mentions.iter().any(is_mentioned) && !only_writes()))
     }
+}
+
+/// Whether the text starts like `("done")`.
+fn passes_plain_string(text: &str) -> bool {
+    ['"', '\''].into_iter().any(|quote| {
+        let string = text.strip_prefix('(').and_then(|inside| inside.strip_prefix(quote)?.split_once(quote));
+        string.is_some_and(|(_, after)| after.starts_with(')'))
+    })
 }
 
 /// A number is taken for an option's value, as in `-n 300` or `-c 20k`.

@@ -27,6 +27,23 @@ fn file_reads() {
 }
 
 #[test]
+fn a_script_that_only_writes_is_no_read() {
+    assert_reason(
+        None,
+        r#"python - <<E↵s = open("f").read()↵open("f", "w").write(s.replace("a", "b"))↵print("done")↵E↵pytest
+        python -c 'p.write_text(p.read_text() + "x")' && pytest ¦ python -c 'json.dump(d, open("f", "w"))'; make
+        node -e 'fs.writeFileSync("f", fs.readFileSync("g")); console.log("ok")' && npm test"#,
+    );
+    assert_reason(
+        Some("file_read_passthrough"),
+        r#"python -c 'p.write_text(s); print(p.read_text())'; pytest ¦ python -c 'sys.stdout.write(open("f").read())'
+        python -c 'p.write_text(s); print("now", s)' ¦ python -c 'p.write_text(s); print(f"{s}")'
+        python -c 'p.write_text(s); os.system("cat f")' ¦ python -c 'p.write_text(s); [*map(print, open("f"))]'
+        node -p 'fs.writeFileSync("f", s), fs.readFileSync("f")' ¦ python -c 'import show; show.file(open("f"))'"#,
+    );
+}
+
+#[test]
 fn reads_behind_wrappers() {
     assert_reason(
         Some("file_read_passthrough"),
