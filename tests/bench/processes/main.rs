@@ -13,6 +13,7 @@ mod launcher;
 mod lean;
 mod logs;
 mod measure;
+mod recording;
 mod replay;
 mod report;
 mod scratch;
@@ -35,6 +36,7 @@ const SECTIONS: [(&str, Section); 7] = [
     ("streams", streams::run),
     ("hard", hard::run),
     ("hook", hook::run),
+    ("recording", recording::run),
     ("soak", soak::run),
     ("replay", replay::run),
     ("lean", lean::run),
