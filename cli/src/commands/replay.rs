@@ -15,7 +15,7 @@ use crate::golden::{self, Case, Kind};
 use crate::hosts;
 use crate::replay::{self, Comparison, Replay, Report};
 use crate::settings::Settings;
-use crate::transcript::{self, Found};
+use crate::transcript::{self, Found, Skip};
 
 const DEFAULT_DAYS: u32 = 30;
 
@@ -97,6 +97,8 @@ fn find(context: &Context, args: &Args, days: Option<u32>, since: SystemTime) ->
     if args.paths.is_empty() {
         let places = readers.iter().flat_map(|reader| (reader.places)(context));
         places.filter(|place| place.exists()).for_each(|place| all.extend(transcript::find(&place, &readers, since)));
+        // Hosts keep other files beside their transcripts.
+        all.skipped.retain(|(_, skip)| *skip != Skip::Foreign);
         ensure!(
             !all.is_empty(),
             "found no transcript{period} of {names}; name a PATH, or look further back with --days"

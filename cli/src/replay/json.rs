@@ -36,6 +36,7 @@ pub fn json(outcome: &Outcome) -> Value {
             Skip::Cut => ("cut_file", None),
             Skip::TooLarge => ("record_too_large", None),
             Skip::Locked => ("locked_database", None),
+            Skip::Foreign => ("unknown_format", None),
             Skip::Unreadable(error) => ("unreadable_file", Some(error)),
         };
         json!({"reason": reason, "detail": detail, "count": count, "first_in": path.to_string_lossy()})

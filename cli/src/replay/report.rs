@@ -67,7 +67,7 @@ impl Report<'_> {
 
     fn risk(&self, out: &mut Formatter) -> fmt::Result {
         let (losses, tally) = (&self.outcome.losses, &self.outcome.tally);
-        let verdict = if losses.is_empty() { "no result" } else { "results that" };
+        let verdict = if losses.is_empty() { "no result".into() } else { counted(losses.len() as u64, "result") };
         writeln!(out, "\nThe risk: {verdict} would have lost a name which the model went on to use")?;
         for loss in losses.iter().take(ROWS) {
             let names = loss.names(loss.level()).collect::<Vec<_>>().join(", ");
@@ -134,9 +134,10 @@ impl Report<'_> {
                 Skip::Cut => format!("the end of {} cut off or still being written", counted(*count, "file")),
                 Skip::TooLarge => format!("{} too large to read", counted(*count, "record")),
                 Skip::Locked => counted(*count, "locked database"),
+                Skip::Foreign => format!("{} in no host's format", counted(*count, "file")),
                 Skip::Unreadable(error) => format!("{} ({error})", counted(*count, "unreadable file")),
             };
-            notes.push(format!("{what}: {}{}", path.display(), if *count > 1 { " has the first" } else { "" }));
+            notes.push(format!("{what}{} {}", if *count > 1 { ", starting with" } else { ":" }, path.display()));
         }
         if unknown > 0 {
             notes.push(format!("{}: {}", counted(unknown, "unknown record"), fitted(&kinds.join(", "), 200)));

@@ -28,13 +28,13 @@ pub struct Transcript {
 pub struct Found {
     /// In the order of their paths.
     pub transcripts: Vec<Transcript>,
-    /// Files and folders that may hold transcripts, but could not be opened.
+    /// Files and folders that may hold transcripts, but could not be opened or are no host's.
     pub skipped: Vec<(PathBuf, Skip)>,
 }
 
 impl Found {
     pub fn is_empty(&self) -> bool {
-        self.transcripts.is_empty() && self.skipped.is_empty()
+        self.transcripts.is_empty() && self.skipped.iter().all(|(_, skip)| *skip == Skip::Foreign)
     }
 
     pub fn extend(&mut self, other: Self) {
@@ -79,7 +79,7 @@ fn recognise(
     let reader = if is_database {
         by_tables(path, readers)?
     } else if about.modified()? < since {
-        None
+        return Ok(None);
     } else if opening.starts_with(ZSTD_MAGIC) {
         return Err(Skip::Unreadable("it is compressed; unpack a copy with `zstd -d`".into()));
     } else if let Some(reader) = by_marks(&mut opening, readers) {
@@ -88,7 +88,7 @@ fn recognise(
         file.take(OPENING_BYTES[1]).read_to_end(&mut opening)?;
         by_marks(&mut opening, readers)
     };
-    Ok(reader.map(|reader| Transcript { path: path.into(), reader, bytes: about.len(), is_database }))
+    Ok(Some(Transcript { path: path.into(), reader: reader.ok_or(Skip::Foreign)?, bytes: about.len(), is_database }))
 }
 
 fn by_tables(path: &Path, readers: &[&'static Reader]) -> Result<Option<&'static Reader>, Skip> {

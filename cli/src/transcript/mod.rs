@@ -120,6 +120,8 @@ pub enum Skip {
     Cut,
     TooLarge,
     Locked,
+    /// A file in no host's format.
+    Foreign,
     Unreadable(String),
 }
 

@@ -15,9 +15,10 @@ fn what_cannot_be_read_is_counted_and_named_and_the_rest_is_played() {
     let (first, rest) = chat.split_once('\n').unwrap();
     let huge = format!("{{\"type\":\"user\",\"image\":\"{}\"}}", "A".repeat(25 << 20));
     sandbox.write("a.jsonl", format!("{first}\n{{\"type\":\"hologram\"}}\n\nnot JSON\n{huge}\n{rest}{}", &first[..40]));
-    let found = replay(&sandbox, &["a.jsonl"]);
+    sandbox.write("b.json", "{}");
+    let found = replay(&sandbox, &["."]);
     assert_eq!(found["calls"], 2);
-    assert_eq!(reasons(&found), ["unknown_record", "damaged_record", "cut_file", "record_too_large"]);
+    assert_eq!(reasons(&found), ["unknown_record", "damaged_record", "cut_file", "record_too_large", "unknown_format"]);
     let text = sandbox.run(&["replay", "a.jsonl"], "").ok().stdout;
     assert!(text.contains("1 unknown record: hologram") && text.contains("still being written: a.jsonl"), "{text}");
 }

@@ -113,3 +113,26 @@ fn a_result_becomes_a_redacted_golden_that_demands_the_lost_name() {
     let screens = [&["replay"][..], &["replay", "--show", "1"]].map(|args| sandbox.run(args, "").ok().stdout);
     assert!(!(read("case.json") + &read("output.txt") + &screens.concat()).contains(&secret[..12]));
 }
+
+#[test]
+fn lean_folds_only_what_the_same_conversation_still_has() {
+    let source: String = (1..=90).map(|number| format!("let value_{number} = compute({number});\n")).collect();
+    let read = || Chat::default().run("cat a.rs", &source);
+    let mut compacted = read();
+    compacted.records.push(json!({"type": "system", "subtype": "compact_boundary"}));
+    let mut in_subagent = read();
+    in_subagent.records.iter_mut().for_each(|record| record["agentId"] = json!("a"));
+    let pushed_out = read().call("Read", json!({}), &source.repeat(60));
+    for (chat, folded) in [(compacted, 0), (in_subagent, 0), (pushed_out, 0), (read(), 1)] {
+        let sandbox = Sandbox::default();
+        chat.run("sed -n 1,90p a.rs", &source).save(&sandbox, "a");
+        let levels = replay(&sandbox, &[])["levels"].take();
+        assert_eq!([&levels["careful"]["results"], &levels["lean"]["results"]], [0, folded]);
+        let shown = sandbox.run(&["replay", "--show", "1"], "").stdout;
+        assert_eq!(
+            shown.contains("     1   let value_1 ") && shown.contains("    45 - let value_45 "),
+            folded == 1,
+            "{shown}"
+        );
+    }
+}
