@@ -33,6 +33,10 @@ def record(host: Host) -> None:
     log = host.home / "events"
     group = {"hooks": [{"type": "command", "command": f"(cat; echo) >> {log}"}]}
     host.merge_settings({"hooks": {event: [group] for event in EVENTS[host.name]}})
+    if isinstance(host, Codex):
+        # The hooks act only on direct calls, which Codex gives to a model that it does not know.
+        host.calls_directly = True
+        host.write(".codex/config.toml", 'model = "scripted"')
     host.play(COMMANDS[host.name], ["--allowedTools", "Bash"] if host.name == "claude-code" else [])
     events = [line for line in log.read_text().splitlines(keepends=True) if line.strip()]
     (FIXTURES / f"{host.name}.jsonl").write_text(scrub("".join(events), host))

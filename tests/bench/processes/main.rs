@@ -4,6 +4,7 @@
 
 #![cfg_attr(not(unix), allow(dead_code))]
 
+mod codex;
 mod expect;
 mod growth;
 mod hard;
@@ -31,12 +32,13 @@ use scratch::Scratch;
 
 type Section = fn(&Scratch, &mut Report) -> Result<()>;
 
-const SECTIONS: [(&str, Section); 7] = [
+const SECTIONS: [(&str, Section); 9] = [
     ("speed", speed::run),
     ("streams", streams::run),
     ("hard", hard::run),
     ("hook", hook::run),
     ("recording", recording::run),
+    ("codex", codex::run),
     ("soak", soak::run),
     ("replay", replay::run),
     ("lean", lean::run),

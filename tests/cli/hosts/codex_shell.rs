@@ -48,6 +48,19 @@ fn a_failure_is_compacted_in_each_shell_and_nothing_else_about_the_shell_changes
 }
 
 #[test]
+fn the_line_is_found_behind_the_shell_that_restores_a_snapshot() {
+    let sandbox = installed();
+    for outer in ["bash", "zsh"] {
+        for start in ["__CODEX_SNAPSHOT_OVERRIDE_0=; set -eu", "true ~/.codex/shell_snapshots/1.sh"] {
+            let run = |line| run_as(&sandbox, "codex", &[outer, "-c", &format!("{start}\nexec bash -c '{line}'")], &[]);
+            let failed = run("make test");
+            assert!(failed.code == Some(2) && failed.stdout.contains(ERROR) && failed.stdout.len() <= BUDGET);
+            assert!(run("cat build.log").ok().stdout == log(900));
+        }
+    }
+}
+
+#[test]
 fn only_a_shell_that_codex_itself_started_is_touched() {
     let sandbox = installed();
     let whole = |run: Run| assert!(run.stdout == log(900), "{run:?}");

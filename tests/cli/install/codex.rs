@@ -58,6 +58,19 @@ fn an_uninstall_restores_each_file_byte_for_byte() {
 }
 
 #[test]
+fn a_bash_env_of_the_environment_is_carried_over_but_never_left_behind() {
+    let sandbox = Sandbox::default();
+    let run = |args: &[&str]| feed(sandbox.command(args).env("BASH_ENV", sandbox.home().join("own")), "").ok().stdout;
+    sandbox.run(&["install", "codex"], "").ok();
+    assert!(run(&["doctor"]).contains("do not read your own BASH_ENV"));
+    run(&["install", "codex"]);
+    assert_eq!(variables(&sandbox)["SQUELCH_BASH_ENV"].as_str(), Some("~/own"));
+    sandbox.write(CONFIG, format!("model = 'o3'\n{}", read(&sandbox, CONFIG)));
+    run(&["uninstall", "codex"]);
+    assert_eq!(read(&sandbox, CONFIG).trim(), "model = 'o3'");
+}
+
+#[test]
 fn a_broken_config_is_named_and_nothing_is_changed() {
     let sandbox = Sandbox::default();
     sandbox.write(CONFIG, "model = 'o3'\nkey = \n");

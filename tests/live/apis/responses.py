@@ -10,7 +10,10 @@ PATH_SUFFIX = "/responses"
 
 
 def user_text(request: Json) -> str:
-    return "\n".join(text_of(item["content"]) for item in request["input"] if item.get("role") == "user")
+    said = [text_of(item["content"]) for item in request["input"] if item.get("role") == "user"]
+    # A subagent's task comes as a message from its parent.
+    tasks = [part for item in request["input"] if item.get("type") == "agent_message" for part in item["content"]]
+    return "\n".join([*said, *(part.get("encrypted_content", "") for part in tasks)])
 
 
 def results(request: Json) -> dict[str, Result]:
@@ -23,7 +26,9 @@ def events(request: Json, call_id: str, call: Call | None) -> list[Json]:
     if call and isinstance(call.arguments, str):
         item = {"type": "custom_tool_call", "call_id": call_id, "name": call.tool, "input": call.arguments}
     elif call:
-        item = {"type": "function_call", "call_id": call_id, "name": call.tool, "arguments": json.dumps(call.arguments)}
+        namespace, _, name = call.tool.rpartition(".")
+        item = {"type": "function_call", "call_id": call_id, "name": name, "arguments": json.dumps(call.arguments)}
+        item |= {"namespace": namespace} if namespace else {}
     response = {"id": f"resp_{call_id}"}
     return [
         {"type": "response.created", "response": response},

@@ -9,7 +9,7 @@ pub const NAME: &str = "codex";
 /// What a model of Codex's catalogue is sent of one output: 10,000 tokens, counted as four bytes each.
 pub const SHOWN_CHARS: u64 = 40_000;
 pub const STARTUP_FILE: &str = "squelch.sh";
-/// Holds the value that `BASH_ENV` had in `config.toml` before the install.
+/// Holds what `BASH_ENV` was at the install, in `config.toml` or else in the environment.
 pub const OWN_BASH_ENV: &str = "SQUELCH_BASH_ENV";
 
 pub fn folder(context: &Context) -> Option<PathBuf> {

@@ -2,11 +2,9 @@
 
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
-use std::path::Path;
 use std::process::ExitCode;
 
 use rustix::fs::{FileType, fstat};
-use squelch_engine::command;
 
 use super::home::{self, OWN_BASH_ENV};
 use super::sandbox;
@@ -20,7 +18,7 @@ use crate::wrap::{self, Options, Pace, Program, Recorded};
 
 pub fn run(context: &Context, shell: OsString, flags: OsString, line: OsString) -> anyhow::Result<ExitCode> {
     // Without the start-up file's name, no shell below this one comes here.
-    let variables = &[("BASH_ENV", own_bash_env(context)), (OWN_BASH_ENV, None)];
+    let variables = &[("BASH_ENV", context.var(OWN_BASH_ENV)), (OWN_BASH_ENV, None)];
     let place = sandbox::writable_place(context);
     let settings = Settings::resolve(place.as_ref().unwrap_or(context));
     let Some(command) = line.to_str().filter(|_| !settings.is_switched_off && writes_to_codex()) else {
@@ -80,25 +78,4 @@ fn record(settings: &Settings, line: &str, place: Option<&Context>) -> Option<(R
     let recording = Recording::create(&root.join("codex-recordings").join(name), &plan).ok()?;
     let marked = recording.marked_line(&plan, &std::env::current_exe().ok()?, Marks::InStream)?;
     Some((recording, marked))
-}
-
-/// What `BASH_ENV` would have been: the value from Codex's settings, or else that of the user's own environment, which
-/// only Codex's snapshot of it still has.
-fn own_bash_env(context: &Context) -> Option<String> {
-    context.var(OWN_BASH_ENV).or_else(|| {
-        let session = context.var("CODEX_SESSION_ID")?;
-        let mut snapshots = std::fs::read_dir(home::folder(context)?.join("shell_snapshots")).ok()?.flatten();
-        let snapshot = snapshots.find(|file| file.file_name().as_encoded_bytes().starts_with(session.as_bytes()))?;
-        exported_bash_env(&snapshot.path()).filter(|own| !home::names_startup_file(own))
-    })
-}
-
-fn exported_bash_env(snapshot: &Path) -> Option<String> {
-    let text = std::fs::read(snapshot).ok()?;
-    // The exports follow the functions. bash lists them in the first way, and zsh in the second.
-    let starts = ["\ndeclare -x BASH_ENV=", "\nexport BASH_ENV="];
-    let start = starts.iter().find_map(|start| memchr::memmem::rfind(&text, start.as_bytes()))?;
-    let line = String::from_utf8_lossy(&text[start + 1..]).lines().next()?.to_owned();
-    let assignment = command::simple_commands(&line).ok()?.pop()?.argv.pop()?;
-    assignment.strip_prefix("BASH_ENV=").map(String::from)
 }

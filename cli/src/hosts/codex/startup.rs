@@ -38,8 +38,9 @@ impl<'a> Startup<'a> {
     pub fn install(&self, force: bool, plan: &mut Plan, receipt: &mut Receipt) -> anyhow::Result<()> {
         files::install(self.folder, &self.files(), force, receipt, plan)?;
         let (mut settings, record) = (self.config()?, receipt.other_settings.entry(config::FILE.into()).or_default());
-        if let Some(own) = bash_env(&settings).filter(|own| !names_startup_file(own)).map(Value::from) {
-            settings.edit_recording(&Edit::Set(&variable(OWN_BASH_ENV), own), record)?;
+        let configured = bash_env(&settings).filter(|own| !names_startup_file(own)).map(String::from);
+        if let Some(own) = configured.or_else(|| self.missed_bash_env(&settings)) {
+            settings.edit_recording(&Edit::Set(&variable(OWN_BASH_ENV), own.into()), record)?;
         }
         settings.edit_recording(&Edit::Set(&variable("BASH_ENV"), self.spelling()?.into()), record)?;
         if settings.get(&variable("SHLVL")).is_none() {
@@ -64,11 +65,14 @@ impl<'a> Startup<'a> {
         settings.restore(&record)?;
         if bash_env(&settings).is_some_and(names_startup_file) {
             let (key, level) = (variable("BASH_ENV"), variable("SHLVL"));
-            let own = settings.get(&variable(OWN_BASH_ENV)).cloned();
-            settings.edit(&own.map_or(Edit::Remove(&key), |own| Edit::Set(&key, own)))?;
-            settings.edit(&Edit::Remove(&variable(OWN_BASH_ENV)))?;
             // Without a record, the settings came from an install under another home.
-            let is_ours = record.written.is_none() || record.created.contains(&level.join("."));
+            let is_unrecorded = record.written.is_none();
+            match settings.get(&variable(OWN_BASH_ENV)).cloned().filter(|_| is_unrecorded) {
+                Some(own) => settings.edit(&Edit::Set(&key, own))?,
+                None => settings.unset(&key, &record)?,
+            }
+            settings.edit(&Edit::Remove(&variable(OWN_BASH_ENV)))?;
+            let is_ours = is_unrecorded || record.created.contains(&level.join("."));
             if is_ours && settings.get(&level).is_some_and(|level| level == SHELL_LEVEL) {
                 settings.edit(&Edit::Remove(&level))?;
             }
@@ -104,12 +108,8 @@ impl<'a> Startup<'a> {
                 section.fail(format!("`{POLICY}.include_only` drops {name}, so nothing is compacted; add it there"));
             }
         }
-        // With a snapshot, the value is found in that.
-        if settings.document["features"]["shell_snapshot"] == false
-            && settings.get(&variable(OWN_BASH_ENV)).is_none()
-            && self.context.var("BASH_ENV").is_some_and(|own| !names_startup_file(&own))
-        {
-            section.warn(format!("commands in Codex miss your own BASH_ENV; put it in `{POLICY}.set.{OWN_BASH_ENV}`"));
+        if self.missed_bash_env(&settings).is_some() {
+            section.warn(format!("commands in Codex do not read your own BASH_ENV; {INSTALL}"));
         }
         let has_line = |file: SettingsFile| edit::items(&file.document, LINES).contains(&ZSH_LINE.into());
         if self.has_zsh() && !self.zshenv().is_ok_and(has_line) {
@@ -135,14 +135,23 @@ impl<'a> Startup<'a> {
         [(STARTUP_FILE.into(), SCRIPT.replace("@PROGRAM@", &self.installation.program()))].into()
     }
 
-    /// Bash expands a leading `~` in `BASH_ENV`, so settings that are shared work under another home.
+    /// Codex's setting takes the place of the environment's, which no command can see any more.
+    fn missed_bash_env(&self, settings: &SettingsFile) -> Option<String> {
+        let own = self.context.var("BASH_ENV").filter(|own| !names_startup_file(own))?;
+        settings.get(&variable(OWN_BASH_ENV)).is_none().then(|| self.portable(own.as_ref()).display().to_string())
+    }
+
     fn spelling(&self) -> anyhow::Result<String> {
-        let path = self.folder.join(STARTUP_FILE);
-        let below_home = self.installation.home.as_ref().and_then(|home| path.strip_prefix(home).ok());
-        let path = below_home.map_or(path.clone(), |rest| Path::new("~").join(rest));
+        let path = self.portable(&self.folder.join(STARTUP_FILE));
         let text = files::as_text(&path)?;
         anyhow::ensure!(!text.contains(['$', '`', '\\']), "bash would expand {text}; give CODEX_HOME a plainer name");
         Ok(text.into())
+    }
+
+    /// Bash expands a leading `~` in `BASH_ENV`, so settings that are shared work under another home.
+    fn portable(&self, path: &Path) -> PathBuf {
+        let below_home = self.installation.home.as_ref().and_then(|home| path.strip_prefix(home).ok());
+        below_home.map_or(path.into(), |rest| Path::new("~").join(rest))
     }
 
     fn config(&self) -> anyhow::Result<SettingsFile> {
