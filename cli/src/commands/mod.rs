@@ -2,8 +2,6 @@
 
 mod artifacts;
 mod cat;
-#[cfg(unix)]
-mod codex_shell;
 mod completions;
 mod doctor;
 mod explain;
@@ -88,9 +86,10 @@ enum Command {
     #[cfg(unix)]
     #[command(hide = true)]
     Record(record::Args),
+    /// Run a command of Codex and compact its output; the start-up file of `install codex` calls this
     #[cfg(unix)]
     #[command(hide = true)]
-    CodexShell(codex_shell::Args),
+    CodexShell,
 }
 
 /// Help and errors describe commands that were not named too, so for those all are set up.
@@ -142,7 +141,7 @@ fn run(context: &Context, command: Command) -> anyhow::Result<ExitCode> {
         #[cfg(unix)]
         Command::Record(args) => record::run(context, args),
         #[cfg(unix)]
-        Command::CodexShell(args) => codex_shell::run(context, args),
+        Command::CodexShell => crate::hosts::codex::shell::run(context),
         Command::Man(args) => man::run(context, args),
     }
 }

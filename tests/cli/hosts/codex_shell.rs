@@ -72,6 +72,28 @@ fn only_a_shell_that_codex_itself_started_is_touched() {
 }
 
 #[test]
+fn a_search_of_the_process_table_does_not_find_squelch() {
+    let run = run(&installed(), "grep -al wanted /proc/$PPID/cmdline");
+    assert_eq!((run.code, run.stdout.as_str()), (Some(1), ""));
+}
+
+#[test]
+fn the_hook_neither_folds_nor_counts_what_the_start_up_file_let_through() {
+    let sandbox = installed();
+    sandbox.write(".config/squelch/config.toml", "level = 'lean'");
+    sandbox.write("notes.txt", log(200));
+    let response = run(&sandbox, "cat notes.txt").ok().stdout;
+    let stats = || sandbox.run(&["stats", "--json"], "").ok().stdout;
+    let before = stats();
+    let event = json!({
+        "hook_event_name": "PostToolUse", "session_id": "s", "tool_name": "Bash",
+        "tool_input": {"command": "cat notes.txt"}, "tool_response": response,
+    });
+    assert!(response == log(200) && reply(&sandbox, "codex", &event).is_null());
+    assert_eq!(stats(), before);
+}
+
+#[test]
 fn the_users_own_file_is_read_once_with_or_without_the_binary() {
     let sandbox = installed();
     sandbox.write("own file", "echo read\n");
@@ -102,8 +124,12 @@ fn a_chain_keeps_its_read_exact_across_a_pause() {
 fn a_compaction_makes_it_forget_the_last_run() {
     let sandbox = installed();
     let compares = |failing: std::ops::Range<u32>| {
-        let failures: String = failing.map(|n| format!("FAILED tests/test_a.py::test_{n} - KeyError: {n}\n")).collect();
-        sandbox.write("run.log", format!("{}{failures}=== 2 failed in 1.0s ===\n", log(900)));
+        let outcome = |test| if failing.contains(&test) { "FAILED" } else { "ok" };
+        let tests: String = (0..900).map(|test| format!("test cart::total_{test} ... {}\n", outcome(test))).collect();
+        sandbox.write(
+            "run.log",
+            format!("running 900 tests\n{tests}\ntest result: FAILED. 898 passed; 2 failed; 0 ignored\n"),
+        );
         sandbox.write("Makefile", "test:\n\t@cat run.log; exit 1\n");
         run(&sandbox, "make test").stdout.contains("since the last run")
     };

@@ -85,6 +85,7 @@ impl Host for Codex {
         Ok(Hooks::find(context, &HOOKS).iter().map(examine).collect())
     }
 
+    #[cfg(unix)]
     fn data_places(&self, context: &Context) -> Vec<Context> {
         sandbox::existing_place(context).into_iter().collect()
     }

@@ -4,8 +4,9 @@ use serde_json::{Value, json};
 use squelch_engine::Status;
 
 use super::{home, live_record};
-use crate::call::ToolCall;
+use crate::call::{Delivery, ToolCall};
 use crate::hosts::event::{Decoded, Event, Surround};
+use crate::pipeline;
 
 /// In a response, and in the transcript.
 const CUT_NOTICES: [&str; 2] = ["Warning: truncated output (", "... command output truncated for persistence ..."];
@@ -15,7 +16,8 @@ pub fn replace(event: &Event, command: &str) -> Option<Value> {
     let response = event.payload["tool_response"].as_str()?;
     let marker = format!("[{}: ", event.context().brand.name());
     let fits = event.settings.limits.fits(response.as_bytes());
-    if response.lines().any(|line| line.starts_with(&marker)) || (fits && home::has_startup_file(event.context())) {
+    let is_counted = home::has_startup_file(event.context());
+    if response.lines().any(|line| line.starts_with(&marker)) || (fits && is_counted) {
         return None;
     }
     let execution = (!fits).then(|| live_record::execution(event)).flatten();
@@ -28,10 +30,15 @@ pub fn replace(event: &Event, command: &str) -> Option<Value> {
         None => format!("{marker}Codex did not say what the exit code was]\n"),
     };
     let call = ToolCall {
+        // It would otherwise be folded against, or compared with, itself.
+        conversation: event.conversation().filter(|_| !is_counted),
         // Codex's own notice may be among the lines that go.
         loss: is_cut(output).then(|| format!("{marker}Codex had already cut the middle of this output]")),
         ..event.call(command, execution.as_ref().map(|execution| Status::Exit(execution.exit_code)))
     };
+    if is_counted {
+        pipeline::draft(&event.settings, &call, &Delivery::default(), output.as_bytes()).result.bytes?;
+    }
     let decoded = Decoded {
         call,
         output: Box::new(output.as_bytes()),

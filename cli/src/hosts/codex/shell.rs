@@ -16,9 +16,16 @@ use crate::recording::{Marks, Need, Plan, Recording};
 use crate::settings::Settings;
 use crate::wrap::{self, Options, Pace, Program, Recorded};
 
-pub fn run(context: &Context, shell: OsString, flags: OsString, line: OsString) -> anyhow::Result<ExitCode> {
+/// How the start-up file hands over the shell, its flags and the line.
+const HANDED: [&str; 3] = ["SQUELCH_CODEX_SHELL", "SQUELCH_CODEX_FLAGS", "SQUELCH_CODEX_LINE"];
+
+pub fn run(context: &Context) -> anyhow::Result<ExitCode> {
+    let [Some(shell), Some(flags), Some(line)] = HANDED.map(std::env::var_os) else {
+        anyhow::bail!("only the start-up file that `squelch install codex` writes can use this command");
+    };
+    let ours = HANDED.into_iter().chain([OWN_BASH_ENV]).map(|name| (name, None));
     // Without the start-up file's name, no shell below this one comes here.
-    let variables = &[("BASH_ENV", context.var(OWN_BASH_ENV)), (OWN_BASH_ENV, None)];
+    let variables = &ours.chain([("BASH_ENV", context.var(OWN_BASH_ENV))]).collect::<Vec<_>>();
     let place = sandbox::writable_place(context);
     let settings = Settings::resolve(place.as_ref().unwrap_or(context));
     let Some(command) = line.to_str().filter(|_| !settings.is_switched_off && writes_to_codex()) else {

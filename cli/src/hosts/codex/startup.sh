@@ -5,7 +5,9 @@
 # a sandbox. Any other may be writing into a pipe.
 __squelch_run() {
   if [ -n "${CODEX_TOOL_CALL_ID-}" ] && [ -x @PROGRAM@ ] && { [ "$PPID" = 1 ] || kill -s 0 -- "-$$" 2>/dev/null; }; then
-    builtin exec @PROGRAM@ codex-shell -- "$@"
+    # As arguments, these would make `pkill -f` find Squelch.
+    export SQUELCH_CODEX_SHELL="$1" SQUELCH_CODEX_FLAGS="$2" SQUELCH_CODEX_LINE="$3"
+    builtin exec @PROGRAM@ codex-shell
   fi
 }
 
