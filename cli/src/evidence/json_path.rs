@@ -187,7 +187,7 @@ fn parse(path: &str) -> Option<Vec<Step>> {
     let mut rest =
         path.strip_prefix('$').filter(|rest| rest.is_empty() || rest.starts_with(['.', '['])).unwrap_or(path);
     let mut steps = Vec::new();
-    while !rest.is_empty() && !(rest == "." && steps.is_empty()) {
+    while !(rest.is_empty() || (rest == "." && steps.is_empty())) {
         rest = rest.strip_prefix('.').unwrap_or(rest);
         let bracketed = rest.strip_prefix('[');
         let inner = bracketed.unwrap_or(rest);
