@@ -10,6 +10,9 @@ pub struct Options {
     /// How large an output may be that stays whole because it is the answer, or because cutting it would save too
     /// little for the risk of a second call. It is also the size of a page. With `None`, the request's limits bind.
     pub reading_chars: Option<usize>,
+    /// The most bytes that the caller can store. Past them the `lean` level pages nothing, and so lets exact output
+    /// stream through.
+    pub storable_bytes: Option<u64>,
     /// The lines that stand before this output in a larger one. It is added to every line number of the plan.
     pub lines_before: u64,
     /// The failures of the last run of the same command. Those that are new since then have first claim on the budget.

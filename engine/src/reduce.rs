@@ -10,7 +10,7 @@ use crate::options::Options;
 use crate::page::{Candidate, Choice, Page};
 use crate::plan::{Frame, KeptLine, Outcome, Piece, Plan, RawLines, Reason, Role, Size, Treatment};
 use crate::protect::{Exact, Protector};
-use crate::rank::{Ranking, Stake, knows_all_failures, rank};
+use crate::rank::{Ranking, Stake, Why, knows_all_failures, rank};
 use crate::read::Reading;
 use crate::read::scanner::Scanner;
 use crate::read::selection::Selection;
@@ -112,7 +112,7 @@ impl<'c> Reducer<'c> {
 
     /// Set as soon as the output is known to stay exact, so that a caller can stream it through.
     pub fn exact(&self) -> Option<&Exact> {
-        self.protector.decided()
+        self.protector.decided().or(self.candidate.exact())
     }
 
     pub fn finish(self, status: Option<Status>) -> Analysis<'c> {
@@ -192,9 +192,14 @@ impl Analysis<'_> {
     /// `None` if the output is not paged, or the budget is too small for a page.
     pub(crate) fn page_plan(&self, frame: &Frame) -> Option<Plan> {
         let page = self.page.as_ref()?;
-        let ranked = self.fit(frame).map(|fit| fit.pieces).unwrap_or_default();
+        let (ranked, kept) = self.fit(frame).map(|fit| (fit.pieces, fit.kept)).unwrap_or_default();
+        // In text that is there to be read, a word of trouble is mostly part of a sentence.
+        let is_error = |line: &KeptLine| {
+            let is_line = |index: usize| self.reading.line(index).number + self.options.lines_before == line.number;
+            kept.iter().any(|(&index, &why)| why != Why::Trouble && is_line(index))
+        };
         let errors = ranked.into_iter().filter_map(|piece| match piece {
-            Piece::Line(line @ KeptLine { role: Role::Error, .. }) => Some(line),
+            Piece::Line(line @ KeptLine { role: Role::Error, .. }) if is_error(&line) => Some(line),
             _ => None,
         });
         let pieces = page.pieces(&errors.collect::<Vec<_>>(), self.request.status.as_ref(), frame, self.input)?;

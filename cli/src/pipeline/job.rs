@@ -8,6 +8,7 @@ use squelch_engine::{Analysis, Level, Limits, Mode, Options, Reason, Reducer, Re
 use super::last_run;
 use crate::call::{Delivery, Format, Storage, ToolCall};
 use crate::config::keys;
+use crate::evidence::{IdKind, Store};
 use crate::render::report::Report;
 use crate::settings::Settings;
 use crate::text;
@@ -32,8 +33,13 @@ impl<'a> Job<'a> {
         let (mut limits, mut options) = (settings.limits, settings.options.clone());
         limits.max_chars = limits.max_chars.saturating_sub(delivery.surround.chars as usize);
         limits.max_lines = limits.max_lines.saturating_sub(delivery.surround.lines as usize);
-        if matches!(delivery.storage, Storage::Nothing) {
-            options.level = Level::Careful;
+        match delivery.storage {
+            Storage::Nothing => options.level = Level::Careful,
+            Storage::Evidence { .. } if options.level == Level::Lean => {
+                let store = Store::of(&settings.context, IdKind::Evidence);
+                options.storable_bytes = Some(store.map_or(0, |store| store.record_limit()));
+            }
+            _ => {}
         }
         let report = (delivery.format == Format::Report).then(|| {
             options.reading_chars = None;

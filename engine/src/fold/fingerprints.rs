@@ -21,10 +21,12 @@ pub struct Fingerprints(pub Vec<u64>);
 
 impl Serialize for Fingerprints {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let digit = |value: u64, place: usize| char::from(b"0123456789abcdef"[(value >> (4 * place)) as usize & 15]);
-        let mut text = String::with_capacity(self.0.len() * DIGITS);
-        self.0.iter().for_each(|&value| text.extend((0..DIGITS).rev().map(|place| digit(value, place))));
-        serializer.serialize_str(&text)
+        let mut text = vec![0; self.0.len() * DIGITS];
+        for (digits, value) in text.as_chunks_mut::<DIGITS>().0.iter_mut().zip(&self.0) {
+            *digits =
+                std::array::from_fn(|place| b"0123456789abcdef"[(value >> (4 * (DIGITS - 1 - place))) as usize & 15]);
+        }
+        serializer.serialize_str(std::str::from_utf8(&text).map_err(serde::ser::Error::custom)?)
     }
 }
 

@@ -34,6 +34,8 @@ pub(crate) struct Candidate<'c> {
     /// Set for an answer, which a failure may turn into a log.
     purpose_if_failed: Option<Purpose>,
     is_lean: bool,
+    /// How much more may come before the output is too large to store.
+    storable_bytes: u64,
     limits: Limits,
     reading_chars: Option<usize>,
     /// Both are dropped once the output cannot be paged.
@@ -93,7 +95,17 @@ impl<'c> Candidate<'c> {
         let noise = may_be_report.then(|| Noise::new(catalog));
         let is_answer = matches!(purpose, Purpose::Answer | Purpose::Listing { .. });
         let purpose_if_failed = is_answer.then(|| Purpose::of_answers(catalog, command, true));
-        Self { catalog, purpose, purpose_if_failed, is_lean, limits: request.limits, reading_chars, pager, noise }
+        Self {
+            catalog,
+            purpose,
+            purpose_if_failed,
+            is_lean,
+            storable_bytes: options.storable_bytes.unwrap_or(u64::MAX),
+            limits: request.limits,
+            reading_chars,
+            pager,
+            noise,
+        }
     }
 
     /// Says which rules the command selected. A known tool's output is no report.
@@ -118,7 +130,24 @@ impl<'c> Candidate<'c> {
         self.pager.is_some()
     }
 
+    /// Set once such an output can no longer become a page.
+    pub fn exact(&self) -> Option<&Exact> {
+        if let (Purpose::Pageable(pageable), false) = (&self.purpose, self.is_lean) {
+            Some(&pageable.exact)
+        } else {
+            None
+        }
+    }
+
     pub fn push(&mut self, chunk: &[u8]) {
+        match self.storable_bytes.checked_sub(chunk.len() as u64) {
+            Some(left) => self.storable_bytes = left,
+            None => {
+                self.is_lean = false;
+                let is_answer = self.noise.is_some() || matches!(self.purpose, Purpose::Listing { .. });
+                self.pager = self.pager.take().filter(|_| is_answer);
+            }
+        }
         self.pager.iter_mut().for_each(|pager| pager.push(chunk));
     }
 

@@ -10,6 +10,7 @@ use crate::plan::Piece;
 const MAX_PATHS: usize = 4_096;
 /// The paths that are named as the fullest, where only their folders can all be.
 const FULLEST: usize = 8;
+const PATHS_IN_A_LINE: usize = 6;
 const SEPARATORS: [char; 2] = ['/', '\\'];
 
 #[derive(Clone, Copy)]
@@ -56,7 +57,9 @@ impl Paths {
     pub fn outline(mut self, noun: &str, mut room: Room, for_files: Room) -> Vec<Piece> {
         let mut finer: Option<Self> = None;
         while !self.counts.is_empty() {
-            let forms = [Self::one_to_a_line, Self::by_parent].into_iter().map(|form| form(&self, noun, room));
+            let forms = [Self::one_to_a_line, Self::several_to_a_line, Self::by_parent]
+                .into_iter()
+                .map(|form| form(&self, noun, room));
             let allowed = if self.depth.is_none() { for_files } else { room };
             if let Some(mut notes) = forms.into_iter().find(|notes| allowed.holds(notes)) {
                 room.take(&notes);
@@ -83,6 +86,15 @@ impl Paths {
             room.note(format_args!("{}: {} from line {first_line}", here_if_empty(path), counted(lines, noun)))
         };
         self.in_order().into_iter().map(note).collect()
+    }
+
+    fn several_to_a_line(&self, noun: &str, room: Room) -> Vec<Piece> {
+        let named = |(path, count): &(&str, Count)| format!("{} ({})", here_if_empty(path), count.lines);
+        let note = |paths: &[(&str, Count)]| {
+            let named: Vec<_> = paths.iter().map(named).collect();
+            room.note(format_args!("{noun}s from line {}: {}", paths[0].1.first_line, named.join(", ")))
+        };
+        self.in_order().chunks(PATHS_IN_A_LINE).map(note).collect()
     }
 
     fn by_parent(&self, noun: &str, room: Room) -> Vec<Piece> {

@@ -15,6 +15,8 @@ const MIN_PLACED_PERCENT: u64 = 70;
 const MAX_STRAYS: usize = 12;
 /// The last lines of a text hold its totals or its conclusion.
 const END_LINES: usize = 20;
+/// Those of a listing show how far it goes, and in a sorted one they are the newest or the largest.
+const END_ENTRIES: usize = 6;
 const LINE_CHARS: usize = 240;
 
 /// What the lines that name no path belong to.
@@ -114,6 +116,10 @@ impl TextOutline {
         self.placed * 100 >= (self.placed + self.unplaced) * MIN_PLACED_PERCENT
     }
 
+    fn is_of_hits(&self) -> bool {
+        self.hits * 2 > self.placed
+    }
+
     /// What stands for the lines after `shown`. `None` if `room` does not hold a marker. Real lines may take
     /// `for_findings` of it.
     pub fn pieces(&self, shown: u64, errors: &[KeptLine], mut room: Room, for_findings: Room) -> Option<Vec<Piece>> {
@@ -125,7 +131,15 @@ impl TextOutline {
         room.take(std::slice::from_ref(&widest)).then_some(())?;
 
         let (of_paths, mut for_lines) = (self.is_of_paths(), for_findings);
-        let end = self.end.iter().rev().filter(|(.., is_stray)| *is_stray || !of_paths);
+        let last = self.end.iter().rev().enumerate();
+        let entries = if !of_paths {
+            END_LINES
+        } else if self.is_of_hits() {
+            0
+        } else {
+            END_ENTRIES
+        };
+        let end = last.filter(|(back, (.., is_stray))| *is_stray || *back < entries).map(|(_, line)| line);
         let strays = self.early_strays.iter().chain(&self.late_strays).filter(|line| of_paths && line.number > shown);
         // In running text, a line out of its place would read as if it followed the page, so a marker quotes it.
         let (errors, quoted) = if of_paths { (errors, &[][..]) } else { (&[][..], errors) };
@@ -172,7 +186,7 @@ impl TextOutline {
     fn paths_after(&self, shown: u64, mut room: Room, for_names: Room) -> Vec<Piece> {
         let mut paths = self.late.clone();
         self.early.iter().filter(|(number, _)| *number > shown).for_each(|(number, path)| paths.add(path, *number));
-        let mut notes = match self.hits * 2 > self.placed {
+        let mut notes = match self.is_of_hits() {
             true => paths.outline("hit", room, room),
             // The names in a listing are the listing itself, for which the page is the better place.
             false => paths.outline("line", room, for_names),

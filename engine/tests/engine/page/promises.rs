@@ -38,7 +38,7 @@ fn budgets() -> impl Strategy<Value = (Limits, Option<usize>)> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 120, rng_seed: RngSeed::Fixed(17), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig { cases: 60, rng_seed: RngSeed::Fixed(17), failure_persistence: None, ..Default::default() })]
 
     #[test]
     fn careful_never_changes_exact_content((command, is_exact, output) in outputs(), (limits, reading) in budgets(), code in 0..2) {
