@@ -80,5 +80,5 @@ pub fn explain(settings: &Settings, call: &ToolCall, output: impl Read, all: boo
         explanation.plan = Plan::unchanged(explanation.plan.input, reason);
         explanation.lines.clear();
     }
-    Ok(Explained::new(&explanation, &analysis.omissions(&frame), all))
+    Ok(Explained::new(&explanation, &analysis.omissions(&frame), job.fits(explanation.plan.input), all))
 }

@@ -52,7 +52,8 @@ struct Run {
 }
 
 impl Explained {
-    pub fn new(explanation: &Explanation<'_>, omissions: &BTreeMap<u64, Omission>, all: bool) -> Self {
+    /// `fits` says whether the output is within the limits.
+    pub fn new(explanation: &Explanation<'_>, omissions: &BTreeMap<u64, Omission>, fits: bool, all: bool) -> Self {
         let plan = &explanation.plan;
         let reason = if let Outcome::Unchanged(reason) = &plan.outcome { Some(reason) } else { None };
         let row = |rule: &Rule, why| RuleRow { id: rule.id().into(), file: file_name(rule), why };
@@ -66,7 +67,7 @@ impl Explained {
             command_class: plan.class.clone(),
             compacted: reason.is_none(),
             reason: reason.map(Reason::code),
-            summary: summary(explanation),
+            summary: summary(explanation, fits),
             rules: applied.map(|(rule, cause)| row(rule, cause_text(cause))).collect(),
             near_rules: explanation.missed.iter().map(|(rule, miss)| row(rule, miss_text(miss))).collect(),
             lines: runs(&explanation.lines, omissions, all),
@@ -134,12 +135,14 @@ fn file_name(rule: &Rule) -> String {
     if rule.layer == Layer::BuiltIn { format!("built in, {}", rule.path) } else { rule.path.to_string() }
 }
 
-fn summary(explanation: &Explanation<'_>) -> String {
+fn summary(explanation: &Explanation<'_>, fits: bool) -> String {
     let plan = &explanation.plan;
     let size = |size: Size| format!("{} characters in {} lines", size.chars, size.lines);
     let why = match &plan.outcome {
         Outcome::Compacted(_) => {
             let reading = match explanation.situation {
+                // Only a page is made without a verdict on each line.
+                _ if explanation.lines.is_empty() => "too long to give whole, so as one page and an outline",
                 Some(Situation::Explained) => "a run in which a rule found errors",
                 Some(Situation::Failure) => "a failure that no rule explains",
                 Some(Situation::Success) | None => "a success",
@@ -153,6 +156,9 @@ fn summary(explanation: &Explanation<'_>) -> String {
         },
         Outcome::Unchanged(Reason::Disabled) => "compaction is switched off".into(),
         Outcome::Unchanged(Reason::InvalidBudget) => "the budget has no room for what has to stay".into(),
+        Outcome::Unchanged(Reason::BelowThreshold) if !fits => {
+            "it is itself the answer, and short enough to read".into()
+        }
         Outcome::Unchanged(Reason::BelowThreshold) => "it fits the budget already".into(),
         Outcome::Unchanged(Reason::NoGain) => "a result would be no smaller".into(),
         Outcome::Unchanged(Reason::Limit(name)) => format!("the limit `{name}` was reached"),

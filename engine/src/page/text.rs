@@ -15,6 +15,8 @@ const MIN_PLACED_PERCENT: u64 = 70;
 const MAX_STRAYS: usize = 12;
 /// The last lines of a text hold its totals or its conclusion.
 const END_LINES: usize = 20;
+/// They take at most this part of the room for findings.
+const END_PERCENT: usize = 60;
 /// Those of a listing show how far it goes, and in a sorted one they are the newest or the largest.
 const END_ENTRIES: usize = 6;
 const LINE_CHARS: usize = 240;
@@ -146,6 +148,9 @@ impl TextOutline {
         let quoted = quoted.iter().filter(|line| line.number > shown);
         let quoted = for_lines.fill(quoted.map(|line| reads(line.number, &clip(line.text.trim(), LINE_CHARS), room)));
         let quoted = room.fill(quoted);
+        if !of_paths {
+            for_lines = for_lines.least(for_findings.percent(END_PERCENT));
+        }
         let wanted = errors.iter().cloned().chain(end.map(|(number, text, _)| real_line(*number, text)));
         let mut lines = BTreeMap::new();
         for line in wanted.chain(strays.take(MAX_STRAYS).cloned()).filter(|line| line.number > shown) {
