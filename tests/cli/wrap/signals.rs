@@ -8,6 +8,8 @@ use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use super::{tool, wrap};
 use crate::support::{BINARY, Sandbox, feed};
 
+type Kill = fn(Pid, Signal) -> rustix::io::Result<()>;
+
 const HANG: &str = "cat build.log; echo 'test_slow ...'";
 
 #[track_caller]
@@ -78,8 +80,7 @@ fn a_hung_tests_name_survives_each_signal() {
 #[test]
 fn a_kill_ends_the_command_and_leaves_the_output_so_far() {
     let hang = "sh -c 'echo $$ >pid; exec sleep 600'";
-    let kills: [(fn(Pid, Signal) -> _, _); 3] =
-        [(kill_process, ""), (kill_process_group, ""), (kill_process_group, "timeout 600")];
+    let kills: [(Kill, _); 3] = [(kill_process, ""), (kill_process_group, ""), (kill_process_group, "timeout 600")];
     for (kill, wrapper_with_own_group) in kills {
         let sandbox = Sandbox::default();
         let (child, wrapper) = start(&sandbox, &format!("{HANG}; exec {wrapper_with_own_group} {hang}"));
@@ -127,8 +128,7 @@ fn a_slow_clean_up_runs_to_its_end_while_the_output_so_far_is_already_out() {
 #[test]
 fn a_signal_reaches_no_process_that_it_would_have_missed() {
     let daemon = "(setsid sh -c 'echo $$ >other; exec sleep 600' >/dev/null 2>&1 &)";
-    let kills: [(fn(Pid, Signal) -> _, _); 2] =
-        [(kill_process_group, daemon), (kill_process, "sleep 600 & echo $! >other")];
+    let kills: [(Kill, _); 2] = [(kill_process_group, daemon), (kill_process, "sleep 600 & echo $! >other")];
     for (kill, other) in kills {
         let sandbox = Sandbox::default();
         let (child, wrapper) = start(&sandbox, &format!("{other}; echo $$ >pid; exec sleep 600"));
