@@ -38,6 +38,10 @@ deploy:
 listed:
 \t@python3 build.py 4000
 """
+SUITE = """#!/bin/sh
+echo 'running 902 tests'; seq -f 'test cart::adds_%g ... ok' 900; seq -f 'test cart::total_%g ... FAILED' 2
+echo 'test result: FAILED. 900 passed; 2 failed; 0 ignored'; exit 1
+"""
 CONFIG = {
     "approvals": {"deny": ["make deploy*"], "single_query_mode": "approve"},
     "command_allowlist": ["make listed"],
@@ -68,6 +72,8 @@ NOISY_CALLS = {"small": terminal("make small")}
 def make_project(profile: Profile) -> Profile:
     notes = profile.work / "notes.log"
     (profile.work / "build.py").write_text(BUILD)
+    (profile.work / "job.py").write_text(BUILD)
+    (profile.work / "test.sh").write_text(SUITE)
     (profile.work / "Makefile").write_text(MAKEFILE)
     (profile.work / "sub").mkdir()
     notes.write_text("".join(f"old line {n} of the notes\n" for n in range(400)))
@@ -111,7 +117,9 @@ def seen(installed: Profile) -> Results:
         "five_mb": terminal("make test"),
         "hint": lambda results: hinted_call(results[0]),
         **EXACT_CALLS,
-        "piped": terminal("python3 build.py 100000 | cat"),
+        "unlisted": terminal("python3 job.py 4000"),
+        "first": terminal("sh test.sh"),
+        "again": terminal("sh test.sh"),
         "allowed": terminal("make listed"),
         "timeout": terminal("make slow", timeout=5),
         "chain": terminal("cat >edited <<'EOF'\nnew\nEOF\ncat notes.log && make check"),
@@ -179,6 +187,10 @@ def test_two_jobs_have_one_numbering_and_one_record(seen: Results) -> None:
     assert output.count("all output is kept") == 1
 
 
+def test_a_second_run_is_compared_with_the_first(seen: Results) -> None:
+    assert "last run" not in seen["first"] and "0 fixed, 0 new, 2 still failing" in seen["again"]
+
+
 def test_what_tail_hid_is_added_and_can_be_read(seen: Results) -> None:
     result = parse_result(seen["tail"])
     shown, added = result["output"].split("[squelch", 1)
@@ -187,8 +199,8 @@ def test_what_tail_hid_is_added_and_can_be_read(seen: Results) -> None:
 
 
 def test_an_unrecorded_command_gets_its_middle_from_the_spill_file_or_is_said_to_lack_it(seen: Results) -> None:
-    result = parse_result(seen["piped"])
-    assert len(result["output"]) <= 4000
+    result = parse_result(seen["unlisted"])
+    assert result["squelch"]["compacted"] and len(result["output"]) <= 4000
     assert (ERROR if "full_output_path" in result else "[squelch: Hermes dropped") in result["output"]
     assert ("all output is kept" in result["output"]) == ("full_output_path" in result)
 

@@ -21,13 +21,17 @@ from scripted_model import SUBAGENT_PROMPT, Call, Result, Step
 Results = dict[str, Result]
 
 RULES = {
-    "allow": ["Bash(make test)", "Bash(make build)", "Bash(make hang)", "Bash(export:*)", "Bash(sh wait.sh:*)"],
+    "allow": ["Bash(make test)", "Bash(make build)", "Bash(make hang)", "Bash(./test.sh)", "Bash(sh wait.sh:*)"],
     "deny": ["Bash(make check:*)"],
 }
 # A debug build on a busy machine must not run into the deadline.
 PATIENT = {"SQUELCH_HOSTS_TIMEOUT_MS": "120000"}
 # The host reports a background command's end only between turns.
 WAIT = 'for _ in $(seq 600); do grep -q "all output is kept" "$1" && exit; sleep 0.1; done'
+SUITE = """#!/bin/sh
+echo 'running 902 tests'; seq -f 'test cart::adds_%g ... ok' 900; seq -f 'test cart::total_%g ... FAILED' 2
+echo 'test result: FAILED. 900 passed; 2 failed; 0 ignored'; exit 1
+"""
 # Each must give the same with and without Squelch.
 UNCHANGED: dict[str, Step] = {
     "read": "cat steps.py",
@@ -71,6 +75,7 @@ def new_host() -> Iterator[Callable[..., ClaudeCode]]:
             assert program, f"{shell} is not installed"
             host.environment |= {"SHELL": program, **PATIENT}
             host.write("project/wait.sh", WAIT)
+            host.write("project/test.sh", SUITE).chmod(0o755)
             host.merge_settings(settings)
             return host
 
@@ -99,13 +104,16 @@ def seen(everyday: ClaudeCode) -> Results:
         "denied": "make check",
         "denied_chain": "cat steps.py; make check",
         "unlisted": "cat steps.py; make -s check",
+        "first": "./test.sh",
         "delegate": Call("Agent", {**task, "run_in_background": False}),
-        "again": "make test",
+        "again": "./test.sh",
         **in_background("make test"),
         "timeout": Call("Bash", {"command": "make hang", "timeout": 2000}),
         "stop": lambda results: Call("TaskStop", {"task_id": Path(output_file(results[-1])).stem}),
     }
-    return play(everyday, steps, {"subagent": "make test", "subagent_again": "make test"})
+    return play(
+        everyday, steps, {"subagent": "make test", "subagent_first": "./test.sh", "subagent_again": "./test.sh"}
+    )
 
 
 @pytest.mark.parametrize("name", ["failure", "subagent"])
@@ -118,7 +126,9 @@ def test_a_success_shrinks(seen: Results) -> None:
     checks.assert_compact_success(seen["success"])
 
 
-@pytest.mark.parametrize(("hint", "result"), [("hint", "failure"), ("tail_hint", "tail"), ("background_hint", "background")])
+@pytest.mark.parametrize(
+    ("hint", "result"), [("hint", "failure"), ("tail_hint", "tail"), ("background_hint", "background")]
+)
 def test_a_hint_runs_unasked(seen: Results, hint: str, result: str) -> None:
     checks.assert_shows_more(seen[hint], seen[result])
 
@@ -148,7 +158,9 @@ def test_a_command_in_the_background_shrinks(seen: Results, name: str) -> None:
 
 
 def test_each_agent_is_compared_with_its_own_last_run(seen: Results) -> None:
-    compared = [name for name in ("failure", "subagent", "subagent_again", "again") if "last run" in seen[name].text]
+    compared = [
+        name for name in ("first", "subagent_first", "subagent_again", "again") if "last run" in seen[name].text
+    ]
     assert compared == ["subagent_again", "again"]
 
 
@@ -176,7 +188,9 @@ def test_the_shell_behaves_as_it_does_unaided(new_host: Callable[..., ClaudeCode
     }
     seen = play(host, UNCHANGED | more)
     # Bash counts the line that Squelch puts in front of each command.
-    renumbered = {name: Result(seen[name].text.replace("line 2:", "line 1:"), seen[name].is_error) for name in UNCHANGED}
+    renumbered = {
+        name: Result(seen[name].text.replace("line 2:", "line 1:"), seen[name].is_error) for name in UNCHANGED
+    }
     assert renumbered == unaided
     checks.assert_compact_failure(seen["elsewhere"])
     checks.assert_shows_more(seen["hint"], seen["elsewhere"])
@@ -192,7 +206,8 @@ def test_in_the_sandbox_results_shrink_and_their_records_are_stored(new_host: Ca
         "is_sandboxed": "touch ~/outside",
         "failure": "make test",
         "hint": checks.follow_hint,
-        "again": "make test",
+        "first": "./test.sh",
+        "again": "./test.sh",
         "tail": "cat Makefile; make test 2>&1 | tail -1",
         "tail_hint": checks.follow_hint,
         **in_background("make build"),

@@ -153,3 +153,37 @@ fn the_lean_level_pages_a_search_tool_s_result() {
     let page = paged["hookSpecificOutput"]["updatedToolOutput"]["content"].as_str().unwrap();
     assert!(page.len() < hits.len() / 2 && follow_hint(&sandbox, page).contains("ledger_"), "{page}");
 }
+
+#[test]
+fn a_session_s_start_forgets_only_its_own_agent_and_leaves_one_line_for_the_shell() {
+    use squelch::conversation::{ConversationId, Conversations, Topic};
+    let sandbox = Sandbox::default();
+    let state = Conversations::Folder(sandbox.home().join(".local/share/squelch/conversations"));
+    let ids = ["", "helper"].map(|agent| ConversationId::new(HOST, "s1", agent).unwrap());
+    let file = sandbox.write("environment", "export MINE=1");
+    for (name, source) in [("SessionStart", "compact"), ("SessionStart", "resume"), ("PreCompact", "")] {
+        ids.iter().for_each(|id| state.update(id, Topic::Runs, |_| b"state".into()));
+        let event = json!({"hook_event_name": name, "source": source, "session_id": "s1", "transcript_path": "t"});
+        let variables = [("CLAUDE_ENV_FILE", &*file), ("CLAUDE_CODE_TMPDIR", sandbox.home())];
+        let variables = variables.map(|(name, path)| (name, path.to_str().unwrap()));
+        assert_eq!(reply_with(&sandbox, HOST, &event, &variables), Value::Null);
+        assert_eq!(ids.each_ref().map(|id| state.read(id, Topic::Runs).is_empty()), [true, false]);
+    }
+    let text = std::fs::read_to_string(file).unwrap();
+    assert!(text.starts_with("export MINE=1\n") && text.lines().count() == 2, "{text}");
+
+    // Under a script or an output file of another shape, the line does nothing.
+    sandbox.write("Makefile", "test:\n\t@seq 9000; exit 1\n");
+    sandbox.write("tasks/keep", "");
+    for (script, output, is_cut) in [
+        (": && eval 'cat Makefile; make test' && pwd -P", "tasks/a.output", true),
+        (": && eval 'cat Makefile; make test' && pwd -P", "mine.output", false),
+        ("cat Makefile; make test", "tasks/b.output", false),
+    ] {
+        let mut shell = sandbox.program("sh");
+        shell.args(["-c", r#"bash -c "$1" >>"$2" 2>&1"#, "sh", &format!("{text}{script}"), output]);
+        assert_eq!(feed(shell.env("SQUELCH_HOSTS_TIMEOUT_MS", "120000"), "").code, Some(2));
+        let output = std::fs::read_to_string(sandbox.home().join(output)).unwrap();
+        assert_eq!((output.contains("squelch"), output.contains("\n4500\n")), (is_cut, !is_cut), "{script}");
+    }
+}
