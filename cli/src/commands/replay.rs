@@ -51,7 +51,7 @@ pub fn run(context: &Context, args: &Args) -> anyhow::Result<ExitCode> {
     let start = |days: u32| SystemTime::now().checked_sub(Duration::from_hours(24) * days);
     let since = days.and_then(start).unwrap_or(SystemTime::UNIX_EPOCH);
     let found = find(context, args, days, since)?;
-    let replay = Replay::new(&settings, &found, since);
+    let replay = Replay { settings: &settings, found: &found, since };
     let outcome = replay.run();
 
     let mut out = BufWriter::new(io::stdout());

@@ -1,6 +1,6 @@
 //! Puts a result through the hooks' pipeline at each level, as a draft that stores nothing.
 
-use squelch_engine::Level;
+use squelch_engine::{Level, Treatment};
 
 use super::PerLevel;
 use crate::call::{Delivery, Hint, Storage, ToolCall};
@@ -13,9 +13,6 @@ use crate::transcript::{Shown, ToolKind};
 
 pub const NAMES: PerLevel<&str> = ["careful", "lean"];
 const LEVELS: PerLevel<Level> = [Level::Careful, Level::Lean];
-
-/// A smaller output, in bytes, takes less time than a thread takes to start.
-const WORTH_A_THREAD: usize = 4_000;
 
 /// The levels, with what one conversation has seen at each.
 pub struct Levels {
@@ -44,7 +41,7 @@ impl Levels {
     }
 
     /// `None` for a result that no hook would be given, or whose command is not known.
-    pub fn play(&mut self, tool: &str, shown: &Shown, has_spare_core: bool) -> Option<PerLevel<Compaction>> {
+    pub fn play(&mut self, tool: &str, shown: &Shown) -> Option<PerLevel<Compaction>> {
         let call =
             ToolCall { conversation: self.conversation.clone(), status: shown.status.clone(), ..ToolCall::default() };
         let call = match shown.kind {
@@ -62,13 +59,10 @@ impl Levels {
             pipeline::note_other_text(lean, id, bytes);
         }
         let play = |settings| pipeline::draft(settings, &call, &self.delivery, shown.output.as_bytes()).rehearse();
-        if !has_spare_core || shown.output.len() < WORTH_A_THREAD {
-            return Some([play(careful), play(lean)]);
-        }
-        std::thread::scope(|scope| {
-            let lean = scope.spawn(|| play(lean));
-            Some([play(careful), lean.join().ok()?])
-        })
+        // All that `lean` adds is pages and folds. Where it makes neither, a second draft would only double the time.
+        let at_lean = play(lean);
+        let is_alike = at_lean.segments.iter().all(|it| matches!(it.treatment, Treatment::Exact | Treatment::Ranked));
+        Some([if is_alike { at_lean.clone() } else { play(careful) }, at_lean])
     }
 
     pub fn forget(&self) {

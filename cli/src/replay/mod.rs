@@ -12,7 +12,6 @@ mod tally;
 mod topic;
 
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::time::SystemTime;
 
@@ -41,17 +40,12 @@ const WAITING_BATCHES: usize = 64;
 const WAITING_FILES: usize = 32;
 
 pub struct Replay<'a> {
-    settings: &'a Settings,
-    found: &'a Found,
-    since: SystemTime,
-    has_spare_core: AtomicBool,
+    pub settings: &'a Settings,
+    pub found: &'a Found,
+    pub since: SystemTime,
 }
 
-impl<'a> Replay<'a> {
-    pub fn new(settings: &'a Settings, found: &'a Found, since: SystemTime) -> Self {
-        Self { settings, found, since, has_spare_core: AtomicBool::new(false) }
-    }
-
+impl Replay<'_> {
     /// Files are played side by side and added up in their order, so the outcome does not depend on timing.
     pub fn run(&self) -> Outcome {
         let transcripts = &self.found.transcripts;
@@ -92,7 +86,6 @@ impl<'a> Replay<'a> {
             });
             send.send(batch).ok();
         }
-        self.has_spare_core.store(true, Relaxed);
     }
 
     /// The result with this number in `outcome`, from a second reading of its file.
@@ -114,18 +107,9 @@ impl<'a> Replay<'a> {
         wanted: Option<u64>,
         tell: &mut dyn FnMut(Finding),
     ) -> Option<Capture> {
-        let (settings, host, has_spare_core) = (self.settings, transcript.reader.host, &self.has_spare_core);
-        let mut player = Player {
-            settings,
-            host,
-            progress,
-            has_spare_core,
-            purposes,
-            tell,
-            wanted,
-            captured: None,
-            open: Open::default(),
-        };
+        let (settings, host) = (self.settings, transcript.reader.host);
+        let mut player =
+            Player { settings, host, progress, purposes, tell, wanted, captured: None, open: Open::default() };
         transcript.read(self.since, &mut player);
         player.captured
     }

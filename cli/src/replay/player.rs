@@ -2,7 +2,6 @@
 
 use std::collections::VecDeque;
 use std::sync::LazyLock;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use regex::Regex;
 use squelch_engine::redact::redact;
@@ -82,8 +81,6 @@ pub struct Player<'a> {
     pub settings: &'a Settings,
     pub host: &'static str,
     pub progress: &'a Progress,
-    /// Set once another thread has run out of files.
-    pub has_spare_core: &'a AtomicBool,
     pub purposes: &'a mut Purposes,
     pub tell: &'a mut dyn FnMut(Finding),
     /// The fingerprint of a result to capture.
@@ -152,8 +149,7 @@ impl Player<'_> {
         let purpose = self.purposes.of(catalog, shown);
         // A file that is read may quote a marker.
         let was_compacted = !matches!(shown.kind, ToolKind::Read | ToolKind::Edit) && MARKER.is_match(shown.output);
-        let results =
-            if was_compacted { None } else { conversation.levels.play(tool, shown, self.has_spare_core.load(Relaxed)) };
+        let results = if was_compacted { None } else { conversation.levels.play(tool, shown) };
         let texts: PerLevel<_> = std::array::from_fn(|level| results.as_ref()?[level].text());
         let is_shortened = texts.iter().any(Option::is_some);
 

@@ -20,16 +20,22 @@ const MEMORY_CAP: u64 = 200 * MB as u64;
 const SHOWN_BYTES: usize = 30_000;
 
 pub fn run(scratch: &Scratch, report: &mut Report) -> Result<()> {
-    let note = "Conversations in Claude Code's format. Every third call prints a golden's output, so logs are a far \
-                larger share than in real history. The targets: under 30 s and under 200 MB.";
+    let note = "Conversations in Claude Code's format: file reads, short commands and the goldens' outputs. In real \
+                history, fewer than one call in a hundred is cut. The targets: under 30 s and under 200 MB.";
     report.table("Replay", note, &["Transcripts", "Calls", "Tool output", "Cost"])?;
     let goldens = goldens()?;
-    for files in [250, 1] {
+    for (files, period) in [(250, 20), (1, 20), (250, 3)] {
         let folder = scratch.home().join("transcripts");
         fs::create_dir(&folder)?;
         let mut calls = 0;
         for file in 0..files {
-            write_conversation(&folder.join(format!("{file}.jsonl")), TOTAL_BYTES / files, &goldens, &mut calls)?;
+            write_conversation(
+                &folder.join(format!("{file}.jsonl")),
+                TOTAL_BYTES / files,
+                period,
+                &goldens,
+                &mut calls,
+            )?;
         }
         let run = Job::squelch(scratch, &["replay", "--json", "transcripts"], Stdin::Pipe(Input::default())).run()?;
         fs::remove_dir_all(folder)?;
@@ -39,7 +45,7 @@ pub fn run(scratch: &Scratch, report: &mut Report) -> Result<()> {
         } else {
             Verdict::Wrong(format!("{} calls were replayed {}", found["calls"], run.printed.stderr))
         };
-        let work = format!("{files} × {}", size((TOTAL_BYTES / files) as u64));
+        let work = format!("{files} × {}, a golden in every {period} calls", size((TOTAL_BYTES / files) as u64));
         let output = size(found["tool_chars"].as_u64().unwrap_or_default());
         report.row(&[&work, &calls.to_string(), &output, &cost(&run.usage)], verdict)?;
     }
@@ -63,16 +69,22 @@ fn goldens() -> Result<Vec<(String, String)>> {
     Ok(goldens)
 }
 
-fn write_conversation(path: &Path, bytes: usize, goldens: &[(String, String)], calls: &mut usize) -> Result<()> {
+fn write_conversation(
+    path: &Path,
+    bytes: usize,
+    period: usize,
+    goldens: &[(String, String)],
+    calls: &mut usize,
+) -> Result<()> {
     let (mut file, mut written) = (BufWriter::new(File::create(path)?), 0);
     while written < bytes {
         let number = *calls;
-        let (tool, input, output) = match number % 3 {
+        let (tool, input, output) = match number % period {
             0 => {
-                let (command, output) = &goldens[number / 3 % goldens.len()];
+                let (command, output) = &goldens[number / period % goldens.len()];
                 ("Bash", json!({"command": command}), output.clone())
             }
-            1 => (
+            turn if turn % 2 == 1 => (
                 "Bash",
                 json!({"command": format!("git log -1 --oneline {number:07x}")}),
                 format!("{number:07x} Fix it"),
