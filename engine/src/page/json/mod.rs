@@ -62,7 +62,7 @@ impl<'c> JsonOutline<'c> {
     /// `None` unless the text was whole JSON.
     pub fn finish(mut self) -> Option<Self> {
         self.documents = self.survey.finish();
-        self.lexer.is_whole().then_some(self)
+        (self.lexer.is_whole() && !self.survey.has_overlong_path()).then_some(self)
     }
 
     /// Where to end a page that has room for `bytes`: after the outermost value that ends in its second half.

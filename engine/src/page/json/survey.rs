@@ -16,6 +16,7 @@ const MAX_NAMED_MEMBERS: usize = 200;
 const MAX_NAMED_ELEMENTS: usize = 12;
 /// With more parts than this, the deepest are given up.
 const MAX_PARTS: usize = 8_192;
+const MAX_PATH_BYTES: usize = 1_000;
 const MAX_FINDINGS: usize = 200;
 /// The objects that are named for one and the same error.
 const EXAMPLES: u64 = 12;
@@ -81,7 +82,15 @@ impl<'c> Survey<'c> {
         }
     }
 
+    /// Whether it has given up, since every part and finding holds its path.
+    pub fn has_overlong_path(&self) -> bool {
+        self.path.len() > MAX_PATH_BYTES
+    }
+
     pub fn token(&mut self, token: Token, at: Position) {
+        if self.has_overlong_path() {
+            return;
+        }
         match token {
             Token::Key(key) => key.clone_into(&mut self.key),
             Token::Open(kind) => {

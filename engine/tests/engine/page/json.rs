@@ -60,9 +60,14 @@ fn documents_in_a_row_are_the_elements_of_one_array() {
 fn broken_or_truncated_json_is_paged_as_text() {
     let (one_line, indented) = (document().to_string(), format!("{:#}", document()));
     let too_deep = format!("{}{}", "[0,1,2,3,".repeat(4_000), "]".repeat(4_000));
-    for output in
-        [&one_line[..30_000], &indented[..30_000], &indented.replacen("\"id\": 300,", "\"id\" 300 oops", 1), &too_deep]
-    {
+    let long_key = format!("{{\"{}\":{one_line}}}", "k".repeat(2_000));
+    for output in [
+        &one_line[..30_000],
+        &indented[..30_000],
+        &indented.replacen("\"id\": 300,", "\"id\" 300 oops", 1),
+        &too_deep,
+        &long_key,
+    ] {
         let text = result(Lean, "./pods --json", output).unwrap();
         let page = page_of(&text).trim_end().trim_end_matches('…');
         assert!(output.starts_with(page) && page.len() > 3_000 && !text.contains("is an array"), "{text}");
