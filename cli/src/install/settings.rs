@@ -151,12 +151,13 @@ impl SettingsFile {
             return Ok(());
         };
         let original = match (&self.on_disk, &self.restored_from) {
-            (Some(text), None) => {
+            // A file that is as the last install wrote it was backed up then.
+            (Some(text), None) if !self.is_as_written(record) => {
                 let name = plan.back_up(&self.path, text.as_bytes()).file_name().unwrap_or_default().into();
                 Some(Original::Backup { name, sha256: disk::digest(text.as_bytes()) })
             }
             (None, _) => Some(Original::Absent),
-            (Some(_), Some(_)) => None,
+            (Some(_), _) => None,
         };
         if !self.is_as_written(record) {
             record.original = original.filter(|_| record.written.is_none());

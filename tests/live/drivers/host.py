@@ -19,7 +19,7 @@ from scripted_model import PROMPT, SUBAGENT_PROMPT, Api, Call, Json, Model, Resu
 LAUNCHERS = Path(__file__).parents[1] / "node_modules/.bin"
 SQUELCH = Path(os.environ.get("SQUELCH") or Path(__file__).parents[3] / "target/debug/squelch").absolute()
 # Only a host that hangs takes this long.
-DEADLINE_SECONDS = 300
+DEADLINE_SECONDS = 120
 
 
 @dataclass

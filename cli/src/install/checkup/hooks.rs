@@ -48,6 +48,9 @@ fn examine_entries(section: &mut Section, hooks: &Hooks, settings: &SettingsFile
     if events.is_empty() {
         return section.fail(format!("the {} hook is gone; {install}", file.hooks[0].event));
     }
+    if !hooks.is_current(settings, &file.hooks[0]) && events.iter().any(|event| event == file.hooks[0].event) {
+        return section.warn(format!("the hooks are not the ones that this release writes; {install}"));
+    }
     for hook in file.hooks {
         let event = hook.event;
         match (events.iter().any(|found| found == event), hooks.is_current(settings, hook)) {
