@@ -17,7 +17,7 @@ OBJECT_FILE = re.compile(r"\w+_\d+\.o")
 
 def follow_hint(results: list[Result]) -> str:
     """A step that runs the command which the last result suggests."""
-    found = re.search(r"(?:'/.*?squelch'|[^\s`]*squelch) inspect [^`\];\n\\]+", results[-1].text)
+    found = re.search(r"(?:'/.*?squelch'|[^\s`]*squelch) inspect (?:'[^']*'|[^`\];\n\\])+", results[-1].text)
     assert found, results[-1].text
     return found[0]
 

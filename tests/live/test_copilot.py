@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import shutil
 from pathlib import Path
 
 import checks
@@ -52,3 +54,18 @@ def test_results_shrink_and_verdicts_stay(host: Copilot) -> None:
 
     denied = host.play([checks.follow_hint([failed])], ["--deny-tool", "shell"]).results[0]
     assert "denied" in denied.text
+
+
+@pytest.mark.skipif(
+    not (shutil.which("slirp4netns") and os.access("/dev/net/tun", os.R_OK | os.W_OK)),
+    reason="Copilot CLI's sandbox needs slirp4netns and /dev/net/tun",
+)
+def test_the_sandbox_changes_nothing(host: Copilot) -> None:
+    # The sandbox needs iptables.
+    host.environment["PATH"] += ":/usr/sbin"
+    host.install()
+    failed, inspected = host.play(["make test", checks.follow_hint], [*EVERYDAY, "--sandbox"]).results
+    checks.assert_compact_failure(failed)
+    checks.assert_shows_more(inspected, failed)
+    assert not (host.home / ".local/share/squelch/evidence").exists()
+    assert project.ERROR in host.squelch("inspect", "last", "3001", "3001")

@@ -8,7 +8,7 @@ from pathlib import Path
 import checks
 import project
 import pytest
-from drivers.gemini import Gemini
+from drivers.gemini import OFFLINE, Gemini
 from scripted_model import SUBAGENT_PROMPT, Call, Result
 
 EVERYDAY = ["--allowed-tools", "run_shell_command(make),run_shell_command(cat),read_background_output"]
@@ -63,6 +63,14 @@ def test_results_shrink_and_verdicts_stay(host: Gemini) -> None:
     checks.assert_compact_unfinished(timed_out)
     assert "exceeded the timeout" in timed_out.text
     checks.assert_compact_unfinished(background)
+
+
+def test_the_sandbox_changes_nothing(host: Gemini) -> None:
+    host.merge_settings({"security": {**OFFLINE["security"], "toolSandboxing": True}})
+    host.install()
+    failed, inspected = host.play(["make test", checks.follow_hint], EVERYDAY).results
+    checks.assert_compact_failure(failed)
+    checks.assert_shows_more(inspected, failed)
 
 
 def test_nothing_is_lost_when_files_may_not_be_read(host: Gemini) -> None:

@@ -13,6 +13,8 @@ mod host_files;
 mod opencode;
 mod pi;
 mod plugin;
+#[cfg(unix)]
+mod sandbox;
 mod wrapping;
 
 pub use host::{Host, Setup};

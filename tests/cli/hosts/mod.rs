@@ -1,4 +1,4 @@
-//! Replays events recorded from the real hosts by `tests/live/record.py`.
+//! Replays events recorded from the real hosts, and others in their formats.
 
 mod claude_code;
 mod codex;

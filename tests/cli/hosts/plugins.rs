@@ -29,7 +29,7 @@ fn a_saved_output_is_used_only_if_it_ends_as_the_host_says() {
         let answer = reply(&sandbox, host, &event);
         let text = answer["text"].as_str().unwrap();
         assert!(text.contains(ERROR) && text.ends_with("code 2"), "{text}");
-        assert!(follow_hint(&sandbox, text).contains("compiling before_999.o"));
+        assert!(follow_hint(&sandbox, text).contains("compiling before_990.o"));
     }
     let changed = cut("compiling [hidden by another plugin]\n", path.to_str().unwrap());
     for (host, event) in changed.into_iter().chain(cut(&log(), "/no/such/file")) {

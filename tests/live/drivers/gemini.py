@@ -5,9 +5,9 @@ from pathlib import Path
 
 from apis import generate_content
 from drivers.host import Host
-from scripted_model import PROMPT, Call
+from scripted_model import PROMPT, Call, Json
 
-OFFLINE = {
+OFFLINE: Json = {
     "security": {"auth": {"selectedType": "gemini-api-key"}},
     "privacy": {"usageStatisticsEnabled": False},
     "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},

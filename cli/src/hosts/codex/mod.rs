@@ -10,8 +10,6 @@ mod live_record;
 mod output;
 mod permissions;
 #[cfg(unix)]
-mod sandbox;
-#[cfg(unix)]
 pub mod shell;
 mod startup;
 mod transcript;
@@ -87,7 +85,7 @@ impl Host for Codex {
 
     #[cfg(unix)]
     fn data_places(&self, context: &Context) -> Vec<Context> {
-        sandbox::existing_place(context).into_iter().collect()
+        super::sandbox::existing_place(context).into_iter().collect()
     }
 }
 

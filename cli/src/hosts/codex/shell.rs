@@ -7,11 +7,11 @@ use std::process::ExitCode;
 use rustix::fs::{FileType, fstat};
 
 use super::home::{self, OWN_BASH_ENV};
-use super::sandbox;
 use crate::call::{Delivery, Hint, Storage, ToolCall};
 use crate::config::keys;
 use crate::context::Context;
 use crate::conversation::ConversationId;
+use crate::hosts::sandbox;
 use crate::recording::{Marks, Need, Plan, Recording};
 use crate::settings::Settings;
 use crate::wrap::{self, Options, Pace, Program, Recorded};

@@ -2,6 +2,7 @@
 
 mod hints;
 mod output;
+mod sandbox_paths;
 mod shells;
 mod transcript;
 
@@ -45,6 +46,8 @@ impl Host for Copilot {
     }
 
     fn hook(&self, context: &Context) -> anyhow::Result<()> {
+        #[cfg(unix)]
+        let context = &super::sandbox::writable_place(context).unwrap_or_else(|| context.clone());
         hook::run(context, NAME, answer)
     }
 
@@ -53,13 +56,17 @@ impl Host for Copilot {
         let (installation, folder, files) = find(context)?;
         installation.install(context, None, |plan, receipt| {
             installation.note_allowed_hints(plan, "a hook");
+            sandbox_paths::grant(context, &installation, &folder, plan, receipt)?;
             files::install(&folder, &files, setup.force, receipt, plan)
         })
     }
 
     fn uninstall(&self, context: &Context, _: &Setup) -> anyhow::Result<Plan> {
         let (installation, folder, files) = find(context)?;
-        installation.uninstall(|plan, receipt| files::uninstall(&folder, &files, receipt, plan))
+        installation.uninstall(|plan, receipt| {
+            sandbox_paths::withdraw(context, &installation, &folder, plan, receipt)?;
+            files::uninstall(&folder, &files, receipt, plan)
+        })
     }
 
     fn examine(&self, context: &Context, _: &Setup) -> anyhow::Result<Vec<Section>> {

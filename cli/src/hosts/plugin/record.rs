@@ -33,9 +33,11 @@ pub fn arm(event: &Event, need: Need) -> Option<Value> {
 }
 
 pub fn recording(event: &Event) -> Option<Recording> {
-    Desk::at(folder(event).filter(|_| event.payload["is_armed"] == true)?)
-        .recording(event.text("command"))
-        .inspect(Recording::wait_for_relay)
+    let desk = Desk::at(folder(event).filter(|_| event.payload["is_armed"] == true)?);
+    let recording = desk.recording(event.text("command"))?;
+    #[cfg(unix)]
+    recording.wait_for_relay();
+    Some(recording)
 }
 
 pub fn disarm(event: &Event) {

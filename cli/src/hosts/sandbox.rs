@@ -1,4 +1,4 @@
-//! Where a process in Codex's sandbox can keep data.
+//! Where a process in the sandbox of Codex or Copilot CLI can keep data.
 //!
 //! The user's data folder is not among the writable ones, and must not become one: it holds the binary that hooks run
 //! outside the sandbox. So such a process has a second data folder, which `inspect` and `stats` read too.
