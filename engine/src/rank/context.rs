@@ -25,7 +25,6 @@ impl Ranker<'_, '_> {
             } else if (!anchor.diagnostic.is_ruled || anchor.diagnostic.is_status) && anchor.value >= NEEDED {
                 let [share, half] = match self.run.situation {
                     Situation::Failure => weight::NEAR_IN_FAILURE,
-                    Situation::Explained if !self.run.is_known_tool => weight::NEAR_WHEN_EXPLAINED,
                     Situation::Explained | Situation::Success => weight::NEAR_OTHERWISE,
                 };
                 // What explains an error stands below it more often than above.

@@ -19,7 +19,9 @@ const USUAL_TIMES: u64 = 5;
 
 /// So many causes are each shown before any is shown in full. More would leave no room for that.
 const LEADING_CAUSES: usize = 12;
-/// A cause fills the output if it starts at least one line in so many.
+/// In the log of many tools, the run has survived the errors that are further from its end.
+const LAST_STEP_LINES: u64 = 1_000;
+/// Warnings fill the output if they start at least one line in so many.
 const FLOOD_ONE_IN: u64 = 5;
 
 /// An error or warning with its held lines.
@@ -56,24 +58,12 @@ impl Ranker<'_, '_> {
         self.favour_odd_causes(&mut anchors);
         anchors.sort_by(|a, b| b.value.total_cmp(&a.value));
         self.weigh_against_rivals(&mut anchors);
-        // Whatever else is wrong, the reader should know what fills the output.
-        let is_flood = |anchor: &&mut Anchor| {
-            anchor.is_news && anchor.count * FLOOD_ONE_IN >= self.reading.written_lines && anchor.count > FEW
-        };
-        if let Some(flood) = anchors
-            .iter_mut()
-            .filter(is_flood)
-            .find(|anchor| anchor.value > 0.0 && !anchor.is_expected && !anchor.diagnostic.is_ruled)
-        {
-            flood.value = flood.value.max(weight::ASKED_FOR);
-        }
-        match self.limits.max_important_lines {
-            Some(most) => anchors.truncate(most),
-            None => self.favour_related_warnings(&mut anchors),
-        }
+        self.favour_flood(&mut anchors);
+        anchors.truncate(self.limits.max_important_lines.unwrap_or(usize::MAX));
         let mut causes = 0;
         for anchor in anchors.iter().filter(|anchor| anchor.value >= USEFUL) {
-            let is_cause = anchor.diagnostic.ordinal == 1 && self.is_reported(anchor);
+            let is_late = self.run.is_known_tool || end - self.line(anchor.title).number.min(end) <= LAST_STEP_LINES;
+            let is_cause = anchor.diagnostic.ordinal == 1 && self.is_reported(anchor) && is_late;
             causes += usize::from(is_cause);
             self.rank_within(anchor, is_cause && causes <= LEADING_CAUSES);
         }
@@ -125,7 +115,7 @@ impl Ranker<'_, '_> {
         anchor.is_news |= is_odd || is_new_failure;
         anchor.value = self.worth(anchor, lateness) * share * self.credibility(anchor);
         if title.keep.is_none() && !diagnostic.is_ruled && self.interrupts_flood(anchor.title..anchor.last() + 1) {
-            anchor.value = anchor.value.max(weight::SURPRISE);
+            anchor.value = anchor.value.max(weight::ASKED_FOR);
         }
         if !anchor.is_news && is_crowded {
             anchor.value = anchor.value.min(novelty::CROWDED);
@@ -137,6 +127,18 @@ impl Ranker<'_, '_> {
         }
     }
 
+    /// Whatever else is wrong, the reader should see one of the warnings that fill the output. `anchors` are best first.
+    fn favour_flood(&self, anchors: &mut [Anchor]) {
+        let is_aside = |anchor: &&mut Anchor| {
+            anchor.diagnostic.tone < Tone::Error && !anchor.diagnostic.is_ruled && !anchor.is_expected
+        };
+        let mut asides: Vec<_> = anchors.iter_mut().filter(is_aside).collect();
+        let count = asides.len() as u64;
+        if count > FEW && count * FLOOD_ONE_IN >= self.reading.written_lines {
+            asides[0].value = asides[0].value.max(weight::ASKED_FOR);
+        }
+    }
+
     fn weigh_against_rivals(&self, anchors: &mut [Anchor]) {
         let mut better: FxHashMap<(u8, bool), usize> = FxHashMap::default();
         for anchor in anchors {
@@ -144,10 +146,9 @@ impl Ranker<'_, '_> {
             let is_sure = tone == Tone::Error && is_ruled;
             let rivals = better.entry((tone as u8, is_sure)).or_default();
             let half = match tone {
-                Tone::Error if is_sure && self.run.is_known_tool => weight::KNOWN_RIVALS_HALF,
-                Tone::Error if is_sure => weight::RULED_RIVALS_HALF,
-                Tone::Error => weight::ERROR_RIVALS_HALF,
-                Tone::Warning if self.run.errors == 0 => weight::LINT_RIVALS_HALF,
+                Tone::Error if !is_sure => weight::ERROR_RIVALS_HALF,
+                Tone::Error => weight::SURE_RIVALS_HALF,
+                Tone::Warning if self.run.errors == 0 => weight::SURE_RIVALS_HALF,
                 _ => weight::OTHER_RIVALS_HALF,
             };
             if self.line(anchor.title).keep != Some(Keep::Must) {
@@ -168,14 +169,13 @@ impl Ranker<'_, '_> {
             (Tone::Error, Explained) => late(weight::ERROR_WHEN_EXPLAINED),
             (Tone::Error, Failure) => late(weight::ERROR_IN_FAILURE),
             (Tone::Error, Success) => weight::ERROR_IN_SUCCESS,
-            (Tone::Trouble, Explained) => late(weight::TROUBLE_WHEN_EXPLAINED),
+            (Tone::Trouble, Explained) => weight::TROUBLE_WHEN_EXPLAINED,
             (Tone::Trouble, Failure) if self.run.errors > 0 => late(weight::TROUBLE_BESIDE_ERRORS),
-            (Tone::Trouble, Failure) => late(weight::TROUBLE_IN_FAILURE),
+            (Tone::Trouble, Failure) => weight::TROUBLE_IN_FAILURE,
             (Tone::Trouble, Success) => weight::TROUBLE_IN_SUCCESS,
             (_, Explained) => weight::WARNING_WHEN_EXPLAINED,
-            (_, Failure) if self.run.errors > 0 => late(weight::WARNING_BESIDE_ERRORS),
-            (_, Failure) => late(weight::WARNING_IN_FAILURE),
-            (_, Success) => weight::WARNING_IN_SUCCESS,
+            (_, Failure) if self.run.errors > 0 => weight::WARNING_BESIDE_ERRORS,
+            (_, Failure | Success) => weight::WARNING_ALONE,
         }
     }
 
@@ -193,11 +193,7 @@ impl Ranker<'_, '_> {
             Some(Keep::Count) => 0.0,
             _ => 1.0,
         };
-        let listed = match () {
-            () if role.is_some() || !self.is_list_item(anchor.title) => 1.0,
-            () if is_error => weight::ERROR_IN_LIST,
-            () => weight::OTHER_IN_LIST,
-        };
+        let listed = if role.is_none() && self.is_list_item(anchor.title) { weight::IN_LIST } else { 1.0 };
         let thrown = if has_frames && is_error && !self.run.is_known_tool { weight::THROWN } else { 1.0 };
         asked * listed * thrown * if step == Step::Passed { weight::OF_PASSED_STEP } else { 1.0 }
     }
@@ -223,16 +219,13 @@ impl Ranker<'_, '_> {
         if tone != Tone::Error {
             let is_lint = self.run.situation == Situation::Failure && self.run.errors == 0;
             return match new_text {
-                true if is_few && (new_names || tone == Tone::Trouble) => novelty::NEW_NAME,
+                true if is_few && (new_names || tone == Tone::Trouble) => novelty::NEW_PLACE_OR_NAME,
                 true if is_few || (is_lint && anchor.count <= 2 * FEW_PLACES) => novelty::NEW_TEXT,
                 _ => 0.0,
             };
         }
         match (new_place, new_names) {
-            (Some(true), true) => novelty::NEW_NAME * fading(earlier, novelty::REPEAT_HALF),
-            (Some(true), false) if anchor.count <= FEW_PLACES => {
-                novelty::NEW_PLACE * fading(earlier, novelty::REPEAT_HALF)
-            }
+            (Some(true), _) if new_names || anchor.count <= FEW_PLACES => novelty::NEW_PLACE_OR_NAME,
             _ if new_text && (is_few || (new_place.is_none() && anchor.count <= FEW_PLACES)) => novelty::NEW_TEXT,
             (Some(true), _) | (None, true) if earlier <= SAMPLES => novelty::ONE_OF_MANY,
             _ => 0.0,

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::weights::loose as weight;
-use super::{FEW, NEEDED, Ranker, Situation, Why, fading};
+use super::{FEW, Ranker, Situation, Why, fading};
 use crate::read::groups::Variant;
 use crate::read::line::{Line, Step};
 use crate::rule::{Keep, LineRole};
@@ -15,9 +15,7 @@ const ODD_ONE_IN: u64 = 30;
 /// Other rare lines within this distance make a rare line less of a surprise.
 const NEIGHBOURHOOD: u64 = 8;
 const EARLY_REPEATS: u32 = 3;
-const FEW_OUTLIERS: usize = 3;
 const MAX_UNFINISHED: usize = 3;
-const MAX_MENTIONS: usize = 4;
 
 impl Ranker<'_, '_> {
     pub(super) fn rank_loose_lines(&mut self) {
@@ -42,11 +40,7 @@ impl Ranker<'_, '_> {
                 Step::Running(first) if first == line.number && line.role == Some(LineRole::Header) => {
                     let is_shown = self.run.situation != Situation::Success && unfinished < MAX_UNFINISHED;
                     if is_shown {
-                        self.raise(
-                            index,
-                            weight::UNFINISHED * fading(unfinished, weight::UNFINISHED_HALF),
-                            Why::Unfinished,
-                        );
+                        self.raise(index, weight::UNFINISHED, Why::Unfinished);
                     }
                     unfinished += 1;
                 }
@@ -70,7 +64,6 @@ impl Ranker<'_, '_> {
         }
         rare.reverse();
         self.rank_rare(&rare);
-        self.thin_outliers();
         // A failure without a word of error is about what it lists, as with most linters.
         let example = if self.run.situation == Situation::Failure && self.run.errors == 0 {
             weight::RARE
@@ -78,42 +71,16 @@ impl Ranker<'_, '_> {
             weight::EXAMPLE
         };
         for &index in &examples {
-            self.raise(
-                index,
-                example * self.trust_in_guesses() * fading(examples.len(), weight::EXAMPLES_HALF),
-                Why::Example,
-            );
-        }
-    }
-
-    /// Where a program says what it did with a file that it was given, it confirms that it did.
-    pub(super) fn rank_mentions(&mut self) {
-        if self.run.situation != Situation::Success || self.run.is_known_tool {
-            return;
-        }
-        let is_file =
-            |word: &&str| word.len() >= 5 && !word.starts_with('-') && word.contains('.') && !word.contains(' ');
-        for name in self.reading.selection.arguments().filter(is_file).take(MAX_MENTIONS) {
-            let finder = memchr::memmem::Finder::new(name);
-            let is_plain = |index: &usize| self.line(*index).wording.is_some() && self.line(*index).table.is_none();
-            let first = (0..self.scores.len())
-                .filter(is_plain)
-                .find(|&index| finder.find(self.reading.pool.text(index)).is_some());
-            if let Some(index) = first {
-                self.raise(index, weight::NAMED, Why::Named);
-            }
+            self.raise(index, example * self.trust_in_guesses(), Why::Example);
         }
     }
 
     fn rank_labelled(&mut self, index: usize, line: &Line) {
-        let earlier = line.ordinal as usize - 1;
         let (value, why) = match (line.role, line.keep) {
             (Some(LineRole::Verdict), None) => (weight::VERDICT * self.verdict_share(line), Why::Verdict),
             (Some(LineRole::Verdict), Some(Keep::Must)) => (weight::VERDICT, Why::Verdict),
-            (_, Some(Keep::Must)) if earlier == 0 => (weight::MUST, Why::Wanted),
-            (_, Some(Keep::Must)) => {
-                (NEEDED + weight::REPEATED_MUST * fading(earlier, weight::REPEATED_MUST_HALF), Why::Wanted)
-            }
+            (_, Some(Keep::Must)) if line.ordinal == 1 => (weight::MUST, Why::Wanted),
+            (_, Some(Keep::Must)) => (weight::REPEATED_MUST, Why::Wanted),
             (_, Some(Keep::Should)) => (weight::SHOULD * self.freshness(line), Why::Wanted),
             (_, Some(Keep::May)) => (weight::MAY * self.freshness(line), Why::Wanted),
             _ => return,
@@ -161,7 +128,6 @@ impl Ranker<'_, '_> {
             (Situation::Explained, true) => weight::GUESS_WHEN_KNOWN_AND_EXPLAINED,
             (Situation::Explained, false) => weight::GUESS_WHEN_EXPLAINED,
             (_, true) => weight::GUESS_WHEN_KNOWN,
-            (Situation::Failure, false) if self.run.errors > 0 => weight::GUESS_BESIDE_ERRORS,
             (_, false) => 1.0,
         }
     }
@@ -180,9 +146,7 @@ impl Ranker<'_, '_> {
             let from = numbers.partition_point(|&other| other + NEIGHBOURHOOD < number);
             let near = numbers.partition_point(|&other| other <= number + NEIGHBOURHOOD) - from - 1;
             let repeat = if self.line(index).ordinal > 1 { weight::REPEATED_RARE } else { 1.0 };
-            let alone = near == 0 && self.interrupts_flood(index..index + 1);
-            let scarcity = fading(rare.len(), weight::RARE_HALF)
-                * if alone { self.trust_in_guesses().max(weight::GUESS_IN_FLOOD) } else { self.trust_in_guesses() };
+            let scarcity = fading(rare.len(), weight::RARE_HALF) * self.trust_in_guesses();
             self.raise(
                 index,
                 weight::RARE
@@ -193,12 +157,5 @@ impl Ranker<'_, '_> {
                 Why::Rare,
             );
         }
-    }
-
-    /// Many outliers are a pattern of their own.
-    fn thin_outliers(&mut self) {
-        let count = self.scores.iter().filter(|score| score.why == Why::Outlier).count();
-        let share = fading(count.saturating_sub(FEW_OUTLIERS), weight::OUTLIERS_HALF);
-        self.scores.iter_mut().filter(|score| score.why == Why::Outlier).for_each(|score| score.value *= share);
     }
 }

@@ -64,7 +64,7 @@ pub enum Why {
     Outlier,
     /// It is the first of many that are worded alike.
     Example,
-    /// It is the first to name a file that the command names.
+    /// No line gets its value for this any more.
     Named,
     /// It stands near an error.
     Near,
@@ -143,7 +143,6 @@ pub fn rank(reading: &Reading<'_>, request: &Request, earlier_failures: Option<&
         ranker.ask_for_ends(Some(BLIND_HEAD_LINES), Some(BLIND_TAIL_LINES));
     } else {
         ranker.rank_loose_lines();
-        ranker.rank_mentions();
         let anchors = ranker.rank_diagnostics();
         ranker.rank_work(&anchors);
         ranker.rank_paragraphs();

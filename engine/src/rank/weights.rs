@@ -11,19 +11,17 @@ pub mod diagnostic {
     pub const ERROR_WHEN_EXPLAINED: [f32; 2] = [66.0, 90.0];
     pub const ERROR_IN_FAILURE: [f32; 2] = [80.0, 104.0];
     pub const ERROR_IN_SUCCESS: f32 = 90.0;
-    pub const TROUBLE_WHEN_EXPLAINED: [f32; 2] = [38.0, 54.0];
+    pub const TROUBLE_WHEN_EXPLAINED: f32 = 46.0;
     pub const TROUBLE_BESIDE_ERRORS: [f32; 2] = [50.0, 84.0];
-    pub const TROUBLE_IN_FAILURE: [f32; 2] = [62.0, 90.0];
+    pub const TROUBLE_IN_FAILURE: f32 = 76.0;
     pub const TROUBLE_IN_SUCCESS: f32 = 64.0;
     pub const WARNING_WHEN_EXPLAINED: f32 = 32.0;
-    pub const WARNING_BESIDE_ERRORS: [f32; 2] = [30.0, 52.0];
+    pub const WARNING_BESIDE_ERRORS: f32 = 41.0;
     /// Linters fail on warnings alone.
-    pub const WARNING_IN_FAILURE: [f32; 2] = [60.0, 76.0];
-    pub const WARNING_IN_SUCCESS: f32 = 66.0;
+    pub const WARNING_ALONE: f32 = 66.0;
     /// What a run logged before its own verdict said that it passed.
     pub const EXPECTED: f32 = 44.0;
-    /// The least for one that stands alone in a flood, and for one that a rule or an error asks for.
-    pub const SURPRISE: f32 = 62.0;
+    /// The least for one that stands alone in a flood, that stands for a flood, or that a rule asks for.
     pub const ASKED_FOR: f32 = 60.0;
     pub const LATENESS_HALF: f32 = 150.0;
 
@@ -33,18 +31,15 @@ pub mod diagnostic {
     pub const OPTIONAL: f32 = 0.4;
     pub const OF_PASSED_STEP: f32 = 0.3;
     /// Among names of tests, an alarming word is likely part of one.
-    pub const ERROR_IN_LIST: f32 = 0.6;
-    pub const OTHER_IN_LIST: f32 = 0.4;
+    pub const IN_LIST: f32 = 0.5;
     /// An error with a stack was thrown, where one without may only report or quote another.
     pub const THROWN: f32 = 1.12;
     pub const ODD_CAUSE: f32 = 1.1;
     pub const NEW_FAILURE: f32 = 1.15;
 
     /// The better ones of a kind leave less to be learnt from the rest.
-    pub const KNOWN_RIVALS_HALF: f32 = 200.0;
-    pub const RULED_RIVALS_HALF: f32 = 25.0;
+    pub const SURE_RIVALS_HALF: f32 = 200.0;
     pub const ERROR_RIVALS_HALF: f32 = 14.0;
-    pub const LINT_RIVALS_HALF: f32 = 40.0;
     pub const OTHER_RIVALS_HALF: f32 = 8.0;
 }
 
@@ -54,9 +49,7 @@ pub mod novelty {
     pub const FIRST: f32 = 0.9;
     pub const COUNT_HALF: f32 = 3.0;
     pub const ODD_VALUE: f32 = 0.88;
-    pub const NEW_NAME: f32 = 0.85;
-    pub const NEW_PLACE: f32 = 0.8;
-    pub const REPEAT_HALF: f32 = 45.0;
+    pub const NEW_PLACE_OR_NAME: f32 = 0.8;
     pub const NEW_TEXT: f32 = 0.64;
     pub const ONE_OF_MANY: f32 = 0.45;
     /// Beside many errors, a repeat has at most this value, so that all places are named before it is shown whole.
@@ -65,27 +58,18 @@ pub mod novelty {
 
 /// The share of a diagnostic's value that each of its lines gets.
 pub mod within {
-    /// Its title, message and place, so that every cause is there before any is there in full.
-    pub const CORE: f32 = 1.15;
+    /// The value of its title and first message, so that every cause is there before any is there in full.
     pub const LEADING_CORE: f32 = 108.0;
+    /// The value of the message and place of one of a few that fail alike.
     pub const OTHER_PLACE: f32 = 48.0;
     pub const MESSAGE_HALF: f32 = 60.0;
-    /// Of a repeat, the place and source line say more than further messages.
-    pub const REPEAT_MESSAGE_HALF: f32 = 3.0;
-    pub const LIKE_MESSAGE_HALF: f32 = 10.0;
-    /// A message that other causes have too is what the tests log, and not why they fail.
-    pub const COMMON_MESSAGE: f32 = 0.7;
     pub const FRAME: f32 = 0.95;
     pub const FRAME_HALF: f32 = 4.0;
-    pub const WANTED_FRAME_HALF: f32 = 8.0;
     pub const LIBRARY: f32 = 0.44;
     pub const LIBRARY_HALF: f32 = 12.0;
     pub const SHOULD: f32 = 0.8;
-    pub const SHOULD_HALF: f32 = 400.0;
-    pub const LIKE_SHOULD_HALF: f32 = 8.0;
     pub const MAY: f32 = 0.42;
     pub const MAY_HALF: f32 = 20.0;
-    pub const ALARMING: f32 = 0.8;
     pub const ALARMING_MAY: f32 = 0.7;
     pub const PLAIN: f32 = 0.72;
     pub const KNOWN_PLAIN_HALF: f32 = 10.0;
@@ -95,7 +79,6 @@ pub mod within {
     /// An error of at least this value is shown whole if there is room, for this share above [`crate::rank::USEFUL`].
     pub const WHOLE_FROM: f32 = 70.0;
     pub const WHOLE: f32 = 0.067;
-    pub const WHOLE_HALF: f32 = 100.0;
 }
 
 /// The entries of a list of things to fix.
@@ -104,7 +87,6 @@ pub mod work {
     pub const PLACE: f32 = 50.0;
     /// A failure's name in its own report costs a marker more than the same in a list.
     pub const NAME: f32 = 49.0;
-    pub const SHORT_LIST: f32 = 1.4;
     /// The same error about another id or value.
     pub const VALUE: f32 = 40.0;
     pub const VALUE_HALF: f32 = 60.0;
@@ -116,24 +98,19 @@ pub mod loose {
     pub const EARLIER_VERDICT: f32 = 0.6;
     pub const ONE_OF_MANY_VERDICTS: f32 = 0.25;
     pub const MUST: f32 = 96.0;
-    pub const REPEATED_MUST: f32 = 20.0;
-    pub const REPEATED_MUST_HALF: f32 = 20.0;
+    pub const REPEATED_MUST: f32 = 65.0;
     pub const SHOULD: f32 = 64.0;
     pub const MAY: f32 = 36.0;
     pub const OF_FAILED_STEP: f32 = 88.0;
     pub const FAILED_STEP_HALF: f32 = 12.0;
     pub const UNFINISHED: f32 = 92.0;
-    pub const UNFINISHED_HALF: f32 = 6.0;
     pub const OUTLIER: f32 = 72.0;
-    pub const OUTLIERS_HALF: f32 = 12.0;
     pub const RARE: f32 = 70.0;
     pub const RARE_HALF: f32 = 80.0;
     pub const NEAR_RARE_HALF: f32 = 5.0;
     pub const SIBLINGS_HALF: f32 = 8.0;
     pub const REPEATED_RARE: f32 = 0.5;
-    pub const NAMED: f32 = 50.0;
     pub const EXAMPLE: f32 = 42.0;
-    pub const EXAMPLES_HALF: f32 = 40.0;
     /// Shares of a line that is not the first of its template.
     pub const ONE_OF_FEW: f32 = 0.9;
     pub const EARLY_REPEAT: f32 = 0.6;
@@ -142,16 +119,13 @@ pub mod loose {
     pub const GUESS_WHEN_KNOWN_AND_EXPLAINED: f32 = 0.45;
     pub const GUESS_WHEN_EXPLAINED: f32 = 0.6;
     pub const GUESS_WHEN_KNOWN: f32 = 0.7;
-    pub const GUESS_BESIDE_ERRORS: f32 = 0.8;
-    pub const GUESS_IN_FLOOD: f32 = 0.9;
 }
 
 /// Lines by where they stand. A pair here is a share or value, and its half.
 pub mod context {
     pub const ASKED_FOR: f32 = 0.9;
     pub const NEAR_IN_FAILURE: [f32; 2] = [0.72, 16.0];
-    pub const NEAR_WHEN_EXPLAINED: [f32; 2] = [0.66, 8.0];
-    pub const NEAR_OTHERWISE: [f32; 2] = [0.56, 4.0];
+    pub const NEAR_OTHERWISE: [f32; 2] = [0.62, 6.0];
     pub const NEAR_IN_FLOOD: f32 = 0.5;
     pub const PARAGRAPH: f32 = 0.75;
     pub const PARENT: f32 = 0.86;

@@ -44,10 +44,7 @@ impl Ranker<'_, '_> {
             let like = seen.entry(line.wording).and_modify(|count| *count += 1).or_insert(1).saturating_sub(UNFADED);
             let share = if line.is_message() {
                 messages += 1;
-                let common = if self.is_own_message(index, anchor) { 1.0 } else { weight::COMMON_MESSAGE };
-                fading(messages - 1, if anchor.is_news { weight::MESSAGE_HALF } else { weight::REPEAT_MESSAGE_HALF })
-                    * fading(like, weight::LIKE_MESSAGE_HALF)
-                    * common
+                fading(messages - 1, weight::MESSAGE_HALF)
             } else {
                 self.share(index, near, like, anchor)
             };
@@ -55,16 +52,21 @@ impl Ranker<'_, '_> {
             self.raise(index, anchor.value * share - TIE_BREAK, if line.is_message() { why } else { Why::Detail });
             let is_optional = line.keep == Some(Keep::May) || line.role == Some(LineRole::Library);
             if why == Why::Error && !anchor.is_expected && !is_optional {
-                self.stake(index, Stake::Doubt);
+                let is_needed = is_leading && self.scores[index].value >= NEEDED;
+                self.stake(index, if is_needed { Stake::Need } else { Stake::Doubt });
             }
         }
         if is_cause {
             self.rank_core(anchor, is_leading);
         } else if self.is_reported(anchor) && anchor.diagnostic.new_place == Some(true) && anchor.count <= FEW {
             // A few tests that fail alike in different places may each need a fix of its own.
-            let message = anchor.lines[1..].iter().copied().find(|&index| self.line(index).is_message());
+            let message = anchor.lines[1..]
+                .iter()
+                .copied()
+                .find(|&index| self.line(index).is_message() && self.is_own_message(index, anchor));
             for index in [message, self.place_of(anchor)].into_iter().flatten() {
                 self.raise(index, weight::OTHER_PLACE, self.scores[index].why);
+                self.stake(index, Stake::Need);
             }
         }
     }
@@ -77,7 +79,7 @@ impl Ranker<'_, '_> {
         let place = self.place_of(anchor);
         let name = below().find(|&index| self.line(index).mark == Some(Mark::Test));
         let is_reported = self.is_reported(anchor);
-        let value = anchor.value * if is_reported { weight::CORE } else { 1.0 };
+        let value = anchor.value;
         let least = if is_leading { weight::LEADING_CORE + value * TIE_BREAK } else { 0.0 };
         let is_needed = is_reported || (self.run.situation != Situation::Success && anchor.value >= NEEDED);
         let stake = if is_needed { Stake::Need } else { Stake::Doubt };
@@ -115,12 +117,11 @@ impl Ranker<'_, '_> {
 
     fn rank_whole(&mut self, anchor: &Anchor, repeats: &FxHashSet<usize>) {
         let shown = anchor.lines.iter().filter(|index| !repeats.contains(index)).take(MAX_WHOLE_LINES);
-        for (distance, &index) in shown.enumerate() {
+        for &index in shown {
             // Lines that a block's `body` calls noise are no part of the error, as with the steps after a CI job's.
             let line = self.line(index);
             if !line.is_noise() || (line.table.is_some() && self.line(anchor.title).keep.is_none()) {
-                let value = anchor.value * weight::WHOLE * fading(distance, weight::WHOLE_HALF);
-                self.raise(index, USEFUL + value, Why::Detail);
+                self.raise(index, USEFUL + anchor.value * weight::WHOLE, Why::Detail);
             }
         }
     }
@@ -150,18 +151,14 @@ impl Ranker<'_, '_> {
         let repeat = fading(like, weight::LIKE_PLAIN_HALF);
         match (line.role, line.keep) {
             _ if line.mark == Some(Mark::Test) => 1.0,
-            (_, Some(Keep::Must | Keep::Always)) => {
-                weight::FRAME * fading(near.frames.saturating_sub(UNFADED), weight::WANTED_FRAME_HALF)
-            }
-            (Some(LineRole::Frame), Some(Keep::May)) => weight::MAY * fading(near.frames, weight::WANTED_FRAME_HALF),
+            (_, Some(Keep::Must | Keep::Always)) => weight::FRAME,
+            (Some(LineRole::Frame), Some(Keep::May)) => weight::MAY,
             (Some(LineRole::Frame), _) => weight::FRAME * fading(near.frames, weight::FRAME_HALF),
             (Some(LineRole::Library), _) => weight::LIBRARY * fading(near.lines, weight::LIBRARY_HALF),
-            (_, Some(Keep::Should)) => {
-                weight::SHOULD * fading(near.lines, weight::SHOULD_HALF) * fading(like, weight::LIKE_SHOULD_HALF)
-            }
+            (_, Some(Keep::Should)) => weight::SHOULD,
             (_, Some(Keep::May)) if line.tone >= Tone::Warning => weight::ALARMING_MAY * repeat,
             (_, Some(Keep::May)) => weight::MAY * fading(near.lines, weight::MAY_HALF) * repeat,
-            _ if line.tone >= Tone::Warning => weight::ALARMING * repeat,
+            _ if line.tone >= Tone::Warning => weight::SHOULD * repeat,
             _ => {
                 let half = if self.run.is_known_tool { weight::KNOWN_PLAIN_HALF } else { weight::PLAIN_HALF };
                 let by_distance = weight::PLAIN * fading(near.lines, half) * repeat;

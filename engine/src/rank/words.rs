@@ -1,10 +1,10 @@
-//! Compares errors and warnings by the words of their messages.
+//! Compares errors by the words of their messages.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Ranker;
 use super::diagnostics::Anchor;
-use super::weights::diagnostic::{ASKED_FOR, ODD_CAUSE};
-use super::{NEEDED, Ranker};
+use super::weights::diagnostic::ODD_CAUSE;
 use crate::read::tone::Tone;
 
 /// With fewer causes than this, there is room for one of each.
@@ -15,11 +15,6 @@ const THEME: f32 = 0.25;
 const ODD_TIMES: f32 = 3.0;
 const MESSAGES: usize = 2;
 const WORDS: usize = 24;
-
-/// Errors whose quoted names are looked for, and the most warnings that a telling name is in.
-const NAMING_ERRORS: usize = 4;
-const NAMING_WARNINGS: usize = 2;
-const MIN_NAME_BYTES: usize = 5;
 
 impl<'s> Ranker<'s, '_> {
     /// One fault can fail hundreds of checks, each with its own wording. The cause that shares no words with those
@@ -53,32 +48,4 @@ impl<'s> Ranker<'s, '_> {
         let words = lines.into_iter().flat_map(|index| self.body(index).split(|byte| !byte.is_ascii_alphabetic()));
         words.filter(|word| word.len() >= 3).take(WORDS).collect()
     }
-
-    /// A warning about the very name that an error quotes often has the place or the fix that the error lacks.
-    /// `anchors` are best first.
-    pub(super) fn favour_related_warnings(&self, anchors: &mut [Anchor]) {
-        let errors = anchors.iter().filter(|anchor| anchor.diagnostic.tone == Tone::Error && anchor.value >= NEEDED);
-        let names: Vec<_> =
-            errors.take(NAMING_ERRORS).filter_map(|anchor| quoted_name(self.body(anchor.title))).collect();
-        for name in names {
-            let mut related: Vec<_> = (anchors.iter_mut())
-                .filter(|anchor| anchor.diagnostic.tone == Tone::Warning && anchor.diagnostic.is_ruled)
-                .filter(|anchor| quoted_name(self.body(anchor.title)) == Some(name))
-                .collect();
-            if related.len() <= NAMING_WARNINGS {
-                related.iter_mut().for_each(|anchor| anchor.value = anchor.value.max(ASKED_FOR));
-            }
-        }
-    }
-}
-
-/// The first identifier that stands alone in quotes of any kind.
-fn quoted_name(line: &[u8]) -> Option<&[u8]> {
-    let is_name = |part: &&[u8]| {
-        part.len() >= MIN_NAME_BYTES && part.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_')
-    };
-    let mut parts = line.split(|&byte| b"'\"`".contains(&byte) || !byte.is_ascii());
-    parts.next();
-    parts.next_back();
-    parts.find(is_name)
 }

@@ -40,17 +40,15 @@ impl Ranker<'_, '_> {
         let entries = due.iter().filter_map(|anchor| Some((self.entry(anchor)?, why_of(anchor.diagnostic.tone))));
         let entries: Vec<_> = entries.chain(self.loose_places().map(|entry| (entry, Why::Example))).collect();
 
-        // A few places are all needed, whatever stands around them.
-        let share = if entries.len() as u64 <= FEW { weight::SHORT_LIST } else { 1.0 };
         let (mut files, mut values, mut places) = (FxHashSet::default(), 0, 0);
         for (entry, why) in entries {
             let stake = if why == Why::Example { Stake::Doubt } else { Stake::Need };
             match entry {
-                Entry::Place(index, file) if files.insert(file) => self.enlist(index, weight::FILE * share, why, stake),
+                Entry::Place(index, file) if files.insert(file) => self.enlist(index, weight::FILE, why, stake),
                 _ if places > MAX_ENTRIES => {}
-                Entry::Place(index, _) => self.enlist(index, weight::PLACE * share, why, stake),
+                Entry::Place(index, _) => self.enlist(index, weight::PLACE, why, stake),
                 Entry::Name(index) if self.is_named_in(index, &listed) => {}
-                Entry::Name(index) => self.enlist(index, weight::NAME * share, why, stake),
+                Entry::Name(index) => self.enlist(index, weight::NAME, why, stake),
                 Entry::Value(index) => {
                     self.enlist(index, weight::VALUE * fading(values, weight::VALUE_HALF), why, Stake::Doubt);
                     values += 1;

@@ -173,11 +173,6 @@ impl<'c> Selection<'c> {
         kinds.max().unwrap_or(Named::Nothing)
     }
 
-    /// The arguments of the command's last program.
-    pub fn arguments(&self) -> impl Iterator<Item = &str> {
-        self.command.invocations.last().into_iter().flat_map(|last| last.argv.iter().skip(1).map(String::as_str))
-    }
-
     /// The fixed start of each text that the line prints with the shell's own `echo` or `printf`.
     pub fn echoes(&self) -> impl Iterator<Item = String> {
         self.command.invocations.iter().filter_map(|invocation| {

@@ -2,7 +2,7 @@
 
 use squelch_gate::Gate;
 
-use super::lines::{ANY_RECORD, Keep, LineRole, LineRule};
+use super::lines::{ANY_DIAGNOSTIC, Keep, LineRole, LineRule};
 use super::pattern::Pattern;
 use super::{RuleFile, Text};
 
@@ -68,7 +68,7 @@ impl Table {
             patterns: patterns.of(&written.patterns),
             unless: patterns.of(&written.unless),
             within: (0..file.len()).filter(|&index| file[index].name.as_deref().is_some_and(is_within)).collect(),
-            within_any_diagnostic: is_within(ANY_RECORD),
+            within_any_diagnostic: is_within(ANY_DIAGNOSTIC),
             block: written.opens_block().then(|| Block {
                 until: patterns.of(&written.until),
                 through: patterns.of(&written.through),

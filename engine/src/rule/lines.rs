@@ -7,7 +7,7 @@ use super::pattern::Pattern;
 use super::{Problems, Text, Texts};
 
 /// The `within` that stands for any error or warning, whichever rule found it.
-pub const ANY_RECORD: &str = "*";
+pub const ANY_DIAGNOSTIC: &str = "*";
 
 /// The most lines that `before` or `after` can ask for. The reader holds on to this many around a line.
 pub const MAX_CONTEXT: u8 = 20;
@@ -17,7 +17,8 @@ pub const MAX_CONTEXT: u8 = 20;
 #[serde(deny_unknown_fields)]
 pub struct LineRule {
     /// A regular expression, or a list of which any may match. A group named `cause` says which errors are the same;
-    /// one named `key` names the test or step that the line belongs to.
+    /// one named `key` names the test or step that the line belongs to. A group named `test` marks the name of a failing
+    /// test, `status` an error that says only that a step failed, and `screen` the start of a redrawn screen.
     #[serde(rename = "match")]
     pub patterns: Texts,
     /// The table does not apply to lines that match this.
@@ -110,7 +111,7 @@ impl LineRule {
             let message = format!("`before` and `after` are at most {MAX_CONTEXT}");
             problems.add(at, message, "open a block with `until` or `while` instead");
         }
-        for name in self.within.iter().filter(|name| name.as_str() != ANY_RECORD) {
+        for name in self.within.iter().filter(|name| name.as_str() != ANY_DIAGNOSTIC) {
             if !file.iter().any(|table| table.name.as_deref() == Some(name)) {
                 let fix = format!("add `name = {:?}` to the table that opens the block", name.as_str());
                 problems.add(name, "no block in this file has that name", fix);

@@ -1,17 +1,19 @@
 //! Runs the selected rules over each line: skips prefixes, follows blocks, and finds the table that labels it.
 
+mod label;
 mod run;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use self::label::{BlockPart, Label, SelectedTable};
 pub use self::run::Presence;
 use super::matcher::{Body, Matcher};
 use super::memo::Memo;
 use super::selection::Selection;
 use super::tokens::{hash, mix};
 use super::writer::MAX_WRITERS;
-use crate::rule::compiled::{Block, Table};
-use crate::rule::pattern::{Mark, Pattern};
+use crate::rule::compiled::Block;
+use crate::rule::pattern::Pattern;
 use crate::rule::{GENERIC, Keep, LineRole};
 
 /// Blocks within blocks. A deeper one is read as a single line.
@@ -21,48 +23,6 @@ const MAX_BLOCK_LINES: u64 = 20_000;
 /// A CI timestamp, a container's name and a log level can all stand before a line.
 const MAX_PREFIXES: usize = 3;
 const MAX_CANDIDATE_LISTS: usize = 4096;
-
-/// A table of a selected rule.
-#[derive(Clone, Copy)]
-pub struct SelectedTable<'c> {
-    pub table: &'c Table,
-    /// The rule's index in the selection.
-    pub rule: usize,
-    pub is_generic: bool,
-    /// The index of the rule's first table.
-    base: usize,
-}
-
-/// What the rules say about one line.
-#[derive(Default)]
-pub struct Label {
-    pub table: Option<u32>,
-    pub role: Option<LineRole>,
-    pub keep: Option<Keep>,
-    /// Where the text after the prefixes starts.
-    pub body: usize,
-    pub indent: usize,
-    pub is_blank: bool,
-    /// The key in its prefix: which of several interleaved writers printed it.
-    pub writer: Option<u64>,
-    /// The key in its table's pattern.
-    pub key: Option<u64>,
-    pub cause: Option<u64>,
-    pub mark: Option<Mark>,
-    /// A tool's rule labelled it, and not the generic one.
-    pub is_ruled: bool,
-    pub in_block: bool,
-    pub block_part: BlockPart,
-}
-
-/// Where a line stands with respect to the blocks that are errors or warnings.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum BlockPart {
-    #[default]
-    Outside,
-    Opens,
-    Inside,
-}
 
 struct OpenBlock<'c> {
     table: usize,

@@ -177,7 +177,7 @@ fn a_cause_in_other_words_does_not_queue_behind_hundreds_on_one_theme() {
 }
 
 #[test]
-fn a_warning_about_the_name_in_an_error_stays() {
+fn a_lone_warning_among_hundreds_stays_beside_a_link_error() {
     let warning = |index| format!("pump.c:{index}:5: warning: unused variable ‘spare{index}’ [-Wunused-variable]");
     let telling =
         "pump.c:700:5: warning: implicit declaration of function ‘drain_tnak’ [-Wimplicit-function-declaration]";
@@ -190,7 +190,6 @@ fn a_warning_about_the_name_in_an_error_stays() {
         format!("pump.c:{index}:1: warning: odd {} code in the loop [-Wodd]", super::needs::word(index))
     });
     assert!(compact(&format!("{others}{output}")).contains("pump.c:700"));
-    assert!(!compact(&format!("{others}{}", output.replace("‘drain_tnak’", "‘fill_tank’"))).contains("pump.c:700"));
 }
 
 #[test]
