@@ -15,12 +15,9 @@ impl Ranker<'_, '_> {
     pub(super) fn rank_remainder(&mut self) {
         let mut seen = FxHashSet::default();
         let count = self.scores.len();
-        let errors = (0..count)
-            .map(|index| self.line(index))
-            .filter(|line| line.diagnostic.is_some_and(|found| found.is_ruled && found.tone == Tone::Error));
-        let failed_rules: FxHashSet<usize> = errors.filter_map(|line| Some(self.reading.table(line)?.rule)).collect();
+        let failing_rules = self.rules_with_lesser_warnings();
         let mut doubts: Vec<usize> = (0..count)
-            .filter(|&index| self.is_in_doubt(index, &failed_rules) && seen.insert(self.body(index)))
+            .filter(|&index| self.is_in_doubt(index, &failing_rules) && seen.insert(self.body(index)))
             .collect();
         // A run that passed and printed more than can be shown was not printing for the reader.
         let chars: usize = doubts.iter().map(|&index| self.reading.pool.held[index].bytes()).sum();
@@ -42,7 +39,18 @@ impl Ranker<'_, '_> {
         }
     }
 
-    fn is_in_doubt(&self, index: usize, failed_rules: &FxHashSet<usize>) -> bool {
+    /// A tool that reports errors says itself that its many warnings matter less. Another tool's are its result, and
+    /// a few are fixed along with the errors.
+    fn rules_with_lesser_warnings(&self) -> FxHashSet<usize> {
+        let with_tone = |tone: Tone| {
+            let lines = self.reading.pool.held.iter().map(|held| &held.line);
+            lines.filter(move |line| line.diagnostic.is_some_and(|found| found.is_ruled && found.tone == tone))
+        };
+        let are_many = with_tone(Tone::Warning).count() as u64 > FEW;
+        with_tone(Tone::Error).filter(|_| are_many).filter_map(|line| Some(self.reading.table(line)?.rule)).collect()
+    }
+
+    fn is_in_doubt(&self, index: usize, failing_rules: &FxHashSet<usize>) -> bool {
         let line = self.line(index);
         if self.scores[index].why == Why::Outlier
             || (line.role == Some(LineRole::Verdict) && self.is_last_of_template(line))
@@ -69,8 +77,7 @@ impl Ranker<'_, '_> {
             _ if self.limits.max_important_lines.is_some() => self.scores[index].value >= USEFUL,
             // What passing tests print may be why they were run, but the traces that they provoke are not.
             Tone::Error if self.run.expects(self.reading, title) => false,
-            // A tool that reports errors says itself that its warnings matter less. Another tool's are its result.
-            Tone::Warning if self.reading.table(title).is_some_and(|by| failed_rules.contains(&by.rule)) => false,
+            Tone::Warning if self.reading.table(title).is_some_and(|by| failing_rules.contains(&by.rule)) => false,
             Tone::Warning if self.run.errors > 0 => {
                 diagnostic.ordinal == 1 && (is_title_or_place(line) || line.ordinal == 1)
             }

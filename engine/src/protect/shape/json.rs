@@ -72,7 +72,7 @@ impl<'c> Json<'c> {
         }
     }
 
-    pub fn is_json(mut self, recognised: Recognised, ending: Ending) -> bool {
+    pub fn finish(mut self, recognised: Recognised, ending: Ending) -> bool {
         // The text may have been cut anywhere in its last line.
         self.forgive_cut();
         self.end_line();

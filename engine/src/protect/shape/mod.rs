@@ -63,7 +63,7 @@ impl<'c> Shapes<'c> {
     }
 
     pub fn finish(self, recognised: Recognised, ending: Ending) -> Option<Exact> {
-        let is_json = self.json.is_json(recognised, ending);
+        let is_json = self.json.finish(recognised, ending);
         self.entries.iter().find_map(|entry| {
             let (holds, detail) = match entry.protect.shape? {
                 Shape::Diff => (self.diff.is_diff(recognised, ending), "the output holds a diff"),
