@@ -10,13 +10,13 @@ use crate::memory::setup::BackendKind;
 /// Set Squelch up in an agent host, or upgrade it there
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  squelch install hermes --dry-run\n  squelch install hermes --memory\n  squelch install claude-code --wrap"
+    after_help = "Examples:\n  squelch install hermes --dry-run\n  squelch install hermes --memory\n  squelch install claude-code"
 )]
 pub struct Args {
     /// The host to set up
     #[arg(value_parser = host_name::parser())]
     host: NamedHost,
-    /// Also run test and build commands behind `squelch wrap` (claude-code, codex); permission rules then see that
+    /// Accepted for claude-code and codex, which no longer need it
     #[arg(long)]
     wrap: bool,
     /// Set the level for every host; lean also pages large searches and JSON, and folds lines already shown

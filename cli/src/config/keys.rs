@@ -73,9 +73,9 @@ settings! {
     FIREWALL_ENABLED = new("firewall.enabled", Kind::Flag, "true", "Apply firewall.tools at all");
 
     HOSTS_TIMEOUT = new("hosts.timeout_ms", Kind::Number, "10000",
-        "How long a hook of Claude Code, Codex or Gemini CLI may take before the original output stands");
+        "How long the hook of any host but Hermes may take before the original output stands");
     HOSTS_EVIDENCE = new("hosts.evidence", Kind::Flag, "true",
-        "Keep the redacted full text of what the hooks of Claude Code, Codex and Gemini CLI cut");
+        "Keep the redacted full text of what is cut in any host but Hermes");
 
     ALLOW_TOOLS = new("guard.allow_tools", Kind::List, "",
         "Tools whose arguments the loop guard never checks").also(&["DEGENERACY_GUARD_ALLOW_TOOLS"]);

@@ -21,7 +21,7 @@ pub struct HookFile {
     pub tool: &'static str,
     /// One for each event. The first replaces a command's output.
     pub hooks: &'static [Hook],
-    /// What the user must know of `--wrap`. `None` if that is refused.
+    /// The answer to `--wrap`, where an earlier release needed that. `None` if it is refused.
     pub wrap_note: Option<&'static str>,
     pub allow_list: Option<AllowList>,
     pub settings_file: fn(&Context) -> Option<PathBuf>,
@@ -37,8 +37,6 @@ pub struct HookFile {
 pub struct Hook {
     pub event: &'static str,
     pub matcher: Option<&'static str>,
-    /// Whether it is registered only by `--wrap`.
-    pub wraps: bool,
 }
 
 /// The list of commands that a host runs unasked, to which the hints are added.
@@ -50,7 +48,7 @@ pub struct AllowList {
 
 impl Hook {
     pub const fn on(event: &'static str, matcher: Option<&'static str>) -> Self {
-        Self { event, matcher, wraps: false }
+        Self { event, matcher }
     }
 }
 
@@ -76,17 +74,14 @@ impl Hooks {
     ) -> anyhow::Result<Plan> {
         let file = self.file;
         anyhow::ensure!(!wrap || file.wrap_note.is_some(), "{} needs no --wrap: its hook sees all output", file.title);
-        let wanted: Vec<&Hook> = file.hooks.iter().filter(|hook| wrap || !hook.wraps).collect();
-        let rewrite_switch = wanted.iter().any(|hook| hook.wraps).then_some("install again without --wrap");
-        self.installation.install(context, rewrite_switch, |plan, receipt| {
+        self.installation.install(context, |plan, receipt| {
             let mut settings = self.settings()?;
-            for event in self.events(&settings).iter().filter(|event| wanted.iter().all(|hook| hook.event != *event)) {
+            for event in
+                self.events(&settings).iter().filter(|event| file.hooks.iter().all(|hook| hook.event != *event))
+            {
                 self.unregister(&mut settings, event)?;
-                if file.hooks.iter().any(|hook| hook.wraps && hook.event == event) {
-                    plan.note("Commands are no longer wrapped. Install with --wrap to keep wrapping them.");
-                }
             }
-            wanted.iter().try_for_each(|hook| self.register(&mut settings, hook, &mut receipt.settings))?;
+            file.hooks.iter().try_for_each(|hook| self.register(&mut settings, hook, &mut receipt.settings))?;
             if let Some(list) = &file.allow_list {
                 for entry in self.allow_entries(list) {
                     settings.edit_recording(&Edit::Add(list.key, entry), &mut receipt.settings)?;

@@ -60,16 +60,15 @@ impl Installation {
         READING_COMMANDS.map(|command| format!("{} {command}", self.program()))
     }
 
-    /// `steps` adds the host's own changes. With `rewrite_switch`, the user is told that commands are rewritten.
+    /// `steps` adds the host's own changes.
     pub fn install(
         &self,
         context: &Context,
-        rewrite_switch: Option<&str>,
         steps: impl FnOnce(&mut Plan, &mut Receipt) -> anyhow::Result<()>,
     ) -> anyhow::Result<Plan> {
         files::as_text(&self.binary())?;
         let (mut plan, mut receipt) = (Plan::default(), self.receipt()?);
-        plan.note(notes::effects(context, self.title, "SQUELCH_HOSTS_EVIDENCE=false", rewrite_switch));
+        plan.note(notes::effects(context, self.title, "SQUELCH_HOSTS_EVIDENCE=false", None));
         files::copy_binary(&self.binary(), &mut plan)?;
         steps(&mut plan, &mut receipt)?;
         receipt.save(&self.receipt_path(), &mut plan)?;

@@ -57,3 +57,21 @@ fn a_lasting_process_answers_every_line_in_order() {
     let changes: Vec<bool> = run.stdout.lines().map(|line| line != "null").collect();
     assert_eq!(changes, [false, false, false, true, false]);
 }
+
+#[test]
+fn nothing_is_folded_against_what_came_before_a_compaction() {
+    let source: String = (0..170).map(|step| format!("def step_{step}(): return {step} * factor_{step}\n")).collect();
+    let read = result(&source, json!({"command": "cat steps.py", "exit_code": 0}));
+    let shell =
+        json!({"resultType": "success", "textResultForLlm": source + "<shellId: 0 completed with exit code 0>"});
+    let in_copilot =
+        json!({"sessionId": "s", "toolName": "bash", "toolArgs": {"command": "cat steps.py"}, "toolResult": shell});
+    for (host, read, compaction) in [
+        ("pi", read, json!({"event": "forget", "session_id": "s"})),
+        ("copilot", in_copilot, json!({"sessionId": "s", "trigger": "auto"})),
+    ] {
+        let sandbox = Sandbox::default();
+        let is_changed = |event| reply_with(&sandbox, host, event, &[("SQUELCH_LEVEL", "lean")]).is_object();
+        assert_eq!([&read, &read, &compaction, &read].map(is_changed), [false, true, false, false], "{host}");
+    }
+}

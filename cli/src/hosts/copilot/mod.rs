@@ -54,7 +54,7 @@ impl Host for Copilot {
     fn install(&self, context: &Context, setup: &Setup) -> anyhow::Result<Plan> {
         anyhow::ensure!(!setup.wrap, "Copilot CLI needs no --wrap: its hook sees all output");
         let (installation, folder, files) = find(context)?;
-        installation.install(context, None, |plan, receipt| {
+        installation.install(context, |plan, receipt| {
             installation.note_allowed_hints(plan, "a hook");
             sandbox_paths::grant(context, &installation, &folder, plan, receipt)?;
             files::install(&folder, &files, setup.force, receipt, plan)

@@ -71,7 +71,7 @@ impl Host for Plugin {
     fn install(&self, context: &Context, setup: &Setup) -> anyhow::Result<Plan> {
         anyhow::ensure!(!setup.wrap, "{} needs no --wrap: its plugin sees all output", self.title);
         let (installation, folder, files) = self.find(context)?;
-        installation.install(context, None, |plan, receipt| {
+        installation.install(context, |plan, receipt| {
             if self.allows_hints {
                 installation.note_allowed_hints(plan, "the plugin");
             }

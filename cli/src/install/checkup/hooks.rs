@@ -54,7 +54,6 @@ fn examine_entries(section: &mut Section, hooks: &Hooks, settings: &SettingsFile
     for hook in file.hooks {
         let event = hook.event;
         match (events.iter().any(|found| found == event), hooks.is_current(settings, hook)) {
-            (false, _) if hook.wraps => {}
             (false, _) => section.fail(format!("the {event} hook is missing; {install}")),
             (true, false) => section.warn(format!("the {event} hook is not the one that Squelch writes; {install}")),
             (true, true) => section.pass(format!("the {event} hook is registered")),
