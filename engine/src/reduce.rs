@@ -217,7 +217,7 @@ impl Analysis<'_> {
     }
 
     /// The first and last number of the cut lines of `plan` that the reader is most likely to want. `None` if nothing
-    /// that was cut has any value.
+    /// that may be needed was cut.
     pub fn worth_reading(&self, plan: &Plan) -> Option<(u64, u64)> {
         let gaps: Vec<_> = plan
             .pieces()
@@ -229,7 +229,7 @@ impl Analysis<'_> {
         let cut = ranking.scores.iter().enumerate().filter_map(|(index, score)| {
             let number = self.reading.line(index).number + self.options.lines_before;
             let gap = gaps.get(gaps.partition_point(|gap| gap.last < number)).filter(|gap| gap.first <= number)?;
-            (score.value > 0.0).then_some((score.stake, score.value, number, gap))
+            (score.stake > Stake::Spare).then_some((score.stake, score.value, number, gap))
         });
         let (.., number, gap) = cut.rev().max_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)))?;
         let first = gap.first.max(number.saturating_sub(SUGGESTED_LINES / 4));

@@ -1,6 +1,6 @@
 //! Words the way back to the full text, so that it works when followed literally.
 
-use squelch_engine::{Analysis, Brand, Piece, Plan};
+use squelch_engine::{Analysis, Brand, Piece, Plan, Role};
 
 use super::job::Job;
 use crate::call::Hint;
@@ -9,8 +9,8 @@ use crate::evidence::{Caller, Store};
 use crate::noisegate;
 use crate::render::report::Retrieval;
 
-/// The length of the example in a hint, where no cut line is better than another.
-const EXAMPLE_LINES: u64 = 40;
+/// The example in a hint reaches this many lines to each side of an error.
+const REACH: u64 = 20;
 
 pub struct Hints {
     brand: Brand,
@@ -83,12 +83,21 @@ pub fn no_artifact(brand: Brand, refusal: &Refusal) -> Retrieval {
     Retrieval { id: None, marker: Some(marker.clone()), path_marker: None, steps: vec![marker] }
 }
 
-/// The range most worth reading: what the ranker was least glad to cut, else the start of the largest cut.
+/// The range most worth reading: cut lines that may be needed, else those around the first error that has a cut near
+/// it, else the start of the largest cut.
 pub fn example_range<'p, 'c: 'p>(planned: impl Iterator<Item = (&'p Analysis<'c>, &'p Plan)> + Clone) -> (u64, u64) {
-    let pieces = planned.clone().flat_map(|(_, plan)| plan.pieces());
-    let gaps = pieces.filter_map(|piece| if let Piece::Gap(gap) = piece { Some(gap) } else { None });
-    let largest = gaps.min_by_key(|gap| std::cmp::Reverse(gap.last - gap.first));
-    let best = planned.clone().find_map(|(analysis, plan)| analysis.worth_reading(plan));
-    best.or(largest.map(|gap| (gap.first, gap.last.min(gap.first + EXAMPLE_LINES))))
-        .unwrap_or_else(|| (1, planned.map(|(_, plan)| plan.input.lines).sum::<u64>().min(EXAMPLE_LINES)))
+    let lines: u64 = planned.clone().map(|(_, plan)| plan.input.lines).sum();
+    let pieces = || planned.clone().flat_map(|(_, plan)| plan.pieces());
+    let gaps = || pieces().filter_map(|piece| if let Piece::Gap(gap) = piece { Some(gap) } else { None });
+    let mut around_errors = pieces().filter_map(|piece| match piece {
+        Piece::Line(line) if line.role == Role::Error => {
+            Some((line.number.saturating_sub(REACH).max(1), lines.min(line.number + REACH)))
+        }
+        _ => None,
+    });
+    let largest_gap = || gaps().min_by_key(|gap| std::cmp::Reverse(gap.last - gap.first));
+    (planned.clone().find_map(|(analysis, plan)| analysis.worth_reading(plan)))
+        .or_else(|| around_errors.find(|&(first, last)| gaps().any(|gap| gap.first <= last && gap.last >= first)))
+        .or_else(|| largest_gap().map(|gap| (gap.first, gap.last.min(gap.first + 2 * REACH))))
+        .unwrap_or((1, lines.min(2 * REACH)))
 }

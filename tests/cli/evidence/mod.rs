@@ -59,7 +59,8 @@ fn rebuilds(case: &Path) -> bool {
     let sandbox = Sandbox::default();
     let about: serde_json::Value = serde_json::from_slice(&std::fs::read(case.join("case.json")).unwrap()).unwrap();
     let output = std::fs::read(case.join("output.txt")).unwrap();
-    let args = ["reduce", "--store", "--json", "--hermes-home", ".", "--command", about["command"].as_str().unwrap()];
+    let command = about["command"].as_str().unwrap();
+    let args = ["reduce", "--store", "--json", "--max-chars", "4000", "--hermes-home", ".", "--command", command];
     let result = sandbox.run(&args, &output).ok().json();
     let Some(id) = result["id"].as_str() else {
         assert_eq!(result["compacted"], false, "{}", case.display());

@@ -45,7 +45,7 @@ fn a_report_has_detoxs_sections_with_the_originals_numbers() {
         &format!("451 [ERROR] | {ERROR}\n"),
         "--- Tail (lines 896-900) ---\n896 | Compiling unit 896 of",
         "--- Retrieval ---\n",
-        &format!("inspect {id} 452 511\n"),
+        &format!("inspect {id} 431 471\n"),
         &format!("search error {id}\n=== [END SQUELCH REPORT {id}] ===\n"),
     ] {
         rest = rest.split_once(part).unwrap_or_else(|| panic!("{part:?} is missing or out of order in\n{report}")).1;
