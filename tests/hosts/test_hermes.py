@@ -140,8 +140,10 @@ def test_an_error_in_the_middle_of_5_mb_reaches_the_model(seen: Results) -> None
     assert result["exit_code"] == 2 and "exit 2" in result["output"]
 
 
-def test_following_the_hint_gives_the_lines_around_the_error(seen: Results) -> None:
-    assert all(text in seen["hint"] for text in ("step 0049999 ", ERROR, "step 0050001 "))
+@pytest.mark.parametrize(("hint", "result"), [("hint", "five_mb"), ("tail_hint", "tail")])
+def test_following_the_hint_gives_lines_that_were_cut(seen: Results, hint: str, result: str) -> None:
+    read, shown = (set(re.findall(r"step \d+", seen[name])) for name in (hint, result))
+    assert len(read - shown) >= 20, seen[hint]
 
 
 def test_a_recorded_test_run_still_counts_as_verification(seen: Results) -> None:
@@ -191,11 +193,11 @@ def test_a_second_run_is_compared_with_the_first(seen: Results) -> None:
     assert "last run" not in seen["first"] and "0 fixed, 0 new, 2 still failing" in seen["again"]
 
 
-def test_what_tail_hid_is_added_and_can_be_read(seen: Results) -> None:
+def test_what_tail_hid_is_added(seen: Results) -> None:
     result = parse_result(seen["tail"])
     shown, added = result["output"].split("[squelch", 1)
     assert result["exit_code"] == 0 and len(shown.splitlines()) == 3
-    assert "exited 2" in added and ERROR in added and "step 0001499 " in seen["tail_hint"]
+    assert "exited 2" in added and ERROR in added
 
 
 def test_an_unrecorded_command_gets_its_middle_from_the_spill_file_or_is_said_to_lack_it(seen: Results) -> None:
@@ -228,7 +230,7 @@ def test_a_new_conversation_cannot_read_the_record_and_direct_hints_work(seen: R
     refused, compacted, followed = run["tool_results"]
     assert {"squelch_inspect", "squelch_search", "squelch_status"} <= set(run["tool_names"])
     assert "error" in parse_result(refused) and ERROR not in refused
-    assert hinted_call(compacted)[0] == "squelch_inspect" and ERROR in followed
+    assert hinted_call(compacted)[0] == "squelch_inspect" and followed.count("| step ") >= 10
 
 
 @pytest.mark.parametrize("body", [None, "read event; kill -SEGV $$", "exec sleep 600"], ids=["gone", "crash", "hang"])

@@ -36,7 +36,7 @@ pub fn find(home: &Path, config: &Value, launcher: &str) -> Vec<String> {
             // The first plugin to answer wins, and Hermes asks them in the order of their names.
             LATE_HOOK if name < NAME => format!("would win {LATE_HOOK} for any result that it changes"),
             LATE_HOOK => format!("also uses {LATE_HOOK}, and loses any result that Squelch changes"),
-            _ => format!("would win {REWRITE_HOOK}: it rewrites commands before Squelch can wrap them"),
+            _ => format!("would win {REWRITE_HOOK}: it rewrites commands before Squelch can record them"),
         };
         Some(format!("the plugin {name:?} {effect}; to stop it, take it out of `plugins.enabled`"))
     };
