@@ -5,7 +5,7 @@ use crate::context::Context;
 /// Each switch is given in the words that the user needs; without the second, nothing is rewritten.
 pub fn effects(context: &Context, host: &str, evidence_switch: &str, rewrite_switch: Option<&str>) -> String {
     let rewriting = rewrite_switch.map_or("No command is rewritten.".into(), |switch| {
-        format!("Tests, builds and installs are recorded in their shell, or else run behind `squelch wrap`.\n    Off: {switch}")
+        format!("Tests, builds and installs are recorded in their shell, or else rewritten to run behind `squelch wrap`.\n    Off: {switch}")
     });
     let shown = |folder: Option<std::path::PathBuf>| folder.unwrap_or_default().display().to_string();
     format!(
