@@ -47,7 +47,12 @@ struct Answer {
 }
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
-    let stores = evidence::stores(&stored::places(&args.folder.context(context)), IdKind::Artifact)?;
+    let mut places = stored::places(&args.folder.context(context));
+    // A Hermes profile may be another person's agent, so its records go only if it is named.
+    if matches!(args.action, Action::Purge { .. }) {
+        places.retain(|place| place.profile == context.profile);
+    }
+    let stores = evidence::stores(&places, IdKind::Artifact)?;
     let answer = match args.action {
         Action::List => list(&stores)?,
         Action::Stats => stats(&stores)?,

@@ -58,5 +58,6 @@ fn a_plain_shell_reaches_the_records_of_every_host() {
         [run(&["explain", &id, "--json"]).json(), run(&["explain", "last", "--json"]).json()],
         [explained.clone(), explained]
     );
-    assert_eq!(run(&["artifacts", "purge", "0", "--json"]).json()["records"], json!(2));
+    assert_eq!(run(&["artifacts", "purge", "0", "--json"]).json()["records"], json!(1));
+    assert_eq!(run(&["inspect", "last", "--json"]).json()["id"], id, "a profile is purged only when it is named");
 }
