@@ -4,9 +4,10 @@ use std::process::ExitCode;
 use serde_json::json;
 
 use crate::context::Context;
+use crate::memory::caller::Caller;
 use crate::memory::profile::Profile;
 use crate::memory::record::{Draft, Layer, MemoryType, Query, Record, title_of};
-use crate::memory::scope::{Caller, Scope};
+use crate::memory::scope::Scope;
 use crate::memory::store::Store;
 use crate::memory::tools::{self, Detail};
 

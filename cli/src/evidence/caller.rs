@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 use squelch_engine::command::join;
 
-use super::tools::{INSPECT, SEARCH};
+use super::tool_names::{INSPECT, SEARCH};
 use super::{IdKind, Store};
 use crate::config::keys::DATA_DIR;
 use crate::context::Context;

@@ -10,8 +10,10 @@ mod retention;
 mod search;
 mod selection;
 mod store;
+mod tool_names;
 pub mod tools;
 mod verify;
+mod wanted;
 
 use std::collections::BTreeSet;
 use std::io;
@@ -21,13 +23,14 @@ use squelch_engine::Status;
 
 pub use caller::Caller;
 pub use id::{Id, IdKind};
-pub use inspect::{Lines, Wanted, cat, inspect};
+pub use inspect::{Lines, cat, inspect};
 pub use record::{Content, Excerpt, Origin, Record};
 pub use retention::Purged;
 pub use search::{Case, Found, Query, search};
 pub use selection::Selection;
 pub use store::{Entry, Store, Usage};
 pub use verify::{Finding, Health};
+pub use wanted::Wanted;
 
 use crate::call::ToolCall;
 use crate::config::keys;

@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::json;
 use squelch_engine::redact::visible;
 
-use super::tools::SEARCH;
+use super::tool_names::SEARCH;
 use super::{Caller, Id, IdKind, Record, Store, counted};
 use crate::context::Context;
 use crate::stats;

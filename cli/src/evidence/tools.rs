@@ -3,12 +3,9 @@
 use anyhow::{Context as _, bail};
 use serde_json::{Value, json};
 
+use super::tool_names::{INSPECT, SEARCH, STATUS};
 use super::{Caller, Case, Id, Lines, Query, Store, Wanted};
 use crate::context::Context;
-
-pub const INSPECT: &str = "squelch_inspect";
-pub const SEARCH: &str = "squelch_search";
-pub const STATUS: &str = "squelch_status";
 
 /// The most bytes of lines in an answer. For a small model, Hermes moves a result over 8,000 characters to a file.
 const ANSWER_BYTES: usize = 7_000;

@@ -3,6 +3,8 @@
 //! Hermes (`provider`), MCP and the command line each work out a `Caller` and use a `Store`, which masks secrets and
 //! hands the work to the profile's backend.
 
+pub mod caller;
+pub mod checkup;
 pub mod embedded;
 pub mod error;
 pub mod identity;

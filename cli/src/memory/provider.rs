@@ -7,11 +7,11 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::caller::Caller;
 use super::error::{Code, Error, Result};
 use super::mirror::{self, NativeWrite};
 use super::profile::{self, AGENT_ID, Profile};
 use super::record::{Session, Turn};
-use super::scope::Caller;
 use super::store::Store;
 use super::{REQUIRE_HTTPS_VARIABLE, identity, origin, prompt, setup, tools, wizard};
 use crate::context::Context;

@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 use super::error::Result;
 use super::scope::Scope;
 
+/// Bounds an answer's size; the server allows no more either.
+pub const MAX_RESULTS: usize = 100;
 /// Long enough to tell memories apart in a list; AgentMemory's titles have the same length.
 const TITLE_CHARS: usize = 80;
 

@@ -8,7 +8,6 @@ use super::embedded::Embedded;
 use super::error::{Code, Result};
 use super::profile::{self, Profile};
 use super::server::Endpoint;
-use super::store::Store;
 use crate::context::Context;
 use crate::private_fs;
 
@@ -77,17 +76,6 @@ pub fn choose(
     requested: Option<BackendKind>,
 ) -> anyhow::Result<Choice> {
     Ok(choose_for(&Profile::outside_hermes(context)?, previous_provider, requested)?)
-}
-
-/// One line for `doctor`, or `None` if memory is not set up. It contacts no server.
-pub fn examine(context: &Context) -> Result<Option<String>> {
-    let profile = Profile::outside_hermes(context)?;
-    let Some(backend) = recorded(&profile)? else { return Ok(None) };
-    Store::open(context, &profile)?;
-    if backend == BackendKind::Embedded {
-        Embedded::new(&profile.data_dir()).check()?;
-    }
-    summary(&profile).map(Some)
 }
 
 /// The backend in force, and where it is.

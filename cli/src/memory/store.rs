@@ -6,7 +6,7 @@ use super::embedded::Embedded;
 use super::error::{Code, Result};
 use super::origin;
 use super::profile::Profile;
-use super::record::{Backend, Draft, Query, Record, Session, Turn, first_chars};
+use super::record::{Backend, Draft, MAX_RESULTS, Query, Record, Session, Turn, first_chars};
 use super::scope::Scope;
 use super::server::Server;
 use super::setup::{self, BackendKind, Choice};
@@ -15,8 +15,6 @@ use crate::library;
 
 /// Recall returns whole memories, so this bounds what one of them costs a model.
 pub const MAX_CONTENT_CHARS: usize = 8000;
-/// Bounds an answer's size; the server allows no more either.
-pub const MAX_RESULTS: usize = 100;
 /// Keyword ranking gains nothing from a longer query.
 pub const MAX_QUERY_CHARS: usize = 2000;
 /// The start of a turn says what it was about; the rest is mostly pasted material.

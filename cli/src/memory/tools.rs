@@ -3,10 +3,11 @@
 use clap::ValueEnum;
 use serde_json::{Value, json};
 
+use super::caller::Caller;
 use super::error::{Code, Error, Result};
-use super::record::{Draft, Layer, MemoryType, Query, Record, name_of};
-use super::scope::{Caller, Scope};
-use super::store::{MAX_RESULTS, Store};
+use super::record::{Draft, Layer, MAX_RESULTS, MemoryType, Query, Record, name_of};
+use super::scope::Scope;
+use super::store::Store;
 
 pub const SAVE: &str = "memory_save";
 pub const RECALL: &str = "memory_recall";

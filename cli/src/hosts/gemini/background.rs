@@ -23,7 +23,7 @@ pub fn decode<'e>(event: &'e Event, shown: &str) -> Option<Decoded<'e>> {
         host_shows: shown.chars().count() as u64,
         surround: Surround {
             head: "<untrusted_context>\nOutput so far:\n".into(),
-            foot: format!("\n{}", super::output::CLOSING_TAG),
+            foot: format!("\n{}", super::untrusted::CLOSING_TAG),
         },
     })
 }

@@ -6,6 +6,7 @@ mod output;
 mod preconditions;
 mod reply;
 mod transcript;
+mod untrusted;
 
 use serde_json::{Value, json};
 use squelch_engine::Level;
@@ -21,7 +22,7 @@ use crate::install::hooks::{Hook, HookFile, Hooks};
 use crate::install::json::Dialect;
 use crate::install::{Installation, Plan};
 use folders::Folders;
-use output::CLOSING_TAG;
+use untrusted::CLOSING_TAG;
 
 const SHELL: &str = "run_shell_command";
 const SUBAGENT: &str = "invoke_agent";

@@ -3,13 +3,11 @@
 use serde_json::Value;
 use squelch_engine::Status;
 
+use super::untrusted::{escape, unwrap};
 use super::{SHELL, background};
 use crate::hosts::event::{Decoded, Event, Surround};
 
 const SHOWN: u64 = 40_000;
-/// Attributes may follow.
-pub const OPENING_TAG: &str = "<untrusted_context";
-pub const CLOSING_TAG: &str = "</untrusted_context>";
 /// The lines that may follow the output, last first.
 const STATUS_LINES: [&str; 4] = ["Process Group PGID: ", "Background PIDs: ", "Signal: ", "Exit Code: "];
 const TIMEOUT_NOTICE: &str = "Command was automatically cancelled";
@@ -62,20 +60,6 @@ fn of_command<'e>(event: &'e Event, body: &'e str, mut surround: Surround) -> Op
         call.loss = Some(format!("[{name}: Gemini CLI may already have dropped the start of this output]"));
     }
     Some(Decoded { call, output: Box::new(output.as_bytes()), host_shows: SHOWN, surround })
-}
-
-/// The wrapper's opening line, what it holds, and its closing line. Older releases have no wrapper.
-fn unwrap(content: &str) -> Option<(&str, &str, &str)> {
-    if !content.starts_with(OPENING_TAG) {
-        return Some(("", content, ""));
-    }
-    let (opening, rest) = content.split_at(content.find('\n')? + 1);
-    let (body, closing) = rest.split_at(rest.strip_suffix(CLOSING_TAG)?.strip_suffix('\n')?.len());
-    Some((opening, body, closing))
-}
-
-pub fn escape(text: &str) -> String {
-    text.replace(CLOSING_TAG, "&lt;/untrusted_context&gt;")
 }
 
 fn without_status_lines(text: &str) -> &str {

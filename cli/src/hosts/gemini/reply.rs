@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::folders::Folders;
-use super::output::{CLOSING_TAG, OPENING_TAG, escape};
 use super::preconditions::{self, READ_FILE};
+use super::untrusted::{CLOSING_TAG, OPENING_TAG, escape};
 use crate::conversation::fingerprint;
 use crate::hosts::ancestors;
 use crate::hosts::event::{Decoded, Event, Surround};

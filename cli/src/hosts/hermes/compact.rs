@@ -4,8 +4,8 @@ use serde_json::Value;
 use squelch_engine::{Size, Status, command};
 
 use super::event::{Answer, Event, Ran};
+use super::last::{Last, LastCompactions};
 use super::rewrite::{Rewriter, Rewritten};
-use super::slash::{Last, LastCompactions};
 use super::{conversation, firewall, spill, switch};
 use crate::call::{Delivery, ToolCall};
 use crate::envelope::{self, Compacted, ToolResult};

@@ -7,9 +7,9 @@ use serde_json::json;
 
 use super::context_window::ContextWindows;
 use super::event::{Answer, Event, PROTOCOL};
+use super::last::LastCompactions;
 use super::rewrite::Rewriter;
-use super::slash::{self, LastCompactions};
-use super::{compact, conversation};
+use super::{compact, conversation, slash};
 use crate::config::keys;
 use crate::context::Context;
 use crate::evidence::{self, IdKind, Store};

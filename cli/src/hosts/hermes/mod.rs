@@ -8,6 +8,7 @@ mod dispatch;
 mod event;
 mod firewall;
 pub mod install;
+mod last;
 mod outcome;
 mod plugin_files;
 mod recent;

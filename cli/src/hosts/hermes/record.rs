@@ -9,9 +9,9 @@ use squelch_engine::{Size, Status};
 
 use super::conversation;
 use super::event::{Answer, Event};
+use super::last::{Last, LastCompactions};
 use super::outcome::Outcome;
 use super::recent::Recent;
-use super::slash::{Last, LastCompactions};
 use crate::call::{Delivery, ToolCall};
 use crate::pipeline;
 use crate::recording::{Desk, Need, Plan};

@@ -3,20 +3,18 @@
 mod status;
 
 use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::Path;
 
 use anyhow::{Context as _, bail};
 use serde_json::{Map, Value, json};
 
-use super::recent::Recent;
+use super::last::{Input, LastCompactions};
 use super::rewrite::Rewriter;
 use super::switch;
 use crate::call::ToolCall;
 use crate::config::keys;
 use crate::context::Context;
-use crate::envelope::Subject;
-use crate::evidence::{self, Caller, Case, Id, IdKind, Lines, Query, Store, Wanted};
+use crate::evidence::{self, Caller, Case, IdKind, Lines, Query, Store, Wanted};
 use crate::pipeline;
 use crate::settings::Settings;
 use crate::stats::{self, Summary};
@@ -26,8 +24,6 @@ const MAX_REPLY_CHARS: usize = 12_000;
 /// The most bytes of lines in a reply, which leaves room for the marker that says how to go on.
 const MAX_LINES_BYTES: usize = 10_000;
 const MAX_MATCHES: usize = 50;
-/// Profiles whose last compaction is held in memory.
-const MAX_PROFILES: usize = 8;
 
 const USAGE: &str = "\
 - /squelch status: what is on, and what is stored
@@ -42,41 +38,11 @@ const USAGE: &str = "\
 
 Add --json to status, stats or explain to get JSON.";
 
-pub type LastCompactions = Recent<Option<PathBuf>, Arc<Last>, MAX_PROFILES>;
-
 /// What the plugin remembers between events.
 pub struct Plugin<'a> {
     pub binary: &'a Path,
     pub rewriter: &'a Rewriter,
     pub last: &'a LastCompactions,
-}
-
-pub struct Last {
-    call: ToolCall,
-    input: Input,
-}
-
-enum Input {
-    Text(String),
-    /// The text was too long to hold; this is its record, if one was made.
-    Stored(Option<Id>),
-}
-
-impl Last {
-    pub fn of(subject: Subject) -> Self {
-        Self { call: subject.call, input: Input::Text(subject.text) }
-    }
-
-    pub fn stored(call: ToolCall, id: Option<&str>) -> Self {
-        Self { call, input: Input::Stored(id.and_then(|id| id.parse().ok())) }
-    }
-
-    /// `wrap` ran in another process, and its hint is all that tells of its record.
-    pub fn wrapped(call: ToolCall, result: &str) -> Option<Self> {
-        let markers = result.lines().rev().filter(|line| line.starts_with('['));
-        let mut words = markers.flat_map(|line| line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'));
-        Some(Self { call, input: Input::Stored(Some(words.find_map(|word| word.parse().ok())?)) })
-    }
 }
 
 pub fn run(plugin: &Plugin, settings: &Settings, line: &str) -> anyhow::Result<String> {

@@ -7,8 +7,6 @@ use std::collections::BTreeSet;
 
 use yaml_rust2::scanner::{Marker, Scanner};
 
-use super::tree::quoted_length;
-
 /// More than any settings file indents by.
 const PADDING: usize = 200;
 /// Each round reads the text again. Past this, the parser's own complaint stands.
@@ -63,4 +61,18 @@ impl<'a> Lines<'a> {
         let cuts: Vec<usize> = [0].into_iter().chain(self.padded.iter().copied()).chain([self.text.len()]).collect();
         cuts.windows(2).map(|cut| &self.text[cut[0]..cut[1]]).collect::<Vec<_>>().join(&" ".repeat(PADDING))
     }
+}
+
+pub fn quoted_length(source: &str) -> usize {
+    let mut characters = source.char_indices().peekable();
+    let quote = characters.next().map(|(_, quote)| quote);
+    while let Some((at, character)) = characters.next() {
+        let doubled = character == '\'' && characters.peek().is_some_and(|&(_, next)| next == '\'');
+        if (quote == Some('"') && character == '\\') || (quote == Some('\'') && doubled) {
+            characters.next();
+        } else if Some(character) == quote {
+            return at + character.len_utf8();
+        }
+    }
+    source.len()
 }

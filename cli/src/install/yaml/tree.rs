@@ -7,7 +7,7 @@ use yaml_rust2::Event;
 use yaml_rust2::parser::Parser;
 use yaml_rust2::scanner::TScalarStyle;
 
-use super::lines::Lines;
+use super::lines::{Lines, quoted_length};
 use crate::install::edit::EditError;
 
 /// The reader recurses, and no settings file nests nearly this deep.
@@ -199,20 +199,6 @@ pub fn plain_value(text: String) -> Value {
         "false" | "False" | "FALSE" | "no" | "No" | "NO" | "off" | "Off" | "OFF" => Value::Bool(false),
         _ => text.parse().map_or(Value::String(text), Value::Number),
     }
-}
-
-pub fn quoted_length(source: &str) -> usize {
-    let mut characters = source.char_indices().peekable();
-    let quote = characters.next().map(|(_, quote)| quote);
-    while let Some((at, character)) = characters.next() {
-        let doubled = character == '\'' && characters.peek().is_some_and(|&(_, next)| next == '\'');
-        if (quote == Some('"') && character == '\\') || (quote == Some('\'') && doubled) {
-            characters.next();
-        } else if Some(character) == quote {
-            return at + character.len_utf8();
-        }
-    }
-    source.len()
 }
 
 fn count(value: &Value) -> usize {

@@ -14,9 +14,8 @@ pub use endpoint::{DEFAULT_URL, Endpoint};
 
 use super::error::{Code, Result};
 use super::profile::Profile;
-use super::record::{Backend, Draft, Layer, Query, Record, Session, Turn, name_of, title_of};
+use super::record::{Backend, Draft, Layer, MAX_RESULTS, Query, Record, Session, Turn, name_of, title_of};
 use super::scope::Scope;
-use super::store::MAX_RESULTS;
 use crate::context::Context;
 
 pub struct Server {

@@ -5,9 +5,8 @@ use serde_json::{Value, json};
 
 use super::{Server, is_foreign, record};
 use crate::memory::error::Result;
-use crate::memory::record::{Backend, Layer, Query, title_of};
+use crate::memory::record::{Backend, Layer, MAX_RESULTS, Query, title_of};
 use crate::memory::scope::Scope;
-use crate::memory::store::MAX_RESULTS;
 
 /// The export format that `import` is given; later servers accept earlier formats.
 const EXPORT_VERSION: &str = "0.9.29";

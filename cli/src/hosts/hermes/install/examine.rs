@@ -32,7 +32,7 @@ pub fn examine(context: &Context, hermes: &Profile, launcher: &str) -> Section {
             (true, _) => section.pass("the plugin is enabled"),
         }
         if has_memory(config) {
-            match memory::setup::examine(&hermes.context(context)) {
+            match memory::checkup::examine(&hermes.context(context)) {
                 Ok(Some(backend)) => section.inform(format!("memory: {backend}")),
                 Ok(None) => section.inform("memory: no backend is chosen yet"),
                 Err(error) => section.fail(format!("memory is unusable: {error}")),
