@@ -77,6 +77,11 @@ impl<'a> Edit<'a> {
         }
     }
 
+    /// The intended document, or `None` if `document` already reads so.
+    pub(super) fn changed(&self, document: &Value) -> Result<Option<Value>, EditError> {
+        Ok(Some(self.intended(document)?).filter(|after| after != document))
+    }
+
     /// What `document` should read as afterwards.
     pub fn intended(&self, document: &Value) -> Result<Value, EditError> {
         let mut after = document.clone();

@@ -29,10 +29,7 @@ pub fn read(text: &str, dialect: Dialect) -> Result<Value, EditError> {
 /// The edited text, which is proven to read as the old document with only this change.
 pub fn apply(text: &str, dialect: Dialect, edit: &Edit) -> Result<String, EditError> {
     let before = read(text, dialect)?;
-    let intended = edit.intended(&before)?;
-    if intended == before {
-        return Ok(text.into());
-    }
+    let Some(intended) = edit.changed(&before)? else { return Ok(text.into()) };
     let (bom, body) = edit::split_bom(text);
     let root = parse(body, dialect)?;
     let (key, parents) = edit.path().split_last().ok_or_else(|| edit.unproven())?;

@@ -13,10 +13,7 @@ pub fn read(text: &str) -> Result<Value, EditError> {
 /// The edited text, which is proven to read as the old document with only this change. It sets only strings.
 pub fn apply(text: &str, edit: &Edit) -> Result<String, EditError> {
     let before = read(text)?;
-    let intended = edit.intended(&before)?;
-    if intended == before {
-        return Ok(text.into());
-    }
+    let Some(intended) = edit.changed(&before)? else { return Ok(text.into()) };
     let (bom, body) = edit::split_bom(text);
     let mut document: DocumentMut = body.parse().map_err(|_| edit.unproven())?;
     change(document.as_table_mut(), edit).ok_or_else(|| edit.unproven())?;

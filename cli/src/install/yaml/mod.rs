@@ -24,10 +24,7 @@ pub fn read(text: &str) -> Result<Value, EditError> {
 /// The edited text, which is proven to read as the old document with only this change.
 pub fn apply(text: &str, edit: &Edit) -> Result<String, EditError> {
     let before = read(text)?;
-    let intended = edit.intended(&before)?;
-    if intended == before {
-        return Ok(text.into());
-    }
+    let Some(intended) = edit.changed(&before)? else { return Ok(text.into()) };
     let (bom, body) = edit::split_bom(text);
     let (source, root) = (Source(body), tree::parse(body)?);
     proposals(source, root.as_ref(), edit, &before, &intended)?
