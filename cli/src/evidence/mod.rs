@@ -26,10 +26,10 @@ pub use id::{Id, IdKind};
 pub use inspect::{Lines, cat, inspect};
 pub use record::{Content, Excerpt, Origin, Record};
 pub use retention::Purged;
-pub use search::{Case, Found, Query, search};
+pub use search::{Case, Query, search};
 pub use selection::Selection;
 pub use store::{Entry, Store, Usage};
-pub use verify::{Finding, Health};
+pub use verify::Health;
 pub use wanted::Wanted;
 
 use crate::call::ToolCall;

@@ -12,7 +12,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use squelch_engine::Catalog;
 
-pub use assemble::{Assembly, Replaced, Skip, Skipped};
+pub use assemble::Assembly;
 pub use folder::{MAX_DEPTH, MAX_ENTRIES, MAX_FILE_BYTES};
 pub use index::MAX_INDEXES;
 pub use layers::{layer_name, user_folder};

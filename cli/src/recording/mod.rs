@@ -21,4 +21,4 @@ pub use folder::{Recording, create_file, is_private_folder, open_file, open_priv
 pub use marked::Marks;
 pub use plan::{Need, Plan};
 #[cfg(unix)]
-pub use {relay::Relay, tap::tap};
+pub use tap::tap;

@@ -20,7 +20,6 @@ mod spill;
 mod switch;
 mod transcript;
 
-pub use event::PROTOCOL;
 pub use install::sample_event;
 pub use plugin_files::PLUGIN_FILES;
 
