@@ -1,9 +1,10 @@
 //! The choice of backend and server. Addresses are only values here: nothing is sent.
 
+use squelch::memory::checkup::examine;
 use squelch::memory::error::Code;
 use squelch::memory::server::Endpoint;
 use squelch::memory::setup::BackendKind::{Embedded, Server};
-use squelch::memory::setup::{choose, examine};
+use squelch::memory::setup::choose;
 
 use super::{assert_refused, context, memory, recall, save};
 use crate::support::Sandbox;
