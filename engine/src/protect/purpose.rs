@@ -52,7 +52,12 @@ impl Purpose {
     pub fn of_answers(catalog: &Catalog, command: &Command, has_failed: bool) -> Self {
         let answers = || Entry::answers(catalog).filter(|entry| !(has_failed && entry.protect.unless_failed));
         let answer_for = |run: &Run| answers().find(|entry| entry.protect.covers(run));
-        let sources: Vec<_> = pipelines(command).map(|pipeline| answer_for(&pipeline[0])).collect();
+        let mut ran: Vec<&[Run]> = pipelines(command).collect();
+        // A filter at the end would have hidden the failure, so an earlier command failed and the filter never ran.
+        if has_failed && command.masks_status && matches!(ran[..], [_, .., [_, _, ..]]) {
+            ran.pop();
+        }
+        let sources: Vec<_> = ran.iter().map(|pipeline| answer_for(&pipeline[0])).collect();
         let is_listing =
             |entry: &Option<Entry>| entry.is_some_and(|it| it.protect.when_large == Some(WhenLarge::Paged));
         if !sources.is_empty() && sources.iter().all(is_listing) {
@@ -60,7 +65,7 @@ impl Purpose {
             let trusted = sources.iter().flatten().filter(|entry| entry.rule.layer != Layer::Project);
             return Self::Listing { despite: trusted.flat_map(|entry| entry.protect.despite.clone()).collect() };
         }
-        if command.shown.iter().any(|run| answer_for(run).is_some()) { Self::Answer } else { Self::Unknown }
+        if ran.iter().copied().flatten().any(|run| answer_for(run).is_some()) { Self::Answer } else { Self::Unknown }
     }
 }
 

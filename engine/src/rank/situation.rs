@@ -1,7 +1,7 @@
 //! Works out how the run went, which decides what is worth showing.
 
 use crate::read::Reading;
-use crate::read::line::{Diagnostic, Line, Step};
+use crate::read::line::{Line, Step};
 use crate::read::selection::Named;
 use crate::read::tone::Tone;
 use crate::request::Status;
@@ -46,7 +46,15 @@ impl Survey {
         let is_alarming = |&index: &usize| reading.vocabulary.hear(reading.pool.text(index), 0).tone > Tone::Warning;
         let has_bad_verdict = verdicts.iter().any(is_alarming);
         let has_failed = has_failed || (has_bad_verdict && !is_sure);
-        let passed_at = passing_verdict(reading, &verdicts, &errors).filter(|_| !has_failed && !has_bad_verdict);
+        // Some tools print what a passing test threw just as they print a failure. Their verdict and the status decide.
+        let is_overruled = |error: &Line| {
+            let rule = |line: &Line| reading.table(line).map(|by| by.rule);
+            let mut later = verdicts.iter().map(|&index| reading.line(index)).filter(|it| it.number > error.number);
+            is_sure && error.role != Some(LineRole::Failure) && later.any(|verdict| rule(verdict) == rule(error))
+        };
+        let standing =
+            errors.iter().filter(|(line, error)| !(error.has_frames && is_overruled(line))).map(|(line, _)| *line);
+        let passed_at = passing_verdict(reading, &verdicts, standing).filter(|_| !has_failed && !has_bad_verdict);
         let unexpected = || errors.iter().filter(|(line, _)| Some(line.number) > passed_at);
         let situation = match () {
             () if unexpected().any(|(_, error)| error.is_ruled) => Situation::Explained,
@@ -79,9 +87,13 @@ impl Survey {
 }
 
 /// The number of the last verdict on tests or a build, if no tool reports a failure.
-fn passing_verdict(reading: &Reading<'_>, verdicts: &[usize], errors: &[(&Line, Diagnostic)]) -> Option<u64> {
+fn passing_verdict<'l>(
+    reading: &Reading<'_>,
+    verdicts: &[usize],
+    mut errors: impl Iterator<Item = &'l Line>,
+) -> Option<u64> {
     let is_reported = |line: &Line| line.role == Some(LineRole::Failure) || !is_from_runner(reading, line);
-    if errors.iter().any(|(line, _)| is_reported(line) || matches!(line.step, Step::Failed(_))) {
+    if errors.any(|line| is_reported(line) || matches!(line.step, Step::Failed(_))) {
         return None;
     }
     let is_own = |line: &&Line| !is_from_runner(reading, line) || reading.table(line).is_some_and(|by| by.is_generic);

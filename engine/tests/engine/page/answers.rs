@@ -53,6 +53,13 @@ fn a_dry_run_that_failed_is_a_log() {
 }
 
 #[test]
+fn a_bound_on_a_command_that_never_ran_keeps_nothing_whole() {
+    let (line, output) = ("./build.sh && ./run.sh | tail -400", progress(300) + "error: no such chart\n");
+    assert!(plan(Careful, line, 1, &output).text().is_some());
+    assert_eq!(plan(Careful, line, 0, &output).text(), None);
+}
+
+#[test]
 fn an_unknown_program_s_report_is_an_answer() {
     const WORDS: [&str; 7] = ["ledger", "parcel", "coupon", "tenant", "invoice", "gateway", "locale"];
     let report = lines(40, |item| {

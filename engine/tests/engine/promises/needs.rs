@@ -91,6 +91,17 @@ fn a_pass_that_logs_errors_on_its_way_comes_down_to_its_verdict() {
 }
 
 #[test]
+fn a_tools_own_errors_give_way_to_its_passing_verdict_only_if_the_status_agrees() {
+    let thrown =
+        |index| format!("error: the {} queue is full\n      at submit (/app/jobs{index}.test.ts:4:9)\n", word(index));
+    let output =
+        format!("bun test v1.3.0\n{} 90 pass\n 0 fail\nRan 90 tests across 4 files. [8.00ms]\n", lines(90, thrown));
+    let text = shown("git commit -m fix", &output, 0);
+    assert!(text.contains("90 pass") && text.len() < 1_600, "{text}");
+    assert!(shown("git commit -m fix", &output, 1).len() > 3_500);
+}
+
+#[test]
 fn a_heading_stays_if_a_line_of_its_section_does() {
     let section = |index| {
         format!("=== shard {index} ===\n{}{}", chatter(60), if index == 57 { "error: it is full\n" } else { "" })
