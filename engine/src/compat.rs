@@ -1,12 +1,11 @@
 //! Noisegate's spelling of markers, for those who call Squelch by that name.
 
-use crate::plan::Gap;
 use crate::request::Status;
 
 pub const NAME: &str = "noisegate";
 
-pub fn gap_marker(gap: &Gap) -> String {
-    format!("[{NAME}: omitted {} lines]", gap.last - gap.first + 1)
+pub fn gap_marker(lines: u64) -> String {
+    format!("[{NAME}: omitted {lines} lines]")
 }
 
 pub fn status_marker(status: &Status) -> String {

@@ -171,7 +171,7 @@ pub struct Tally {
 impl Gap {
     pub fn marker(&self, brand: Brand) -> String {
         if brand == Brand::Noisegate {
-            return compat::gap_marker(self);
+            return compat::gap_marker(self.last - self.first + 1);
         }
         let mut marker = if self.first == self.last {
             format!("[squelch: line {} cut", self.first)

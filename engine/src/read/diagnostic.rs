@@ -9,9 +9,19 @@ use super::line::{Diagnostic, Line};
 use super::template::{Template, Values};
 use super::tokens::{hash, mix};
 use super::tone::Tone;
-use super::writer::Header;
 use crate::rule::pattern::Mark;
 use crate::rule::{Keep, LineRole};
+
+/// A line that names the place of the diagnostics below it.
+#[derive(Clone, Copy)]
+pub struct Header {
+    pub number: u64,
+    /// Its rule's index in the selection.
+    pub rule: usize,
+    /// The hash of its text, and its fingerprint, which leaves out line numbers.
+    pub text: u64,
+    pub name: u64,
+}
 
 /// Different messages that make up a cause. More would split one cause by the length of its diff.
 const MAX_MESSAGES: usize = 6;

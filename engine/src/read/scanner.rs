@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::diagnostic::{Causes, OpenDiagnostic};
 use super::groups::Groups;
+use super::labeller::MAX_WRITERS;
 use super::labeller::{BlockPart, Label, Labeller, Presence};
 use super::line::Line;
 use super::memo::Memo;
@@ -17,7 +18,7 @@ use super::template::Template;
 use super::thinning::Thinning;
 use super::tokens::{hash, mix};
 use super::tone::{Tone, Vocabulary};
-use super::writer::{MAX_WRITERS, Writer};
+use super::writer::Writer;
 use crate::lines::Window;
 use crate::lines::terminal::{SPELT_COLOUR, without_spelt_colour};
 use crate::request::Limits;

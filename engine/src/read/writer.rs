@@ -1,12 +1,10 @@
 //! What one writer has left open. A task runner interleaves the lines of several, each behind its own prefix.
 
-use super::diagnostic::OpenDiagnostic;
+use super::diagnostic::{Header, OpenDiagnostic};
 use super::labeller::Label;
 use super::line::Line;
 use crate::rule::LineRole;
 
-/// Writers that are followed besides the current one. Of more, the one that has been silent longest is forgotten.
-pub const MAX_WRITERS: usize = 32;
 /// Levels of indentation whose lines are remembered as parents.
 const MAX_NESTING: usize = 16;
 
@@ -19,16 +17,6 @@ pub struct Writer {
     pub header: Option<Header>,
     /// The indentation and number of each line that later ones may be nested under.
     parents: Vec<(usize, u64)>,
-}
-
-#[derive(Clone, Copy)]
-pub struct Header {
-    pub number: u64,
-    /// Its rule's index in the selection.
-    pub rule: usize,
-    /// The hash of its text, and its fingerprint, which leaves out line numbers.
-    pub text: u64,
-    pub name: u64,
 }
 
 impl Writer {

@@ -11,11 +11,12 @@ use super::matcher::{Body, Matcher};
 use super::memo::Memo;
 use super::selection::Selection;
 use super::tokens::{hash, mix};
-use super::writer::MAX_WRITERS;
 use crate::rule::compiled::Block;
 use crate::rule::pattern::Pattern;
 use crate::rule::{GENERIC, Keep, LineRole};
 
+/// Writers that are followed besides the current one. Of more, the one that has been silent longest is forgotten.
+pub const MAX_WRITERS: usize = 32;
 /// Blocks within blocks. A deeper one is read as a single line.
 const MAX_DEPTH: usize = 6;
 /// A block whose end never comes is closed after this many lines, so that it cannot hide the rest.
