@@ -76,9 +76,8 @@ impl Meter {
         if rest.is_empty() && self.last.len() < 4 {
             return;
         }
-        let (whole, last) = rest.split_at(
-            rest.iter().rposition(|byte| *byte >= 0xc0).filter(|at| at + 4 > rest.len()).unwrap_or(rest.len()),
-        );
+        let mut last_three = rest.len().saturating_sub(3)..rest.len();
+        let (whole, last) = rest.split_at(last_three.rfind(|&at| rest[at] >= 0xc0).unwrap_or(rest.len()));
         for part in [&std::mem::replace(&mut self.last, last.to_vec()), whole] {
             self.count(part);
         }
