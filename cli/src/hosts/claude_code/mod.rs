@@ -97,10 +97,10 @@ fn answer(event: &Event) -> Option<Value> {
         "PostToolUse" | "PostToolUseFailure" => after_tool(event),
         "PreToolUse" => released_wrap::rewrite(event, event.command_of(HOOKS.tool)?),
         // A start that is not a new session's follows a compaction, a clear or a resume.
-        name @ ("SessionStart" | "PreCompact") => {
-            event.settings.conversations.forget(&event.conversation()?);
+        "SessionStart" | "PreCompact" => {
+            event.conversation().inspect(|id| event.settings.conversations.forget(id));
             #[cfg(unix)]
-            (name == "SessionStart").then(|| prelude::write(event));
+            (event.text("hook_event_name") == "SessionStart").then(|| prelude::write(event));
             None
         }
         _ => None,
