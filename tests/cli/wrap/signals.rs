@@ -115,7 +115,9 @@ fn each_signal_arrives_once_whether_sent_to_the_process_or_the_group() {
 fn a_slow_clean_up_runs_to_its_end_while_the_output_so_far_is_already_out() {
     let sandbox = Sandbox::default();
     let trap = "trap 'read go; sleep 2; echo cleaned; exit 7' TERM";
-    let (mut child, wrapper) = start(&sandbox, &format!("{trap}; {HANG}; sleep 600 & echo $$ >pid; wait"));
+    // The sleeper says when it is ready, since a shell can lose a signal between its fork and its exec.
+    let sleeper = "sh -c 'echo $PPID >pid; exec sleep 600'";
+    let (mut child, wrapper) = start(&sandbox, &format!("{trap}; {HANG}; {sleeper} & wait"));
     kill_process_group(wrapper, Signal::TERM).unwrap();
     let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
     let first: Vec<_> = lines.by_ref().take_while(|line| line != "[squelch: interrupted by SIGTERM]").collect();
