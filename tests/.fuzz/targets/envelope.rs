@@ -3,9 +3,9 @@
 #![no_main]
 
 use serde_json::{Value, json};
+use squelch::call::{Delivery, ToolCall};
 use squelch::context::Context;
 use squelch::envelope::{self, ToolResult, Verbosity};
-use squelch::call::{Delivery, ToolCall};
 use squelch::settings::Settings;
 use squelch_engine::Size;
 use squelch_fuzz::promises::is_shown_form;
