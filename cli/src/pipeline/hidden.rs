@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, BufReader};
 
 use squelch_engine::redact::{Strength, redact};
-use squelch_engine::{Analysis, Frame, Piece, Plan, Role, Status, ansi};
+use squelch_engine::{Analysis, Frame, Piece, Plan, Role, Size, Status, ansi};
 
 use super::draft::Pending;
 use super::hint::{self, Hints};
@@ -46,10 +46,11 @@ pub fn find(job: &Job, spans: &Spans, original: &Spool) -> Hidden {
             break;
         }
         if let Some(piped) = piped.filter(|_| filtered.len() <= MAX_FILTERED_BYTES) {
+            let filtered_chars = Size::of(&filtered).chars as usize;
             let filtered = String::from_utf8_lossy(&ansi::strip(&filtered)).into_owned();
             // A last line that the filter did not end is shared with the next command.
             let after_segment = index + usize::from(span.ends_mid_line);
-            Pipe { job, piped, filtered, after_segment }.add_to(&mut hidden).ok();
+            Pipe { job, piped, filtered, filtered_chars, after_segment }.add_to(&mut hidden).ok();
         }
     }
     hidden
@@ -60,6 +61,8 @@ struct Pipe<'a> {
     piped: &'a Piped,
     /// What the filter printed, without colour.
     filtered: String,
+    /// Its size as the model gets it, colour and all.
+    filtered_chars: usize,
     after_segment: usize,
 }
 
@@ -142,7 +145,7 @@ impl Pipe<'_> {
     /// `short` is the whole output, if that is within the budget.
     fn needed_lines(&self, analysis: &Analysis, short: Option<&str>, framing: usize) -> Option<String> {
         let budget = self.job.limits.max_chars;
-        let room = budget.saturating_sub(self.filtered.chars().count()).max(LEAST_ROOM.min(budget));
+        let room = budget.saturating_sub(self.filtered_chars).max(LEAST_ROOM.min(budget));
         let room = room.saturating_sub(framing);
         let brand = self.job.settings.context.brand;
         if let Some(all) = short.map(ansi::strip_str) {
