@@ -1,6 +1,6 @@
 //! What has to stay so that the reader need not call again.
 
-use squelch_engine::explain::Omission;
+use squelch_engine::explain::{Omission, Situation};
 use squelch_engine::{Analysis, Frame, Options, Outcome, Reason, Reducer, Request};
 
 use super::ranking::{chatter, lines, request};
@@ -96,9 +96,9 @@ fn a_tools_own_errors_give_way_to_its_passing_verdict_only_if_the_status_agrees(
         |index| format!("error: the {} queue is full\n      at submit (/app/jobs{index}.test.ts:4:9)\n", word(index));
     let output =
         format!("bun test v1.3.0\n{} 90 pass\n 0 fail\nRan 90 tests across 4 files. [8.00ms]\n", lines(90, thrown));
-    let text = shown("git commit -m fix", &output, 0);
-    assert!(text.contains("90 pass") && text.len() < 1_600, "{text}");
-    assert!(shown("git commit -m fix", &output, 1).len() > 3_500);
+    let situation =
+        |exit| analyse("git commit -m fix", &output, exit, &Options::default()).explain(&Frame::default()).situation;
+    assert_eq!([situation(0), situation(1)], [Some(Situation::Success), Some(Situation::Explained)]);
 }
 
 #[test]
