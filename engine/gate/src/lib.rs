@@ -3,8 +3,12 @@
 //! This is a crate of its own so that `squelch-rules` can work out the built-in gates while it is built: parsing
 //! their patterns took two fifths of a cold run.
 
+mod backtracker;
+
 use regex_syntax::hir::{Class, Hir, HirKind, Look};
 use serde::{Deserialize, Serialize};
+
+pub use backtracker::{Backtracker, Match, Spent};
 
 /// More literals than this would cost more to test than the pattern does.
 const MAX_LITERALS: usize = 24;
@@ -40,6 +44,7 @@ pub struct Gate {
     lasts: ByteSet,
     /// The line passes one of these. Empty if nothing is known.
     probes: Vec<Probe>,
+    backtracker: Option<Backtracker>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -52,7 +57,7 @@ impl Gate {
     /// A pattern that cannot be parsed, as with look-around, gets a gate that admits every line.
     pub fn of(source: &str) -> Self {
         let Ok(pattern) = &parse(source, false).or_else(|_| parse(source, true)) else {
-            return Self { firsts: ByteSet::ALL, lasts: ByteSet::ALL, probes: Vec::new() };
+            return Self { firsts: ByteSet::ALL, lasts: ByteSet::ALL, probes: Vec::new(), backtracker: None };
         };
         let edge = |side, is_anchored: bool| {
             let mut bytes = ByteSet::default();
@@ -66,7 +71,12 @@ impl Gate {
                 .into_iter()
                 .flat_map(|literal| [probe(literal), probe(&literal[1..])])
                 .collect(),
+            backtracker: Backtracker::of(pattern),
         }
+    }
+
+    pub fn backtracker(&self) -> Option<&Backtracker> {
+        self.backtracker.as_ref()
     }
 
     /// `first` is a line's first byte after its indentation, or a space if it is blank.

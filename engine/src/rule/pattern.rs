@@ -1,6 +1,7 @@
-//! A line pattern, compiled only when a line first passes its gate.
+//! A line pattern, compiled only once enough lines have passed its gate.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use memchr::memmem::Finder;
 use once_cell::sync::OnceCell;
@@ -10,13 +11,15 @@ use regex_automata::nfa::thompson::{self, WhichCaptures};
 use regex_automata::util::pool::Pool;
 use regex_automata::{Anchored, Input};
 use regex_syntax::hir::{Hir, Look};
-use squelch_gate::{Gate, parse, required_literals};
+use squelch_gate::{Gate, Match, parse, required_literals};
 
 use super::walker::{MakeCache, Walker};
 use super::{Problems, Text};
 
 /// Steps that a pattern with look-around may take on one line. Ordinary ones need a few for each byte.
 pub const BACKTRACK_LIMIT: usize = 100_000;
+/// What a pattern may spend on its backtracker in all. Compiling it takes about as long.
+const EFFORT_BEFORE_COMPILING: u32 = 20_000;
 /// Bytes of compiled pattern. It stops `(a{1000}){1000}` from taking the memory and the start-up time.
 const SIZE_LIMIT: usize = 2 << 20;
 /// Bytes of states that one pattern may remember while it runs.
@@ -44,6 +47,7 @@ pub(crate) struct Pattern {
     pub gate: Gate,
     pub has_groups: bool,
     pub mark: Option<Mark>,
+    effort_left: AtomicU32,
     /// `None` inside if the pattern needs Unicode mode or look-around.
     automaton: OnceCell<Option<Box<Automaton>>>,
     general: OnceCell<Option<General>>,
@@ -72,7 +76,8 @@ impl Pattern {
         let opens = |name: &str| source.match_indices(name).any(|(at, _)| source[..at].ends_with(['?', 'P']));
         let mark = marks.into_iter().find_map(|(name, mark)| opens(name).then_some(mark));
         let (automaton, general, literals) = Default::default();
-        Self { source: source.into(), index, gate, has_groups, mark, automaton, general, literals }
+        let effort_left = EFFORT_BEFORE_COMPILING.into();
+        Self { source: source.into(), index, gate, has_groups, mark, effort_left, automaton, general, literals }
     }
 
     pub(super) fn check(source: &Text, problems: &mut Problems) {
@@ -87,6 +92,9 @@ impl Pattern {
 
     /// Where the first match ends. With `any`, it may be where some other match does.
     pub fn find_end(&self, line: &[u8], any: bool) -> Result<Option<usize>, GaveUp> {
+        if let Some(found) = self.find_uncompiled(line) {
+            return Ok(found.map(|found| found.end));
+        }
         if let Some(automaton) = self.automaton() {
             let input = Input::new(line).anchored(automaton.anchored).earliest(any || automaton.is_reversed);
             let mut cache = automaton.caches.get();
@@ -121,10 +129,22 @@ impl Pattern {
         if !self.has_groups || !self.source.contains(name) {
             return None;
         }
+        if let Some(found) = self.find_uncompiled(line) {
+            return found?.group(name);
+        }
         match self.general().ok()? {
             General::Plain(regex) => Some(regex.captures(line)?.name(name)?.range()),
             General::LookAround(regex) => Some(regex.captures(valid_start(line)).ok()??.name(name)?.range()),
         }
+    }
+
+    /// `None` once the pattern is worth compiling. Either way gives the same match.
+    #[inline]
+    fn find_uncompiled(&self, line: &[u8]) -> Option<Option<Match>> {
+        let mut effort = Some(self.effort_left.load(Ordering::Relaxed)).filter(|&effort| effort > 0)?;
+        let found = self.gate.backtracker()?.find(line, &mut effort);
+        self.effort_left.store(effort, Ordering::Relaxed);
+        found.ok()
     }
 
     fn automaton(&self) -> Option<&Automaton> {
@@ -197,10 +217,22 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
-    use squelch_gate::{Pairs, is_indent};
+    use squelch_gate::{Backtracker, Pairs, is_indent};
 
     fn pattern(source: &str) -> Pattern {
-        Pattern::new(source, 0, Gate::of(source))
+        Pattern { effort_left: 0.into(), ..Pattern::new(source, 0, Gate::of(source)) }
+    }
+
+    /// Whether the backtracker could tell. What it tells must be what the compiled pattern does.
+    fn check_backtracker(compiled: &Pattern, line: &[u8]) -> bool {
+        let find = |backtracker: &Backtracker| backtracker.find(line, &mut { EFFORT_BEFORE_COMPILING }).ok();
+        let Some(found) = compiled.gate.backtracker().and_then(find) else { return false };
+        let case = format!("{} on {}", compiled.source, line.escape_ascii());
+        assert_eq!(Ok(found.as_ref().map(|found| found.end)), compiled.find_end(line, false), "{case}");
+        for (found, name) in found.iter().flat_map(|found| [(found, "key"), (found, "cause")]) {
+            assert_eq!(found.group(name), compiled.group(name, line), "{case}");
+        }
+        true
     }
 
     fn sources() -> impl Strategy<Value = String> {
@@ -210,7 +242,7 @@ mod tests {
             prop_oneof![
                 prop::collection::vec(inner.clone(), 2..4).prop_map(|parts| parts.concat()),
                 prop::collection::vec(inner.clone(), 2..4).prop_map(|parts| format!("({})", parts.join("|"))),
-                (inner, "[*+?]").prop_map(|(part, times)| format!("(?:{part}){times}")),
+                (inner, r"([*+?]|\{[01],[23]\}|\{2,?\})\??").prop_map(|(part, times)| format!("(?:{part}){times}")),
             ]
         });
         ("\\^?", part, "\\$?").prop_map(|(start, part, end)| start + &part + &end)
@@ -235,6 +267,18 @@ mod tests {
         }
 
         #[test]
+        fn a_backtracker_agrees_with_the_compiled_pattern(
+            (before, key, after) in (sources(), sources(), sources()),
+            times in r"[*+?]?\??",
+            lines in prop::collection::vec("[abcé ]{0,9}", 40),
+        ) {
+            for source in [format!("({before})?(?<key>{key}){times}({after})?"), before, key, after] {
+                let compiled = pattern(&source);
+                lines.iter().for_each(|line| _ = check_backtracker(&compiled, line.as_bytes()));
+            }
+        }
+
+        #[test]
         fn a_walker_agrees_with_a_plain_regex(
             source in sources(),
             shared in "[ab ]{0,12}",
@@ -252,6 +296,36 @@ mod tests {
                 prop_assert_eq!(walker.matches(line), Some(plain.find_end(line).unwrap().is_some()));
             }
         }
+    }
+
+    #[test]
+    fn built_in_patterns_have_backtrackers_that_agree_on_the_goldens() {
+        let goldens = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../golden")).unwrap();
+        let outputs: Vec<_> = goldens.flat_map(|case| std::fs::read(case.unwrap().path().join("output.txt"))).collect();
+        // Of lines that differ only in letters and digits, one is enough.
+        let form = |line: &[u8]| line.iter().copied().filter(u8::is_ascii_punctuation).take(3).collect::<Vec<_>>();
+        let lines = outputs.iter().flat_map(|output| output.split(|&byte| byte == b'\n'));
+        let lines: std::collections::BTreeMap<_, _> = lines.map(|line| (form(line), line)).collect();
+        let catalog = crate::Catalog::embedded(squelch_rules::FILES);
+        let tables = catalog.rules().iter().flat_map(|rule| &rule.compiled().unwrap().tables);
+        let (mut tried, mut told) = (0, 0);
+        for compiled in tables.flat_map(|table| &table.patterns).map(|built_in| pattern(&built_in.source)) {
+            for line in lines.values().filter(|line| compiled.find_end(line, true) != Ok(None)).take(20) {
+                (tried, told) = (tried + 1, told + u32::from(check_backtracker(&compiled, line)));
+            }
+        }
+        assert!(tried > 1000 && told * 100 > tried * 95, "{told} of {tried}");
+    }
+
+    #[test]
+    fn a_pattern_is_compiled_once_its_effort_is_spent() {
+        let source = "^(?<key>(a|aa)+)b";
+        let fresh = Pattern::new(source, 0, Gate::of(source));
+        assert_eq!((fresh.find_end(b"aab", false), fresh.group("key", b"aab")), (Ok(Some(3)), Some(0..2)));
+        assert!(fresh.automaton.get().is_none() && fresh.general.get().is_none());
+        assert_eq!(fresh.find_end(&[b'a'; 100_000], false), Ok(None));
+        assert!(fresh.automaton.get().is_some());
+        assert_eq!((fresh.find_end(b"aab", false), fresh.group("key", b"aab")), (Ok(Some(3)), Some(0..2)));
     }
 
     #[test]
