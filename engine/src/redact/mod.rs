@@ -1,5 +1,6 @@
 //! Masks secrets without moving any line.
 
+mod keywords;
 mod look;
 mod secret;
 mod shapes;

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use once_cell::sync::OnceCell;
 use regex::bytes::{Regex, RegexBuilder};
 
+use super::keywords::Keywords;
 use super::look::Look;
 use super::visible::{INVISIBLE, Visible};
 use super::{Found, MASK, Secret, Strength};
@@ -96,7 +96,7 @@ pub struct OpenBlock {
 pub struct Shapes {
     shapes: Vec<Shape>,
     /// The keywords, followed by the invisible marks. `None` wakes every shape on every line.
-    wakers: Option<AhoCorasick>,
+    wakers: Option<Keywords>,
     shape_of_keyword: Vec<usize>,
     without_keywords: Vec<usize>,
 }
@@ -120,8 +120,7 @@ impl Shapes {
             });
         }
         keywords.extend(INVISIBLE);
-        let wakers =
-            AhoCorasick::builder().ascii_case_insensitive(true).kind(Some(AhoCorasickKind::DFA)).build(keywords).ok();
+        let wakers = Keywords::new(&keywords);
         if wakers.is_none() {
             without_keywords = (0..shapes.len()).collect();
         }
@@ -138,7 +137,7 @@ impl Shapes {
                 from = memchr::memchr(b'\n', &lines[at..]).map_or(lines.len(), |end| at + end) + 1;
             }
         };
-        if let Some(wakers) = &self.wakers {
+        if let Some(wakers) = self.wakers.as_ref().map(|wakers| wakers.finder_for(lines)) {
             collect(&|text| wakers.find(text).map(|found| found.start()));
         }
         for &shape in &self.without_keywords {
@@ -204,7 +203,7 @@ impl Shapes {
 
     fn woken(&self, text: &[u8]) -> Vec<usize> {
         let mut woken = self.without_keywords.clone();
-        for found in self.wakers.iter().flat_map(|wakers| wakers.find_overlapping_iter(text)) {
+        for found in self.wakers.iter().flat_map(|wakers| wakers.finder_for(text).find_overlapping_iter(text)) {
             let shape = self.shape_of_keyword.get(found.pattern().as_usize());
             woken.extend(shape.filter(|shape| !woken.contains(shape)));
         }
