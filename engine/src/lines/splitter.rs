@@ -18,6 +18,7 @@ pub struct Splitter {
 impl Splitter {
     pub fn push(&mut self, chunk: &[u8], read: &mut impl FnMut(&mut Window)) {
         self.chars.add(chunk);
+        self.window.reserve(chunk.len());
         let mut start = 0;
         let mut has_controls = false;
         for at in memchr::memchr3_iter(b'\n', b'\r', ESCAPE, chunk) {

@@ -71,6 +71,10 @@ impl Window {
         })
     }
 
+    pub(super) fn reserve(&mut self, bytes: usize) {
+        self.text.reserve(bytes.min(WINDOW_BYTES.saturating_sub(self.text.len())));
+    }
+
     pub(super) fn is_full(&self) -> bool {
         self.text.len() + self.overdrawn_bytes >= WINDOW_BYTES || self.ends.len() >= WINDOW_LINES
     }

@@ -77,6 +77,12 @@ pub struct Pool {
 }
 
 impl Pool {
+    /// Growing step by step would touch twice the memory, which a short run feels.
+    pub fn reserve(&mut self, lines: usize, bytes: usize) {
+        self.held.reserve(lines);
+        self.text.reserve(bytes);
+    }
+
     pub fn push(&mut self, line: Line, text: &[u8]) {
         let start = self.text.len() as u32;
         self.text.extend_from_slice(text);

@@ -84,6 +84,9 @@ impl<'c> Scanner<'c> {
         if has_new_rules || self.number == 0 {
             self.labeller.adopt(&self.selection);
         }
+        if self.number == 0 {
+            self.pool.reserve(window.line_count(), window.text.len());
+        }
         let salvaged = self.salvage(window);
         let may_skip = colourless.is_none() && salvaged.is_empty();
         let middle = self.thinning.middle(self.number, window.line_count());
