@@ -14,6 +14,7 @@ use crate::rank::{Ranking, Stake, Why, knows_all_failures, rank};
 use crate::read::Reading;
 use crate::read::scanner::Scanner;
 use crate::read::selection::Selection;
+use crate::read::tone::Tone;
 use crate::request::{Mode, Request, Status};
 use crate::rule::Catalog;
 
@@ -216,8 +217,8 @@ impl Analysis<'_> {
         Some(all.iter().copied().collect())
     }
 
-    /// The first and last number of the cut lines of `plan` that the reader is most likely to want. `None` if nothing
-    /// that may be needed was cut.
+    /// The first and last number of the cut lines of `plan` that the reader is most likely to want. `None` if neither
+    /// an error nor anything else that may be needed was cut.
     pub fn worth_reading(&self, plan: &Plan) -> Option<(u64, u64)> {
         let gaps: Vec<_> = plan
             .pieces()
@@ -227,9 +228,11 @@ impl Analysis<'_> {
         // After a page, the reader wants the next one.
         let ranking = self.ranking.as_ref().ok().filter(|_| self.page.is_none())?;
         let cut = ranking.scores.iter().enumerate().filter_map(|(index, score)| {
-            let number = self.reading.line(index).number + self.options.lines_before;
+            let line = self.reading.line(index);
+            let number = line.number + self.options.lines_before;
             let gap = gaps.get(gaps.partition_point(|gap| gap.last < number)).filter(|gap| gap.first <= number)?;
-            (score.stake > Stake::Spare).then_some((score.stake, score.value, number, gap))
+            let is_error = line.diagnostic.is_some_and(|diagnostic| diagnostic.tone == Tone::Error);
+            (score.stake > Stake::Spare || is_error).then_some((score.stake, score.value, number, gap))
         });
         let (.., number, gap) = cut.rev().max_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)))?;
         let first = gap.first.max(number.saturating_sub(SUGGESTED_LINES / 4));

@@ -83,7 +83,7 @@ pub fn no_artifact(brand: Brand, refusal: &Refusal) -> Retrieval {
     Retrieval { id: None, marker: Some(marker.clone()), path_marker: None, steps: vec![marker] }
 }
 
-/// The range most worth reading: cut lines that may be needed, else those around the first error that has a cut near
+/// The range most worth reading: cut errors or lines that may be needed, else those around the first error that has a cut near
 /// it, else the start of the largest cut.
 pub fn example_range<'p, 'c: 'p>(planned: impl Iterator<Item = (&'p Analysis<'c>, &'p Plan)> + Clone) -> (u64, u64) {
     let lines: u64 = planned.clone().map(|(_, plan)| plan.input.lines).sum();

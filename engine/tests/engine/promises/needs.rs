@@ -148,3 +148,11 @@ fn the_suggested_range_and_the_reasons_point_at_what_did_not_fit() {
     assert!(first > 880 && last > 900, "{first}-{last}");
     assert_eq!(analysis.omissions(&Frame::default()).get(&last), Some(&Omission::NoRoom));
 }
+
+#[test]
+fn where_only_repeats_were_cut_the_suggested_range_holds_the_next_of_them() {
+    let repeats = lines(200, |index| format!("error: shard {index} is read-only"));
+    let analysis = analyse("./inhouse", &(chatter(900) + &repeats + &chatter(900)), 1, &Options::default());
+    let (first, last) = analysis.worth_reading(&analysis.plan(&Frame::default())).unwrap();
+    assert!(first > 900 && last <= 1100, "{first}-{last}");
+}
