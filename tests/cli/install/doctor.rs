@@ -142,3 +142,12 @@ fn a_damaged_memory_is_a_problem_and_a_data_folder_that_takes_no_file_is_a_warni
     assert!(messages(&run, "problem").starts_with("hermes: memory is unusable"), "{run:?}");
     assert!(messages(&run, "warning").starts_with("squelch: nothing can be stored"), "{run:?}");
 }
+
+#[test]
+fn the_verdict_says_when_no_host_has_squelch() {
+    let sandbox = Sandbox::default();
+    let says_so = || sandbox.run(&["doctor"], "").ok().stdout.lines().nth(1).unwrap().contains("in no host yet");
+    assert!(says_so());
+    sandbox.run(&["install", "claude-code"], "").ok();
+    assert!(!says_so());
+}

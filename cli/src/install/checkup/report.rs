@@ -69,6 +69,9 @@ impl Report {
         for (section, check) in at(Level::Problem) {
             writeln!(out, "  {}: {}", section.title, check.message)?;
         }
+        if checks().all(|(section, check)| section.name == "squelch" || check.level == Level::Info) {
+            writeln!(out, "Squelch is in no host yet, so it compacts nothing. Run `squelch install HOST`.")?;
+        }
         for section in &self.sections {
             let place = section.path.as_ref().map(|path| format!(" ({})", path.display())).unwrap_or_default();
             writeln!(out, "\n{}{place}", section.title)?;
