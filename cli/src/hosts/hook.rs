@@ -1,6 +1,6 @@
 //! Reads a host's event and answers it within a deadline.
 
-use std::io::{BufReader, Write};
+use std::io::Write;
 use std::sync::mpsc::RecvTimeoutError;
 use std::time::Duration;
 
@@ -64,9 +64,7 @@ fn with_warnings(reply: Option<Value>, warnings: &[String]) -> Option<Value> {
 
 /// Stops at the end of the event, without waiting for stdin to close.
 fn read_event() -> Option<Value> {
-    // The parser takes single bytes, which only a `BufReader` itself gives quickly.
-    let mut values =
-        serde_json::Deserializer::from_reader(BufReader::new(std::io::stdin())).into_iter::<Box<RawValue>>();
+    let mut values = serde_json::Deserializer::from_reader(std::io::stdin().lock()).into_iter::<Box<RawValue>>();
     let raw = values.next()?.ok()?;
     parse(raw.get())
 }
