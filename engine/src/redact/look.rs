@@ -60,7 +60,9 @@ fn is_reference(value: &[u8]) -> bool {
         [b'1' | b'2', b'0'..=b'9', b'0'..=b'9', b'0'..=b'9', b'-', b'0' | b'1', b'0'..=b'9', b'-', ..] => true,
         _ => {
             let (name, rest) = value.split_at(name(value));
-            name.len() > 2 && (rest.starts_with(b"://") || matches!(rest, [b'(' | b'[' | b'<', ..]) && !is_random(name))
+            name.len() > 2
+                && (rest.starts_with(b"://")
+                    || matches!(rest, [b'(' | b'[' | b'<', ..] | [b'!', b'(', ..]) && !is_random(name))
         }
     }
 }

@@ -61,7 +61,8 @@ fn what_is_certain_goes_from_a_result_too() {
 fn vendors_tokens_go_from_a_result() {
     let prefixes = "sb_secret_ sbp_ ATATT3x ATCTT3x glsa_ glc_ tskey-auth- tskey-api- sntrys_ sntryu_ PMAK- cfut_ cfat_ \
         vcp_ nfp_ HRKU- dp.st.dev. dp.pt. pscale_pw_ pul- NRAK- figd_ pat-na1- xkeysib- sq0atp- shpss_ sk-or-v1- sk-proj- \
-        nvapi- lsv2_pt_ pcsk_ csk- dckr_oat_ CCIPAT_ bkua_ squ_ AKCp hvb. AVNS_ napi_ rnd_ phx_ sha256~ xoxe.xoxp-";
+        nvapi- lsv2_pt_ pcsk_ csk- dckr_oat_ CCIPAT_ bkua_ squ_ AKCp hvb. AVNS_ napi_ rnd_ phx_ sha256~ xoxe.xoxp- \
+        nfc_ AQ.Ab8 apify_api_ rpa_ bkct_ mdb_sa_sk_ CCDB1_ AstraCS: essu_ SWMTKN-1- ddp_ pnu_ mlsn. rk_prod_";
     let hex = "0a1b2c3d".repeat(4);
     let tokens = prefixes.split_whitespace().map(|prefix| format!("{prefix}{RANDOM}"));
     let others = [format!("dapi{hex}"), format!("sbp_{hex}"), format!("{}.atlasv1.{RANDOM}", &RANDOM[..14])];
