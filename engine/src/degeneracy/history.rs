@@ -16,6 +16,8 @@ pub struct Line {
     pub hash: u64,
     pub template: Template,
     pub self_talk: bool,
+    /// As deeply as Markdown asks of a code block.
+    pub is_indented: bool,
     pub number: usize,
     pub bytes: Range<usize>,
 }

@@ -11,6 +11,8 @@ use super::{RUNAWAY, Verdict, speech};
 const CONTROL_TAGS: [&str; 7] = ["think", "thinking", "thought", "reasoning", "answer", "tool_call", "function_calls"];
 /// What a run of equal bytes becomes in hex or base64.
 const ENCODED_FILL: [&str; 3] = ["f", "q", "/"];
+/// Common words that a hex dump could hold too.
+const HEX_WORDS: [&str; 6] = ["a", "e", "be", "da", "de", "add"];
 
 static TAG: LazyLock<Regex> =
     LazyLock::new(|| Regex::new("<(/?)([a-zA-Z][a-zA-Z0-9_:-]*)>").expect("the pattern is valid"));
@@ -61,7 +63,10 @@ impl Kind {
     fn of(phrase: &str) -> Self {
         let text = phrase.trim();
         let is_unbroken = phrase.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/".contains(&byte));
-        let is_syllable = phrase.bytes().all(|byte| byte.is_ascii_lowercase());
+        // Base64 has capitals too, but a short period.
+        let capitals = phrase.bytes().filter(u8::is_ascii_uppercase).count();
+        let is_syllable =
+            phrase.bytes().all(|byte| byte.is_ascii_alphabetic()) && capitals <= usize::from(phrase.len() > 4);
         let is_command = phrase.contains("&&") || phrase.contains("||") || has_option(phrase);
         let is_spaced = text.contains(' ');
         let is_listed = text.contains([',', '|']) && !has_sentence(text) || text.contains(';') && !is_spaced;
@@ -72,7 +77,7 @@ impl Kind {
             Self::Marks
         } else if is_stray_tags(text) || text.starts_with("<|") || text.contains("nbsp") || is_command && !is_markup {
             Self::Words
-        } else if shape::of_line(text) == Some(Shape::Numbers) {
+        } else if shape::of_line(text) == Some(Shape::Numbers) && !HEX_WORDS.contains(&text) {
             Self::Numbers
         } else if is_unbroken {
             Self::Encoded

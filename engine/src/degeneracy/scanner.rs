@@ -25,6 +25,7 @@ pub struct Scanner {
     exact: Repeats,
     counted: Repeats,
     shuffled: Shuffled,
+    shuffled_lines: Shuffled,
     fences: Fences,
     worst: Option<Finding>,
     /// The longest repeat whose verdict holds only if it proves to cover most of the text, and its length.
@@ -46,9 +47,22 @@ impl Scanner {
         });
         let counted =
             Repeats::new(THRESHOLDS.max_period, |period| near.min_counter_lines.max(period * near.min_counter_repeats));
-        let (history, shuffled, fences) = Default::default();
+        let (history, shuffled, shuffled_lines, fences) = Default::default();
         let (worst, awaiting_share, flagged) = (None, None, None);
-        Self { check, shape, history, lines: 0, exact, counted, shuffled, fences, worst, awaiting_share, flagged }
+        Self {
+            check,
+            shape,
+            history,
+            lines: 0,
+            exact,
+            counted,
+            shuffled,
+            shuffled_lines,
+            fences,
+            worst,
+            awaiting_share,
+            flagged,
+        }
     }
 
     pub fn flagged(&self) -> Option<&Finding> {
@@ -101,8 +115,12 @@ impl Scanner {
         }
         self.close(exact.ended, counted.ended, After::More);
         if let Some(line) = self.history.back(0).filter(|_| self.check == Check::Stream) {
-            let quotation = self.fences.read(&line.text, line.number);
+            let quotation = self.fences.read(line);
             self.note(quotation);
+        }
+        if let Some(line) = self.history.back(0).filter(|_| self.verdict() == Verdict::Clean) {
+            let shuffled = self.shuffled_lines.read_line(&line.text, line.number);
+            self.note(shuffled.filter(|found| found.block.iter().all(|line| shape::of_line(line).is_none())));
         }
         if self.lines.is_multiple_of(THRESHOLDS.near.reworded_stride) && self.verdict() == Verdict::Clean {
             self.note(reworded::find(&self.history, &self.exact));

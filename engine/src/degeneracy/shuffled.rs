@@ -39,6 +39,13 @@ impl Shuffled {
         found
     }
 
+    /// Takes a whole line as a sentence, for a model that writes no full stops.
+    pub fn read_line(&mut self, line: &str, line_number: usize) -> Option<Finding> {
+        self.sentence.push_str(line);
+        self.end_sentence(line_number);
+        self.finding(line_number)
+    }
+
     fn end_sentence(&mut self, line_number: usize) {
         let text = std::mem::take(&mut self.sentence);
         let mut hasher = FxHasher::default();
@@ -66,7 +73,11 @@ impl Shuffled {
             return None;
         }
         let latest = self.known.iter().rev().take(2).map(|known| known.text.trim());
-        let is_prose = |text: &str| speech::is_prose(text) && !text.contains(['<', '{', '|']);
+        let is_exclamation =
+            |text: &str| speech::ends_sentence(text) && text.chars().rev().skip(1).all(char::is_alphabetic);
+        let is_prose = |text: &str| {
+            speech::is_prose(text) && !text.contains(['<', '{', '|']) || text.len() > 2 && is_exclamation(text)
+        };
         latest.clone().all(is_prose).then(|| Finding {
             verdict: Verdict::Near,
             pattern: Pattern::Reworded,

@@ -125,7 +125,9 @@ impl Stream {
                 None => {
                     let text = piece[..piece.floor_char_boundary(THRESHOLDS.kept_line_bytes)].to_owned();
                     let self_talk = speech::is_self_talk(&text);
-                    self.line = Some(Line { text, hash, template, self_talk, number: self.line_number, bytes: 0..0 });
+                    let is_indented = self.pending.starts_with("    ") || self.pending.starts_with('\t');
+                    let number = self.line_number;
+                    self.line = Some(Line { text, hash, template, self_talk, is_indented, number, bytes: 0..0 });
                 }
             }
         }

@@ -11,6 +11,8 @@ type Sample = (&'static str, &'static str, usize);
 const LOOPS: &[Sample] = &[
     ("I looked at ", "the ", 400),
     ("", "no ", 500),
+    ("La casa ", "de ", 400),
+    ("class ", "Abstract", 900),
     ("Sure. ", "Let me read \"config.yaml\" again. ", 150),
     ("", "The file src/app/main.py (line 12) has been updated, as requested. ", 120),
     ("", "Es tut mir leid, ich prüfe die Datei erneut. ", 200),
@@ -131,6 +133,7 @@ fn a_few_sentences_shuffled_for_pages_are_near_in_any_layout() {
     let languages = [
         &["The build is green.", "Nothing else has changed!", "Is the cache warm?"][..],
         &["Тесты прошли.", "Сборка готова к выпуску.", "Ошибок больше нет.", "Всё работает.", "Можно продолжать."],
+        &["Done.", "Okay!", "Good.", "Bye."],
         &["测试已经通过。", "构建已经完成。", "没有发现错误。"],
     ];
     for sentences in languages {
@@ -164,6 +167,29 @@ fn an_answer_may_quote_a_repeat_in_a_fence_that_closes() {
         assert_eq!(verdicts, [Clean, Clean, Near, Near, Loop], "{quotation}");
         assert_eq!(check_answer(&answer(30, "")).verdict(), Loop, "{quotation}");
     }
+}
+
+#[test]
+fn shuffled_lines_need_no_full_stops() {
+    let lines = ["checking the file again\n", "reading the config now\n", "that did not work\n"];
+    let states = std::iter::successors(Some(1usize), |state| Some(state * 75 % 65_537));
+    assert_eq!(check_text(&states.take(150).map(|state| lines[state % 3]).collect::<String>()).verdict(), Near);
+}
+
+#[test]
+fn a_quotation_may_be_set_off_in_other_ways_if_it_ends() {
+    for (open, line, close) in [
+        ("It prints: ```\n", "no route to host\n", "```\n"),
+        ("```\n", "no route to host\n", "giving up```\n"),
+        ("1) ```\n", "   no route to host\n", "   ```\n"),
+        ("It prints:\n\n", "    no route to host\n", "\nSo it hangs."),
+        ("It prints:\n", "> no route to host\n", "\nSo it hangs."),
+    ] {
+        let verdict = |close: &str| check_answer(&format!("{open}{}{close}", line.repeat(30))).verdict();
+        assert_eq!([verdict(close), verdict("")], [Clean, Loop], "{open}{line}");
+    }
+    let dots = |count| check_answer(&format!("```\n{}\n```\nAll passed.", ".".repeat(count))).verdict();
+    assert_eq!([dots(2500), dots(20_000)], [Near, Loop]);
 }
 
 #[test]
