@@ -31,7 +31,7 @@ impl Caller {
     ) -> Result<Self> {
         let project = match profile.variable(PROJECT_NAME) {
             Some(name) => literal(PROJECT_NAME, name)?,
-            None => project_name(context, &profile::resolve(context, workspace)?),
+            None => project_name(context, profile, &profile::resolve(context, workspace)?)?,
         };
         let agent_id = match profile.variable(AGENT_ID) {
             Some(shared) => Some(named_identity(AGENT_ID, shared)?),
@@ -88,13 +88,15 @@ fn named_identity(field: &str, name: &str) -> Result<String> {
 }
 
 /// The name of the repository's top folder, else of the workspace.
-fn project_name(context: &Context, workspace: &Path) -> String {
+fn project_name(context: &Context, profile: &Profile, workspace: &Path) -> Result<String> {
     let is_checkout = |folder: &&Path| folder.join(".git").is_file() || folder.join(".git/HEAD").exists();
     let top = match workspace.ancestors().find(is_checkout) {
         Some(checkout) => main_checkout(context, checkout).unwrap_or_else(|| checkout.into()),
         None => workspace.into(),
     };
-    top.file_name().unwrap_or(top.as_os_str()).to_string_lossy().trim().into()
+    // Hermes' gateway service works in the home itself, whose name a move may have changed.
+    let top = if top == profile.home { origin::of(profile)? } else { top };
+    Ok(top.file_name().unwrap_or(top.as_os_str()).to_string_lossy().trim().into())
 }
 
 /// The checkout that a linked worktree belongs to. Git's files are read directly, so git need not be installed.

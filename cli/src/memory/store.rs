@@ -1,5 +1,6 @@
 //! A profile's memory. It applies the limits and masks secrets, so that neither backend ever sees one.
 
+use squelch_engine::command::join;
 use squelch_engine::redact::redact;
 
 use super::embedded::Embedded;
@@ -106,11 +107,12 @@ impl<'a> Store<'a> {
     /// Tells someone who found nothing how to reach records that a move may have left behind.
     pub fn stranded_note(&self, scope: &Scope) -> Result<Option<String>> {
         let predecessor = self.embedded().map(|embedded| embedded.predecessor(scope)).transpose()?.flatten();
-        Ok(predecessor.map(|identity| {
+        Ok(predecessor.map(|Scope { project, agent_id }| {
+            let project = join(&[project]);
             format!(
-                "Another identity, {identity}, holds earlier records in this project. If they are yours, from before \
-                 this Hermes home was moved, read them with `squelch memory export --agent-id {identity}` or take \
-                 them over with `squelch memory adopt {identity}`."
+                "Another identity, {agent_id}, holds earlier records in project {project}. If they are yours, from \
+                 before this Hermes home was moved, read them with `squelch memory export --agent-id {agent_id} \
+                 --project={project}` or take them over with `squelch memory adopt {agent_id}`."
             )
         }))
     }

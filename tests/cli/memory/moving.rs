@@ -95,3 +95,26 @@ fn a_noted_origin_is_read_and_a_newer_or_damaged_one_is_refused() {
         assert_refused(&memory(&sandbox, &["recall", "quokka"]), cause);
     }
 }
+
+/// Hermes' gateway service runs there.
+#[test]
+fn what_was_saved_from_inside_the_home_is_found_once_the_home_has_another_name() {
+    let sandbox = Sandbox::default();
+    let inside = |name: &str, args: &[&str]| {
+        let home = sandbox.home().join(name);
+        feed(sandbox.command(&[&["memory"], args].concat()).env("HERMES_HOME", &home).current_dir(&home), "")
+            .ok()
+            .stdout
+    };
+    let rename = |from: &str, to: &str| std::fs::rename(sandbox.home().join(from), sandbox.home().join(to)).unwrap();
+    sandbox.write("my home/config.yaml", "");
+    inside("my home", &["save", "quokka one"]);
+    rename("my home", "restored");
+    assert!(inside("restored", &["recall", "quokka"]).contains("quokka one"));
+
+    std::fs::remove_file(sandbox.home().join("restored/plugin-data/squelch").join(ORIGIN)).unwrap();
+    let answer = inside("restored", &["recall", "quokka"]);
+    let hint = answer.split('`').find_map(|part| part.strip_prefix("squelch memory ")).unwrap();
+    let words = squelch_engine::command::simple_commands(hint).unwrap().remove(0).argv;
+    assert!(inside("restored", &words.iter().map(String::as_str).collect::<Vec<_>>()).contains("quokka one"));
+}

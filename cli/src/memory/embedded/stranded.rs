@@ -1,6 +1,6 @@
 //! Records that a move left under an identity which nobody has any more.
 
-use rusqlite::Connection;
+use rusqlite::{Connection, OptionalExtension};
 
 use super::{Embedded, delete, id_of, insert, records};
 use crate::memory::error::{Code, Result};
@@ -9,7 +9,8 @@ use crate::memory::scope::Scope;
 
 impl Embedded {
     /// The identity derived from a home that last wrote to the project before the scope's own began, as after a move.
-    pub fn predecessor(&self, scope: &Scope) -> Result<Option<String>> {
+    /// The move may have renamed the project too, so an identity with no records at all is shown the fullest scope.
+    pub fn predecessor(&self, scope: &Scope) -> Result<Option<Scope>> {
         self.read(|connection| {
             let mut read = connection.prepare(
                 "SELECT agent_id FROM shelves JOIN records ON shelf = shelves.id \
@@ -20,7 +21,13 @@ impl Embedded {
             let in_order: Vec<String> = read
                 .query_map([&scope.project, &scope.agent_id], |row| row.get(0))?
                 .collect::<rusqlite::Result<_>>()?;
-            Ok(in_order.into_iter().take_while(|identity| *identity != scope.agent_id).last())
+            if let Some(agent_id) = in_order.into_iter().take_while(|identity| *identity != scope.agent_id).last() {
+                return Ok(Some(Scope { agent_id, ..scope.clone() }));
+            }
+            let fullest = "SELECT project, agent_id FROM shelves WHERE agent_id GLOB 'hermes-*' AND records > 0 \
+                AND NOT EXISTS (SELECT 1 FROM shelves WHERE agent_id = ? AND records > 0) ORDER BY records DESC";
+            let read = |row: &rusqlite::Row| Ok(Scope { project: row.get(0)?, agent_id: row.get(1)? });
+            Ok(connection.query_row(fullest, [&scope.agent_id], read).optional()?)
         })
     }
 
