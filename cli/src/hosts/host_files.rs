@@ -32,3 +32,10 @@ pub fn files_in(folder: &Path, extension: &str) -> Option<Vec<PathBuf>> {
     let paths = std::fs::read_dir(folder).ok()?.flatten().map(|entry| entry.path());
     Some(paths.filter(|path| path.extension().is_some_and(|found| found == extension)).collect())
 }
+
+/// Says so if a variable is set with which a host loads no hook or plugin.
+pub fn bare_mode(context: &Context, variables: &[&str]) -> Option<String> {
+    let is_on = |value: String| ["1", "true", "yes", "on"].contains(&value.to_lowercase().as_str());
+    let name = variables.iter().find(|name| context.var(name).is_some_and(is_on))?;
+    Some(format!("{name} is set, so the host does not load Squelch"))
+}

@@ -100,6 +100,11 @@ impl Hooks {
         self.installation.uninstall(|plan, receipt| {
             let mut settings = self.settings()?;
             settings.restore(&receipt.settings)?;
+            // Settings that came through dotfiles have no receipt here to say which keys an install made.
+            if receipt.settings.written.is_none() {
+                let events = self.events(&settings).into_iter().map(|event| format!("hooks.{event}"));
+                receipt.settings.created.extend(events.flat_map(|event| [event, "hooks".into()]));
+            }
             self.events(&settings).iter().try_for_each(|event| self.unregister(&mut settings, event))?;
             if let Some(list) = &self.file.allow_list {
                 self.allow_entries(list)

@@ -151,3 +151,30 @@ fn the_verdict_says_when_no_host_has_squelch() {
     sandbox.run(&["install", "claude-code"], "").ok();
     assert!(!says_so());
 }
+
+#[test]
+fn a_variable_with_which_the_host_loads_nothing_is_a_problem() {
+    for (host, variable) in [
+        ("claude-code", "CLAUDE_CODE_SIMPLE"),
+        ("claude-code", "CLAUDE_CODE_SAFE_MODE"),
+        ("hermes", "HERMES_SAFE_MODE"),
+    ] {
+        let sandbox = Sandbox::default();
+        sandbox.write(CONFIG, "");
+        sandbox.run(&["install", host], "").ok();
+        let problems =
+            |value| messages(&feed(sandbox.command(&["doctor", "--json"]).env(variable, value), ""), "problem");
+        assert!(problems("1").starts_with(&format!("{host}: {variable} is set")));
+        assert_eq!(problems("0"), "");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_projects_list_of_variables_that_leaves_ours_out_is_a_problem() {
+    let sandbox = Sandbox::default();
+    sandbox.run(&["install", "codex"], "").ok();
+    sandbox.write("app/.codex/config.toml", "[shell_environment_policy]\ninclude_only = ['PATH', 'SHLVL']\n");
+    let run = feed(sandbox.command(&["doctor", "--json"]).current_dir(sandbox.home().join("app")), "");
+    assert!(messages(&run, "problem").contains("drops BASH_ENV"), "{run:?}");
+}

@@ -242,3 +242,20 @@ fn the_mcp_entry_bridges_while_the_backend_is_a_server() {
     sandbox.run(UNINSTALL, "").ok();
     assert_eq!(read(&sandbox, CONFIG), "model: m\nadded: later\n");
 }
+
+#[test]
+fn an_mcp_entry_from_another_home_is_a_problem_that_installing_mends() {
+    let first = with_config("model: m\n");
+    first.run(&["install", "hermes", "--with-mcp"], "").ok();
+    let copied = read(&first, CONFIG);
+    let second = with_config(&copied);
+    assert!(second.run(&["doctor"], "").stdout.contains("the MCP server is that of another home"));
+    second.run(INSTALL, "").ok();
+    let [from, to] = [&first, &second].map(|sandbox| sandbox.home().to_str().unwrap().to_owned());
+    assert_eq!(config(&second), yaml::read(&copied.replace(&from, &to)).unwrap());
+    second.run(&["doctor"], "").ok();
+
+    let third = with_config(&copied);
+    third.run(UNINSTALL, "").ok();
+    assert_eq!(config(&third)["mcp_servers"]["squelch"], json!(null));
+}

@@ -120,3 +120,14 @@ fn what_cannot_be_done_safely_changes_nothing() {
     assert_refused(&sandbox, &["install", "gemini", "--wrap"], "needs no --wrap");
     assert_refused(&sandbox, &["install", "codex", "--memory"], "do not apply to codex");
 }
+
+#[test]
+fn uninstalling_from_shared_settings_leaves_no_empty_hooks() {
+    let (first, second) = (Sandbox::default(), Sandbox::default());
+    first.write(GEMINI, r#"{"theme": "dark"}"#);
+    first.run(&["install", "gemini"], "").ok();
+    second.write(GEMINI, read(&first, GEMINI));
+    second.run(&["install", "gemini"], "").ok();
+    second.run(&["uninstall", "gemini"], "").ok();
+    assert_eq!(settings(&second, GEMINI), json!({"theme": "dark"}));
+}

@@ -25,9 +25,12 @@ fn the_level_is_set_and_the_rest_of_the_file_stays() {
 
 #[test]
 fn users_of_detox_and_rtk_learn_their_settings() {
-    for (plugins, detox, rtk) in
-        [("enabled: [detox]", true, false), ("disabled: [rtk-rewrite]", false, true), ("enabled: []", false, false)]
-    {
+    for (plugins, detox, rtk) in [
+        ("enabled: [detox]", true, false),
+        ("enabled: [hermes-detox]", true, false),
+        ("disabled: [rtk-rewrite]", false, true),
+        ("enabled: []", false, false),
+    ] {
         let sandbox = Sandbox::default();
         sandbox.write(CONFIG, format!("plugins:\n  {plugins}\n"));
         let said = sandbox.run(&["install", "hermes", "--dry-run"], "").ok().stdout;

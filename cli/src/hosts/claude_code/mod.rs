@@ -23,6 +23,7 @@ use serde_json::{Value, json};
 use super::event::Event;
 use super::hook;
 use super::host::{Host, Setup};
+use super::host_files::bare_mode;
 use super::wrapping;
 use crate::context::Context;
 use crate::install::Plan;
@@ -133,6 +134,7 @@ fn after_tool(event: &Event) -> Option<Value> {
 
 /// A project's settings, or an administrator's, can stop the user's hooks too.
 fn examine_other_settings(context: &Context, section: &mut Section) {
+    bare_mode(context, &["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"]).into_iter().for_each(|why| section.fail(why));
     let own = (HOOKS.settings_file)(context);
     for path in settings_files::all(context).into_iter().flatten().filter(|path| Some(path) != own.as_ref()) {
         let settings = settings_files::read(&path).unwrap_or_default();

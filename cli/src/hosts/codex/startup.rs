@@ -101,8 +101,8 @@ impl<'a> Startup<'a> {
         if settings.get(&variable("SHLVL")).is_none() {
             section.warn(format!("`{POLICY}.set.SHLVL` is gone, so bash may skip that file in the sandbox; {INSTALL}"));
         }
-        let passed: Vec<_> =
-            edit::items(&settings.document, &[POLICY, "include_only"]).iter().filter_map(Value::as_str).collect();
+        let list = layers.iter().find_map(|(_, file)| file.get(&[POLICY, "include_only"])?.as_array());
+        let passed: Vec<_> = list.into_iter().flatten().filter_map(Value::as_str).collect();
         for name in ["BASH_ENV", "SHLVL"] {
             if !passed.is_empty() && !passed.iter().any(|glob| word_matches(&glob.to_uppercase(), name)) {
                 section.fail(format!("`{POLICY}.include_only` drops {name}, so nothing is compacted; add it there"));

@@ -2,9 +2,8 @@
 
 mod transcript;
 
-use super::host_files::host_folder;
+use super::host_files::{bare_mode, host_folder};
 use super::plugin::{Plugin, ShellResult, Shown};
-use crate::context::Context;
 use crate::recording::Need;
 
 pub const OPENCODE: Plugin = Plugin {
@@ -18,7 +17,7 @@ pub const OPENCODE: Plugin = Plugin {
     split,
     // OpenCode stops reading when the shell exits, and so on a busy machine can miss either end of an output.
     need: Need::WholeOutput,
-    obstacle,
+    obstacle: |context| bare_mode(context, &["OPENCODE_PURE"]),
 };
 
 /// The text is a notice if the output was cut, then the output, then why the command was ended if it was.
@@ -35,9 +34,4 @@ fn split(result: ShellResult) -> Option<Shown> {
         }
     };
     Some(Shown { output, saved_to: result.saved_to, foot })
-}
-
-fn obstacle(context: &Context) -> Option<String> {
-    let is_pure = context.var("OPENCODE_PURE").is_some_and(|value| value == "1" || value.eq_ignore_ascii_case("true"));
-    is_pure.then(|| "OPENCODE_PURE is set, so OpenCode loads no plugin".into())
 }

@@ -9,6 +9,7 @@ use super::profile::{Profile, has_memory, shipped_files};
 use super::rivals;
 use crate::config::{Source, keys};
 use crate::context::{Context, profile_data_dir};
+use crate::hosts::host_files::bare_mode;
 use crate::install::checkup::{self, Section};
 use crate::install::edit;
 use crate::install::files::{self, State};
@@ -39,9 +40,12 @@ pub fn examine(context: &Context, hermes: &Profile, launcher: &str) -> Section {
             }
         }
         checkup::examine_data_folder(section, &profile_data_dir(&hermes.0));
-        if config.get(MCP_ENTRY).is_some() {
+        if hermes.rehomed_mcp_entry(config).is_some() {
+            section.fail(format!("the MCP server is that of another home; {INSTALL}"));
+        } else if config.get(MCP_ENTRY).is_some() {
             section.inform("the MCP server is registered");
         }
+        bare_mode(context, &["HERMES_SAFE_MODE"]).into_iter().for_each(|why| section.fail(why));
         examine_variables(section, hermes, context);
         rivals::find(&hermes.0, &config.document, launcher).into_iter().for_each(|rival| section.warn(rival));
         if !has_folder && rivals::is_entry_point(NAME, launcher) {

@@ -1,6 +1,6 @@
 //! Sets up the Hermes plugin, and with it the memory provider and the MCP server.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
@@ -34,6 +34,9 @@ impl Profile {
         config.edit(&Edit::Drop(DISABLED, NAME.into()))?;
         let choice = options.memory.then(|| self.select_memory(context, options, &mut config, &mut receipt));
         let choice = choice.transpose()?;
+        if let Some(entry) = self.rehomed_mcp_entry(&config) {
+            config.edit(&Edit::Set(MCP_ENTRY, entry))?;
+        }
         let mcp = options.with_mcp.then(|| self.backend(context, &config, choice.as_ref())).transpose()?;
         if let Some(backend) = mcp {
             self.register_mcp(backend, options.force, &mut config, &mut receipt)?;
@@ -59,7 +62,7 @@ impl Profile {
         if has_memory(&config) {
             config.unset(PROVIDER, record)?;
         }
-        if config.get(MCP_ENTRY).is_some_and(|entry| entry["command"].as_str() == self.binary().to_str()) {
+        if mcp_home(&config).is_some() {
             config.unset(MCP_ENTRY, record)?;
         }
         config.prune(record)?;
@@ -152,6 +155,17 @@ impl Profile {
         })
     }
 
+    /// Our entry as it should be, if it still names the home that the settings were moved or copied from.
+    pub(super) fn rehomed_mcp_entry(&self, config: &SettingsFile) -> Option<Value> {
+        let former = mcp_home(config).filter(|former| former.canonicalize().ok() != self.0.canonicalize().ok())?;
+        let mut entry = config.get(MCP_ENTRY)?.clone();
+        entry["command"] = self.binary().to_str()?.into();
+        for argument in entry["args"].as_array_mut()?.iter_mut().filter(|it| it.as_str() == former.to_str()) {
+            *argument = self.0.to_str()?.into();
+        }
+        Some(entry)
+    }
+
     fn register_mcp(
         &self,
         backend: BackendKind,
@@ -205,6 +219,12 @@ impl Profile {
             "Restart Hermes, and its gateway if one runs, to load the plugin. `squelch doctor` checks the set-up.",
         );
     }
+}
+
+/// The home whose copy of the binary the MCP entry runs. A path that the user has made portable counts as none.
+fn mcp_home(config: &SettingsFile) -> Option<&Path> {
+    let command = Path::new(config.get(MCP_ENTRY)?["command"].as_str()?);
+    command.ancestors().find(|home| home.is_absolute() && Profile(home.into()).binary() == command)
 }
 
 fn provider(config: &SettingsFile) -> Option<&str> {

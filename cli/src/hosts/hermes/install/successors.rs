@@ -9,7 +9,7 @@ use crate::install::edit;
 
 const ADVICE: [(&[&str], &str); 2] = [
     (
-        &["detox"],
+        &["detox", "hermes-detox"],
         "Coming from detox: it also cut large JSON, searches and listings. For that, set level = \"lean\"\n\
          (`squelch install hermes --level lean`). For its reports too, set tools = [\"*\"] under [firewall].",
     ),
