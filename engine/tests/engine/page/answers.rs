@@ -78,6 +78,38 @@ fn an_unknown_program_s_report_is_an_answer() {
 }
 
 #[test]
+fn records_are_an_answer_although_they_repeat_their_wording() {
+    fn name(index: usize) -> &'static str {
+        ["ledger", "parcel", "coupon", "tenant", "invoice"][index % 5]
+    }
+    let records: [fn(usize) -> String; 6] = [
+        |id| format!("User {id}: {}@example.org role={} active={}", name(id), name(id / 2), id % 3 > 0),
+        |id| format!("{{ id: {id}, name: '{}', tags: [ 'a', '{}' ] }}", name(id), name(id / 3)),
+        |id| format!("Name: {}, orders: {}, balance: {id}", name(id), id * 7),
+        |id| format!("  unused: shop/{}.py:{} {}_total", name(id), id * 7, name(id + 1)),
+        |id| format!("id: {id}\nstatus: {}\nnote: imported\n---", if id % 9 == 0 { "failed" } else { "paid" }),
+        |id| format!("    (\n        [id] => {id}\n        [sku] => {}\n    )", name(id)),
+    ];
+    for record in records {
+        let few = lines(150, record);
+        assert!(!Limits::default().fits(few.as_bytes()));
+        assert_eq!(result(Careful, "./export.sh", &few), None, "{few}");
+    }
+    let many = lines(900, records[0]);
+    let plan = plan(Careful, "./export.sh", 0, &many);
+    let text = plan.text().unwrap();
+    assert!(gaps(&plan) == 1 && many.starts_with(page_of(&text)) && page_of(&text).len() > 2_000, "{text}");
+    let steps: [fn(usize) -> String; 3] = [
+        |id| format!("item {id} of the batch is in part_{id:04}.csv"),
+        |id| format!("Fetching {} {id} from the mirror ({} kB)", name(id), id * 7),
+        |id| format!("assets: copied {}.js to {} in {id}ms", name(id), name(id + 2)),
+    ];
+    for step in steps {
+        assert!(result(Careful, "./export.sh", &lines(200, step)).is_some(), "{}", step(0));
+    }
+}
+
+#[test]
 fn a_large_listing_is_one_page_and_names_every_other_folder() {
     let output = paths(2_000).replace("./src/area_12/module_01250.rs", "find: ‘./src/locked’: Permission denied");
     let text = plan(Careful, "find . -type f", 1, &output).text().unwrap();
