@@ -12,6 +12,9 @@ use crate::context::Context;
 const SYNTAX: &str = r#"write it like .items[3].name, .items[10:20] or .["odd key"]"#;
 /// The keys that an error or a marker lists.
 const MAX_KEYS: usize = 60;
+/// As in the outline that names the paths: how soon a line with a label stops being JSON, and the text after the end.
+const MAX_LABEL_BYTES: usize = 40;
+const MAX_TRAILER_LINES: usize = 8;
 
 enum Step {
     Key(String),
@@ -109,12 +112,23 @@ pub fn inspect_path(
     Ok(answer)
 }
 
-/// A script runner's banner may stand before the first document.
+/// Lines of text may stand before the first document and after the last, even with a label such as `[notice]`.
 fn documents(text: &str) -> Option<Node<'_>> {
-    let text = text.trim_start_matches('\u{feff}');
-    let banner = text.split_inclusive('\n').take_while(|line| !line.trim_start().starts_with(['{', '[']));
-    let values = serde_json::Deserializer::from_str(&text[banner.map(str::len).sum()..]).into_iter::<&RawValue>();
-    let documents: Vec<&str> = values.map(|value| value.ok().map(RawValue::get)).collect::<Option<_>>()?;
+    let (mut rest, mut documents) = (text.trim_start_matches('\u{feff}').trim_start(), Vec::new());
+    while !rest.is_empty() {
+        let mut values = serde_json::Deserializer::from_str(rest).into_iter::<&RawValue>();
+        let length = match rest.starts_with(['{', '[']).then(|| values.next()).flatten() {
+            Some(Ok(value)) => {
+                documents.push(value.get());
+                values.byte_offset()
+            }
+            Some(Err(error)) if error.is_eof() || error.line() > 1 || error.column() > MAX_LABEL_BYTES => return None,
+            _ if documents.is_empty() => rest.find('\n').unwrap_or(rest.len()),
+            _ if rest.lines().count() <= MAX_TRAILER_LINES => break,
+            _ => return None,
+        };
+        rest = rest[length..].trim_start();
+    }
     match documents[..] {
         [] => None,
         [only] => Some(Node::Value(only)),

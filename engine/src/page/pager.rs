@@ -165,6 +165,9 @@ impl<'c> Pager<'c> {
             cuts.push(Piece::Gap(Gap { first: shown + 1, last: rest.last_line, tallies: Vec::new() }));
         }
         room.take(&cuts).then_some(())?;
+        if let Some(first) = self.json.as_ref().and_then(JsonOutline::trailer) {
+            cuts.extend(room.fill(self.text.quotes_from(first.max(shown + 1), room)));
+        }
         cuts.extend(match &self.json {
             Some(json) => json.notes(&self.head, bytes, room, rest.for_findings),
             None => self.text.pieces(shown, rest.errors, room, rest.for_findings)?,

@@ -71,7 +71,7 @@ fn after_number(text: &str, separator: char) -> Option<&str> {
     rest.strip_prefix(separator).filter(|after| rest.len() < text.len() && (separator == ':' || !is_clock(after)))
 }
 
-fn is_word(text: &str) -> bool {
+pub fn is_word(text: &str) -> bool {
     !text.is_empty() && !text.contains(char::is_whitespace)
 }
 
@@ -79,7 +79,7 @@ fn is_rooted(text: &str) -> bool {
     ["/", "./", "../"].iter().any(|root| text.starts_with(root))
 }
 
-fn names_file(text: &str) -> bool {
+pub fn names_file(text: &str) -> bool {
     text.contains(['/', '\\']) || ends_in_extension(text)
 }
 

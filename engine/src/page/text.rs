@@ -188,6 +188,12 @@ impl TextOutline {
         Some(pieces)
     }
 
+    /// Markers that quote the last few lines, from `first` on.
+    pub fn quotes_from(&self, first: u64, room: Room) -> Vec<Piece> {
+        let lines = self.end.iter().filter(|(number, text, _)| *number >= first && !text.trim().is_empty());
+        lines.map(|(number, text, _)| reads(*number, &clip(text, LINE_CHARS), room)).collect()
+    }
+
     fn paths_after(&self, shown: u64, mut room: Room, for_names: Room) -> Vec<Piece> {
         let mut paths = self.late.clone();
         self.early.iter().filter(|(number, _)| *number > shown).for_each(|(number, path)| paths.add(path, *number));

@@ -193,6 +193,10 @@ fn the_hint_of_a_one_line_document_leads_to_its_values() {
     };
     assert_eq!(follow(&text, "by its path like this: "), "{\"id\":700,\"error\":\"no\\nroom\"}\n");
 
+    let framed = format!("[WARN] old token\n{output}\n[notice] please update\n");
+    let framed = sandbox.run(&["reduce", "--level", "lean", "--command", "./list"], &framed).ok().stdout;
+    assert_eq!(follow(&framed, "by its path like this: "), "{\"id\":700,\"error\":\"no\\nroom\"}\n");
+
     let id = regex::Regex::new("ev_[0-9a-f]+").unwrap().find(&text).unwrap().as_str();
     let inspect = |path: &str| sandbox.run(&["inspect", id, "--max-bytes", "100", "--path", path], "");
     for (path, value) in [

@@ -4,8 +4,12 @@
 const VIEW_BYTES: usize = 1_024;
 /// Deeper nesting is paged as text.
 const MAX_DEPTH: usize = 128;
-/// The banner of a script runner, or a host's note, may stand before the document.
-const MAX_BANNER_LINES: u64 = 8;
+/// The banner of a script runner, or the headers of a response, may stand before the document.
+const MAX_BANNER_LINES: u64 = 32;
+/// A status or a notice may follow it.
+const MAX_TRAILER_LINES: u64 = 8;
+/// A line that breaks this soon after its opening bracket is text with a label, such as `[notice]`.
+const MAX_LABEL_BYTES: u64 = 40;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
@@ -21,8 +25,14 @@ pub enum Kind {
 pub enum Token<'t> {
     Open(Kind),
     Close,
+    /// What was opened on this line is no JSON after all.
+    Abandon,
     Key(&'t str),
-    Scalar { kind: Kind, text: &'t str, bytes: u64 },
+    Scalar {
+        kind: Kind,
+        text: &'t str,
+        bytes: u64,
+    },
 }
 
 /// Where a token ends.
@@ -51,7 +61,7 @@ enum State {
     InString,
     Escaped,
     InWord,
-    InBanner,
+    InText,
     Broken,
 }
 
@@ -66,6 +76,13 @@ pub struct Lexer {
     banner_lines: u64,
     /// Where the first document starts.
     start: Option<u64>,
+    /// Where the latest document starts, and where the last whole one ends.
+    opened: Position,
+    closed: Position,
+    /// The first line of the text that follows the last document.
+    pub trailer: Option<u64>,
+    /// Whether it has a word such as `NaN`, which Python writes and strict parsers refuse.
+    pub is_loose: bool,
 }
 
 impl Lexer {
@@ -83,24 +100,44 @@ impl Lexer {
             if plain > 0 {
                 self.hold(&chunk[..plain]);
             } else if self.state == State::InWord {
-                self.state = self.end_word(emit).unwrap_or(State::Broken);
+                self.state = self.end_word(emit).unwrap_or_else(|| self.give_up_line(emit));
                 continue;
             } else {
-                self.state = self.step(byte, emit).unwrap_or(State::Broken);
+                self.state = self.step(byte, emit).unwrap_or_else(|| self.give_up_line(emit));
             }
             self.at.offset += plain.max(1) as u64;
             chunk = &chunk[plain.max(1)..];
         }
     }
 
-    /// Whether the text so far is one or more whole documents.
+    /// Whether the text so far is one or more whole documents, with a few other lines around them at the most.
     pub fn is_whole(&self) -> bool {
-        self.state == State::Between && self.expected == Expected::Document && self.start.is_some()
+        let is_most = self.valid_bytes() * 2 > self.at.offset;
+        matches!(self.state, State::Between | State::InText) && self.open.is_empty() && is_most
+    }
+
+    /// Takes a line that is no JSON for text, if it may stand before or after the documents.
+    fn give_up_line(&mut self, emit: &mut impl FnMut(Token, Position)) -> State {
+        let is_label = self.opened.line == self.at.line && self.at.offset - self.opened.offset < MAX_LABEL_BYTES;
+        let is_in_string = matches!(self.state, State::InString | State::Escaped);
+        if is_in_string || self.closed.line == self.at.line || !(self.open.is_empty() || is_label) {
+            return State::Broken;
+        }
+        emit(Token::Abandon, self.at);
+        (self.open, self.token, self.token_bytes, self.expected) = Default::default();
+        let is_allowed = if self.closed.line == 0 {
+            (self.start, self.banner_lines) = (None, self.banner_lines + 1);
+            self.banner_lines <= MAX_BANNER_LINES
+        } else {
+            self.at.line - *self.trailer.get_or_insert(self.at.line) < MAX_TRAILER_LINES
+        };
+        if is_allowed { State::InText } else { State::Broken }
     }
 
     /// How many bytes were JSON before it ended or broke.
     pub fn valid_bytes(&self) -> u64 {
-        self.start.map_or(0, |start| self.at.offset - start)
+        let end = if self.trailer.is_some() { self.closed } else { self.at };
+        self.start.map_or(0, |start| end.offset - start)
     }
 
     fn hold(&mut self, part: &[u8]) {
@@ -125,7 +162,8 @@ impl Lexer {
                 self.at.line += 1;
                 Some(State::Between)
             }
-            (State::InBanner, _) | (_, b' ' | b'\t' | b'\r') => Some(self.state),
+            (State::InText, _) | (_, b' ' | b'\t' | b'\r') => Some(self.state),
+            _ if self.trailer.is_some() => None,
             _ => self.start_token(byte, after, emit),
         }
     }
@@ -137,18 +175,20 @@ impl Lexer {
             (Document | Value | ValueOrClose, b'{' | b'[') if self.open.len() < MAX_DEPTH => {
                 let (kind, next) = if byte == b'{' { (Kind::Object, KeyOrClose) } else { (Kind::Array, ValueOrClose) };
                 self.start.get_or_insert(self.at.offset);
+                if self.open.is_empty() {
+                    self.opened = self.at;
+                }
                 self.open.push(kind);
                 emit(Token::Open(kind), after);
                 next
             }
             // The bytes of a byte order mark.
             (Document, 0xEF | 0xBB | 0xBF) if self.at.offset < 3 => Document,
-            (Document, _) => {
-                self.banner_lines += 1;
-                return (self.start.is_none() && self.banner_lines <= MAX_BANNER_LINES).then_some(State::InBanner);
-            }
             (ValueOrClose | KeyOrClose | CommaOrClose, b']' | b'}') if in_array == (byte == b']') => {
                 self.open.pop();
+                if self.open.is_empty() {
+                    self.closed = after;
+                }
                 emit(Token::Close, after);
                 if self.open.is_empty() { Document } else { CommaOrClose }
             }
@@ -171,7 +211,13 @@ impl Lexer {
     fn end_word(&mut self, emit: &mut impl FnMut(Token, Position)) -> Option<State> {
         let kind = match self.token.strip_prefix(b"-").unwrap_or(&self.token) {
             b"null" => Kind::Null,
-            b"true" | b"false" | b"NaN" | b"Infinity" | [b'0'..=b'9', ..] => Kind::Word,
+            b"true" | b"false" => Kind::Word,
+            // A date or a duration starts like a number.
+            number @ [b'0'..=b'9', ..] if str::from_utf8(number).ok()?.parse::<f64>().is_ok() => Kind::Word,
+            b"NaN" | b"Infinity" => {
+                self.is_loose = true;
+                Kind::Word
+            }
             _ => return None,
         };
         self.end_token(kind, self.at, emit)

@@ -65,6 +65,11 @@ impl<'c> JsonOutline<'c> {
         (self.lexer.is_whole() && !self.survey.has_overlong_path()).then_some(self)
     }
 
+    /// The first line of the text that follows the documents.
+    pub fn trailer(&self) -> Option<u64> {
+        self.lexer.trailer
+    }
+
     /// Where to end a page that has room for `bytes`: after the outermost value that ends in its second half.
     pub fn page_end(&self, bytes: usize) -> Option<usize> {
         let bytes = bytes as u64;
@@ -83,8 +88,8 @@ impl<'c> JsonOutline<'c> {
         let last_member = self.survey.parts.iter().rfind(|part| part.depth == 2).map(|part| part.path.clone());
         let last_document = (self.documents > 1).then(|| format!("[{}]", self.documents - 1));
         // A path with quotes would need escapes, which differ from host to host.
-        let mut paths = found.chain(last_document).chain(last_element).chain(last_member);
-        paths.find(|path| !path.contains('"')).map(|path| self.spelt(&path))
+        let mut paths = found.chain(last_document).chain(last_element).chain(last_member).chain([String::new()]);
+        paths.find(|path| !path.contains('"') && !self.lexer.is_loose).map(|path| self.spelt(&path))
     }
 
     /// What stands for the bytes after `shown`. Errors and odd elements may take `for_findings` of the room.
@@ -113,6 +118,7 @@ impl<'c> JsonOutline<'c> {
         let mut notes = room.fill(documents);
         notes.extend(room.fill(self.parts(shown, room)));
         notes.extend(room.fill(self.next_string(head, shown, room)));
+        notes.extend(self.survey.hits.clone().outline("hit", room, room));
         [notes, findings].concat()
     }
 

@@ -9,7 +9,8 @@ const MAX_ODD_PERCENT: u64 = 5;
 const MIN_USUAL_PERCENT: u64 = 50;
 /// A member with more values than this is a name or a measure, and is no longer followed.
 const MAX_VALUES: usize = 16;
-pub const MAX_TRAITS: usize = 64;
+/// A record's state often comes last, after a long description.
+pub const MAX_TRAITS: usize = 192;
 /// The elements that are named for each odd value.
 const EXAMPLES: usize = 5;
 

@@ -7,6 +7,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use super::lexer::{Kind, Position, Token};
 use super::siblings::{MAX_TRAITS, Siblings, Trait};
 use super::{Finding, Part};
+use crate::page::paths::Paths;
+use crate::page::place::{is_word, names_file};
 use crate::page::room::clip;
 
 /// Inside an array, only a value of this size is named on its own.
@@ -18,6 +20,8 @@ const MAX_NAMED_ELEMENTS: usize = 12;
 const MAX_PARTS: usize = 8_192;
 const MAX_PATH_BYTES: usize = 1_000;
 const MAX_FINDINGS: usize = 200;
+/// So many elements of an inner array also count among the traits of the element that holds it.
+const INNER_ELEMENTS: u64 = 2;
 /// The objects that are named for one and the same error.
 const EXAMPLES: u64 = 12;
 const PREVIEW_CHARS: usize = 140;
@@ -35,8 +39,12 @@ struct Open {
     named: usize,
     /// Its first scalars, as JSON.
     preview: String,
+    /// The start of its first object or array, which stands for it if it has no scalars.
+    inner_preview: String,
     /// The first of its members that reports an error.
     error: Option<String>,
+    /// The file that it names, and whether it has a line number. With both it is a hit.
+    place: (Option<String>, bool),
     /// The key under which it stands.
     key: String,
     /// If it is an element, what it is compared by; if it is an array, those of its elements.
@@ -61,6 +69,7 @@ pub struct Survey<'c> {
     pub odd_ones: Vec<Finding>,
     /// How many objects report an error, past the page's reach and beyond those in `errors`.
     pub unnamed_errors: u64,
+    pub hits: Paths,
 }
 
 impl<'c> Survey<'c> {
@@ -79,6 +88,7 @@ impl<'c> Survey<'c> {
             errors,
             odd_ones,
             unnamed_errors: 0,
+            hits: Paths::default(),
         }
     }
 
@@ -93,6 +103,10 @@ impl<'c> Survey<'c> {
         }
         match token {
             Token::Key(key) => key.clone_into(&mut self.key),
+            Token::Abandon => {
+                self.open.truncate(1);
+                self.key.clear();
+            }
             Token::Open(kind) => {
                 self.extend_path();
                 self.open.push(Open::new(kind, at, self.path.len(), std::mem::take(&mut self.key)));
@@ -142,6 +156,7 @@ impl<'c> Survey<'c> {
         }
         self.note_part(&value, at);
         self.note_error(&mut value, at);
+        self.note_hit(&value);
         // The oddities of a long array count for more than those of the short ones inside it.
         let odd_ones = std::mem::take(&mut value.siblings).odd_ones(value.count);
         if !odd_ones.is_empty() {
@@ -155,9 +170,11 @@ impl<'c> Survey<'c> {
         let Some(parent) = self.open.last_mut() else { return };
         parent.count += 1;
         parent.error = parent.error.take().or(error);
-        if !value.is_container() && parent.preview.len() < PREVIEW_CHARS {
+        let colon = if value.key.is_empty() { "" } else { ": " };
+        if value.is_container() && parent.count == 1 {
+            parent.inner_preview = format!("{}{colon}{}", value.key, value.shown());
+        } else if !value.is_container() && parent.preview.len() < PREVIEW_CHARS {
             let comma = if parent.preview.is_empty() { "" } else { ", " };
-            let colon = if value.key.is_empty() { "" } else { ": " };
             write!(parent.preview, "{comma}{}{colon}{}", value.key, clip(&value.preview, VALUE_CHARS)).ok();
         }
     }
@@ -185,6 +202,19 @@ impl<'c> Survey<'c> {
         while self.parts.len() > MAX_PARTS {
             self.max_depth = self.parts.iter().map(|part| part.depth).max().unwrap_or(1) - 1;
             self.parts.retain(|part| part.depth <= self.max_depth);
+        }
+    }
+
+    fn note_hit(&mut self, value: &Open) {
+        if let (Some(file), true) = &value.place {
+            self.hits.add(file, value.start.line);
+        }
+        let Some((file, has_line)) = self.open.last_mut().map(|parent| &mut parent.place) else { return };
+        let text = value.preview.trim_matches('"');
+        match value.kind {
+            Kind::String if file.is_none() && is_word(text) && names_file(text) => *file = Some(text.into()),
+            Kind::Word => *has_line |= value.key.starts_with("\"line"),
+            _ => {}
         }
     }
 
@@ -220,6 +250,12 @@ impl<'c> Survey<'c> {
     /// Makes the value a trait of the nearest element around it, and hands a whole element to its array.
     fn compare(&mut self, value: &mut Open, at: Position) {
         let Some(array) = self.open.iter().rposition(|open| open.kind == Kind::Array) else { return };
+        let outer = self.open[..array].iter().rposition(|open| open.kind == Kind::Array);
+        if let Some(outer) = outer.filter(|_| self.open[array].count < INNER_ELEMENTS && !value.is_container()) {
+            let holder = &mut self.open[outer + 1];
+            let member = (Trait::Member(self.path[holder.path_bytes..].into()), clip(&value.preview, VALUE_CHARS));
+            holder.traits.extend((holder.traits.len() < MAX_TRAITS - 1).then_some(member));
+        }
         let within = self.open.get(array + 1).map_or("", |element| &self.path[element.path_bytes..]);
         let mut hasher = DefaultHasher::new();
         (within, value.kind).hash(&mut hasher);
@@ -239,8 +275,22 @@ impl<'c> Survey<'c> {
 
 impl Open {
     fn new(kind: Kind, start: Position, path_bytes: usize, key: String) -> Self {
-        let (preview, traits, siblings) = Default::default();
-        Self { kind, start, path_bytes, count: 0, named: 0, preview, error: None, key, traits, form: 0, siblings }
+        let (count, named, preview, inner_preview, error, place, traits, form, siblings) = Default::default();
+        Self {
+            kind,
+            start,
+            path_bytes,
+            count,
+            named,
+            preview,
+            inner_preview,
+            error,
+            place,
+            key,
+            traits,
+            form,
+            siblings,
+        }
     }
 
     fn is_container(&self) -> bool {
@@ -248,7 +298,11 @@ impl Open {
     }
 
     fn shown(&self) -> String {
-        let preview = clip(&self.preview, PREVIEW_CHARS);
+        let preview = match self.preview.as_str() {
+            "" if self.count > 1 => clip(&format!("{}, …", self.inner_preview), PREVIEW_CHARS),
+            "" => clip(&self.inner_preview, PREVIEW_CHARS),
+            scalars => clip(scalars, PREVIEW_CHARS),
+        };
         match self.kind {
             Kind::Object => format!("{{{preview}}}"),
             Kind::Array => format!("[{preview}]"),

@@ -73,3 +73,30 @@ fn broken_or_truncated_json_is_paged_as_text() {
         assert!(output.starts_with(page) && page.len() > 3_000 && !text.contains("is an array"), "{text}");
     }
 }
+
+#[test]
+fn text_around_a_document_leaves_its_outline_whole() {
+    let headers = lines(14, |index| format!("X-Part-{index}: yes\r"));
+    for (before, after) in [(&*headers, "HTTP 200"), ("[WARN] old token\n[1/2] wait\n", "[notice] please update")] {
+        let text = result(Lean, "curl -si localhost/pods", &format!("{before}{}\n\n{after}\n", document())).unwrap();
+        assert!(text.starts_with(before) && text.contains(&format!("reads: {after}]")), "{text}");
+        assert!(text.contains("is an array of 700") && text.contains(": .items[520] at line"), "{text}");
+    }
+}
+
+#[test]
+fn what_is_nested_is_compared_and_quoted() {
+    let pod = |id| json!({"meta": {"name": format!("web-{id}")}, "containers": [{"ready": id != 450}]});
+    let output = json!({"items": (0..600).map(pod).collect::<Vec<_>>(), "errors": [{"message": "partial"}]});
+    let text = result(Lean, "./pods --json", &output.to_string()).unwrap();
+    let odd = r#".items[450] at line 1 differs in .containers[0].ready = false (1 of 600); it starts {"#;
+    assert!(text.contains(odd) && text.contains(r#"reports "errors": [{"message": "partial"}]"#), "{text}");
+}
+
+#[test]
+fn hits_in_json_are_counted_by_file() {
+    let hit = |index| json!({"path": format!("src/part_{}.py", index / 20), "line": index, "content": "self.total"});
+    let output = json!({"matches": (0..400).map(hit).collect::<Vec<_>>()});
+    let text = result(Lean, "./search --json", &output.to_string()).unwrap();
+    (0..20).for_each(|part| assert!(text.contains(&format!("src/part_{part}.py: 20 hits")), "{text}"));
+}
