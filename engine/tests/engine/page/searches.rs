@@ -69,6 +69,9 @@ fn reads_diffs_and_what_asks_to_be_whole_are_never_paged() {
     let output = hits(50, 20);
     for command in [
         "cat hits.txt",
+        "grep -n '' hits.txt",
+        "rg -n '^' hits.txt",
+        "grep -v '^#' hits.txt",
         "rg price; sed -n 1,90p a.rs",
         "git diff | grep price",
         "SQUELCH_RAW=1 rg price",
@@ -76,6 +79,9 @@ fn reads_diffs_and_what_asks_to_be_whole_are_never_paged() {
         "curl https://example.com/hits.txt",
     ] {
         assert_eq!(result(Lean, command, &output), None, "{command}");
+    }
+    for command in ["rg -n price . -g '*.rs'", "grep -rn price . docs", "grep -rn price src | grep -v test"] {
+        assert!(result(Lean, command, &output).is_some(), "{command}");
     }
     let log = lines(2_000, |step| format!("step {step} went well"));
     assert_eq!(result(Lean, "./build.sh; rg price", &log), None);
