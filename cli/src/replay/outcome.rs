@@ -19,7 +19,8 @@ pub struct Outcome {
     pub(super) losses: Vec<Loss>,
     pub(super) walls: Vec<(Wall, Group)>,
     pub(super) programs: Vec<(String, Group)>,
-    /// Result N is at index N - 1: first the losses, then the largest of each group, then all others that were cut.
+    /// Result N is at index N - 1: first the losses or else the largest saving, then the largest of each group, then
+    /// all others that were cut.
     numbered: Vec<Place>,
 }
 
@@ -29,7 +30,9 @@ impl Outcome {
         let mut walls = largest_first(std::mem::take(&mut tally.walls));
         let mut programs = largest_first(std::mem::take(&mut tally.programs));
         let groups = walls.iter_mut().map(|(_, group)| group).chain(programs.iter_mut().map(|(_, group)| group));
-        let mut numbered = Vec::new();
+        tally.shortened.sort_unstable_by_key(|&(saved, place)| (Reverse(saved), place));
+        let mut numbered =
+            Vec::from_iter(tally.shortened.first().filter(|_| losses.is_empty()).map(|(_, place)| *place));
         let examples = groups.filter_map(|group| group.largest.as_mut()).map(|(_, place, label)| (*place, label));
         for (place, label) in losses.iter_mut().map(|loss| (loss.place, &mut loss.label)).chain(examples) {
             let words = redact(catalog, label).split_whitespace().collect::<Vec<_>>().join(" ");
@@ -39,7 +42,6 @@ impl Outcome {
         for lead in losses.iter_mut().flat_map(|loss| &mut loss.leads) {
             lead.name = redact(catalog, &lead.name);
         }
-        tally.shortened.sort_unstable_by_key(|&(saved, place)| (Reverse(saved), place));
         numbered.extend(tally.shortened.drain(..).map(|(_, place)| place));
         let mut seen = BTreeSet::new();
         numbered.retain(|place| seen.insert(place.fingerprint));

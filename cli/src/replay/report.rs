@@ -120,7 +120,7 @@ impl Report<'_> {
             notes.push(format!("{} that Squelch had already compacted", counted(tally.already_compacted, "result")));
         }
         if tally.repeated_calls > 0 {
-            notes.push(format!("{} that had been saved before", counted(tally.repeated_calls, "call")));
+            notes.push(format!("{} saved twice, as by a resumed conversation", counted(tally.repeated_calls, "call")));
         }
         let (mut unknown, mut kinds) = (0, Vec::new());
         for (skip, (count, path)) in &tally.skipped {

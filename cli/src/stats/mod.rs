@@ -65,8 +65,9 @@ pub fn record(settings: &Settings, call: &ToolCall, delivery: &Delivery, result:
     });
 }
 
+/// For a page or a fold of exact output, which no rule would improve, its class.
 fn leading_rule(result: &Compaction) -> &str {
-    result.plan().rules.first().unwrap_or(&result.plan().class)
+    result.plan().rules.first().filter(|rule| *rule != "generic").unwrap_or(&result.plan().class)
 }
 
 /// The program whose output this is, if it was cut with no rule but the generic one.

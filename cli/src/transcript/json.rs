@@ -44,8 +44,20 @@ pub(super) fn lossy(bytes: &[u8]) -> Cow<'_, str> {
 
 /// Hands over each element of the list under `key` in a file that is one JSON object.
 pub(super) fn each_element(file: impl Read, key: &str, take: &mut dyn FnMut(&str)) -> Result<(), Skip> {
-    let walked = serde_json::Deserializer::from_reader(file).deserialize_map(Elements { key, take });
-    walked.map_err(|error| if error.is_eof() { Skip::Cut } else { Skip::Damaged })
+    serde_json::Deserializer::from_reader(file).deserialize_map(Elements { key, take }).map_err(skip)
+}
+
+/// Hands over each record of a file that a formatter has indented, or gathered into one list.
+pub(super) fn each_record(file: impl Read, is_list: bool, take: &mut dyn FnMut(&str)) -> Result<(), Skip> {
+    let mut file = serde_json::Deserializer::from_reader(file);
+    if is_list {
+        return file.deserialize_seq(Elements { key: "", take }).map_err(skip);
+    }
+    file.into_iter::<Box<RawValue>>().try_for_each(|record| record.map(|record| take(record.get()))).map_err(skip)
+}
+
+fn skip(error: serde_json::Error) -> Skip {
+    if error.is_eof() { Skip::Cut } else { Skip::Damaged }
 }
 
 struct Elements<'a> {

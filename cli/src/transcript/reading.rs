@@ -44,9 +44,12 @@ impl Transcript {
 }
 
 impl Reading<'_> {
-    /// Hands over each line of the file.
+    /// Hands over each line of the file, or each record if it went through a formatter such as `jq`.
     pub fn lines(&mut self, mut take: impl FnMut(&mut Self, &str) -> Result<(), Skip>) -> Result<(), Skip> {
         let (mut file, mut buffer) = (self.open()?, Vec::new());
+        if let [first @ b'[', b'{' | b'\r' | b'\n', ..] | [first @ b'{', b'\r' | b'\n', ..] = *file.fill_buf()? {
+            return json::each_record(file, first == b'[', &mut |record| self.record(record, &mut take));
+        }
         while let Some((line, bytes)) = json::next_line(&mut file, &mut buffer)? {
             self.listener.advanced(bytes as u64);
             let taken = match line {

@@ -24,6 +24,25 @@ fn what_cannot_be_read_is_counted_and_named_and_the_rest_is_played() {
 }
 
 #[test]
+fn a_transcript_that_went_through_a_formatter_is_read() {
+    let sandbox = Sandbox::default();
+    let records = Chat::default().run("pwd", "/shop").run("./pack", &build_log()).records;
+    let indented: String = records.iter().map(|record| format!("{record:#}\n")).collect();
+    for text in [indented, json!(records).to_string(), format!("{:#}", json!(records))] {
+        sandbox.write("a.json", text);
+        let found = replay(&sandbox, &["a.json"]);
+        assert_eq!((&found["calls"], reasons(&found)), (&json!(2), vec![]));
+    }
+}
+
+#[test]
+fn the_first_result_is_one_that_was_cut_if_none_lost_a_name() {
+    let sandbox = Sandbox::default();
+    Chat::default().run("cat list.txt", &build_log().repeat(2)).run("./pack", &build_log()).save(&sandbox, "a");
+    assert_eq!(replay(&sandbox, &["--show", "1"])["command"], "./pack");
+}
+
+#[test]
 fn a_locked_database_is_named() {
     for locking in
         ["PRAGMA journal_mode = DELETE; BEGIN EXCLUSIVE", "PRAGMA locking_mode = EXCLUSIVE; DELETE FROM sessions"]
@@ -80,7 +99,7 @@ fn a_transcript_cannot_drive_the_terminal() {
     chat.records.push(json!({"type": "\u{9b}2J"}));
     chat.save(&sandbox, codes);
     let views: [&[&str]; 6] =
-        [&[], &["--json"], &["--show=1"], &["--show=2"], &["--show=2", "--json"], &["--show=2", "--draft-rule"]];
+        [&[], &["--json"], &["--show=1"], &["--show=2"], &["--show=1", "--json"], &["--show=1", "--draft-rule"]];
     for args in views {
         let text = sandbox.run(&[&["replay"], args].concat(), "").ok().stdout;
         assert!(
