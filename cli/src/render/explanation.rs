@@ -137,7 +137,7 @@ fn file_name(rule: &Rule) -> String {
 
 fn summary(explanation: &Explanation<'_>, fits: bool) -> String {
     let plan = &explanation.plan;
-    let size = |size: Size| format!("{} characters in {} lines", size.chars, size.lines);
+    let size = |size: Size| format!("{} characters in {}", size.chars, counted(size.lines, "line"));
     let why = match &plan.outcome {
         Outcome::Compacted(_) => {
             let reading = match explanation.situation {

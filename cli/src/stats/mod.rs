@@ -45,7 +45,11 @@ pub fn record(settings: &Settings, call: &ToolCall, delivery: &Delivery, result:
     let text = result.text();
     let result_chars = text.as_ref().map_or(baseline_chars, |text| text.chars().count() as u64);
     let seen = Seen { results: 1, compacted: u64::from(text.is_some()), baseline_chars, result_chars };
-    let program = text.as_ref().and_then(|_| program_without_rule(settings.catalog(), &call.command, result));
+    let is_paged_tool = || call.tool.as_ref().is_some_and(|tool| settings.pages_tool(tool));
+    let program = text
+        .as_ref()
+        .filter(|_| !is_paged_tool())
+        .and_then(|_| program_without_rule(settings.catalog(), &call.command, result));
     let run = cuts::Run::new(call, delivery, input.chars);
     update(&settings.context, |day| {
         row(&mut day.sources, &delivery.source).add(&seen);

@@ -155,6 +155,42 @@ fn the_lean_level_pages_a_search_tool_s_result() {
 }
 
 #[test]
+fn an_mcp_result_is_paged_in_its_longest_text_and_a_read_never() {
+    let sandbox = Sandbox::default();
+    let rows = json!((0..900).map(|n| json!({"id": n, "state": "open"})).collect::<Vec<_>>()).to_string();
+    let [mut event, _] = recorded(&sandbox, HOST, "PostToolUse");
+    let mut replaced = |tool: &str, response: Value| {
+        (event["tool_name"], event["tool_response"]) = (tool.into(), response);
+        reply_with(&sandbox, HOST, &event, &[("SQUELCH_LEVEL", "lean")])["hookSpecificOutput"]["updatedToolOutput"]
+            .clone()
+    };
+    let is_page = |text: &Value| text.as_str().is_some_and(|text| text.contains("is an array of 900"));
+    let note = json!({"type": "text", "text": "Found 900."});
+    let blocks = replaced("mcp__desk__tickets", json!([note, {"type": "text", "text": rows}]));
+    assert!(blocks[0] == note && is_page(&blocks[1]["text"]), "{blocks}");
+    assert!(is_page(&replaced("mcp__desk__tickets", json!(rows))));
+    assert_eq!(replaced("Read", json!({"type": "text", "file": {"content": rows}})), Value::Null);
+    assert!(!sandbox.run(&["stats"], "").ok().stdout.contains("(unknown)"));
+}
+
+#[test]
+fn nothing_is_folded_against_a_result_that_reads_have_pushed_far_back() {
+    let source: String = (0..80).map(|n| format!("let value_{n} = compute({n});\n")).collect();
+    for (read_lines, is_folded) in [(10, true), (20_000, false)] {
+        let sandbox = Sandbox::default();
+        let [mut event, _] = recorded(&sandbox, HOST, "PostToolUse");
+        let mut call = |tool: &str, input: Value, response: Value| {
+            (event["tool_name"], event["tool_input"], event["tool_response"]) = (tool.into(), input, response);
+            reply_with(&sandbox, HOST, &event, &[("SQUELCH_LEVEL", "lean")])
+        };
+        call("Bash", json!({"command": "cat a.rs"}), json!({"stdout": source, "stderr": ""}));
+        call("Read", json!({"file_path": "b.txt"}), json!({"file": {"content": "another line\n".repeat(read_lines)}}));
+        let again = call("Bash", json!({"command": "head -90 a.rs"}), json!({"stdout": source, "stderr": ""}));
+        assert_eq!(again.to_string().contains("exactly as shown earlier"), is_folded, "{again}");
+    }
+}
+
+#[test]
 fn a_session_s_start_forgets_only_its_own_agent_and_leaves_one_line_for_the_shell() {
     use squelch::conversation::{ConversationId, Conversations, Topic};
     let sandbox = Sandbox::default();

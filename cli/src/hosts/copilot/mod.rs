@@ -26,9 +26,10 @@ const SHELL: &str = "bash";
 const READ_SHELL: &str = "read_bash";
 const TIMEOUT_SECONDS: u64 = 30;
 
-/// Each event with the tools that it is for. An MCP tool is named `SERVER-TOOL`.
+/// Each event with the tools that it is for. An MCP tool is named `SERVER-TOOL`. What `view` shows is only counted,
+/// so that nothing is folded against a result that it has pushed far back.
 const HOOKS: [(&str, Option<&str>); 4] = [
-    ("postToolUse", Some("bash|read_bash|grep|rg|glob|.+-.+")),
+    ("postToolUse", Some("bash|read_bash|view|grep|rg|glob|.+-.+")),
     ("permissionRequest", Some(SHELL)),
     ("sessionStart", None),
     ("preCompact", None),
