@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::diagnostics::Anchor;
 use super::lists::TINY_BYTES;
 use super::weights::context as weight;
-use super::{NEEDED, Ranker, Situation, USEFUL, Why, fading};
+use super::{NEEDED, Ranker, Situation, Stake, USEFUL, Why, fading};
 use crate::read::line::Step;
 use crate::read::tone::Tone;
 use crate::rule::{LineRole, MAX_CONTEXT};
@@ -81,6 +81,7 @@ impl Ranker<'_, '_> {
         for index in above.chain(lines.end..lines.end.saturating_add(after).min(self.scores.len())) {
             if wanted.contains(&self.line(index).number) && (!is_inside || self.line(index).title == title) {
                 self.raise(index, value, Why::Near);
+                self.stake(index, self.scores[lines.start].stake.min(Stake::Doubt));
             }
         }
     }
@@ -118,8 +119,11 @@ impl Ranker<'_, '_> {
         if self.limits.tail_lines.is_none() {
             self.rank_end((0..count).rev(), tail, last, Why::Tail);
         }
-        // Where everything is noise, its last line still shows what kind of noise it was.
         let last = (0..count).rfind(|&index| !self.line(index).is_blank);
+        if let Some(last) = last.filter(|&last| self.scores[last].value >= NEEDED && !self.run.is_known_tool) {
+            self.raise(last, weight::LAST_WORD, self.scores[last].why);
+        }
+        // Where everything is noise, its last line still shows what kind of noise it was.
         if let Some(last) = last.filter(|_| self.scores.iter().all(|score| score.value < NEEDED)) {
             self.raise(last, NEEDED, Why::Tail);
         }
@@ -137,8 +141,8 @@ impl Ranker<'_, '_> {
             }
             // A rule's errors are ranked on their merits, wherever they stand.
             let diagnostic = self.diagnostic_of(index);
-            let is_common =
-                self.in_flood[index] || (self.run.situation == Situation::Success && self.is_list_item(index));
+            let is_routine = if why == Why::Head { self.is_routine(index) } else { self.in_flood[index] };
+            let is_common = is_routine || (self.run.situation == Situation::Success && self.is_list_item(index));
             if !diagnostic.is_some_and(|diagnostic| diagnostic.is_ruled || Some(line.number) < self.run.passed_at) {
                 self.raise(
                     index,

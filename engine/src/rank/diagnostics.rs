@@ -1,12 +1,14 @@
 //! Values each error and warning as a whole, against the others.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::situation::{CRASH_TRACES, is_trace};
 use super::weights::{diagnostic as weight, novelty};
 use super::{FEW, Ranker, Situation, USEFUL, Why, fading};
 use crate::read::line::{Diagnostic, Line, Step};
 use crate::read::tone::Tone;
-use crate::rule::Keep;
+use crate::rule::pattern::Mark;
+use crate::rule::{Keep, LineRole};
 
 /// Errors of one cause that are all shown, if they come from different places, and wherever they come from.
 const FEW_PLACES: u64 = 12;
@@ -18,7 +20,7 @@ const ODD_ONE_IN: u64 = 8;
 const USUAL_TIMES: u64 = 5;
 
 /// So many causes are each shown before any is shown in full. More would leave no room for that.
-const LEADING_CAUSES: usize = 12;
+const LEADING_CAUSES: usize = 16;
 /// In the log of many tools, the run has survived the errors that are further from its end.
 const LAST_STEP_LINES: u64 = 1_000;
 /// Warnings fill the output if they start at least one line in so many.
@@ -36,6 +38,8 @@ pub struct Anchor {
     pub is_news: bool,
     /// A run that passed logged it.
     pub is_expected: bool,
+    /// It is one of many traces that tests logged, beside the failures that their runner reports.
+    pub is_logged: bool,
     pub value: f32,
 }
 
@@ -51,6 +55,7 @@ impl Ranker<'_, '_> {
         let mut anchors = self.anchors();
         let last = (0..self.scores.len()).rfind(|&index| self.line(index).wording.is_some());
         let end = last.map_or(0, |index| self.line(index).number);
+        self.find_logged(&mut anchors);
         let is_told =
             |anchor: &&Anchor| anchor.diagnostic.tone == Tone::Error && self.line(anchor.title).keep != Some(Keep::May);
         let is_crowded = anchors.iter().filter(is_told).count() as u64 > FEW_PLACES;
@@ -59,13 +64,21 @@ impl Ranker<'_, '_> {
         anchors.sort_by(|a, b| b.value.total_cmp(&a.value));
         self.weigh_against_rivals(&mut anchors);
         self.favour_flood(&mut anchors);
+        let provoked = anchors.iter_mut().filter(|anchor| anchor.is_expected && anchor.diagnostic.has_frames);
+        provoked.skip(SAMPLES).for_each(|anchor| anchor.value = 0.0);
         anchors.truncate(self.limits.max_important_lines.unwrap_or(usize::MAX));
-        let mut causes = 0;
+        let (mut causes, mut places, mut told) = (0, FxHashMap::<u64, u64>::default(), FxHashSet::default());
+        for anchor in anchors.iter().filter(|anchor| anchor.diagnostic.new_place == Some(true)) {
+            *places.entry(anchor.diagnostic.cause).or_default() += 1;
+        }
         for anchor in anchors.iter().filter(|anchor| anchor.value >= USEFUL) {
             let is_late = self.run.is_known_tool || end - self.line(anchor.title).number.min(end) <= LAST_STEP_LINES;
             let is_cause = anchor.diagnostic.ordinal == 1 && self.is_reported(anchor) && is_late;
             causes += usize::from(is_cause);
             self.rank_within(anchor, is_cause && causes <= LEADING_CAUSES);
+            if anchor.diagnostic.new_place == Some(true) && places[&anchor.diagnostic.cause] <= FEW {
+                self.rank_other_place(anchor, &mut told);
+            }
         }
         anchors
     }
@@ -83,7 +96,8 @@ impl Ranker<'_, '_> {
                     diagnostic,
                     count: counted.max(diagnostic.ordinal.into()),
                     is_news: diagnostic.ordinal == 1,
-                    is_expected: self.run.expects(self.reading, line),
+                    is_expected: self.run.expects(self.reading, index),
+                    is_logged: false,
                     value: 0.0,
                 });
             }
@@ -95,6 +109,25 @@ impl Ranker<'_, '_> {
             }
         }
         anchors
+    }
+
+    /// Tests that pass provoke errors too, and there can be enough of those to bury the failures.
+    fn find_logged(&self, anchors: &mut [Anchor]) {
+        let rule = |anchor: &Anchor| self.reading.table(self.line(anchor.title)).map(|by| by.rule);
+        let is_trace = |anchor: &Anchor| is_trace(self.reading, self.line(anchor.title));
+        let names_test = |anchor: &Anchor| {
+            let is_marked = anchor.lines.iter().any(|&index| self.line(index).mark == Some(Mark::Test));
+            is_marked || (self.line(anchor.title).role == Some(LineRole::Failure) && !is_trace(anchor))
+        };
+        let is_thrown = |anchor: &Anchor| anchor.diagnostic.has_frames && anchor.diagnostic.tone == Tone::Error;
+        let Some(runner) = anchors.iter().find(|anchor| is_thrown(anchor) && names_test(anchor)).map(rule) else {
+            return;
+        };
+        let is_logged =
+            |anchor: &Anchor| is_thrown(anchor) && !names_test(anchor) && (is_trace(anchor) || rule(anchor) == runner);
+        if anchors.iter().filter(|anchor| is_logged(anchor)).count() > CRASH_TRACES {
+            anchors.iter_mut().for_each(|anchor| anchor.is_logged = is_logged(anchor));
+        }
     }
 
     /// `end` is the number of the last line that is no noise.
@@ -143,9 +176,10 @@ impl Ranker<'_, '_> {
         let mut better: FxHashMap<(u8, bool), usize> = FxHashMap::default();
         for anchor in anchors {
             let Diagnostic { tone, is_ruled, .. } = anchor.diagnostic;
-            let is_sure = tone == Tone::Error && is_ruled;
+            let is_sure = tone == Tone::Error && is_ruled && !anchor.is_logged;
             let rivals = better.entry((tone as u8, is_sure)).or_default();
             let half = match tone {
+                _ if anchor.is_logged => weight::LOGGED_RIVALS_HALF,
                 Tone::Error if !is_sure => weight::ERROR_RIVALS_HALF,
                 Tone::Error => weight::SURE_RIVALS_HALF,
                 Tone::Warning if self.run.errors == 0 => weight::SURE_RIVALS_HALF,
@@ -164,6 +198,7 @@ impl Ranker<'_, '_> {
         let late = |[least, most]: [f32; 2]| least + (most - least) * lateness;
         let Diagnostic { tone, is_ruled, .. } = anchor.diagnostic;
         match (tone, self.run.situation) {
+            _ if anchor.is_logged => late(weight::LOGGED),
             (Tone::Error, _) if is_ruled && self.run.is_known_tool => weight::KNOWN_ERROR,
             (Tone::Error, _) if is_ruled => late(weight::RULED_ERROR),
             (Tone::Error, Explained) => late(weight::ERROR_WHEN_EXPLAINED),

@@ -14,6 +14,8 @@ const COMMON: u64 = 5;
 const FLOOD_LINES: u64 = 32;
 /// A template with more lines than this is a flood wherever its lines stand.
 const CHATTER: u64 = 40;
+/// With more lines than this, a template's next line says little about its neighbours.
+const ROUTINE: u64 = 16;
 /// A line of up to this size, such as `end`, is punctuation between others.
 pub const TINY_BYTES: usize = 4;
 /// Lines looked at on each side of a possible list item.
@@ -39,6 +41,12 @@ impl Ranker<'_, '_> {
             (start, before) = (index + 1, line.map_or(0, |line| line.number));
         }
         in_flood
+    }
+
+    /// Whether the line only tells that the run goes on.
+    pub(super) fn is_routine(&self, index: usize) -> bool {
+        let line = self.line(index);
+        self.in_flood[index] || (line.has_words && line.role.is_none() && self.alike(line) > ROUTINE)
     }
 
     /// Whether lines that are like no others stand between lines of a flood.

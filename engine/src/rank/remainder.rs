@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::weights::purpose::REMAINDER;
+use super::weights::purpose::{REMAINDER, ROUTINE};
 use super::{FEW, Ranker, Situation, Stake, USEFUL, Why, fading};
 use crate::read::line::{Line, Step};
 use crate::read::tone::Tone;
@@ -28,10 +28,17 @@ impl Ranker<'_, '_> {
         doubts.sort_unstable();
         doubts.iter().for_each(|&index| self.stake(index, Stake::Doubt));
 
-        // Each run of them grows from both of its ends, so short runs are whole first.
+        // Each run of them grows from both of its ends, so short runs are whole first. Routine comes last.
         doubts.retain(|&index| self.scores[index].value < USEFUL);
-        let [value, half] = REMAINDER;
-        for run in doubts.chunk_by(|&above, &below| below - above <= 2) {
+        let goes_on = |index: usize| index > 0 && self.line(index - 1).wording == self.line(index).wording;
+        let (routine, others): (Vec<_>, Vec<_>) =
+            doubts.into_iter().partition(|&index| self.is_routine(index) && goes_on(index));
+        self.rank_runs(&others, REMAINDER);
+        self.rank_runs(&routine, ROUTINE);
+    }
+
+    fn rank_runs(&mut self, indices: &[usize], [value, half]: [f32; 2]) {
+        for run in indices.chunk_by(|&above, &below| below - above <= 2) {
             for (position, &index) in run.iter().enumerate() {
                 let why = if self.line(index).title.is_some() { Why::Detail } else { Why::Ordinary };
                 self.raise(index, USEFUL + value * fading(position.min(run.len() - 1 - position), half), why);
@@ -70,13 +77,14 @@ impl Ranker<'_, '_> {
         let Some(diagnostic) = self.diagnostic_of(index) else {
             return !self.in_flood[index] || line.ordinal == 1 || self.is_minority(line);
         };
-        let title = self.reading.pool.find(line.title, index).map_or(line, |title| self.line(title));
+        let top = self.reading.pool.find(line.title, index).unwrap_or(index);
+        let title = self.line(top);
         let is_few = self.alike(line) <= FEW;
         match diagnostic.tone {
             _ if title.keep.is_some_and(|keep| keep <= Keep::May) => false,
             _ if self.limits.max_important_lines.is_some() => self.scores[index].value >= USEFUL,
             // What passing tests print may be why they were run, but the traces that they provoke are not.
-            Tone::Error if self.run.expects(self.reading, title) => false,
+            tone if (tone == Tone::Error || diagnostic.is_ruled) && self.run.expects(self.reading, top) => false,
             Tone::Warning if self.reading.table(title).is_some_and(|by| failing_rules.contains(&by.rule)) => false,
             Tone::Warning if self.run.errors > 0 => {
                 diagnostic.ordinal == 1 && (is_title_or_place(line) || line.ordinal == 1)

@@ -11,6 +11,8 @@ use crate::rule::LineRole;
 /// and if only the output does. Below it, the output has a form that they do not know, or other parts.
 const ACCOUNTED_WHEN_NAMED: u64 = 50;
 const ACCOUNTED_WHEN_SNIFFED: u64 = 80;
+/// A crash leaves at most this many stack traces, with its causes.
+pub const CRASH_TRACES: usize = 3;
 
 /// How the run went, as far as the status and the lines tell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,11 +48,17 @@ impl Survey {
         let is_alarming = |&index: &usize| reading.vocabulary.hear(reading.pool.text(index), 0).tone > Tone::Warning;
         let has_bad_verdict = verdicts.iter().any(is_alarming);
         let has_failed = has_failed || (has_bad_verdict && !is_sure);
-        // Some tools print what a passing test threw just as they print a failure. Their verdict and the status decide.
+        // What a passing test threw can look just like a failure. A later verdict overrules it if the status agrees,
+        // or if there are more traces than a crash leaves.
+        let are_many = errors.iter().filter(|(_, error)| error.has_frames).count() > CRASH_TRACES;
         let is_overruled = |error: &Line| {
             let rule = |line: &Line| reading.table(line).map(|by| by.rule);
-            let mut later = verdicts.iter().map(|&index| reading.line(index)).filter(|it| it.number > error.number);
-            is_sure && error.role != Some(LineRole::Failure) && later.any(|verdict| rule(verdict) == rule(error))
+            let mut later = verdicts.iter().copied().filter(|&index| reading.line(index).number > error.number);
+            let counts_no_failure = |index| reading.vocabulary.hear(reading.pool.text(index), 0).depends_on_values;
+            later.any(|verdict| match rule(reading.line(verdict)) == rule(error) {
+                true => (is_sure || (are_many && counts_no_failure(verdict))) && error.role != Some(LineRole::Failure),
+                false => are_many && is_trace(reading, error),
+            })
         };
         let standing =
             errors.iter().filter(|(line, error)| !(error.has_frames && is_overruled(line))).map(|(line, _)| *line);
@@ -79,10 +87,14 @@ impl Survey {
         Self { situation, is_known_tool, errors: errors.len(), passed_at, knows_all_failures }
     }
 
-    /// Whether a diagnostic is only what a run that passed has logged on its way.
-    pub fn expects(&self, reading: &Reading<'_>, title: &Line) -> bool {
-        let is_tools_warning = title.role == Some(LineRole::Warning) && !is_from_runner(reading, title);
-        Some(title.number) < self.passed_at && !is_tools_warning
+    /// Whether the diagnostic that starts at `index` is only what a run that passed has logged on its way.
+    pub fn expects(&self, reading: &Reading<'_>, index: usize) -> bool {
+        let title = reading.line(index);
+        let is_tools_warning = || {
+            let tone = reading.vocabulary.hear(reading.pool.text(index), title.start.into()).tone;
+            title.role == Some(LineRole::Warning) && !is_from_runner(reading, title) && tone < Tone::Error
+        };
+        Some(title.number) < self.passed_at && !is_tools_warning()
     }
 }
 
@@ -92,12 +104,20 @@ fn passing_verdict<'l>(
     verdicts: &[usize],
     mut errors: impl Iterator<Item = &'l Line>,
 ) -> Option<u64> {
-    let is_reported = |line: &Line| line.role == Some(LineRole::Failure) || !is_from_runner(reading, line);
-    if errors.any(|line| is_reported(line) || matches!(line.step, Step::Failed(_))) {
-        return None;
-    }
     let is_own = |line: &&Line| !is_from_runner(reading, line) || reading.table(line).is_some_and(|by| by.is_generic);
-    verdicts.iter().map(|&index| reading.line(index)).rfind(is_own).map(|line| line.number)
+    let verdict = verdicts.iter().map(|&index| reading.line(index)).rfind(is_own)?;
+    // After `;`, a tool that passed says nothing of the errors before its own first line.
+    let rule = |line: &Line| reading.table(line).map(|by| by.rule);
+    let first = reading.pool.held.iter().map(|held| &held.line).find(|line| rule(line) == rule(verdict))?;
+    let is_earlier = |line: &Line| reading.selection.masks_status() && line.number < first.number;
+    let is_reported = |line: &Line| line.role == Some(LineRole::Failure) || !is_from_runner(reading, line);
+    let stands = |line: &Line| is_reported(line) || is_earlier(line) || matches!(line.step, Step::Failed(_));
+    (!errors.any(stands)).then_some(verdict.number)
+}
+
+/// Whether a diagnostic with frames is a language's own stack trace, and no tool's report.
+pub fn is_trace(reading: &Reading<'_>, title: &Line) -> bool {
+    reading.table(title).is_none_or(|by| reading.selection.says_runner(by.rule))
 }
 
 /// Whether no rule labelled the line but one for what any program may print, such as a stack trace.

@@ -9,6 +9,7 @@ pub mod diagnostic {
     pub const KNOWN_ERROR: f32 = 100.0;
     pub const RULED_ERROR: [f32; 2] = [76.0, 104.0];
     pub const ERROR_WHEN_EXPLAINED: [f32; 2] = [66.0, 90.0];
+    pub const LOGGED: [f32; 2] = [58.0, 72.0];
     pub const ERROR_IN_FAILURE: [f32; 2] = [80.0, 104.0];
     pub const ERROR_IN_SUCCESS: f32 = 90.0;
     pub const TROUBLE_WHEN_EXPLAINED: f32 = 46.0;
@@ -40,6 +41,7 @@ pub mod diagnostic {
     /// The better ones of a kind leave less to be learnt from the rest.
     pub const SURE_RIVALS_HALF: f32 = 200.0;
     pub const ERROR_RIVALS_HALF: f32 = 14.0;
+    pub const LOGGED_RIVALS_HALF: f32 = 4.0;
     pub const OTHER_RIVALS_HALF: f32 = 8.0;
 }
 
@@ -60,8 +62,16 @@ pub mod novelty {
 pub mod within {
     /// The value of its title and first message, so that every cause is there before any is there in full.
     pub const LEADING_CORE: f32 = 108.0;
+    /// The share of that for its places and its next messages.
+    pub const LEADING_REST: f32 = 0.92;
     /// The value of the message and place of one of a few that fail alike.
     pub const OTHER_PLACE: f32 = 48.0;
+    /// The same of a test, which comes before the source lines of the others.
+    pub const OTHER_TEST: f32 = 96.0;
+    /// If it is about other identifiers too, it is as good as another cause.
+    pub const OTHER_NAME: f32 = 104.0;
+    /// A warning that no other failure has logged.
+    pub const OWN_ALARM: f32 = 0.88;
     pub const MESSAGE_HALF: f32 = 60.0;
     pub const FRAME: f32 = 0.95;
     pub const FRAME_HALF: f32 = 4.0;
@@ -83,6 +93,8 @@ pub mod within {
 
 /// The entries of a list of things to fix.
 pub mod work {
+    /// A tool's first few files come before the details of another tool's failures.
+    pub const EARLY_FILE: f32 = 82.0;
     pub const FILE: f32 = 54.0;
     pub const PLACE: f32 = 50.0;
     /// A failure's name in its own report costs a marker more than the same in a list.
@@ -136,6 +148,8 @@ pub mod context {
     pub const TAIL_IN_FAILURE: [f32; 2] = [76.0, 30.0];
     pub const TAIL_WHEN_KNOWN: [f32; 2] = [44.0, 6.0];
     pub const TAIL_OTHERWISE: [f32; 2] = [61.0, 20.0];
+    /// The last line of a program that has no rule stands in for its verdict.
+    pub const LAST_WORD: f32 = 102.0;
     pub const END_IN_FLOOD: f32 = 0.3;
     /// Above [`crate::rank::NEEDED`].
     pub const REQUESTED_END: [f32; 2] = [20.0, 10.0];
@@ -149,4 +163,5 @@ pub mod purpose {
     pub const REPORT: [f32; 2] = [66.0, 100.0];
     /// Above [`crate::rank::USEFUL`], by the distance from a line that has a value of its own.
     pub const REMAINDER: [f32; 2] = [8.0, 4.0];
+    pub const ROUTINE: [f32; 2] = [1.0, 4.0];
 }

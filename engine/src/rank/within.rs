@@ -5,12 +5,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::diagnostics::Anchor;
 use super::place::Place;
 use super::weights::within as weight;
-use super::{FEW, NEEDED, Ranker, Situation, Stake, USEFUL, Why, fading};
+use super::{NEEDED, Ranker, Score, Situation, Stake, USEFUL, Why, fading};
+use crate::read::tokens::{hash, mix};
 use crate::read::tone::Tone;
 use crate::rule::pattern::Mark;
 use crate::rule::{Keep, LineRole};
 
 const MAX_WHOLE_LINES: usize = 60;
+/// The messages that say what went wrong. Any more are a diff or a log.
+const CORE_MESSAGES: usize = 3;
 /// So many lines of one template within a diagnostic have their full share.
 const UNFADED: usize = 4;
 /// A line is odd in a block of captured logs if so many lines on each side of it have a template with so many lines.
@@ -58,15 +61,41 @@ impl Ranker<'_, '_> {
         }
         if is_cause {
             self.rank_core(anchor, is_leading);
-        } else if self.is_reported(anchor) && anchor.diagnostic.new_place == Some(true) && anchor.count <= FEW {
-            // A few tests that fail alike in different places may each need a fix of its own.
-            let message = anchor.lines[1..]
-                .iter()
-                .copied()
-                .find(|&index| self.line(index).is_message() && self.is_own_message(index, anchor));
-            for index in [message, self.place_of(anchor)].into_iter().flatten() {
-                self.raise(index, weight::OTHER_PLACE, self.scores[index].why);
-                self.stake(index, Stake::Need);
+        }
+        self.rank_introduced(anchor);
+    }
+
+    /// A few tests that fail alike in different places may each need a fix of its own, the more so if their values
+    /// differ. `told` has the hashes of the messages so far.
+    pub(super) fn rank_other_place(&mut self, anchor: &Anchor, told: &mut FxHashSet<u64>) {
+        let messages = anchor.lines[1..].iter().filter(|&&index| self.line(index).is_message()).take(CORE_MESSAGES);
+        let is_new = told.insert(messages.fold(0, |all, &index| mix(all, hash(self.body(index)))));
+        if !self.is_reported(anchor) || anchor.diagnostic.ordinal == 1 {
+            return;
+        }
+        let is_message = |&index: &usize| self.line(index).is_message() && self.is_own_message(index, anchor);
+        let message = anchor.lines[1..].iter().copied().find(is_message);
+        let is_test = self.line(anchor.title).role == Some(LineRole::Failure);
+        let value = match is_test && is_new {
+            true if anchor.diagnostic.new_names => weight::OTHER_NAME,
+            true => weight::OTHER_TEST,
+            false => weight::OTHER_PLACE,
+        };
+        for index in [message, self.place_of(anchor)].into_iter().flatten() {
+            self.raise(index, value, self.scores[index].why);
+            self.stake(index, Stake::Need);
+        }
+    }
+
+    /// A message that ends in a colon says nothing without the line below it.
+    fn rank_introduced(&mut self, anchor: &Anchor) {
+        for pair in anchor.lines.windows(2) {
+            let (above, line) = (self.line(pair[0]), self.line(pair[1]));
+            let is_text = line.wording.is_some() && !line.is_place() && line.keep != Some(Keep::May);
+            if is_text && above.is_message() && self.body(pair[0]).trim_ascii_end().ends_with(b":") {
+                let Score { value, stake, .. } = self.scores[pair[0]];
+                self.raise(pair[1], value - TIE_BREAK, Why::Detail);
+                self.stake(pair[1], stake);
             }
         }
     }
@@ -83,8 +112,22 @@ impl Ranker<'_, '_> {
         let least = if is_leading { weight::LEADING_CORE + value * TIE_BREAK } else { 0.0 };
         let is_needed = is_reported || (self.run.situation != Situation::Success && anchor.value >= NEEDED);
         let stake = if is_needed { Stake::Need } else { Stake::Doubt };
-        let first = [Some(anchor.title), messages.first().copied(), name].map(|index| (index, value.max(least)));
-        for (index, value) in first.into_iter().chain([(place, value), (messages.last().copied(), value)]) {
+        // A test's name says nothing of its fault. Without a word of alarm, the first text below it has to.
+        let is_text = |&index: &usize| {
+            let line = self.line(index);
+            line.has_words && !line.is_place() && line.keep != Some(Keep::May)
+        };
+        let is_named = self.line(anchor.title).role == Some(LineRole::Failure);
+        let message = messages.first().copied().or_else(|| below().find(is_text).filter(|_| is_named));
+        let first = [Some(anchor.title), message, name].map(|index| (index, value.max(least)));
+        // The frame that failed is next to the message, on either side.
+        let frames = || below().filter(|&index| self.is_own_frame(index));
+        let above = frames().rfind(|index| messages.last() > Some(index));
+        let under = frames().find(|index| messages.first() < Some(index));
+        let further = messages.iter().copied().take(CORE_MESSAGES).map(Some);
+        let rest = [place, above, under, messages.last().copied()].into_iter().chain(further);
+        let rest = rest.map(|index| (index, value.max(least * weight::LEADING_REST)));
+        for (index, value) in first.into_iter().chain(rest) {
             let Some(index) = index else { continue };
             self.raise(index, value, self.scores[index].why);
             self.stake(index, stake);
@@ -94,14 +137,17 @@ impl Ranker<'_, '_> {
 
     /// Its first frame in the user's code.
     fn place_of(&self, anchor: &Anchor) -> Option<usize> {
-        let is_frame =
-            |&index: &usize| self.line(index).role == Some(LineRole::Frame) && self.line(index).keep.is_none();
-        anchor.lines.iter().copied().find(is_frame)
+        anchor.lines.iter().copied().find(|&index| self.is_own_frame(index))
+    }
+
+    fn is_own_frame(&self, index: usize) -> bool {
+        self.line(index).role == Some(LineRole::Frame) && self.line(index).keep.is_none()
     }
 
     /// Whether it is a failure as a tool reports one, and not a line that only sounds like one.
     pub(super) fn is_reported(&self, anchor: &Anchor) -> bool {
-        anchor.diagnostic.fingerprint.is_some() && self.line(anchor.title).keep != Some(Keep::May)
+        let is_provoked = anchor.is_expected || anchor.is_logged;
+        anchor.diagnostic.fingerprint.is_some() && self.line(anchor.title).keep != Some(Keep::May) && !is_provoked
     }
 
     /// False for what a test logs on its way, which has a place of its own and is found in other failures too.
@@ -158,6 +204,7 @@ impl Ranker<'_, '_> {
             (_, Some(Keep::Should)) => weight::SHOULD,
             (_, Some(Keep::May)) if line.tone >= Tone::Warning => weight::ALARMING_MAY * repeat,
             (_, Some(Keep::May)) => weight::MAY * fading(near.lines, weight::MAY_HALF) * repeat,
+            _ if line.tone >= Tone::Warning && self.alike(line) == 1 => weight::OWN_ALARM,
             _ if line.tone >= Tone::Warning => weight::SHOULD * repeat,
             _ => {
                 let half = if self.run.is_known_tool { weight::KNOWN_PLAIN_HALF } else { weight::PLAIN_HALF };

@@ -1,6 +1,6 @@
 //! Names every failing test and every place that needs a fix: each file first, then as many places as fit.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::diagnostics::Anchor;
 use super::place::Place;
@@ -35,16 +35,25 @@ impl Ranker<'_, '_> {
             Tone::Trouble => self.run.situation != Situation::Success || is_lint,
             _ => is_lint,
         };
+        let reported = anchors.iter().filter(|anchor| self.is_reported(anchor));
+        let tools: FxHashSet<_> = reported.map(|anchor| self.tool_of(anchor.title)).collect();
         let mut due: Vec<&Anchor> = anchors.iter().filter(is_due).collect();
         due.sort_by_key(|anchor| anchor.title);
         let entries = due.iter().filter_map(|anchor| Some((self.entry(anchor)?, why_of(anchor.diagnostic.tone))));
         let entries: Vec<_> = entries.chain(self.loose_places().map(|entry| (entry, Why::Example))).collect();
 
         let (mut files, mut values, mut places) = (FxHashSet::default(), 0, 0);
+        let mut files_of_tool: FxHashMap<_, u64> = FxHashMap::default();
         for (entry, why) in entries {
+            let (Entry::Place(index, _) | Entry::Name(index) | Entry::Value(index)) = entry;
+            let tool = self.tool_of(index);
             let stake = if why == Why::Example { Stake::Doubt } else { Stake::Need };
             match entry {
-                Entry::Place(index, file) if files.insert(file) => self.enlist(index, weight::FILE, why, stake),
+                Entry::Place(index, file) if files.insert((tool, file)) => {
+                    let count = files_of_tool.entry(tool).and_modify(|count| *count += 1).or_insert(1);
+                    let is_early = *count <= FEW && why == Why::Error && tools.iter().any(|&other| other != tool);
+                    self.enlist(index, if is_early { weight::EARLY_FILE } else { weight::FILE }, why, stake);
+                }
                 _ if places > MAX_ENTRIES => {}
                 Entry::Place(index, _) => self.enlist(index, weight::PLACE, why, stake),
                 Entry::Name(index) if self.is_named_in(index, &listed) => {}
@@ -56,6 +65,12 @@ impl Ranker<'_, '_> {
             }
             places += 1;
         }
+    }
+
+    /// The rule that found the diagnostic which a line belongs to.
+    fn tool_of(&self, index: usize) -> Option<usize> {
+        let title = self.reading.pool.find(self.line(index).title, index)?;
+        Some(self.reading.table(self.line(title))?.rule)
     }
 
     /// Warnings are what is to be done if there is no error, and the run failed or has little else to say.
@@ -82,7 +97,7 @@ impl Ranker<'_, '_> {
     fn entry(&self, anchor: &Anchor) -> Option<Entry> {
         let (title, diagnostic) = (self.line(anchor.title), anchor.diagnostic);
         let is_aside = title.keep.is_some_and(|keep| keep <= Keep::May) || title.step == Step::Passed;
-        if is_aside || anchor.is_expected || !diagnostic.new_text || diagnostic.is_status {
+        if is_aside || anchor.is_expected || anchor.is_logged || !diagnostic.new_text || diagnostic.is_status {
             return None;
         }
         let find = |is_it: &dyn Fn(usize) -> bool| anchor.lines.iter().copied().find(|&index| is_it(index));

@@ -195,6 +195,11 @@ impl<'c> Selection<'c> {
         when(self.chosen[rule].0).is_none_or(|when| when.runner)
     }
 
+    /// The same, but false for a rule that only holds a style which several tools share.
+    pub fn says_runner(&self, rule: usize) -> bool {
+        when(self.chosen[rule].0).is_some_and(|when| when.runner)
+    }
+
     pub fn masks_status(&self) -> bool {
         self.command.masks_status
     }

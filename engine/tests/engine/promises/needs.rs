@@ -156,3 +156,38 @@ fn where_only_repeats_were_cut_the_suggested_range_holds_the_next_of_them() {
     let (first, last) = analysis.worth_reading(&analysis.plan(&Frame::default())).unwrap();
     assert!(first > 900 && last <= 1100, "{first}-{last}");
 }
+
+fn logged_traceback(index: usize) -> String {
+    let frame = format!("  File \"/app/{}.py\", line 5, in check\n    raise ValueError(why)", word(index));
+    format!("Traceback (most recent call last):\n{frame}\nValueError: the {} queue is full", word(index))
+}
+
+#[test]
+fn a_passing_run_shows_only_samples_of_the_traces_that_it_logged() {
+    let output = format!("{}60 passed in 0.31s\n", lines(60, logged_traceback));
+    for command in ["pytest -s", "pytest -s 2>&1 | cat"] {
+        let text = shown(command, &output, 0);
+        assert!(text.contains("60 passed") && text.matches("Traceback").count() <= 2, "{text}");
+    }
+}
+
+#[test]
+fn a_later_pass_does_not_excuse_the_errors_of_an_earlier_command() {
+    let errors = lines(30, |index| format!("error: the {} order has no total", word(index)));
+    let output = format!("{}{errors}===== test session starts =====\n60 passed in 0.31s\n", chatter(300));
+    let text = shown("./reconcile; pytest", &output, 0);
+    assert!((0..30).all(|index| text.contains(&format!("the {} order", word(index)))), "{text}");
+}
+
+#[test]
+fn a_prefix_goes_only_where_the_error_above_has_the_same_writer() {
+    let failure = |index: usize| {
+        let (web, api, name) = ("storefront-web-frontend-1  | ", "storefront-api-backend-1  | ", word(index));
+        let lines = logged_traceback(index).lines().map(|line| format!("{web}{line}\n")).collect::<Vec<_>>();
+        let other = if index == 0 { format!("{api}error: no {name} table\n") } else { String::new() };
+        format!("{}{other}{}", lines[0], lines[1..].concat())
+    };
+    let text = shown("docker compose up", &lines(40, failure), 1);
+    assert!(text.contains(&format!("frontend-1  | ValueError: the {} queue", word(0))), "{text}");
+    assert!(text.contains(&format!("… ValueError: the {} queue", word(1))), "{text}");
+}
