@@ -120,7 +120,8 @@ impl Ranker<'_, '_> {
             self.rank_end((0..count).rev(), tail, last, Why::Tail);
         }
         let last = (0..count).rfind(|&index| !self.line(index).is_blank);
-        if let Some(last) = last.filter(|&last| self.scores[last].value >= NEEDED && !self.run.is_known_tool) {
+        let is_last_word = |&last: &usize| self.scores[last].value >= NEEDED && !self.is_routine(last);
+        if let Some(last) = last.filter(is_last_word).filter(|_| !self.run.is_known_tool) {
             self.raise(last, weight::LAST_WORD, self.scores[last].why);
         }
         // Where everything is noise, its last line still shows what kind of noise it was.

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::situation::{CRASH_TRACES, is_trace};
+use super::situation::{CRASH_TRACES, counts_no_failure, is_trace};
 use super::weights::{diagnostic as weight, novelty};
 use super::{FEW, Ranker, Situation, USEFUL, Why, fading};
 use crate::read::line::{Diagnostic, Line, Step};
@@ -38,7 +38,7 @@ pub struct Anchor {
     pub is_news: bool,
     /// A run that passed logged it.
     pub is_expected: bool,
-    /// It is one of many traces that tests logged, beside the failures that their runner reports.
+    /// It is one of many traces that tests logged, and no failure that their runner reports.
     pub is_logged: bool,
     pub value: f32,
 }
@@ -120,11 +120,15 @@ impl Ranker<'_, '_> {
             is_marked || (self.line(anchor.title).role == Some(LineRole::Failure) && !is_trace(anchor))
         };
         let is_thrown = |anchor: &Anchor| anchor.diagnostic.has_frames && anchor.diagnostic.tone == Tone::Error;
-        let Some(runner) = anchors.iter().find(|anchor| is_thrown(anchor) && names_test(anchor)).map(rule) else {
-            return;
+        let failing = anchors.iter().find(|anchor| is_thrown(anchor) && names_test(anchor)).map(rule);
+        let is_pass =
+            |&index: &usize| self.line(index).role == Some(LineRole::Verdict) && counts_no_failure(self.reading, index);
+        let passing = (0..self.scores.len()).rfind(is_pass).and_then(|index| self.reading.table(self.line(index)));
+        let is_logged = |anchor: &Anchor| {
+            let is_beside_failures = failing.is_some_and(|runner| is_trace(anchor) || rule(anchor) == runner);
+            let is_in_pass = passing.is_some_and(|by| rule(anchor) == Some(by.rule));
+            is_thrown(anchor) && !names_test(anchor) && (is_beside_failures || is_in_pass)
         };
-        let is_logged =
-            |anchor: &Anchor| is_thrown(anchor) && !names_test(anchor) && (is_trace(anchor) || rule(anchor) == runner);
         if anchors.iter().filter(|anchor| is_logged(anchor)).count() > CRASH_TRACES {
             anchors.iter_mut().for_each(|anchor| anchor.is_logged = is_logged(anchor));
         }

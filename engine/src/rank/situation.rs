@@ -54,9 +54,11 @@ impl Survey {
         let is_overruled = |error: &Line| {
             let rule = |line: &Line| reading.table(line).map(|by| by.rule);
             let mut later = verdicts.iter().copied().filter(|&index| reading.line(index).number > error.number);
-            let counts_no_failure = |index| reading.vocabulary.hear(reading.pool.text(index), 0).depends_on_values;
             later.any(|verdict| match rule(reading.line(verdict)) == rule(error) {
-                true => (is_sure || (are_many && counts_no_failure(verdict))) && error.role != Some(LineRole::Failure),
+                true => {
+                    (is_sure || (are_many && counts_no_failure(reading, verdict)))
+                        && error.role != Some(LineRole::Failure)
+                }
                 false => are_many && is_trace(reading, error),
             })
         };
@@ -113,6 +115,12 @@ fn passing_verdict<'l>(
     let is_reported = |line: &Line| line.role == Some(LineRole::Failure) || !is_from_runner(reading, line);
     let stands = |line: &Line| is_reported(line) || is_earlier(line) || matches!(line.step, Step::Failed(_));
     (!errors.any(stands)).then_some(verdict.number)
+}
+
+/// Whether a verdict is like `0 failed`.
+pub fn counts_no_failure(reading: &Reading<'_>, verdict: usize) -> bool {
+    let heard = reading.vocabulary.hear(reading.pool.text(verdict), 0);
+    heard.depends_on_values && heard.tone <= Tone::Warning
 }
 
 /// Whether a diagnostic with frames is a language's own stack trace, and no tool's report.
