@@ -56,22 +56,10 @@ pub fn fit(
     let taken = measure(&closing, frame);
     let mut room =
         Room { chars: limit.chars.saturating_sub(taken.chars), lines: limit.lines.saturating_sub(taken.lines) };
-    let mut is_terse = false;
     for attempt in 0..MAX_TRIES {
-        let pick = |is_terse| {
-            let mut picker =
-                Picker::new(reading, ranking, frame, room, Size { lines: input.lines + lines_before, ..input });
-            if is_terse {
-                picker.drop_padding();
-            }
-            picker.pick().map(|()| picker)
-        };
-        let mut picker = pick(is_terse)?;
-        // Padding goes only to make room for a line that is needed.
-        if !is_terse && picker.stake_of_cuts() == Stake::Need {
-            is_terse = true;
-            picker = pick(is_terse)?;
-        }
+        let mut picker =
+            Picker::new(reading, ranking, frame, room, Size { lines: input.lines + lines_before, ..input });
+        picker.pick()?;
         let (mut pieces, kept) = markers::join(reading, picker.lines(), frame, input, limit.lines - taken.lines);
         pieces.iter_mut().for_each(|piece| piece.move_down(lines_before));
         pieces.extend(closing.iter().cloned());

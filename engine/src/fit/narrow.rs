@@ -1,28 +1,9 @@
-//! Cuts an over-long line, or what only pads it.
-
-use std::borrow::Cow;
+//! Cuts an over-long line.
 
 use crate::lines::ELLIPSIS;
 
 /// Characters shown before the part of a line that matters.
 const LEAD_IN: usize = 60;
-/// A shorter prefix or row of dashes is not worth cutting.
-const MIN_PADDING: usize = 24;
-
-/// `text` without its first `prefix` bytes, and without the rows of dashes or the like around a title.
-pub fn unpadded(text: &[u8], prefix: usize) -> Cow<'_, [u8]> {
-    let Ok(whole) = str::from_utf8(text) else { return text.into() };
-    let is_padding = |sign: char| "_=-─━⎯".contains(sign);
-    let body = whole.get(prefix..).filter(|_| prefix >= MIN_PADDING).unwrap_or(whole);
-    let title = body.trim_matches(is_padding);
-    let is_title = body.len() - title.len() >= MIN_PADDING && title.ends_with(' ') && !title.trim().is_empty();
-    let (start, shown) = if is_title { (body.trim_start_matches(is_padding), title) } else { (body, body) };
-    if shown.len() == whole.len() {
-        return text.into();
-    }
-    let mark = |is_cut: bool| if is_cut { ELLIPSIS } else { "" };
-    [mark(start.len() < whole.len()), shown, mark(is_title)].concat().into_bytes().into()
-}
 
 /// At most `width` characters of `text`. They are its start, unless byte `focus` would then be out of sight.
 pub fn narrow(text: &[u8], width: usize, focus: usize) -> String {
@@ -65,18 +46,7 @@ pub fn raw_bytes(text: &[u8], shown: &str) -> Vec<u8> {
 
 #[cfg(test)]
 mod tests {
-    use super::{narrow, unpadded};
-
-    #[test]
-    fn only_long_padding_goes() {
-        let shown = |text: &str, prefix| String::from_utf8(unpadded(text.as_bytes(), prefix).into()).unwrap();
-        assert_eq!(shown("_______________ test_a _______________", 0), "… test_a …");
-        assert_eq!(shown("1) adds ────────────", 0), "1) adds …");
-        assert_eq!(shown("job\t2026-03-02T10:11:12.1234567Z   at a.js:1", 32), "…   at a.js:1");
-        for (whole, prefix) in [("web | --- a ---", 5), ("______________________________", 0), ("- a", 0)] {
-            assert_eq!(shown(whole, prefix), whole);
-        }
-    }
+    use super::narrow;
 
     #[test]
     fn keeps_the_start_or_the_part_that_matters() {

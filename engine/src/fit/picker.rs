@@ -1,9 +1,8 @@
 //! Takes lines best first while there is room, counting the markers that each one makes or saves.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use super::narrow::{narrow, unpadded};
+use super::narrow::narrow;
 use super::{Room, marker_chars};
 use crate::plan::{Frame, Reason, Size, count_chars};
 use crate::rank::{Form, NEEDED, PINNED, Ranking, Score, Stake, USEFUL, Why};
@@ -51,8 +50,6 @@ pub struct Picker<'p, 'c> {
     /// For each held line that is taken, its width and the reason.
     taken: Vec<Option<(usize, Why)>>,
     pub omissions: BTreeMap<usize, Omission>,
-    /// If errors are shown without their padding: for each held line, whether that includes its prefix.
-    terse: Option<Vec<bool>>,
 }
 
 impl<'p, 'c> Picker<'p, 'c> {
@@ -60,17 +57,7 @@ impl<'p, 'c> Picker<'p, 'c> {
         let marker = marker_chars(frame.brand, input);
         let (used, taken) = (Room { chars: marker, lines: 1 }, vec![None; ranking.scores.len()]);
         let line_overhead = frame.line_overhead;
-        Self { reading, ranking, line_overhead, marker, room, used, taken, omissions: BTreeMap::new(), terse: None }
-    }
-
-    /// An error's first line says who printed the rest, until another writer's line comes between.
-    pub fn drop_padding(&mut self) {
-        let lines = self.reading.pool.held.iter().map(|held| &held.line);
-        let attributed = lines.scan(None, |open, line| {
-            *open = line.title.filter(|&title| title == line.number || *open == Some(title));
-            Some(open.is_some() && line.is_continuation())
-        });
-        self.terse = Some(attributed.collect());
+        Self { reading, ranking, line_overhead, marker, room, used, taken, omissions: BTreeMap::new() }
     }
 
     /// Fails if there is no room for the pinned lines and the best of the others.
@@ -105,7 +92,7 @@ impl<'p, 'c> Picker<'p, 'c> {
     pub fn lines(&self) -> Vec<Picked> {
         let picked = self.taken.iter().enumerate().filter_map(|(index, taken)| {
             let (width, why) = (*taken)?;
-            let text = &self.text(index);
+            let text = self.reading.pool.text(index);
             let is_entry = matches!(self.ranking.scores[index].form, Form::Entry(_));
             // A rule knew its message by how it starts. An alarming word further on is part of a value.
             let line = self.reading.line(index);
@@ -169,17 +156,8 @@ impl<'p, 'c> Picker<'p, 'c> {
             .any(|other| self.taken[other].is_some() && is_near(other))
     }
 
-    fn text(&self, index: usize) -> Cow<'p, [u8]> {
-        let (text, line) = (self.reading.pool.text(index), self.reading.line(index));
-        let Score { value, form, .. } = self.ranking.scores[index];
-        let may_shrink = line.title.is_some() && value < PINNED && !matches!(form, Form::Entry(_));
-        let Some(attributed) = self.terse.as_ref().filter(|_| may_shrink) else { return text.into() };
-        let prefix = text.get(..line.start.into()).filter(|_| attributed[index]).unwrap_or_default();
-        unpadded(text, prefix.trim_ascii_end().len())
-    }
-
     fn length(&self, index: usize) -> usize {
-        count_chars(&self.text(index))
+        count_chars(self.reading.pool.text(index))
     }
 
     fn width(&self, index: usize) -> usize {

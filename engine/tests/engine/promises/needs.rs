@@ -178,16 +178,3 @@ fn a_later_pass_does_not_excuse_the_errors_of_an_earlier_command() {
     let text = shown("./reconcile; pytest", &output, 0);
     assert!((0..30).all(|index| text.contains(&format!("the {} order", word(index)))), "{text}");
 }
-
-#[test]
-fn a_prefix_goes_only_where_the_error_above_has_the_same_writer() {
-    let failure = |index: usize| {
-        let (web, api, name) = ("storefront-web-frontend-1  | ", "storefront-api-backend-1  | ", word(index));
-        let lines = logged_traceback(index).lines().map(|line| format!("{web}{line}\n")).collect::<Vec<_>>();
-        let other = if index == 0 { format!("{api}error: no {name} table\n") } else { String::new() };
-        format!("{}{other}{}", lines[0], lines[1..].concat())
-    };
-    let text = shown("docker compose up", &lines(40, failure), 1);
-    assert!(text.contains(&format!("frontend-1  | ValueError: the {} queue", word(0))), "{text}");
-    assert!(text.contains(&format!("… ValueError: the {} queue", word(1))), "{text}");
-}
