@@ -1,7 +1,9 @@
 //! Finds and keeps the failures of each command's last run.
 
+use std::path::{Component, Path};
+
 use squelch_engine::Failures;
-use squelch_engine::command::simple_commands;
+use squelch_engine::command::setting_of;
 
 use crate::call::ToolCall;
 use crate::conversation::runs::Runs;
@@ -10,7 +12,7 @@ use crate::settings::Settings;
 
 pub fn failures(settings: &Settings, line: &ToolCall, command: &str) -> Option<Failures> {
     let state = settings.conversations.read(line.conversation.as_ref()?, Topic::Runs);
-    (!state.is_empty()).then(|| Runs::parse(&state).failures(key(line, command)))?
+    (!state.is_empty()).then(|| Runs::parse(&state).failures(keys(line, command)?[0]))?
 }
 
 /// Makes these the last runs. A command of the call that is not among them has no last run to compare with any more.
@@ -22,23 +24,34 @@ pub fn remember(settings: &Settings, call: &ToolCall, known: &[(&str, &Failures)
     }
     let piped = call.parts.iter().filter_map(|part| Some(&part.piped.as_ref()?.command));
     let commands = call.parts.iter().map(|part| &part.command).chain(piped).chain([&call.command]);
-    let keys: Vec<u64> = commands.map(|command| key(call, command)).collect();
-    if known.is_empty() && keys.iter().all(|&key| stored.failures(key).is_none()) {
+    let outdated: Vec<u64> = commands.filter_map(|command| keys(call, command)).flatten().collect();
+    if known.is_empty() && outdated.iter().all(|&key| stored.failures(key).is_none()) {
         return;
     }
     settings.conversations.update(id, Topic::Runs, |state| {
         let mut stored = Runs::parse(state);
-        keys.iter().for_each(|&key| stored.forget(key));
-        known.iter().for_each(|(command, failures)| stored.insert(key(call, command), failures));
+        outdated.iter().for_each(|&key| stored.forget(key));
+        for (command, failures) in known {
+            keys(call, command).inspect(|[key, _]| stored.insert(*key, failures));
+        }
         stored.to_bytes()
     });
 }
 
-/// A command runs in the line's folder, as the line's `cd` commands have changed it.
-fn key(line: &ToolCall, command: &str) -> u64 {
-    let folder = line.cwd.as_deref().map(|folder| folder.to_string_lossy()).unwrap_or_default();
-    let simple = if line.parts.is_empty() { Vec::new() } else { simple_commands(&line.command).unwrap_or_default() };
-    let moves = simple.iter().filter(|it| it.argv.first().is_some_and(|name| name == "cd" || name == "pushd"));
-    let command = command.trim().trim_end_matches("2>&1").trim_end();
-    fingerprint(&moves.map(|it| it.source.as_str()).chain([&*folder, command]).collect::<Vec<_>>())
+/// The key of a command in the folder that the line's `cd` commands lead to, and then in the host's own folder, since a
+/// host may name that only after they have run. `None` if the line runs the command in several folders.
+fn keys(line: &ToolCall, command: &str) -> Option<[u64; 2]> {
+    let (setting, command) = setting_of(&line.command, command)?;
+    let start = line.cwd.clone().unwrap_or_default();
+    let mut folder = start.clone();
+    for step in setting.moves.iter().flat_map(|to| Path::new(to).components()) {
+        match step {
+            Component::CurDir => {}
+            Component::ParentDir if folder.pop() => {}
+            Component::Normal(name) if name == "~" => folder = name.into(),
+            _ => folder.push(step),
+        }
+    }
+    let variables = setting.variables.join("\n");
+    Some([folder, start].map(|folder| fingerprint(&[&folder.to_string_lossy(), &variables, command])))
 }

@@ -6,6 +6,7 @@ mod outline;
 mod pattern;
 mod producers;
 mod rewrite;
+mod setting;
 mod shell;
 mod wrapper;
 
@@ -20,6 +21,7 @@ pub use pattern::ArgvPattern;
 pub(crate) use pattern::is_option;
 pub use producers::producers;
 pub use rewrite::{Refusal, Rewrite, rewrite, try_rewrite};
+pub use setting::{Setting, setting_of};
 use shell::{Body, Effort, Script, Stage};
 pub use shell::{MAX_COMMAND_BYTES, MAX_COMMAND_DEPTH, MAX_COMMAND_WORK, Unparsed};
 pub use wrapper::Wrapper;

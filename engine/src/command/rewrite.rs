@@ -18,6 +18,9 @@ pub struct Rewrite {
     /// Commands that end by themselves and ask no questions.
     #[serde(default)]
     argv: Vec<Text>,
+    /// Further tests, checks, builds and installs. They are recorded but never wrapped, since they may wait or ask.
+    #[serde(default)]
+    recorded: Vec<Text>,
     /// Commands that no list of any rule's `[rewrite]` means.
     #[serde(default)]
     unless: Vec<Text>,
@@ -34,7 +37,7 @@ pub struct Rewrite {
 
 impl Rewrite {
     pub(crate) fn check(&self, problems: &mut Problems) {
-        let lists = [&self.argv, &self.unless, &self.through, &self.filters, &self.relays];
+        let lists = [&self.argv, &self.recorded, &self.unless, &self.through, &self.filters, &self.relays];
         lists.into_iter().flatten().for_each(|argv| ArgvPattern::check(argv, problems));
     }
 }
@@ -158,7 +161,7 @@ impl<'a> Lists<'a> {
 
     /// Whether a test, check, build or install is among them, behind whatever wrapper.
     pub fn has_job(&self) -> bool {
-        self.has(|section| &section.argv)
+        self.has(|section| &section.argv) || self.has(|section| &section.recorded)
     }
 
     pub fn has_filter(&self) -> bool {
@@ -174,7 +177,11 @@ impl<'a> Lists<'a> {
     }
 
     fn has_exception(&self) -> bool {
-        self.runs.iter().any(|run| self.lists(run, |section| &section.unless))
+        let is_switched_off = |word: &&String| word.starts_with("--") && word.ends_with("=false");
+        self.runs.iter().any(|run| {
+            let argv: Vec<String> = run.argv.iter().filter(|word| !is_switched_off(word)).cloned().collect();
+            self.sections.iter().any(|section| ArgvPattern::any_matches(&section.unless, &argv))
+        })
     }
 
     fn lists(&self, run: &Run, list: fn(&Rewrite) -> &[Text]) -> bool {

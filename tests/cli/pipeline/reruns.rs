@@ -103,6 +103,42 @@ fn a_command_is_known_again_in_a_chain_or_a_pipe_but_not_after_a_cd() {
 }
 
 #[test]
+fn a_folder_is_the_same_by_whichever_way_the_line_gets_there() {
+    let output = pytest(100..132);
+    for (cwd, command, is_same) in [
+        ("/project/api", "pytest -v", true),
+        ("/project/api", "cd /project/api && pytest -v 2>&1", true),
+        ("/project/web", "cd ../api/; pytest -v", true),
+        ("/project", "cd web && pytest -v", false),
+        ("/project", "pytest -v", false),
+        ("/project", "cd api && export SHARD=2 && pytest -v", false),
+    ] {
+        let sandbox = Sandbox::default();
+        play(&sandbox, &ToolCall { command: "cd api && pytest -v".into(), ..run() }, &output);
+        let again = ToolCall { cwd: Some(cwd.into()), command: command.into(), ..run() };
+        assert_eq!(marker(&sandbox, &again, &output).is_some(), is_same, "{cwd}: {command}");
+    }
+}
+
+#[test]
+fn runs_of_one_line_in_two_folders_are_not_compared_with_each_other() {
+    let (sandbox, api, web) = (Sandbox::default(), pytest(100..120), pytest(100..132));
+    let (call, output) = chain(&[("pytest -v", &api, 1), ("pytest -v", &web, 1)]);
+    let command = "(cd api && pytest -v); (cd web && pytest -v)".into();
+    let call = ToolCall { conversation: id(""), cwd: run().cwd, command, ..call };
+    assert_eq!([marker(&sandbox, &call, &output), marker(&sandbox, &call, &output)], [None, None]);
+}
+
+#[test]
+fn a_run_is_outdated_by_one_whose_host_names_the_folder_after_its_cd() {
+    let (sandbox, output) = (Sandbox::default(), pytest(100..132));
+    let inside = ToolCall { cwd: Some("/project/api".into()), ..run() };
+    play(&sandbox, &inside, &output);
+    play(&sandbox, &ToolCall { command: "cd api && pytest -v".into(), ..inside.clone() }, "1 error in 0.01s\n");
+    assert_eq!(marker(&sandbox, &inside, &output), None);
+}
+
+#[test]
 fn concurrent_hooks_lose_no_update_and_the_folder_is_bounded_and_private() {
     let sandbox = Sandbox::default();
     let (conversations, main) = (settings(&sandbox).conversations, id("").unwrap());

@@ -63,6 +63,18 @@ fn only_a_job_whose_filter_prints_to_the_reader_is_copied() {
 }
 
 #[test]
+fn a_task_that_may_wait_or_ask_is_copied_but_not_wrapped() {
+    let is_copied = |job| command::outline(&CATALOG, &format!("{job} | tail")).unwrap().steps[0].pipe.is_some();
+    for job in ["npx vitest", "yarn workspace web test", "npm run web:build", "pixi run test", "./test-unit.sh"] {
+        assert!(is_copied(job) && command::rewrite(&CATALOG, job, &["wrap".into()]).is_none(), "{job}");
+    }
+    assert!(is_copied("npm test -- --watchAll=false"));
+    for other in ["npm test -- --watchAll", "npm run web:test:watch", "npm run dev", "yarn why test", "ls build"] {
+        assert!(!is_copied(other), "{other}");
+    }
+}
+
+#[test]
 fn a_line_is_left_alone_if_marks_could_change_it_mislead_or_gain_nothing() {
     for line in [
         "server & cat a; make test",
