@@ -40,6 +40,8 @@ pub struct Piped {
     /// The filter's name, such as `tail`.
     pub filter: String,
     pub status: Option<Status>,
+    /// Whether the line got no further while the filter still read, as after a timeout or under `set -e`.
+    pub stops_line: bool,
     /// A copy of all that the command wrote to the pipe.
     pub output: PathBuf,
 }

@@ -91,7 +91,7 @@ impl Pipe<'_> {
         }
 
         let brand = job.settings.context.brand.name();
-        let failure = call.status.as_ref().filter(|status| !status.is_success()).map(|status| self.verdict(status));
+        let failure = self.failure(&plan);
         let is_short = whole.len() <= self.job.limits.max_chars as u64;
         let short = is_short.then(|| io::read_to_string(text::unicode(whole.reader()))).transpose()?;
         let record = self.record(&job, &analysis, &plan, whole);
@@ -119,9 +119,19 @@ impl Pipe<'_> {
         Ok(())
     }
 
-    fn verdict(&self, status: &Status) -> String {
-        let ending = status.code().map_or("failed".into(), |code| format!("exited {code}"));
-        format!("{} {ending}", quoted(&self.piped.command))
+    /// What went wrong, if anything is known to have.
+    fn failure(&self, plan: &Plan) -> Option<String> {
+        let command = quoted(&self.piped.command);
+        let ending = |status: &Status| status.code().map_or("failed".into(), |code| format!("exited {code}"));
+        match (&self.piped.status, &self.job.status) {
+            (Some(own), _) => (!own.is_success()).then(|| format!("{command} {}", ending(own))),
+            _ if !self.piped.stops_line => None,
+            (_, Some(Status::Exit(0))) => None,
+            // That is also the status of a filter that found nothing.
+            (_, Some(Status::Exit(1))) if plan.lines().all(|line| line.role != Role::Error) => None,
+            (_, Some(line)) => Some(format!("the line {} at {command}", ending(line))),
+            (_, None) => Some(format!("{command} has not finished")),
+        }
     }
 
     /// The status goes into the hint, since the filter's own status has replaced it.

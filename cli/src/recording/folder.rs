@@ -117,9 +117,10 @@ impl Recording {
         let output = pipe_copy(&self.folder, step);
         open_file(&output)?;
         // A job that lost its reader fails for that reason alone.
-        let is_own_status = |status: &i32| *status == 0 || !cut_short_flag(&self.folder, step).exists();
+        let is_cut_short = cut_short_flag(&self.folder, step).exists();
+        let is_own_status = |status: &i32| *status == 0 || !is_cut_short;
         let status = ending.and_then(|note| note.first_stage_status).filter(is_own_status).map(Status::Exit);
-        Some(Piped { command, filter, status, output })
+        Some(Piped { command, filter, status, stops_line: ending.is_none() && !is_cut_short, output })
     }
 
     fn notes(&self) -> Option<Vec<Note>> {

@@ -10,7 +10,8 @@ fn tail(text: &str, count: usize) -> String {
 pub fn piped(sandbox: &Sandbox, command: &str, printed: &str, code: i32, filtered: &str) -> ToolCall {
     let (mut call, _) = chain(&[(&format!("{command} 2>&1 | tail"), filtered, 0)]);
     let (status, output) = (Some(Status::Exit(code)), sandbox.write("copy", printed));
-    call.parts[0].piped = Some(Piped { command: command.into(), filter: "tail".into(), status, output });
+    call.parts[0].piped =
+        Some(Piped { command: command.into(), filter: "tail".into(), status, stops_line: false, output });
     call
 }
 
@@ -30,6 +31,23 @@ fn a_hidden_cause_is_added_with_the_real_status() {
     assert!(added.starts_with("[squelch: `make test` exited 2; `tail` hid this, of 6,002 lines:]\n"), "{added}");
     assert!(added.contains(ERROR) && added.contains("all output is kept") && added.len() < 1_500, "{added}");
     assert!(!added.contains("Makefile:5"), "{added}");
+}
+
+#[test]
+fn a_job_at_which_the_line_stopped_is_shown_though_it_has_no_status() {
+    let result = |printed: &str, status, stops_line| {
+        let sandbox = Sandbox::default();
+        let mut call = ToolCall { status, ..piped(&sandbox, "make test", printed, 0, "") };
+        call.parts[0].piped = call.parts[0].piped.take().map(|piped| Piped { status: None, stops_line, ..piped });
+        play(&sandbox, &call, "").text().unwrap().into_owned()
+    };
+    let hung = result(&format!("{}waiting for the lock\n", steps("unit", 3_000)), None, true);
+    assert!(hung.starts_with("[squelch: `make test` has not finished; `tail` hid") && hung.contains("lock"), "{hung}");
+    let ended = result(&failing_build(), Some(Status::Exit(2)), true);
+    assert!(ended.starts_with("[squelch: the line exited 2 at `make test`;") && ended.contains(ERROR), "{ended}");
+    for hint in [result(&steps("unit", 3_000), Some(Status::Exit(1)), true), result(&failing_build(), None, false)] {
+        assert!(hint.starts_with("[squelch: all output is kept") && hint.lines().count() == 1, "{hint}");
+    }
 }
 
 #[test]

@@ -35,8 +35,11 @@ fn a_filtered_job_leaves_a_copy_and_its_own_status() {
             let piped = project.recorded(&shell, line, marks).parts.remove(0).piped.unwrap();
             assert_eq!((piped.command.as_str(), piped.filter.as_str()), ("make test 2>&1", filter));
             assert_eq!(piped.status, own_status, "{shell:?} {line}");
+            assert!(!piped.stops_line, "{shell:?} {line}");
             assert_eq!(fs::read_to_string(piped.output).unwrap(), FAILURE);
         }
+        let mut stopped = project.recorded(&shell, "set -e; make test 2>&1 | grep absent; echo unreached", marks);
+        assert!(stopped.parts.remove(0).piped.unwrap().stops_line, "{shell:?}");
     }
 }
 
