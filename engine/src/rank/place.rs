@@ -1,5 +1,9 @@
 //! Finds the file and line that a diagnostic points at.
 
+use crate::read::tokens::{Kind, Tokens};
+
+/// With fewer words after a file, as in `a.py: OK`, a line only ticks it off.
+const MIN_SENTENCE_WORDS: usize = 3;
 /// A place that starts later in its line is part of a message.
 const PLACE_WITHIN_WORDS: usize = 3;
 
@@ -22,4 +26,13 @@ impl<'t> Place<'t> {
             is_file.then_some(Self { file, end: start - 1 })
         })
     }
+}
+
+/// The file that a sentence opens with, as in `src/a.ts has no licence header`.
+pub fn subject_file(text: &[u8]) -> Option<&[u8]> {
+    let mut tokens = Tokens::new(text);
+    let first = tokens.next().filter(|token| token.kind == Kind::Path)?;
+    let path = &text[first.start..first.end];
+    let has_extension = path.get(memchr::memrchr(b'.', path)? + 1).is_some_and(u8::is_ascii_alphabetic);
+    (has_extension && tokens.filter(|token| token.kind == Kind::Word).count() >= MIN_SENTENCE_WORDS).then_some(path)
 }

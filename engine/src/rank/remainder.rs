@@ -5,11 +5,14 @@ use rustc_hash::FxHashSet;
 use super::weights::purpose::{REMAINDER, ROUTINE};
 use super::{FEW, Ranker, Situation, Stake, USEFUL, Why, fading};
 use crate::read::line::{Line, Step};
+use crate::read::template::Template;
+use crate::read::tokens::Tokens;
 use crate::read::tone::Tone;
 use crate::rule::{Keep, LineRole};
 
 const MAX_MINORITY: u64 = 30;
 const MINORITY_ONE_IN: u64 = 8;
+const PRODUCT_ONE_IN: u64 = 4;
 
 impl Ranker<'_, '_> {
     pub(super) fn rank_remainder(&mut self) {
@@ -17,16 +20,20 @@ impl Ranker<'_, '_> {
         let count = self.scores.len();
         let failing_rules = self.rules_with_lesser_warnings();
         let mut doubts: Vec<usize> = (0..count)
-            .filter(|&index| self.is_in_doubt(index, &failing_rules) && seen.insert(self.body(index)))
+            .filter(|&index| self.is_in_doubt(index, &failing_rules))
+            .filter(|&index| seen.insert((self.subject(index).map(|above| self.body(above)), self.body(index))))
             .collect();
-        // A run that passed and printed more than can be shown was not printing for the reader.
+        // A run that passed and printed more than can be shown was not printing for the reader, scores aside.
         let chars: usize = doubts.iter().map(|&index| self.reading.pool.held[index].bytes()).sum();
         if self.run.passed_at.is_some() && chars > self.limits.max_chars {
-            doubts.clear();
+            doubts.retain(|&index| self.is_measurement(index));
         }
         doubts.extend(self.few_passes());
         doubts.sort_unstable();
-        doubts.iter().for_each(|&index| self.stake(index, Stake::Doubt));
+        for &index in &doubts {
+            self.stake(index, Stake::Doubt);
+            self.scores[index].heading = self.subject(index).or(self.scores[index].heading);
+        }
 
         // Each run of them grows from both of its ends, so short runs are whole first. Routine comes last.
         doubts.retain(|&index| self.scores[index].value < USEFUL);
@@ -75,7 +82,11 @@ impl Ranker<'_, '_> {
             return false;
         }
         let Some(diagnostic) = self.diagnostic_of(index) else {
-            return !self.in_flood[index] || line.ordinal == 1 || self.is_minority(line);
+            return !self.in_flood[index]
+                || line.ordinal == 1
+                || self.is_minority(line)
+                || self.has_scarce_value(index)
+                || self.is_measurement(index);
         };
         let top = self.reading.pool.find(line.title, index).unwrap_or(index);
         let title = self.line(top);
@@ -102,10 +113,37 @@ impl Ranker<'_, '_> {
         is_counted && line.title.is_none() && (next.start > line.start || body.ends_with(b":"))
     }
 
-    /// Among hundreds of lines that say one thing, each of the few that say another may matter.
+    /// The routine line that an unusual one is indented under, which says what it is about.
+    fn subject(&self, index: usize) -> Option<usize> {
+        let line = self.line(index);
+        let is_unusual = line.table.is_none() && line.title.is_none() && line.has_words && self.alike(line) <= FEW;
+        let parent = self.reading.pool.find(line.parent.filter(|_| is_unusual), index)?;
+        Some(parent).filter(|&parent| self.is_routine(parent) && self.line(parent).table.is_none())
+    }
+
+    /// Among many lines that say one thing, each of the few that say another may matter. In a success, they are
+    /// likely what it produced.
     fn is_minority(&self, line: &Line) -> bool {
         let alike = self.alike(line);
-        line.has_words && alike <= MAX_MINORITY && alike * MINORITY_ONE_IN <= self.reading.written_lines
+        let one_in = if self.run.situation == Situation::Success { PRODUCT_ONE_IN } else { MINORITY_ONE_IN };
+        line.has_words && alike <= MAX_MINORITY && alike * one_in <= self.reading.written_lines
+    }
+
+    /// As a few `401` among many `200`. A marker would call them more of the same.
+    fn has_scarce_value(&self, index: usize) -> bool {
+        let line = self.line(index);
+        let Some(group) = self.reading.siblings(line).filter(|_| line.has_words) else { return false };
+        group.scarce_values(FEW.min(group.count / MINORITY_ONE_IN)).any(|(slot, hash)| {
+            let template = Template::of(self.reading.pool.text(index), line.start.into(), &self.reading.vocabulary);
+            template.values.as_slice().get(slot) == Some(&hash)
+        })
+    }
+
+    /// Scores are what a script was run for, if there are few enough to read them all.
+    fn is_measurement(&self, index: usize) -> bool {
+        let (line, bytes) = (self.line(index), self.reading.pool.held[index].bytes());
+        let fits = self.alike(line) * bytes as u64 <= self.limits.max_chars as u64;
+        self.run.situation == Situation::Success && fits && has_named_fraction(self.body(index))
     }
 
     /// Who runs only a few tests or checks wants to see that each of them ran.
@@ -123,4 +161,13 @@ impl Ranker<'_, '_> {
 
 fn is_title_or_place(line: &Line) -> bool {
     line.diagnostic.is_some() || line.role == Some(LineRole::Frame)
+}
+
+/// As in `recall=0.93` or `loss: 1.2`. A duration or a size has a unit attached, and does not count.
+fn has_named_fraction(text: &[u8]) -> bool {
+    Tokens::new(text).any(|token| {
+        let (before, value) = (&text[..token.start], &text[token.start..token.end]);
+        let is_fraction = value.iter().filter(|byte| !byte.is_ascii_digit()).eq(b".");
+        is_fraction && (before.ends_with(b"=") || before.ends_with(b": "))
+    })
 }

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::diagnostics::Anchor;
-use super::place::Place;
+use super::place::{Place, subject_file};
 use super::weights::work as weight;
 use super::within::why_of;
 use super::{FEW, Form, Ranker, Situation, Stake, Why, fading};
@@ -47,7 +47,8 @@ impl Ranker<'_, '_> {
         for (entry, why) in entries {
             let (Entry::Place(index, _) | Entry::Name(index) | Entry::Value(index)) = entry;
             let tool = self.tool_of(index);
-            let stake = if why == Why::Example { Stake::Doubt } else { Stake::Need };
+            let is_guess = why == Why::Example && self.run.situation != Situation::Failure;
+            let stake = if is_guess { Stake::Doubt } else { Stake::Need };
             match entry {
                 Entry::Place(index, file) if files.insert((tool, file)) => {
                     let count = files_of_tool.entry(tool).and_modify(|count| *count += 1).or_insert(1);
@@ -132,10 +133,11 @@ impl Ranker<'_, '_> {
             let line = self.line(index);
             let is_plain =
                 line.title.is_none() && line.table.is_none() && line.keep.is_none() && line.step == Step::None;
-            let place = Place::opening(self.body(index)).filter(|_| is_plain)?;
-            let mut words =
-                self.body(index).split(|&byte| byte == b' ').filter(|word| word.iter().any(u8::is_ascii_alphanumeric));
-            words.next()?.starts_with(place.file).then(|| Entry::Place(index, hash(place.file)))
+            let body = Some(self.body(index)).filter(|_| is_plain)?;
+            let first = body.split(|&byte| byte == b' ').find(|word| word.iter().any(u8::is_ascii_alphanumeric))?;
+            let placed = Place::opening(body).map(|place| place.file).filter(|file| first.starts_with(file));
+            let file = placed.or_else(|| subject_file(body).filter(|_| self.run.situation == Situation::Failure))?;
+            Some(Entry::Place(index, hash(file)))
         })
     }
 

@@ -80,11 +80,15 @@ impl Groups {
 }
 
 impl Slot {
+    fn told_apart(&self) -> &[Variant] {
+        self.variants.get(..self.used).unwrap_or(&self.signs)
+    }
+
     fn add(&mut self, hash: u32, number: u64) -> bool {
         let sign = &mut self.signs[usize::from(hash != ZERO)];
         (sign.count, sign.last) = (sign.count + 1, number);
         if sign.count == 1 {
-            sign.first = number;
+            (sign.hash, sign.first) = (hash, number);
         }
         let is_first_zero = hash == ZERO && sign.count == 1;
         let Some(known) = self.variants.get_mut(..self.used) else { return is_first_zero };
@@ -104,8 +108,18 @@ impl Group {
     /// For each slot that took few values: the one that line `number` brought, and all of them.
     pub fn variants_from(&self, number: u64) -> impl Iterator<Item = (&Variant, &[Variant])> {
         self.slots.iter().filter_map(move |slot| {
-            let all = slot.variants.get(..slot.used).unwrap_or(&slot.signs);
+            let all = slot.told_apart();
             Some((all.iter().find(|variant| variant.first == number)?, all))
+        })
+    }
+
+    /// The slot and hash of each value that at most `most` lines have, where more than half have one other value.
+    pub fn scarce_values(&self, most: u64) -> impl Iterator<Item = (usize, u32)> {
+        self.slots.iter().enumerate().flat_map(move |(position, slot)| {
+            let has_usual = |all: &&[Variant]| all.iter().any(|variant| variant.count > most.max(self.count / 2));
+            let all = Some(slot.told_apart()).filter(has_usual).unwrap_or_default();
+            let scarce = all.iter().filter(move |variant| (1..=most).contains(&variant.count));
+            scarce.map(move |variant| (position, variant.hash))
         })
     }
 }
