@@ -33,8 +33,12 @@ impl Serialize for Fingerprints {
 impl<'de> Deserialize<'de> for Fingerprints {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let text = String::deserialize(deserializer)?;
-        let value = |at: usize| u64::from_str_radix(text.get(at..at + DIGITS)?, 16).ok();
-        let values: Option<_> = (0..text.len()).step_by(DIGITS).map(value).collect();
-        values.map(Self).ok_or_else(|| D::Error::custom("a fingerprint is 16 hexadecimal digits"))
+        let (values, rest) = text.as_bytes().as_chunks::<DIGITS>();
+        if !rest.is_empty() || !text.bytes().fold(true, |all, byte| all & byte.is_ascii_hexdigit()) {
+            return Err(D::Error::custom("a fingerprint is 16 hexadecimal digits"));
+        }
+        // `from_str_radix` took a quarter of the time of a call that folds.
+        let add = |value: u64, digit: &u8| value << 4 | u64::from((digit & 15) + 9 * (digit >> 6));
+        Ok(Self(values.iter().map(|digits| digits.iter().fold(0, add)).collect()))
     }
 }

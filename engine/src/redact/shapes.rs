@@ -4,11 +4,13 @@ use std::ops::Range;
 
 use once_cell::sync::OnceCell;
 use regex::bytes::{Regex, RegexBuilder};
+use squelch_gate::Gate;
 
 use super::keywords::Keywords;
 use super::look::Look;
 use super::visible::{INVISIBLE, Visible};
 use super::{Found, MASK, Secret, Strength};
+use crate::rule::pattern::Pattern as LinePattern;
 
 /// A block whose end never comes stops after this many lines. The longest private keys have about 200.
 const MAX_BLOCK_LINES: usize = 400;
@@ -26,11 +28,18 @@ pub fn compile(pattern: &str) -> Result<Regex, regex::Error> {
 struct Pattern {
     source: String,
     compiled: OnceCell<Option<Regex>>,
+    /// Most lines hold no secret, and this form says so at a fraction of the cost.
+    quick: OnceCell<LinePattern>,
 }
 
 impl Pattern {
     fn new(source: impl Into<String>) -> Self {
-        Self { source: source.into(), compiled: OnceCell::new() }
+        Self { source: source.into(), compiled: OnceCell::new(), quick: OnceCell::new() }
+    }
+
+    fn may_match(&self, line: &[u8]) -> bool {
+        let quick = self.quick.get_or_init(|| LinePattern::new(&self.source, 0, Gate::of(&self.source)));
+        quick.find_end(line, true) != Ok(None)
     }
 
     fn regex(&self) -> Option<&Regex> {
@@ -53,8 +62,7 @@ struct Shape {
 impl Shape {
     /// The matches of one of the shape's patterns that look like a secret and are not spared.
     fn hits(&self, pattern: &Pattern, text: &[u8], spares: impl Fn(&Range<usize>) -> bool) -> Vec<Hit> {
-        // Most woken lines hold no secret, and a plain search says so without allocating groups.
-        let Some(regex) = pattern.regex().filter(|regex| regex.is_match(text)) else { return Vec::new() };
+        let Some(regex) = pattern.may_match(text).then(|| pattern.regex()).flatten() else { return Vec::new() };
         let (mut hits, mut groups, mut from) = (Vec::new(), regex.capture_locations(), 0);
         while let Some(whole) = (from <= text.len()).then(|| regex.captures_read_at(&mut groups, text, from)).flatten()
         {
@@ -141,13 +149,13 @@ impl Shapes {
             collect(&|text| wakers.find(text).map(|found| found.start()));
         }
         for &shape in &self.without_keywords {
-            let Some(regex) = self.shapes[shape].pattern.regex() else { continue };
+            let pattern = &self.shapes[shape].pattern;
             // Line by line, so that anchors and negated classes mean what they mean in `find`.
             collect(&|text| {
                 let mut start = 0;
                 memchr::memchr_iter(b'\n', text).chain([text.len()]).find_map(|end| {
                     let line = std::mem::replace(&mut start, end + 1);
-                    regex.is_match(text[line..end].trim_ascii_end()).then_some(line)
+                    pattern.may_match(text[line..end].trim_ascii_end()).then_some(line)
                 })
             });
         }
