@@ -1,6 +1,8 @@
 //! One call of a tool, as every host, transcript and command describes it, and how its result is to be given.
 
+use std::fs::File;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use squelch_engine::{Size, Status};
 
@@ -40,10 +42,12 @@ pub struct Piped {
     /// The filter's name, such as `tail`.
     pub filter: String,
     pub status: Option<Status>,
-    /// Whether the line got no further while the filter still read, as after a timeout or under `set -e`.
+    /// Whether the line got no further, as after a timeout.
     pub stops_line: bool,
-    /// A copy of all that the command wrote to the pipe.
-    pub output: PathBuf,
+    /// Whether the filter stopped reading before the command had ended.
+    pub is_cut_short: bool,
+    /// A copy of what the command wrote to the pipe.
+    pub output: Arc<File>,
 }
 
 /// How a result is to be given.

@@ -15,6 +15,8 @@ mod doctor;
 mod env_file;
 pub mod envelope;
 pub mod evidence;
+#[cfg(unix)]
+mod fork;
 pub mod golden;
 pub mod guard;
 pub mod hosts;

@@ -58,6 +58,9 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
         Action::Stats => stats(&stores)?,
         Action::Verify => verify(&stores)?,
         Action::Purge { days } => {
+            if days == Some(0) {
+                crate::hosts::ALL.iter().for_each(|host| host.remove_recordings(context));
+            }
             let mut purged = Purged::default();
             for store in &stores {
                 let Purged { records, bytes } = store.purge(days)?;

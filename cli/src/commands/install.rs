@@ -33,7 +33,7 @@ pub struct Args {
 pub(super) struct Reporting {
     /// Show the changes without making them
     #[arg(long)]
-    dry_run: bool,
+    pub(super) dry_run: bool,
     /// Print the changes as JSON
     #[arg(long)]
     json: bool,

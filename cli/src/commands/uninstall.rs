@@ -22,5 +22,8 @@ pub struct Args {
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     anyhow::ensure!(args.profile.is_none() || args.host.has_profiles(), "--profile is for hermes");
     let plan = args.host.uninstall(context, &Setup { profile: args.profile, ..Setup::default() })?;
+    if !args.reporting.dry_run {
+        args.host.remove_recordings(context);
+    }
     args.reporting.carry_out(&plan)
 }

@@ -4,6 +4,7 @@ use crate::context::Context;
 use crate::install::Plan;
 use crate::install::checkup::Section;
 use crate::memory::setup::BackendKind;
+use crate::recording;
 use crate::transcript::Reader;
 
 pub trait Host: Sync {
@@ -33,6 +34,12 @@ pub trait Host: Sync {
     /// A context for each data folder in which the host's evidence and statistics may be, apart from the user's own.
     fn data_places(&self, _: &Context) -> Vec<Context> {
         Vec::new()
+    }
+
+    /// Removes the unredacted copies of output that commands of this host have left, or are still making.
+    fn remove_recordings(&self, context: &Context) {
+        let folders = self.data_places(context).into_iter().chain([context.clone()]).filter_map(|it| it.data_dir());
+        folders.for_each(|folder| recording::remove_all(&folder.join(recording::FOLDER)));
     }
 
     /// What `doctor` says about the host. It changes nothing.

@@ -1,10 +1,9 @@
 //! What the agent's own filter hid of a test, build or install.
 
-use std::fs::File;
-use std::io::{self, BufReader};
+use std::io::{self, BufReader, Read, Seek};
 
 use squelch_engine::redact::{Strength, redact};
-use squelch_engine::{Analysis, Frame, Piece, Plan, Role, Size, Status, ansi};
+use squelch_engine::{Analysis, Frame, Piece, Plan, Role, Status, ansi};
 
 use super::draft::Pending;
 use super::hint::{self, Hints};
@@ -21,8 +20,8 @@ use crate::wording::{counted, quoted};
 
 /// A filter that lets more through than this hides nothing that the ranker would not.
 const MAX_FILTERED_BYTES: usize = 1 << 20;
-/// However much of the budget the filter's own lines take, an addition may have this many characters.
-const LEAST_ROOM: usize = 2_000;
+/// The agent asked for little, so an addition has at most this many characters, markers and all.
+const MAX_ADDED_CHARS: usize = 2_000;
 
 #[derive(Default)]
 pub struct Hidden {
@@ -46,11 +45,10 @@ pub fn find(job: &Job, spans: &Spans, original: &Spool) -> Hidden {
             break;
         }
         if let Some(piped) = piped.filter(|_| filtered.len() <= MAX_FILTERED_BYTES) {
-            let filtered_chars = Size::of(&filtered).chars as usize;
             let filtered = String::from_utf8_lossy(&ansi::strip(&filtered)).into_owned();
             // A last line that the filter did not end is shared with the next command.
             let after_segment = index + usize::from(span.ends_mid_line);
-            Pipe { job, piped, filtered, filtered_chars, after_segment }.add_to(&mut hidden).ok();
+            Pipe { job, piped, filtered, after_segment }.add_to(&mut hidden).ok();
         }
     }
     hidden
@@ -61,22 +59,16 @@ struct Pipe<'a> {
     piped: &'a Piped,
     /// What the filter printed, without colour.
     filtered: String,
-    /// Its size as the model gets it, colour and all.
-    filtered_chars: usize,
     after_segment: usize,
 }
 
 impl Pipe<'_> {
     fn add_to(&self, hidden: &mut Hidden) -> io::Result<()> {
-        // The host's own redaction never saw this text, so it is masked as strongly as what is stored.
-        let copy = text::decoded(File::open(&self.piped.output)?);
-        let (whole, _) = masking::copy(self.job.settings.catalog(), Strength::Everything, copy)?;
-        let call = ToolCall {
-            command: self.piped.command.clone(),
-            status: self.piped.status.clone(),
-            parts: Vec::new(),
-            ..self.job.call.clone()
-        };
+        let Some(verdict) = self.failure() else { return Ok(()) };
+        // The host would have dropped these lines, so certain secrets are masked in them.
+        let (whole, _) = masking::copy(self.job.settings.catalog(), Strength::Certain, self.copy()?)?;
+        let status = self.piped.status.clone().filter(|_| !self.piped.is_cut_short);
+        let call = ToolCall { command: self.piped.command.clone(), status, parts: Vec::new(), ..self.job.call.clone() };
         let mut job = Job { line: self.job.line, ..Job::new(self.job.settings, &call, self.job.delivery) };
         // Only an output that does not fit is ranked, and the ranking says which lines matter.
         job.limits.max_chars = job.limits.max_chars.min(whole.len() as usize * 3 / 4);
@@ -84,81 +76,77 @@ impl Pipe<'_> {
         let analysis = job.analyse(whole.reader())?;
         let plan = analysis.plan(&Frame::default());
         let run = Run::of(&job, &call.command, call.status.as_ref(), &analysis);
-        let since = run.marker(&job, false);
+        let (since, repeated) = (run.marker(&job, false), run.repeated_failures(&job));
         hidden.runs.push(run);
-        if whole.len() <= self.filtered.len() as u64 {
+        if whole.len() <= self.filtered.len() as u64 || !self.hides_cause(&plan) {
             return Ok(());
         }
 
         let brand = job.settings.context.brand.name();
-        let failure = self.failure(&plan);
-        let is_short = whole.len() <= self.job.limits.max_chars as u64;
-        let short = is_short.then(|| io::read_to_string(text::unicode(whole.reader()))).transpose()?;
-        let record = self.record(&job, &analysis, &plan, whole);
-        let hint = record.as_ref().map(|(_, hint)| format!("[{brand}: {hint}]\n")).unwrap_or_default();
-        let (plain, hinted) = match &failure {
-            Some(verdict) if self.hides_cause(&plan) => {
-                let of = counted(plan.input.lines, "line");
-                let heading = format!("[{brand}: {verdict}; `{}` hid this, of {of}:]\n", self.piped.filter);
-                let since = since.map(|marker| marker + "\n").unwrap_or_default();
-                let framing = [&heading, &since, &hint].map(|text| text.chars().count()).iter().sum();
-                match self.needed_lines(&analysis, short.as_deref(), framing) {
-                    Some(lines) => (format!("{heading}{lines}{since}"), format!("{heading}{lines}{since}{hint}")),
-                    None => self.status_alone(verdict, record.as_ref()),
-                }
-            }
-            Some(verdict) => self.status_alone(verdict, record.as_ref()),
-            // A way back is worth its characters only where much was hidden.
-            None if self.job.fits(plan.input) => Default::default(),
-            None => (String::new(), hint),
+        let record = self.record(&job, &analysis, &plan);
+        let way_back = record.as_ref().map(|(_, words)| words);
+        let (plain, hinted) = if let Some(count) = repeated {
+            let said =
+                format!("{brand}: {verdict}, with {} that its last run had too", counted(count as u64, "failure"));
+            (format!("[{said}]\n"), format!("[{said}{}]\n", way_back.map(|it| format!("; {it}")).unwrap_or_default()))
+        } else {
+            let of = counted(plan.input.lines, "line");
+            let heading = format!("[{brand}: {verdict}; `{}` hid this, of {of}:]\n", self.piped.filter);
+            let since = since.map(|marker| marker + "\n").unwrap_or_default();
+            let hint = way_back.map(|words| format!("[{brand}: {words}]\n")).unwrap_or_default();
+            let framing = [&heading, &since, &hint].map(|text| text.chars().count()).iter().sum();
+            let Some(lines) = self.needed_lines(&analysis, &whole, framing) else { return Ok(()) };
+            (format!("{heading}{lines}{since}"), format!("{heading}{lines}{since}{hint}"))
         };
-        for (additions, text) in [(&mut hidden.without_hints, plain), (&mut hidden.with_hints, hinted)] {
-            additions.extend((!text.is_empty()).then_some(Addition { after_segment: self.after_segment, text }));
-        }
+        hidden.without_hints.push(Addition { after_segment: self.after_segment, text: plain });
+        hidden.with_hints.push(Addition { after_segment: self.after_segment, text: hinted });
         hidden.records.extend(record.map(|(record, _)| record));
         Ok(())
     }
 
+    fn copy(&self) -> io::Result<impl Read> {
+        let mut file = &*self.piped.output;
+        file.rewind().map(|()| text::decoded(file))
+    }
+
     /// What went wrong, if anything is known to have.
-    fn failure(&self, plan: &Plan) -> Option<String> {
+    fn failure(&self) -> Option<String> {
         let command = quoted(&self.piped.command);
         let ending = |status: &Status| status.code().map_or("failed".into(), |code| format!("exited {code}"));
         match (&self.piped.status, &self.job.status) {
-            (Some(own), _) => (!own.is_success()).then(|| format!("{command} {}", ending(own))),
-            _ if !self.piped.stops_line => None,
-            (_, Some(Status::Exit(0))) => None,
-            // That is also the status of a filter that found nothing.
-            (_, Some(Status::Exit(1))) if plan.lines().all(|line| line.role != Role::Error) => None,
-            (_, Some(line)) => Some(format!("the line {} at {command}", ending(line))),
-            (_, None) => Some(format!("{command} has not finished")),
+            (Some(Status::Exit(0)), _) => None,
+            // Its status may be due to that alone.
+            (Some(_), _) if self.piped.is_cut_short => Some(format!("{command} failed or was ended by its filter")),
+            (Some(own), _) => Some(format!("{command} {}", ending(own))),
+            (None, Some(Status::Exit(0))) => None,
+            (None, _) if !self.piped.stops_line || self.piped.is_cut_short => None,
+            (None, Some(line)) => Some(format!("the line {} at {command}", ending(line))),
+            (None, None) => Some(format!("{command} has not finished")),
         }
-    }
-
-    /// The status goes into the hint, since the filter's own status has replaced it.
-    fn status_alone(&self, verdict: &str, record: Option<&(Pending, String)>) -> (String, String) {
-        let brand = self.job.settings.context.brand.name();
-        let hint = record.map(|(_, hint)| format!("; {hint}")).unwrap_or_default();
-        (format!("[{brand}: {verdict}]\n"), format!("[{brand}: {verdict}{hint}]\n"))
     }
 
     fn was_shown(&self, line: &str) -> bool {
         self.filtered.contains(line.trim())
     }
 
-    /// Where no line is known as an error, any line may hold the cause.
+    /// Where no line is known as an error, any line may hold the cause. Of a job that was cut short, only an error does.
     fn hides_cause(&self, plan: &Plan) -> bool {
         let mut errors = plan.lines().filter(|line| line.role == Role::Error).peekable();
-        errors.peek().is_none() || errors.any(|line| !self.was_shown(&line.text))
+        match (errors.peek(), self.piped.is_cut_short) {
+            (None, is_cut_short) => !is_cut_short,
+            (Some(_), true) => errors.all(|line| !self.was_shown(&line.text)),
+            (Some(_), false) => errors.any(|line| !self.was_shown(&line.text)),
+        }
     }
 
-    /// The lines that the filter hid and that are needed to act. With the filter's own they fit the usual budget.
-    /// `short` is the whole output, if that is within the budget.
-    fn needed_lines(&self, analysis: &Analysis, short: Option<&str>, framing: usize) -> Option<String> {
+    /// The lines that the filter hid and that are needed to act.
+    fn needed_lines(&self, analysis: &Analysis, whole: &Spool, framing: usize) -> Option<String> {
         let budget = self.job.limits.max_chars;
-        let room = budget.saturating_sub(self.filtered_chars).max(LEAST_ROOM.min(budget));
-        let room = room.saturating_sub(framing);
+        let room = MAX_ADDED_CHARS.min(budget).saturating_sub(framing);
         let brand = self.job.settings.context.brand;
-        if let Some(all) = short.map(ansi::strip_str) {
+        if whole.len() <= budget as u64 {
+            let all = io::read_to_string(text::unicode(whole.reader())).ok()?;
+            let all = ansi::strip_str(&all);
             let lines = self.without_shown_ends(all.lines().map(|line| (line.into(), self.was_shown(line))));
             if lines.as_ref().is_none_or(|lines| lines.chars().count() <= room) {
                 return lines;
@@ -186,13 +174,14 @@ impl Pipe<'_> {
         Some(lines[..=last].iter().map(|(line, _)| format!("{line}\n")).collect())
     }
 
-    /// The record of all that the command printed, and the words that lead to it.
-    fn record(&self, job: &Job, analysis: &Analysis, plan: &Plan, whole: Spool) -> Option<(Pending, String)> {
+    /// The record of what the command printed, and the words that lead to it.
+    fn record(&self, job: &Job, analysis: &Analysis, plan: &Plan) -> Option<(Pending, String)> {
         let Storage::Evidence { owner, hint } = &job.delivery.storage else { return None };
         let store = Store::of(&job.settings.context, IdKind::Evidence).ok()?;
+        let (whole, _) = masking::copy(job.settings.catalog(), Strength::Everything, self.copy().ok()?).ok()?;
         let kept = plan.lines().map(|line| line.number).collect();
         let excerpt = masking::excerpt(whole, kept, plan.input.lines, store.record_limit()).ok()?;
-        let is_partial = excerpt.is_partial();
+        let is_partial = excerpt.is_partial() || self.piped.is_cut_short;
         let origin =
             Origin::new(&redact(job.settings.catalog(), &self.piped.command), &plan.class, job.status.as_ref());
         let content = Content::evidence(excerpt, origin, owner.as_deref()).ok()?;

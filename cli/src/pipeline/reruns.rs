@@ -28,6 +28,12 @@ impl Run {
         Some((&self.command, self.failures.as_ref()?))
     }
 
+    /// How many failures it has, if they are just those of the last run.
+    pub fn repeated_failures(&self, job: &Job) -> Option<usize> {
+        let now = self.failures.as_ref().filter(|now| !now.is_empty())?;
+        (last_run::failures(job.settings, job.line, &self.command)? == *now).then(|| now.len())
+    }
+
     /// With `names_command`, for a result that holds several commands' output.
     pub fn marker(&self, job: &Job, names_command: bool) -> Option<String> {
         let now = self.failures.as_ref()?;

@@ -1,144 +1,136 @@
-//! Stands between a shell and a host that reads a pipe: passes the output on at once, copies it, and takes out the marks.
+//! How a mark learns its place in the output.
+//!
+//! If the shell prints into a file, that is the file's length. If it prints into a pipe, the mark travels with the
+//! output, and the process that reads the pipe takes it out again.
 
-use std::fs::File;
-use std::io::{self, Read, Write};
+use std::fs::{self, File};
+use std::io::{self, PipeReader, PipeWriter, Write};
 use std::os::fd::AsFd;
-use std::process::Command;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use memchr::memmem;
+use memchr::memmem::Finder;
 use rustix::event::{PollFd, PollFlags, poll};
-use rustix::fs::{OFlags, fcntl_setfl};
+use rustix::fs::{FileType, OFlags, fcntl_setfl, fstat};
+use rustix::process::{WaitOptions, setsid, waitpid};
+use rustix::stdio::{dup2_stderr, dup2_stdin, dup2_stdout};
 
 use super::Recording;
-use super::folder::{CHANNEL, Copy, OUTPUT};
-use crate::{deadline, private_fs};
+use super::files::{Copy, is_locked};
+use super::folder::{self, NOTES, OUTPUT};
+use crate::{deadline, fork};
 
-/// More than a pipe can hold. Each read then empties the channel, and so never splits a mark, which is one write.
+/// More than a pipe can hold. Each read then empties it, and so never splits a mark, which is one write.
 const READ_BYTES: usize = 2 << 20;
-/// A relay ends with the shell, unless a daemon that the line started keeps its channel open.
-const RELAY_PATIENCE: Duration = Duration::from_millis(250);
+/// A hook follows a command at once, unless the host has given the call up.
+const HOOK_PATIENCE: Duration = Duration::from_secs(20);
 
-pub struct Relay<'r> {
-    recording: &'r Recording,
-    channel: File,
+/// Tells one pipe or file from every other.
+pub(super) fn stream_name(stream: impl AsFd) -> io::Result<String> {
+    let about = fstat(stream)?;
+    Ok(format!("s{}-{}", about.st_dev, about.st_ino))
 }
 
-impl Recording {
-    /// The relay, and the end of its channel that the shell's stdout and stderr must be.
-    pub fn relay(&self) -> io::Result<(Relay<'_>, File)> {
-        self.channel().map(|(channel, shell_end)| (Relay { recording: self, channel }, shell_end))
+/// No argument or variable can hold its first byte, so nothing that shows the marked line prints it.
+fn mark_start(stream: &str) -> String {
+    format!("\0squelch-mark-{stream}:")
+}
+
+/// Fails if the shell no longer prints into `stream`, so that no mark gets into a file or a pipe of the user's.
+pub fn mark(folder: &Path, stream: &str, text: &str) -> io::Result<()> {
+    let (output, about) = (io::stdout(), fstat(io::stdout())?);
+    if stream_name(&output)? != stream {
+        return Err(io::Error::other("the shell's output has been redirected"));
+    }
+    match FileType::from_raw_mode(about.st_mode) {
+        FileType::RegularFile => folder::note(folder, about.st_size as u64, text.as_bytes()),
+        _ => Unbuffered(output).write_all(format!("{}{text}\n", mark_start(stream)).as_bytes()),
+    }
+}
+
+/// Takes the marks out of what is read from a shell's pipe, and notes them.
+pub struct Marks {
+    folder: PathBuf,
+    start: Finder<'static>,
+    /// Bytes of output so far.
+    length: u64,
+}
+
+impl Marks {
+    pub fn new(recording: &Recording, shell_end: impl AsFd) -> io::Result<Self> {
+        let start = Finder::new(&mark_start(&stream_name(shell_end)?)).into_owned();
+        Ok(Self { folder: recording.folder().into(), start, length: 0 })
     }
 
-    /// The end to read, and the shell's end.
-    pub fn channel(&self) -> io::Result<(File, File)> {
-        let path = self.folder().join(CHANNEL);
-        let name = std::ffi::CString::new(path.as_os_str().as_encoded_bytes())?;
-        // SAFETY: `name` is a string that ends in NUL. Rustix has no such call on macOS.
-        if unsafe { libc::mkfifo(name.as_ptr(), 0o600) } != 0 {
-            return Err(io::Error::last_os_error());
-        }
-        let channel = private_fs::options().open(&path)?;
-        let shell_end = File::options().write(true).open(&path)?;
-        fcntl_setfl(&channel, OFlags::empty())?;
-        Ok((channel, shell_end))
+    pub fn length(&self) -> u64 {
+        self.length
     }
 
-    /// For a host that calls its hook without having read to the end. A channel without a reader cannot be opened.
-    pub fn wait_for_relay(&self) {
-        let open = || private_fs::options().read(false).write(true).open(self.folder().join(CHANNEL));
-        deadline::poll(RELAY_PATIENCE, || open().err());
-    }
-
-    /// Takes the marks out of one read of the channel, which follows `offset` bytes of output. Gives what is left.
-    pub fn take_marks(&self, read: &mut [u8], offset: u64) -> usize {
-        let prefix = self.mark_prefix();
-        let marks = memmem::Finder::new(&prefix);
+    /// Moves the output of one read to its start, and gives the length of that.
+    pub fn take_from(&mut self, read: &mut [u8]) -> usize {
         let (mut kept, mut next) = (0, 0);
         while next < read.len() {
-            let (output, mark, after) = split_at_mark(&read[next..], &marks);
-            let (output, after) = (next..next + output.len(), read.len() - after.len());
-            // Notes with one missing would mislead.
-            if mark.is_some_and(|mark| self.note(offset + (kept + output.len()) as u64, mark).is_err()) {
-                std::fs::remove_file(self.folder().join(super::folder::NOTES)).ok();
+            let start = self.start.find(&read[next..]).map_or(read.len(), |start| next + start);
+            let end = memchr::memchr(b'\n', &read[start..]).map_or(read.len(), |end| start + end);
+            read.copy_within(next..start, kept);
+            kept += start - next;
+            if let Some(text) = read.get(start + self.start.needle().len()..end)
+                && folder::note(&self.folder, self.length + kept as u64, text).is_err()
+            {
+                // Notes with one missing would mislead.
+                fs::remove_file(self.folder.join(NOTES)).ok();
             }
-            read.copy_within(output.clone(), kept);
-            (kept, next) = (kept + output.len(), after);
+            next = end + 1;
         }
+        self.length += kept as u64;
         kept
     }
-
-    /// Forks a relay to this process's stdout, and points `shell` at it. This process must have one thread.
-    pub fn relay_from(&self, shell: &mut Command) -> io::Result<()> {
-        let (relay, shell_end) = self.relay()?;
-        let shell_errors = shell_end.try_clone()?;
-        // SAFETY: with one thread, no lock is held in the child.
-        match unsafe { libc::fork() } {
-            -1 => Err(io::Error::last_os_error()),
-            0 => {
-                drop((shell_end, shell_errors));
-                // A timeout signals the whole group. The relay ends with its last writer, so that nothing is lost.
-                for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM] {
-                    // SAFETY: no handler is installed.
-                    unsafe { libc::signal(signal, libc::SIG_IGN) };
-                }
-                relay.run(&mut Unbuffered(io::stdout())).ok();
-                std::process::exit(0)
-            }
-            _ => {
-                shell.stdout(shell_end).stderr(shell_errors);
-                Ok(())
-            }
-        }
-    }
 }
 
-impl Relay<'_> {
-    /// Returns once every writer has gone. Whatever has reached `host` is in the recording by then.
-    pub fn run(mut self, host: &mut dyn Write) -> io::Result<()> {
-        let prefix = self.recording.mark_prefix();
-        let marks = memmem::Finder::new(&prefix);
-        let mut copy = Copy::create(self.recording.folder().join(OUTPUT));
-        let mut buffer = vec![0; READ_BYTES];
-        let mut delivered = Ok(());
-        loop {
-            // A host may stop reading when the shell exits. One more read completes the copy.
-            let is_last = delivered.is_err();
-            if is_last {
-                fcntl_setfl(&self.channel, OFlags::NONBLOCK)?;
-            }
-            let mut rest = match self.channel.read(&mut buffer) {
-                Ok(0) => return delivered,
-                Ok(length) => &buffer[..length],
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
-                Err(error) => return delivered.and(Err(error)),
-            };
-            while !rest.is_empty() {
-                let (output, mark, after) = split_at_mark(rest, &marks);
-                copy.add(output);
-                if mark.is_some_and(|mark| self.recording.note(copy.length, mark).is_err()) {
-                    copy.give_up();
-                }
-                delivered = delivered.and_then(|()| host.write_all(output));
-                rest = after;
-            }
-            if is_last {
-                return delivered;
-            }
-        }
+/// Starts a process that passes a shell's output on to this one's stdout at once, and copies it.
+/// It gives back the shell's end of the pipe. This process must have one thread.
+pub(super) fn start(recording: &Recording, output: PipeReader, shell_end: PipeWriter) -> io::Result<PipeWriter> {
+    let (marks, folder) = (Marks::new(recording, &shell_end)?, File::open(recording.folder())?);
+    let (copy, null) = (Copy::create(recording.folder().join(OUTPUT)), File::options().write(true).open("/dev/null")?);
+    if let Some(parent) = fork::split()? {
+        let ended = rustix::io::retry_on_intr(|| waitpid(Some(parent), WaitOptions::empty()))?;
+        let has_started = ended.is_some_and(|(_, status)| status.exit_status() == Some(0));
+        return if has_started { Ok(shell_end) } else { Err(io::Error::other("the relay did not start")) };
     }
+    // The command must not find a child that it did not start, and a timeout that ends its group must not end the relay.
+    match setsid().map_err(io::Error::from).and_then(|_| fork::split()) {
+        Ok(None) => {}
+        Ok(Some(_)) => fork::leave(),
+        Err(_) => signal_hook::low_level::exit(1),
+    }
+    drop(shell_end);
+    (_, _) = (dup2_stdin(&null), dup2_stderr(&null));
+    pass_on(output, marks, copy).ok();
+    dup2_stdout(&null).ok();
+    // The host may have died, and then no hook will remove the copy.
+    deadline::poll(HOOK_PATIENCE, || (!is_locked(&folder)).then_some(()));
+    folder::remove(recording.folder(), &folder);
+    fork::leave()
 }
 
-/// What stands before the first mark, that mark's text, and what follows it.
-fn split_at_mark<'b>(bytes: &'b [u8], marks: &memmem::Finder) -> (&'b [u8], Option<&'b [u8]>, &'b [u8]) {
-    for start in marks.find_iter(bytes) {
-        let text = &bytes[start + marks.needle().len()..];
-        // `ps` may print the marked line, where the prefix is followed by `%s`.
-        if let Some(end) = memchr::memchr(b'\n', text).filter(|_| text[0].is_ascii_digit()) {
-            return (&bytes[..start], Some(&text[..end]), &text[end + 1..]);
+/// Returns once every writer has gone. Whatever has reached the host is in the copy by then.
+fn pass_on(output: PipeReader, mut marks: Marks, mut copy: Copy) -> io::Result<()> {
+    let (mut buffer, mut is_host_gone) = (vec![0; READ_BYTES], false);
+    loop {
+        let length = match rustix::io::retry_on_intr(|| rustix::io::read(&output, &mut buffer[..]))? {
+            0 => return Ok(()),
+            length => marks.take_from(&mut buffer[..length]),
+        };
+        copy.add(&buffer[..length]);
+        if is_host_gone {
+            return Ok(());
+        }
+        // A host may stop reading when the shell exits. One more read completes the copy.
+        is_host_gone = Unbuffered(io::stdout()).write_all(&buffer[..length]).is_err();
+        if is_host_gone {
+            fcntl_setfl(&output, OFlags::NONBLOCK)?;
         }
     }
-    (bytes, None, &[])
 }
 
 /// Writes at once, also to a descriptor that its owner has made non-blocking.

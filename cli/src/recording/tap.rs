@@ -6,21 +6,34 @@ use std::path::Path;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::{ioctl_fionread, read, retry_on_intr};
 
-use super::folder::{Copy, create_file, cut_short_flag, pipe_copy};
+use super::files::{Copy, create_file};
+use super::folder::{cut_short_flag, pipe_copy};
 use super::relay::Unbuffered;
 
-/// What a pipe holds, so that a job gets little further ahead of `head` than it would unaided.
 const READ_BYTES: usize = 64 << 10;
-/// A job that has printed all that it had gets this long to end, once its filter has gone.
-const LAST_MOMENT: Timespec = Timespec { tv_sec: 0, tv_nsec: 5_000_000 };
+/// The least that a pipe can hold.
+const PAGE_BYTES: usize = 4 << 10;
+/// With less than this in a pipe, no writer is waiting for room.
+const NEVER_FULL_BYTES: u64 = if cfg!(target_os = "linux") { 32 << 10 } else { 8 << 10 };
+/// Asks only whether the other end has closed. macOS ignores a request for no event at all.
+const CLOSING: PollFlags = PollFlags::RDBAND;
 
 /// Passes stdin on to stdout. It ends as soon as the filter does, so that the job's next write fails as it would have.
-pub fn tap(folder: &Path, step: usize) -> io::Result<()> {
+///
+/// `in_step` is for a filter that may stop early: the job then gets no further ahead of it than it would unaided.
+pub fn tap(folder: &Path, step: usize, in_step: bool) -> io::Result<()> {
     let (job, filter) = (io::stdin(), io::stdout());
     let mut copy = Copy::create(pipe_copy(folder, step));
-    let mut buffer = vec![0; READ_BYTES];
+    let mut buffer = vec![0; if in_step { PAGE_BYTES } else { READ_BYTES }];
+    #[cfg(target_os = "linux")]
+    if in_step {
+        rustix::pipe::fcntl_setpipe_size(&filter, PAGE_BYTES).ok();
+    }
     loop {
-        let mut ends = [PollFd::new(&job, PollFlags::IN), PollFd::new(&filter, PollFlags::empty())];
+        if in_step {
+            retry_on_intr(|| poll(&mut [PollFd::new(&filter, PollFlags::OUT)], None))?;
+        }
+        let mut ends = [PollFd::new(&job, PollFlags::IN), PollFd::new(&filter, CLOSING)];
         retry_on_intr(|| poll(&mut ends, None))?;
         if !ends[1].revents().is_empty() {
             break;
@@ -34,12 +47,17 @@ pub fn tap(folder: &Path, step: usize) -> io::Result<()> {
             break;
         }
     }
-    if poll(&mut [PollFd::new(&job, PollFlags::empty())], Some(&LAST_MOMENT)) != Ok(1) {
+    let has_ended = poll(&mut [PollFd::new(&job, CLOSING)], Some(&Timespec::default())) == Ok(1);
+    if !has_ended {
         create_file(&cut_short_flag(folder, step)).ok();
     }
-    // Unaided, what is waiting in the pipe would have been written too, and then dropped.
-    buffer.resize(ioctl_fionread(&job)? as usize, 0);
-    let length = if buffer.is_empty() { 0 } else { read(&job, &mut buffer[..])? };
-    copy.add(&buffer[..length]);
+    // Emptying a full pipe would let through a write that was to fail.
+    if let Ok(waiting @ 1..) = ioctl_fionread(&job)
+        && (has_ended || waiting < NEVER_FULL_BYTES)
+    {
+        buffer.resize(waiting as usize, 0);
+        let length = read(&job, &mut buffer[..])?;
+        copy.add(&buffer[..length]);
+    }
     Ok(())
 }

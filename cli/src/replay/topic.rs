@@ -1,7 +1,7 @@
 //! What a call was for, judged by its tool or its command.
 
 use rustc_hash::FxHashMap;
-use squelch_engine::command::{classify, outline, producers};
+use squelch_engine::command::{Job, classify, job_of, producers};
 use squelch_engine::protect::Protection;
 use squelch_engine::{Catalog, Request};
 
@@ -82,10 +82,6 @@ fn of_line(catalog: &Catalog, line: &str) -> Purpose {
         Some("source_search") => Topic::Searches,
         _ => Topic::OtherCommands,
     };
-    let Some(outline) = outline(catalog, line) else { return otherwise.into() };
-    let is_filtered = outline.steps.iter().any(|step| step.pipe.is_some());
-    if !outline.has_job && !is_filtered {
-        return otherwise.into();
-    }
-    Purpose { topic: Topic::Logs, work: producers(line).map(|argvs| key(&argvs)), is_filtered }
+    let Some(job) = job_of(catalog, line) else { return otherwise.into() };
+    Purpose { topic: Topic::Logs, work: producers(line).map(|argvs| key(&argvs)), is_filtered: job == Job::Piped }
 }

@@ -1,7 +1,6 @@
 //! Prints a result for each batch of a command's output. Unless the pace or a signal splits it, there is one.
 
 use std::io::{self, BufRead, Cursor, Read, Write};
-use std::path::PathBuf;
 
 use squelch_engine::{Mode, Reason, Status};
 
@@ -24,13 +23,13 @@ pub struct Batches<'a> {
     options: &'a Options,
     /// Bytes in the batches so far, if the line is marked.
     offset: u64,
-    /// The copies of filtered output that a batch has dealt with.
-    pipes_told: Vec<PathBuf>,
+    /// How many filtered jobs a batch has dealt with.
+    pipes_told: usize,
 }
 
 impl<'a> Batches<'a> {
     pub fn new(settings: &Settings, call: &ToolCall, delivery: &'a Delivery, options: &'a Options) -> Self {
-        Self { settings: settings.clone(), call: call.clone(), delivery, options, offset: 0, pipes_told: Vec::new() }
+        Self { settings: settings.clone(), call: call.clone(), delivery, options, offset: 0, pipes_told: 0 }
     }
 
     pub fn deliver_all(mut self, capture: &mut Capture) -> io::Result<()> {
@@ -86,10 +85,12 @@ impl<'a> Batches<'a> {
         let (start, length) = (self.offset, bytes.len() as u64);
         self.offset += length;
         self.call.parts.clear();
+        let mut pipes = 0;
         for mut part in capture.parts() {
             let is_over = part.end <= self.offset && part.status.is_some();
-            part.piped = part.piped.filter(|piped| is_over && !self.pipes_told.contains(&piped.output));
-            self.pipes_told.extend(part.piped.iter().map(|piped| piped.output.clone()));
+            pipes += usize::from(is_over && part.piped.is_some());
+            part.piped = part.piped.filter(|_| is_over && pipes > self.pipes_told);
+            self.pipes_told = self.pipes_told.max(pipes);
             let end = part.end.saturating_sub(start).min(length);
             if part.piped.is_some() || end > self.call.parts.last().map_or(0, |last| last.end) {
                 self.call.parts.push(Part { end, status: part.status.filter(|_| is_over), ..part });

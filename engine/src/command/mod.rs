@@ -4,6 +4,7 @@ mod flow;
 mod glob;
 mod outline;
 mod pattern;
+mod plain;
 mod producers;
 mod rewrite;
 mod setting;
@@ -16,10 +17,10 @@ use std::ops::Range;
 pub(crate) use flow::{Input, Run};
 pub use glob::word_matches;
 pub(crate) use glob::{any_matches, check_glob};
-pub use outline::{After, Outline, Pipe, Step, outline};
+pub use outline::{Outline, Pipe, Start, Step, outline};
 pub use pattern::ArgvPattern;
 pub(crate) use pattern::is_option;
-pub use producers::producers;
+pub use producers::{Job, job_of, producers};
 pub use rewrite::{Refusal, Rewrite, rewrite, try_rewrite};
 pub use setting::{Setting, setting_of};
 use shell::{Body, Effort, Script, Stage};
@@ -92,12 +93,14 @@ fn simple_commands_of(script: &Script) -> Vec<SimpleCommand> {
     found
 }
 
-/// The line that a host's script runs by its last `eval 'LINE'`, and where that word stands in the script.
+/// The line that a host's script runs by its last `eval 'LINE'`, and where that command stands in the script.
 pub fn evaluated_line(script: &str) -> Option<(String, Range<usize>)> {
     let items = shell::parse(script, &Effort::default()).ok()?;
     items.iter().rev().find_map(|item| match &item.stages[..] {
         [Stage { body: Body::Simple(simple), .. }] => match &simple.words[..] {
-            [eval, line] if eval.text == "eval" && !line.expands => Some((line.text.clone(), line.span.clone())),
+            [eval, line] if eval.text == "eval" && eval.span.start == item.span.start && !line.expands => {
+                Some((line.text.clone(), eval.span.start..line.span.end))
+            }
             _ => None,
         },
         _ => None,

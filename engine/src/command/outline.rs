@@ -3,96 +3,83 @@
 use std::ops::Range;
 
 use super::flow::{Flow, prepares};
+use super::plain::{self, PIPE_STATUSES};
 use super::rewrite::Lists;
 use super::shell::{self, Body, Compound, Effort, Item, Joint, Redirect, Script, Stage};
 use super::{classify, simple_commands_of};
 use crate::protect;
 use crate::rule::Catalog;
 
-/// The shell's own commands after which a note would be lost, shown or read differently.
-const DISTURBANCES: [&str; 8] = ["alias", "coproc", "enable", "exec", "setopt", "shopt", "trap", "unalias"];
-/// Without an operand, these print the shell's functions and variables, ours among them.
-const LISTERS: [&str; 5] = ["compgen", "declare", "functions", "set", "typeset"];
-/// A program that opens one of these anew writes at another offset than the shell's.
-const OWN_STREAMS: [&str; 4] = ["/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/"];
-/// What any command in between would change. `$?` is not among them, since a note can hand it on.
-const PIPE_STATUSES: [&str; 2] = ["PIPESTATUS", "pipestatus"];
-/// Zsh changes this even where no command runs.
-const LAST_ARGUMENT: [&str; 2] = ["$_", "${_}"];
+/// The commands that may read a pipeline's statuses. Each expands all its words before it does anything.
+const STATUS_READERS: [&str; 5] = ["echo", "exit", "printf", "test", "["];
 
-/// The commands of a line that run one after another.
+/// The commands of a line that run one after another. A test, check, build or install is among them.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Outline {
     pub steps: Vec<Step>,
-    /// Where the last command of each subshell ends, and that of the line. Its status must be noted there.
+    /// Where a filtered job ends a subshell or the line. Its status must be noted there, since no step follows.
     pub ends: Vec<usize>,
-    /// Whether a test, check, build or install is among the steps.
-    pub has_job: bool,
+    /// The word that starts each command, any of which the shell may know as an alias.
+    pub programs: Vec<String>,
     /// Whether the result would be better if the steps' outputs and statuses were known apart.
     pub gains_by_parts: bool,
 }
 
 /// A pipeline or a compound command.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Step {
     /// Its place in the line.
     pub span: Range<usize>,
     /// As a line of its own, with its here-documents.
     pub command: String,
-    pub after: After,
-    /// Whether no command may come between the step before and this one. It then prints only its own arguments.
-    pub looks_back: bool,
+    pub start: Start,
     pub pipe: Option<Pipe>,
 }
 
-/// When a step runs.
+/// How a step follows the one before.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum After {
-    Anything,
-    Success,
-    Failure,
+pub enum Start {
+    Always,
+    OnSuccess,
+    OnFailure,
+    /// It reads that step's statuses, so no command may come in between. It is a simple command.
+    Directly,
 }
 
-/// A job whose output reaches the reader only through filters.
+/// A job whose output reaches the reader only through filters that select lines.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Pipe {
     pub command: String,
     /// The name of the first filter behind the job.
     pub filter: String,
-    /// The place of the first of them in the line.
+    /// The place in the line of the stage behind the job. It has no line end, and needs no expansion.
     pub second_stage: Range<usize>,
+    /// Whether a filter may stop reading before the job has ended.
+    pub stops_early: bool,
 }
 
-/// `None` if notes between the commands could change what the line does, or could give a wrong boundary.
+/// `None` unless the line has a plain form and runs a job.
 pub fn outline(catalog: &Catalog, line: &str) -> Option<Outline> {
     let effort = Effort::default();
     let script = shell::parse(line, &effort).ok()?;
-    // It would escape what is put after the last command.
-    let ends_in_backslash = line.ends_with('\\');
-    let names_own_stream = OWN_STREAMS.iter().any(|path| line.contains(path));
-    if ends_in_backslash || names_own_stream || is_disturbed(&script) || protect::by_marker(catalog, line).is_some() {
+    if !plain::is_plain(line, &script) || protect::by_marker(catalog, line).is_some() {
         return None;
     }
     let mut finder = Finder { catalog, line, effort, outline: Outline::default(), kinds: Vec::new(), shown: 0 };
     finder.script(&script)?;
+    finder.end();
     let Finder { mut outline, kinds, shown, .. } = finder;
 
     // One step may print what another has read into a variable. Apart, neither would count as a read.
     let whole = classify(catalog, line);
-    if whole.unparsed.is_some() || whole.prints_file || whole.shown.len() != shown || outline.steps.first()?.looks_back
-    {
+    if !kinds.contains(&Kind::Job) || whole.unparsed.is_some() || whole.prints_file || whole.shown.len() != shown {
         return None;
     }
-    let has = |kind| kinds.contains(&kind);
-    let printing = kinds.iter().filter(|kind| **kind != Kind::Idle).count();
-    outline.ends.push(script.last()?.span.end);
-    outline.has_job = has(Kind::Job);
+    let programs = simple_commands_of(&script).into_iter().filter_map(|simple| simple.argv.into_iter().next());
+    outline.programs = programs.filter(|program| !program.contains('/')).collect();
     outline.gains_by_parts = outline.steps.iter().any(|step| step.pipe.is_some())
-        || (has(Kind::Job) && (printing > 1 || kinds.last() != Some(&Kind::Job)))
-        || (has(Kind::Exact) && has(Kind::Other));
+        || kinds.iter().filter(|kind| **kind != Kind::Idle).count() > 1
+        || kinds.last() != Some(&Kind::Job);
     Some(outline)
 }
 
@@ -100,7 +87,6 @@ pub fn outline(catalog: &Catalog, line: &str) -> Option<Outline> {
 enum Kind {
     /// It prints nothing, or only its arguments.
     Idle,
-    Exact,
     Job,
     Other,
 }
@@ -117,24 +103,32 @@ struct Finder<'a> {
 
 impl Finder<'_> {
     fn script(&mut self, script: &Script) -> Option<()> {
-        let mut after = After::Anything;
+        // The line starts with a status of success.
+        let (mut start, mut before) = (if self.kinds.is_empty() { Start::OnSuccess } else { Start::Always }, None);
         for item in script {
             match self.group(item) {
                 Some(inner) => {
                     self.script(inner)?;
                     if self.line[item.span.clone()].starts_with('(') {
-                        self.outline.ends.push(inner.last()?.span.end);
+                        self.end();
                     }
                 }
-                None => self.step(item, after)?,
+                None if self.reads_statuses(item) => self.step_that_reads_statuses(item, before?)?,
+                None => self.step(item, start)?,
             }
-            after = match item.joint {
-                Joint::And => After::Success,
-                Joint::Or => After::Failure,
-                Joint::Then | Joint::Background => After::Anything,
+            before = Some(item);
+            start = match item.joint {
+                Joint::And => Start::OnSuccess,
+                Joint::Or => Start::OnFailure,
+                Joint::Then | Joint::Background => Start::Always,
             };
         }
         Some(())
+    }
+
+    fn end(&mut self) {
+        let end = self.outline.steps.last().filter(|step| step.pipe.is_some()).map(|step| step.span.end);
+        self.outline.ends.extend(end.filter(|end| self.outline.ends.last() != Some(end)));
     }
 
     /// The commands in a plain `{ … }` or `( … )`, if it has several.
@@ -147,19 +141,20 @@ impl Finder<'_> {
         (has_several && stage.span.start == item.span.start && stage.only_merges_streams()).then_some(&scripts[0])
     }
 
-    fn step(&mut self, item: &Item, after: After) -> Option<()> {
-        let command = self.alone(item.span.clone(), &item.stages);
-        let only_prepares = item.stages.iter().all(prepares);
-        let looks_back = self.mentions(item, PIPE_STATUSES);
-        let classified = classify(self.catalog, &command);
-        let is_exact = protect::by_command(self.catalog, &command, &classified).is_some();
-        if (looks_back && (is_exact || !only_prepares)) || self.mentions(item, LAST_ARGUMENT) {
+    fn step(&mut self, item: &Item, start: Start) -> Option<()> {
+        if item.stages.iter().any(|stage| self.is(stage, |lists| lists.sees_processes())) {
             return None;
         }
+        let command = self.alone(item.span.clone(), &item.stages);
+        let classified = classify(self.catalog, &command);
+        let is_exact = protect::by_command(self.catalog, &command, &classified).is_some();
         self.shown += classified.shown.len();
-        self.kinds.push(if is_exact {
-            Kind::Exact
-        } else if only_prepares || classified.invocations.is_empty() {
+        let pipe = self.pipe(item);
+        self.kinds.push(if pipe.is_some() {
+            Kind::Job
+        } else if is_exact {
+            Kind::Other
+        } else if item.stages.iter().all(prepares) || classified.invocations.is_empty() {
             Kind::Idle
         } else if Lists::for_runs(self.catalog, &classified.shown).has_job()
             || self.is(&item.stages[0], |lists| lists.has_job())
@@ -168,33 +163,48 @@ impl Finder<'_> {
         } else {
             Kind::Other
         });
-        let pipe = self.pipe(item);
-        self.outline.steps.push(Step { span: item.span.clone(), command, after, looks_back, pipe });
+        self.outline.steps.push(Step { span: item.span.clone(), command, start, pipe });
         Some(())
     }
 
-    /// Whether the shell would expand one of these names for the item.
-    fn mentions(&self, item: &Item, names: [&str; 2]) -> bool {
-        let may_expand = |body: &&shell::Word| body.expands || body.text.contains("${PIPESTATUS");
-        let bodies = documents(&item.stages).into_iter().filter(may_expand).map(|body| body.span.clone());
-        bodies.chain([item.span.clone()]).any(|span| names.iter().any(|name| self.line[span.clone()].contains(name)))
+    fn reads_statuses(&self, item: &Item) -> bool {
+        let text = &self.line[item.span.clone()];
+        let in_documents = documents(&item.stages).into_iter().flat_map(|body| &body.parameters);
+        in_documents.map(String::as_str).chain([text]).any(|text| PIPE_STATUSES.iter().any(|it| text.contains(it)))
+    }
+
+    fn step_that_reads_statuses(&mut self, item: &Item, before: &Item) -> Option<()> {
+        let [stage @ Stage { body: Body::Simple(simple), .. }] = &item.stages[..] else { return None };
+        let is_reader = STATUS_READERS.contains(&simple.words.first()?.text.as_str())
+            && stage.span == item.span
+            && stage.redirects.is_empty()
+            && stage.words().all(|word| word.substitutions.is_empty());
+        // Its mark is a substitution, which bash misreads while a here-document is still to come.
+        if !is_reader || self.group(before).is_some() || self.line[..item.span.start].contains("<<") {
+            return None;
+        }
+        // Whether the job lost its reader would show in its status, and a copy in between could tip that.
+        self.outline.steps.last_mut()?.pipe.take_if(|pipe| pipe.stops_early);
+        self.step(item, Start::Directly)
     }
 
     fn pipe(&self, item: &Item) -> Option<Pipe> {
         let (job, rest) = item.stages.split_first()?;
-        let passes_lines = |stage: &Stage| {
-            matches!(stage.body, Body::Simple(_))
+        let only_selects = |stage: &Stage| {
+            matches!(&stage.body, Body::Simple(simple) if plain::is_literal(self.line, simple))
                 && stage.only_merges_streams()
                 && self.is(stage, |lists| lists.has_filter() || lists.has_relay())
         };
-        let filter = rest.iter().find(|stage| self.is(stage, |lists| lists.has_filter()))?;
-        if !rest.iter().all(passes_lines) || !self.is(job, |lists| lists.has_job()) {
+        let is_filter = |stage: &&Stage| self.is(stage, |lists| lists.has_filter());
+        let filter = rest.last().filter(is_filter).and(rest.iter().find(is_filter))?;
+        if !rest.iter().all(only_selects) || !self.is(job, |lists| lists.has_job()) {
             return None;
         }
         let command = self.alone(job.span.clone(), std::slice::from_ref(job));
         let is_exact = protect::by_command(self.catalog, &command, &classify(self.catalog, &command)).is_some();
         let filter = classify(self.catalog, &self.line[filter.span.clone()]).main_program()?.into();
-        (!is_exact).then(|| Pipe { command, filter, second_stage: rest[0].span.clone() })
+        let stops_early = rest.iter().any(|stage| self.is(stage, |lists| lists.stops_early()));
+        (!is_exact).then(|| Pipe { command, filter, second_stage: rest[0].span.clone(), stops_early })
     }
 
     fn is(&self, stage: &Stage, test: fn(&Lists) -> bool) -> bool {
@@ -223,29 +233,4 @@ fn documents(stages: &[Stage]) -> Vec<&shell::Word> {
         found.extend(redirects.filter_map(Redirect::word));
     }
     found
-}
-
-fn is_disturbed(script: &Script) -> bool {
-    let disturbs = |argv: &[String]| {
-        let Some((program, arguments)) = argv.split_first() else { return false };
-        let is_option = |word: &String| word.starts_with(['-', '+']);
-        let traces = |word: &String| {
-            ["xtrace", "verbose"].contains(&word.as_str()) || (is_option(word) && word.contains(['x', 'v']))
-        };
-        DISTURBANCES.contains(&program.as_str())
-            || (program == "set" && arguments.iter().any(traces))
-            || (LISTERS.contains(&program.as_str()) && arguments.iter().all(|word| program != "set" && is_option(word)))
-    };
-    runs_out_of_turn(script) || simple_commands_of(script).iter().any(|simple| disturbs(&simple.argv))
-}
-
-/// A background job prints among later commands' output, and a function under a name that says nothing.
-fn runs_out_of_turn(script: &Script) -> bool {
-    let is_out_of_turn = |stage: &Stage| {
-        let feeds_process = stage.words().any(|word| !word.processes.is_empty() && word.text.starts_with(">("));
-        feeds_process
-            || matches!(&stage.body, Body::Compound { kind, scripts, .. }
-                if *kind == Compound::Function || scripts.iter().any(runs_out_of_turn))
-    };
-    script.iter().any(|item| item.joint == Joint::Background || item.stages.iter().any(is_out_of_turn))
 }

@@ -1,7 +1,10 @@
 //! What a line runs, apart from how its output is filtered.
 
 use super::flow::prepares;
+use super::flow::{Flow, Input};
+use super::rewrite::Lists;
 use super::shell::{self, Body, Effort, Redirect, Script};
+use crate::rule::Catalog;
 
 /// The arguments of each command that starts a pipeline, without those that only prepare, such as `cd`.
 ///
@@ -25,4 +28,20 @@ fn collect(script: &Script, found: &mut Vec<Vec<String>>) -> Option<()> {
         }
     }
     Some(())
+}
+
+/// How a line runs a test, check, build or install.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Job {
+    Direct,
+    /// The line also sends something through a pipe.
+    Piped,
+}
+
+pub fn job_of(catalog: &Catalog, line: &str) -> Option<Job> {
+    let effort = Effort::default();
+    let mut flow = Flow::new(catalog, &effort);
+    flow.line(&shell::parse(line, &effort).ok()?).ok()?;
+    let has_job = flow.runs.chunks(1).any(|run| Lists::for_runs(catalog, run).has_job());
+    has_job.then(|| if flow.runs.iter().any(|run| run.input == Input::Pipe) { Job::Piped } else { Job::Direct })
 }

@@ -27,18 +27,28 @@ pub struct Rewrite {
     /// Wrappers that are as safe as the command that they run.
     #[serde(default)]
     through: Vec<Text>,
-    /// Commands that show only some of the lines that are piped into them.
+    /// Commands that select some of the lines that are piped into them, and change none.
     #[serde(default)]
     filters: Vec<Text>,
-    /// Commands that may stand beside a filter in a pipe, since they pass lines on.
+    /// Commands that may stand before a filter in a pipe, since they pass every line on as it is.
     #[serde(default)]
     relays: Vec<Text>,
+    /// The only options that this rule's filters and relays may have, each with its program. If none is given, any.
+    #[serde(default)]
+    filter_options: Vec<Text>,
+    /// Filters that stop reading once they have enough, which ends the command before them.
+    #[serde(default)]
+    stop_early: Vec<Text>,
+    /// Commands that look at other processes, and so would see a recording. A line with one is not recorded.
+    #[serde(default)]
+    see_processes: Vec<Text>,
 }
 
 impl Rewrite {
     pub(crate) fn check(&self, problems: &mut Problems) {
         let lists = [&self.argv, &self.recorded, &self.unless, &self.through, &self.filters, &self.relays];
-        lists.into_iter().flatten().for_each(|argv| ArgvPattern::check(argv, problems));
+        let more = [&self.filter_options, &self.stop_early, &self.see_processes];
+        lists.into_iter().chain(more).flatten().for_each(|argv| ArgvPattern::check(argv, problems));
     }
 }
 
@@ -165,11 +175,31 @@ impl<'a> Lists<'a> {
     }
 
     pub fn has_filter(&self) -> bool {
-        self.has(|section| &section.filters)
+        self.has_with_known_options(|section| &section.filters)
     }
 
     pub fn has_relay(&self) -> bool {
-        self.has(|section| &section.relays)
+        self.has_with_known_options(|section| &section.relays)
+    }
+
+    pub fn stops_early(&self) -> bool {
+        self.runs.iter().any(|run| self.lists(run, |section| &section.stop_early))
+    }
+
+    pub fn sees_processes(&self) -> bool {
+        self.runs.iter().any(|run| self.lists(run, |section| &section.see_processes))
+    }
+
+    /// Any other option might rewrite lines or throw some out on purpose, as `grep -o` and `grep -v` do.
+    fn has_with_known_options(&self, list: fn(&Rewrite) -> &[Text]) -> bool {
+        let [Run { argv, .. }] = self.runs else { return false };
+        let knows_options = |section: &Rewrite| {
+            let is_known =
+                |option: &String| ArgvPattern::any_matches(&section.filter_options, &[argv[0].clone(), option.clone()]);
+            section.filter_options.is_empty() || argv.iter().filter(|word| word.starts_with('-')).all(is_known)
+        };
+        self.sections.iter().any(|section| ArgvPattern::any_matches(list(section), argv) && knows_options(section))
+            && !self.has_exception()
     }
 
     fn has(&self, list: fn(&Rewrite) -> &[Text]) -> bool {
@@ -189,13 +219,13 @@ impl<'a> Lists<'a> {
     }
 }
 
-/// The wrapped command if both programs are files, or else the original, so that a function or an alias still runs.
+/// The wrapped command if the wrapper works and the program is a file, or else the original, so that a function or an alias still runs.
 fn guarded(line: &str, start: usize, simple: &Simple, wrapper: &[String]) -> String {
     let word = &simple.words[0];
     let (original, program, binary) = (&line[start..simple.end], &line[word.span.clone()], join(&wrapper[..1]));
     let wrapped = format!("{}{} {}", &line[start..word.span.start], join(wrapper), &line[word.span.start..simple.end]);
-    let is_there =
-        if binary.contains('/') { format!("[ -x {binary} ]") } else { format!("command -v {binary} >/dev/null") };
+    // A file that is empty or cut short is executable too, and would run nothing.
+    let is_there = format!("[ -n \"$({{ {binary} --version; }} 2>/dev/null)\" ]");
     if word.text.contains('/') {
         format!("if {is_there} && [ -x {program} ]; then {wrapped}; else {original}; fi")
     } else {

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result, ensure};
 use serde_json::{Value, json};
-use squelch::recording::{Desk, Need, Plan};
+use squelch::recording::{Announcements, Need, Plan};
 use squelch_engine::Catalog;
 use squelch_engine::command::join;
 
@@ -58,7 +58,8 @@ fn large_pipes(scratch: &Scratch, report: &mut Report) -> Result<()> {
         "Until the line has ended, beside the same line with `tee` to a file. The result is made afterwards.",
         &["Line", "Recorded", "With tee", "Ratio", "Target"],
     )?;
-    let (desk, catalog) = (Desk::at(scratch.home().join("desk")), Catalog::embedded(squelch_rules::FILES));
+    let (announcements, folder) = (Announcements::default(), scratch.home().join("recordings"));
+    let catalog = Catalog::embedded(squelch_rules::FILES);
     for (line, with_tee) in
         [("./build.sh | tail -1", "./build.sh | tee copy | tail -1"), ("./build.sh", "./build.sh | tee copy")]
     {
@@ -67,16 +68,15 @@ fn large_pipes(scratch: &Scratch, report: &mut Report) -> Result<()> {
             let mut bash = scratch.command("bash");
             bash.args(["-c", if is_aided { line } else { with_tee }]).stdin(Stdio::null()).stdout(Stdio::piped());
             if is_aided {
-                bash.env("BASH_ENV", desk.arm(&plan, &scratch.squelch)?);
+                bash.env("BASH_ENV", announcements.announce(&folder, plan.clone(), &scratch.squelch)?);
             }
             let (start, mut child) = (Instant::now(), bash.spawn()?);
             std::io::copy(&mut child.stdout.take().context("stdout is piped")?, &mut std::io::sink())?;
             let took = child.wait().map(|_| start.elapsed())?;
             ensure!(
-                !is_aided || desk.recording(line).is_some_and(|made| made.output().is_some()),
+                !is_aided || announcements.finish(&folder, line).is_some_and(|made| made.output().is_some()),
                 "nothing was recorded"
             );
-            desk.disarm(line);
             fs::remove_file(scratch.home().join("copy")).ok();
             Ok(took)
         })?;

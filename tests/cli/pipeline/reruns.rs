@@ -97,7 +97,8 @@ fn a_command_is_known_again_in_a_chain_or_a_pipe_but_not_after_a_cd() {
     play(&sandbox, &run(), &output);
     let (edit, _) = chain(&[("sed -i s/a/b/ cart.py", "", 0), ("pytest -v", &output, 1)]);
     assert!(marker(&sandbox, &within(edit), &output).is_some());
-    assert!(marker(&sandbox, &within(pipes::piped(&sandbox, "pytest -v", &output, 1, "")), "").is_some());
+    let fewer = pipes::piped(&sandbox, "pytest -v", &pytest(100..131), 1, "");
+    assert!(marker(&sandbox, &within(fewer), "").is_some());
     let (moved, _) = chain(&[("cd other", "", 0), ("pytest -v", &output, 1)]);
     assert_eq!(marker(&sandbox, &within(moved), &output), None);
 }

@@ -1,6 +1,8 @@
 //! Recorded lines beside unaided ones, in the real shells.
 
+mod differential;
 mod fidelity;
+mod leftovers;
 mod parts;
 
 use std::fs::{self, File};
@@ -10,8 +12,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::LazyLock;
 
-use squelch::call::Part;
-use squelch::recording::{Desk, Marks, Need, Plan, Recording};
+use squelch::call::{Part, Piped};
+use squelch::recording::{Announcements, Need, Plan, Recording};
 use squelch_engine::{Catalog, Status, command};
 
 use crate::support::{BINARY, Sandbox, feed, shells};
@@ -27,11 +29,24 @@ case $1 in
   hang) seq 5; touch started; exec sleep 600 ;;
   bytes) printf 'a\0b\377\r\nno end' ;;
   read) cat ;;
+  big) exec seq 20000 ;;
+  quiet) ;;
   *) seq 3; echo 'error: it broke' >&2; seq 4 9; exit 2 ;;
 esac
 "#;
 
-struct Project(Sandbox);
+/// How a host runs a line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Way {
+    /// As the whole script, into a pipe, like Codex, OpenCode and Pi.
+    Direct,
+    /// By `eval` in a script that goes on, into a pipe, like Hermes.
+    Script,
+    /// By `eval` in an and-list, into a file, like Claude Code.
+    IntoFile,
+}
+
+struct Project(Sandbox, Announcements);
 
 struct Ran {
     output: Vec<u8>,
@@ -62,7 +77,7 @@ impl Project {
         sandbox.write("sub/keep", "");
         // A child writes it: a file that this process has open for writing while another test forks cannot be run.
         feed(sandbox.program("sh").args(["-c", "mkdir bin && cat >bin/make && chmod +x bin/make"]), MAKE).ok();
-        let project = Self(sandbox);
+        let project = Self(sandbox, Announcements::default());
         symlink(BINARY, project.binary()).unwrap();
         project
     }
@@ -75,8 +90,8 @@ impl Project {
         self.path("it's a $link")
     }
 
-    fn desk_folder(&self) -> PathBuf {
-        self.path("the \"desk\"")
+    fn folder(&self) -> PathBuf {
+        self.path("the \"@FOLDER@\"")
     }
 
     fn program(&self, program: &Path) -> Command {
@@ -85,14 +100,16 @@ impl Project {
         command
     }
 
-    /// With `ByOffset` the output goes to a file, and otherwise into a pipe.
-    fn capture(&self, mut command: Command, marks: Marks) -> Ran {
-        let path = self.path("output");
-        let (output, status) = if marks == Marks::ByOffset {
-            fs::remove_file(&path).ok();
-            let file = File::options().append(true).create(true).open(&path).unwrap();
+    fn output_file(&self) -> File {
+        File::options().append(true).create(true).open(self.path("output")).unwrap()
+    }
+
+    fn capture(&self, mut command: Command, way: Way) -> Ran {
+        let (output, status) = if way == Way::IntoFile {
+            let file = self.output_file();
+            file.set_len(0).unwrap();
             let status = command.stdout(file.try_clone().unwrap()).stderr(file).status().unwrap();
-            (fs::read(path).unwrap(), status)
+            (fs::read(self.path("output")).unwrap(), status)
         } else {
             let ((mut reader, writer), mut output) = (std::io::pipe().unwrap(), Vec::new());
             let mut child = command.stdout(writer.try_clone().unwrap()).stderr(writer).spawn().unwrap();
@@ -103,42 +120,65 @@ impl Project {
         Ran { output, status, parts: Vec::new() }
     }
 
-    fn unaided(&self, shell: &Path, line: &str, marks: Marks) -> Ran {
+    fn shell(&self, shell: &Path, script: &str) -> Command {
         let mut command = self.program(shell);
-        command.arg("-c").arg(hosted(line));
-        self.capture(command, marks)
+        command.arg("-c").arg(script);
+        command
     }
 
-    /// The command that runs `line` as a host would, and its recording.
-    fn prepare(&self, shell: &Path, line: &str, marks: Marks) -> (Command, Recording) {
-        let plan = Plan::of(&CATALOG, line, Need::WholeOutput).unwrap_or_else(|| panic!("not recorded: {line}"));
-        if marks == Marks::ByOffset {
-            let folder = self.desk_folder().join("by offset");
-            fs::remove_dir_all(&folder).ok();
-            let (recording, mut command) = (Recording::create(&folder, &plan).unwrap(), self.program(shell));
-            command.arg("-c").arg(hosted(&recording.marked_line(&plan, &self.binary(), marks).unwrap()));
-            return (command, recording);
+    fn unaided(&self, shell: &Path, line: &str, way: Way) -> Ran {
+        self.capture(self.shell(shell, &hosted(line, way)), way)
+    }
+
+    /// The command that runs `line` as a host would, with its recording begun. `None` if the line is not recorded.
+    fn prepare(&self, shell: &Path, line: &str, way: Way) -> Option<Command> {
+        self.1.finish(&self.folder(), line);
+        self.1.announce(&self.folder(), Plan::of(&CATALOG, line, Need::WholeOutput)?, &self.binary()).unwrap();
+        if way == Way::IntoFile {
+            let marked = self.recording(line).marked(&hosted(line, way), &self.binary(), self.output_file()).unwrap();
+            let (script, variable) = marked.for_new_shell().unwrap();
+            let mut command = self.shell(shell, &script);
+            command.envs(variable);
+            return Some(command);
         }
-        let (desk, mut command) = (Desk::at(self.desk_folder()), self.program(Path::new(BINARY)));
-        desk.disarm(line);
-        desk.arm(&plan, &self.binary()).unwrap();
-        command.args(["record", "run"]).arg(self.desk_folder()).arg("--").args([shell, shell]).arg(hosted(line));
-        (command, desk.recording(line).unwrap())
+        let mut command = self.program(&self.binary());
+        command.args(["record", "run"]).env("SQUELCH_RECORDING", self.folder());
+        command
+            .envs([("SQUELCH_SHELL", shell), ("SQUELCH_SHELL_NAME", shell)])
+            .env("SQUELCH_SCRIPT", hosted(line, way));
+        Some(command)
     }
 
-    fn recorded(&self, shell: &Path, line: &str, marks: Marks) -> Ran {
-        let (command, recording) = self.prepare(shell, line, marks);
-        let ran = self.capture(command, marks);
-        let parts = recording.parts(ran.output.len() as u64, ran.status.code().map(Status::Exit).as_ref());
-        Ran { parts, ..ran }
+    fn recording(&self, line: &str) -> Recording {
+        Recording::open(&self.folder().join(squelch::recording::digest(line))).unwrap()
+    }
+
+    fn try_recorded(&self, shell: &Path, line: &str, way: Way) -> Option<Ran> {
+        let ran = self.capture(self.prepare(shell, line, way)?, way);
+        let (recording, status) = (self.1.finish(&self.folder(), line).unwrap(), ran.status.code().map(Status::Exit));
+        Some(Ran { parts: recording.parts(ran.output.len() as u64, status.as_ref()), ..ran })
+    }
+
+    fn recorded(&self, shell: &Path, line: &str, way: Way) -> Ran {
+        self.try_recorded(shell, line, way).unwrap_or_else(|| panic!("not recorded: {line}"))
     }
 }
 
-/// A host's script around a line.
-fn hosted(line: &str) -> String {
-    format!("eval {}\nexit", command::join(&[line.into()]))
+/// A host's script around a line. Before it and after it, the script reads these files if they are there.
+fn hosted(line: &str, way: Way) -> String {
+    let [before, after] = ["before", "after"].map(|name| format!("if [ -e ~/{name}.sh ]; then . ~/{name}.sh; fi"));
+    let eval = command::join(&["eval".into(), line.into()]);
+    match way {
+        Way::Direct => line.into(),
+        Way::Script => format!("{before}\n{eval}\ncode=$?\n{after}\nexit $code"),
+        Way::IntoFile => format!("{before}\ntrue && {eval} </dev/null && {after}"),
+    }
 }
 
-fn every_way() -> impl Iterator<Item = (PathBuf, Marks)> {
-    shells().into_iter().flat_map(|shell| [Marks::InStream, Marks::ByOffset].map(|marks| (shell.clone(), marks)))
+fn every_way() -> impl Iterator<Item = (PathBuf, Way)> {
+    shells().into_iter().flat_map(|shell| [Way::Direct, Way::Script, Way::IntoFile].map(|way| (shell.clone(), way)))
+}
+
+fn copied(piped: &Piped) -> String {
+    std::io::read_to_string(&*piped.output).unwrap()
 }

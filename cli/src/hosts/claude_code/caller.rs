@@ -1,8 +1,8 @@
-//! Finds out which agent of a session has asked for a command, which its shell is not told.
+//! Finds out which agent of a session has asked for a command, and whether it waits. The shell is told neither.
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Seek, SeekFrom};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde_json::Value;
@@ -14,37 +14,54 @@ const TAIL_BYTES: u64 = 256 << 10;
 /// A subagent that has written nothing for this long is not waiting for a command.
 const IDLE: Duration = Duration::from_secs(60 * 60);
 
-/// The agent's id, which is empty for the main one. `None` unless exactly one transcript awaits this command's result.
-pub fn find(transcript: &Path, line: &str) -> Option<String> {
-    let folder = transcript.with_extension("").join("subagents");
-    if !folder.exists() {
-        return Some(String::new());
-    }
-    let subagents = files_in(&folder, "jsonl")?;
-    let named =
-        subagents.iter().filter_map(|path| Some((path.file_stem()?.to_str()?.strip_prefix("agent-")?, &**path)));
-    let mut waiting = named.chain([("", transcript)]).filter(|(_, path)| awaits(path, line) == Some(true));
-    let (agent, _) = waiting.next()?;
-    waiting.next().is_none().then(|| agent.into())
+#[derive(PartialEq, Eq)]
+pub enum Caller {
+    /// The agent's id is empty for the main one, and `None` if several wait for this command.
+    Waiting { agent: Option<String> },
+    /// The command was started in the background.
+    Gone,
 }
 
-fn awaits(transcript: &Path, line: &str) -> Option<bool> {
+/// The main agent, while it has started no other.
+pub fn only_agent(transcript: &Path) -> Option<Caller> {
+    (!subagents_folder(transcript).exists()).then(|| Caller::Waiting { agent: Some(String::new()) })
+}
+
+/// `None` if no transcript has a call of this command that lacks its result.
+pub fn find(transcript: &Path, line: &str) -> Option<Caller> {
+    let subagents = files_in(&subagents_folder(transcript), "jsonl").unwrap_or_default();
+    let named =
+        subagents.iter().filter_map(|path| Some((path.file_stem()?.to_str()?.strip_prefix("agent-")?, &**path)));
+    let calls = |(agent, path)| open_calls(path, line).into_iter().flatten().map(move |call| (agent, call));
+    let calls: Vec<(&str, Value)> = named.chain([("", transcript)]).flat_map(calls).collect();
+    if calls.iter().any(|(_, call)| !matches!(call["input"]["run_in_background"], Value::Null | Value::Bool(false))) {
+        return Some(Caller::Gone);
+    }
+    let (agent, _) = calls.first()?;
+    Some(Caller::Waiting { agent: calls.iter().all(|(other, _)| other == agent).then(|| (*agent).into()) })
+}
+
+fn subagents_folder(transcript: &Path) -> PathBuf {
+    transcript.with_extension("").join("subagents")
+}
+
+fn open_calls(transcript: &Path, line: &str) -> Option<Vec<Value>> {
     let mut file = File::open(transcript).ok()?;
     let about = file
         .metadata()
         .ok()
         .filter(|about| about.modified().is_ok_and(|at| at + IDLE > std::time::SystemTime::now()))?;
     file.seek(SeekFrom::Start(about.len().saturating_sub(TAIL_BYTES))).ok()?;
-    let mut open_calls = Vec::new();
+    let mut calls: Vec<Value> = Vec::new();
     for record in BufReader::new(file).split(b'\n').map_while(Result::ok) {
         let record: Value = serde_json::from_slice(&record).unwrap_or_default();
         let is_turn = record["type"] == "assistant" || record["type"] == "user";
         for block in record["message"]["content"].as_array().filter(|_| is_turn).into_iter().flatten() {
             if block["input"]["command"].as_str().map(str::trim) == Some(line.trim()) {
-                open_calls.push(block["id"].clone());
+                calls.push(block.clone());
             }
-            open_calls.retain(|id| *id != block["tool_use_id"]);
+            calls.retain(|call| call["id"] != block["tool_use_id"]);
         }
     }
-    Some(!open_calls.is_empty())
+    Some(calls)
 }

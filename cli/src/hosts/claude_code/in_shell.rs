@@ -1,125 +1,153 @@
 //! What Squelch does in a command's own shell. No hook may replace a failure, so a long result is made here.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Read, Seek, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use rustix::io::Errno;
 use serde_json::json;
 use squelch_engine::{Status, command};
 
-use super::handover::{Ended, Handover};
+use super::NAME;
+use super::caller::{self, Caller};
 use super::output::{SHOWN_OF_FAILURE, shown_of_success};
 use super::output_file::OutputFile;
-use super::{NAME, caller, prelude};
+use super::prelude::{self, Session};
+use super::session_folder::{Ended, LIFETIME, SessionFolder};
 use crate::config::keys;
 use crate::context::Context;
 use crate::deadline;
 use crate::hosts::event::{Decoded, Event, Surround};
 use crate::hosts::wrapping;
 use crate::pipeline::{self, Draft};
-use crate::recording::{Marks, Need, Plan, Recording};
+use crate::recording::{Finished, Need, Plan, Recording};
 
-/// Claude Code writes a call to its transcript a moment after starting it.
-const TRANSCRIPT_DELAY: Duration = Duration::from_millis(300);
+/// Claude Code writes a call to its transcript, and runs the hook of a background call, a moment after starting it.
+const HOST_DELAY: Duration = Duration::from_millis(500);
 
 /// Called before a command, and with an exit code after it. Stdin is the shell's output file.
 #[derive(clap::Args)]
-pub struct Shell {
-    handover: PathBuf,
-    session: String,
-    transcript: PathBuf,
-    cwd: String,
-    script: String,
+pub struct Args {
     exit_code: Option<i32>,
+    /// How long the shell has run
+    seconds: Option<u64>,
     /// The start of the last command that bash ran
     last_command: Option<String>,
 }
 
+/// After any fault it has printed nothing and changed nothing.
+pub fn run(context: &Context, args: Args) {
+    let Some(shell) = Shell::find(context) else { return };
+    let patience = context.duration(&keys::HOSTS_TIMEOUT);
+    if args.exit_code.is_none() {
+        if let Ok(Some((recording, text))) = deadline::within(patience, move || shell.start_recording()) {
+            io::stdout().write_all(text.as_bytes()).map(|()| recording.leave()).ok();
+        }
+        return;
+    }
+    // In the sandbox the hook needs it once more, and removes it.
+    let finish = |recording: Recording| if shell.is_sandboxed { recording.read() } else { recording.finish() };
+    let recording = shell.folder.recording(&shell.output.task, &shell.line).map(finish);
+    if let Ok(Some(outcome)) = deadline::within(patience, move || shell.draft(&args, recording.as_ref())) {
+        outcome.deliver();
+    }
+}
+
+struct Shell {
+    context: Context,
+    session: Session,
+    folder: SessionFolder,
+    cwd: String,
+    /// Claude Code's script, from the end of the prelude on.
+    script: String,
+    line: String,
+    output: OutputFile,
+    is_sandboxed: bool,
+}
+
 impl Shell {
-    /// After any fault it has printed nothing and changed nothing.
-    pub fn run(self, context: &Context) {
-        let (context, patience) = (context.clone(), context.duration(&keys::HOSTS_TIMEOUT));
-        if self.exit_code.is_none() {
-            if let Ok(Some(script)) = deadline::within(patience, move || self.marked_script(context)) {
-                io::stdout().write_all(script.as_bytes()).ok();
-            }
-        } else if let Ok(Some(result)) = deadline::within(patience, move || self.draft(context)) {
-            result.deliver();
+    fn find(context: &Context) -> Option<Self> {
+        let session: Session = serde_json::from_str(&context.var("SQUELCH_SESSION")?).ok()?;
+        let script = prelude::rest_of(&context.var("SQUELCH_SCRIPT")?)?.to_owned();
+        Some(Self {
+            context: context.clone(),
+            folder: SessionFolder::at(session.folder.clone()),
+            session,
+            cwd: context.var("SQUELCH_CWD")?,
+            line: command::evaluated_line(&script)?.0,
+            script,
+            output: OutputFile::behind(io::stdin())?,
+            is_sandboxed: is_sandboxed(context),
+        })
+    }
+
+    /// The text defines the marks, and sets what the shell is to run in place of the rest of its script.
+    fn start_recording(self) -> Option<(Recording, String)> {
+        let event = Event::new(NAME, self.context, json!({"cwd": self.cwd}))?;
+        let plan = Plan::of(event.settings.catalog(), &self.line, Need::Parts)?;
+        self.folder.open().ok()?;
+        let recording = Recording::create(&self.folder.task_folder(&self.output.task), plan).ok()?;
+        // The hook that removes the recording of a background command may have come already.
+        if self.folder.is_background(&self.output.task) {
+            return None;
         }
+        let marked = recording.marked(&self.script, &std::env::current_exe().ok()?, &self.output.file)?;
+        Some((recording, format!("{}\n__squelch_rest={}\n", marked.functions, command::join(&[marked.script]))))
     }
 
-    /// What the shell is to run in place of the rest of its script.
-    fn marked_script(&self, context: Context) -> Option<String> {
-        let rest = prelude::rest_of(&self.script)?;
-        let (line, word) = command::evaluated_line(rest)?;
-        let event = Event::new(NAME, context, json!({"cwd": self.cwd}))?;
-        let plan = Plan::of(event.settings.catalog(), &line, Need::Parts)?;
-        let (output, handover) = (OutputFile::behind(io::stdin())?, Handover::at(self.handover.clone()));
-        handover.open().ok()?;
-        let recording = Recording::create(&handover.recording_folder(&output.task), &plan).ok()?;
-        let marked = recording.marked_line(&plan, &std::env::current_exe().ok()?, Marks::ByOffset)?;
-        Some(format!("{}{}{}", &rest[..word.start], command::join(&[marked]), &rest[word.end..]))
-    }
-
-    fn draft(self, context: Context) -> Option<Outcome> {
-        let (output, handover) = (OutputFile::behind(io::stdin())?, Handover::at(self.handover.clone()));
-        let (line, _) = command::evaluated_line(prelude::rest_of(&self.script)?)?;
-        let is_background = handover.take_background(&output.task);
+    fn draft(self, args: &Args, recording: Option<&Finished>) -> Option<Outcome> {
+        let is_background = || self.folder.is_background(&self.output.task);
+        let is_final = self.output.is_image() || wrapping::is_wrapped(&self.line);
+        if is_background() || args.seconds? >= LIFETIME.as_secs() || is_final {
+            return None;
+        }
         // When a signal ends bash, its trap sees the status of some earlier command.
-        let has_run_out = self.last_command.as_deref().is_none_or(|last| ["", "pwd ", "exit"].contains(&last));
-        let exit_code = self.exit_code.filter(|code| *code != 0 || has_run_out);
-        let mut ended =
-            Ended { task: output.task.clone(), line: line.clone(), exit_code, origin: json!({"cwd": self.cwd}) };
-        let mut draft_for = |agent: Option<String>| {
-            if let Some(agent) = agent {
-                ended.origin = json!({"cwd": self.cwd, "session_id": self.session, "agent_id": agent});
-            }
-            let is_final = output.is_image() || wrapping::is_wrapped(&ended.line);
-            (!is_final).then(|| draft(&context, &handover, &ended, &output.file, output.length))?
+        let has_run_out = args.last_command.as_deref().is_none_or(|last| ["", "pwd ", "exit"].contains(&last));
+        let draft_for = |caller: Option<&Caller>| {
+            let origin = match caller {
+                Some(Caller::Waiting { agent: Some(agent) }) => {
+                    json!({"cwd": self.cwd, "session_id": self.session.id, "agent_id": agent})
+                }
+                _ => json!({"cwd": self.cwd}),
+            };
+            let exit_code = args.exit_code.filter(|code| *code != 0 || has_run_out);
+            let ended = Ended { task: self.output.task.clone(), line: self.line.clone(), exit_code, origin };
+            Some((draft(&self.context, &ended, &self.output.file, self.output.length, recording)?, ended))
         };
-        let find_agent = || caller::find(&self.transcript, &line).filter(|_| !is_background);
-        let agent = find_agent();
-        let is_unknown = agent.is_none() && !is_background;
-        let mut draft = draft_for(agent);
-        if is_unknown
-            && draft.as_ref().is_some_and(|draft| draft.result.bytes.is_some())
-            && let Some(agent) = deadline::poll(TRANSCRIPT_DELAY, find_agent)
-        {
-            draft = draft_for(Some(agent));
+        let find =
+            || caller::find(&self.session.transcript, &self.line).or_else(|| is_background().then_some(Caller::Gone));
+        let mut caller = find();
+        let assumed = caller::only_agent(&self.session.transcript);
+        let (mut draft, mut ended) = draft_for(caller.as_ref().or(assumed.as_ref()))?;
+        if caller.is_none() && draft.result.bytes.is_some() {
+            caller = deadline::poll(HOST_DELAY, find);
+            if assumed.is_none() && caller.is_some() {
+                (draft, ended) = draft_for(caller.as_ref())?;
+            }
         }
-        Some(Outcome { is_sandboxed: is_sandboxed(&context), handover, ended, output, draft, is_background })
+        // What stays as it is, the hook can count, unless it would take a chain for one command.
+        let is_ours = caller != Some(Caller::Gone) && (draft.result.bytes.is_some() || recording.is_some());
+        is_ours.then_some(Outcome { shell: self, ended, draft })
     }
 }
 
 struct Outcome {
-    handover: Handover,
+    shell: Shell,
     ended: Ended,
-    output: OutputFile,
-    draft: Option<Draft>,
-    is_background: bool,
-    is_sandboxed: bool,
+    draft: Draft,
 }
 
 impl Outcome {
     fn deliver(self) {
-        let Self { handover, ended, output, draft, is_background, is_sandboxed } = self;
-        let recording = handover.recording(&ended.task, &ended.line);
-        // What stays as it is, the hook can count, unless it would take a chain for one command.
-        let Some(draft) = draft.filter(|draft| draft.result.bytes.is_some() || recording.is_some()) else {
-            return recording.into_iter().for_each(Recording::discard);
-        };
-        if !is_background {
-            handover.leave_answered(&ended).ok();
-        }
-        let leave = || from_start(&output.file, output.length).and_then(|text| handover.leave_unstored(&ended, text));
+        let Self { shell: Shell { folder, output, is_sandboxed, .. }, ended, draft } = self;
+        folder.leave_answered(&ended).ok();
+        let leave = || from_start(&output.file, output.length).and_then(|text| folder.leave_unstored(&ended, text));
         let result = if is_sandboxed && leave().is_ok() {
             draft.result.text().map(String::from)
         } else {
-            let result = pipeline::deliver(vec![draft], |results| results[0].text().map(String::from));
-            recording.into_iter().for_each(Recording::discard);
-            result
+            fs::remove_dir_all(folder.task_folder(&ended.task)).ok();
+            pipeline::deliver(vec![draft], |results| results[0].text().map(String::from))
         };
         if let Some(result) = result {
             output.replace(&result).ok();
@@ -128,18 +156,16 @@ impl Outcome {
 }
 
 /// Stores and counts what commands in the sandbox could not. The same output gives the same record as it did there.
-pub fn store_for_sandbox(context: &Context, handover: &Handover) {
-    for (ended, output) in handover.take_unstored() {
+pub fn store_for_sandbox(context: &Context, folder: &SessionFolder) {
+    for (ended, output, recording) in folder.take_unstored() {
         let length = output.metadata().map_or(0, |about| about.len());
-        draft(context, handover, &ended, &output, length).map(Draft::commit);
-        handover.recording(&ended.task, &ended.line).into_iter().for_each(Recording::discard);
+        draft(context, &ended, &output, length, recording.as_ref()).map(Draft::commit);
     }
 }
 
-fn draft(context: &Context, handover: &Handover, ended: &Ended, output: &File, length: u64) -> Option<Draft> {
+fn draft(context: &Context, ended: &Ended, output: &File, length: u64, recording: Option<&Finished>) -> Option<Draft> {
     let event = Event::new(NAME, context.clone(), ended.origin.clone())?;
     let mut call = event.call(&ended.line, ended.exit_code.map(Status::Exit));
-    let recording = handover.recording(&ended.task, &ended.line);
     call.parts = recording.map(|recording| recording.parts(length, call.status.as_ref())).unwrap_or_default();
     let host_shows = if ended.exit_code == Some(0) { shown_of_success(length) } else { SHOWN_OF_FAILURE };
     let output = Box::new(from_start(output, length).ok()?);

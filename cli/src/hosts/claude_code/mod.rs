@@ -5,9 +5,7 @@
 #[cfg(unix)]
 mod caller;
 #[cfg(unix)]
-mod handover;
-#[cfg(unix)]
-mod in_shell;
+pub mod in_shell;
 mod other_tools;
 mod output;
 #[cfg(unix)]
@@ -15,6 +13,8 @@ mod output_file;
 #[cfg(unix)]
 mod prelude;
 mod released_wrap;
+#[cfg(unix)]
+mod session_folder;
 mod settings_files;
 mod transcript;
 
@@ -31,11 +31,11 @@ use crate::install::checkup::{self, Section};
 use crate::install::hooks::{AllowList, Hook, HookFile, Hooks};
 use crate::install::json::Dialect;
 #[cfg(unix)]
-pub use in_shell::Shell;
+use session_folder::SessionFolder;
 use settings_files::config_dir;
 
 const NAME: &str = "claude-code";
-/// `Read` is how the model gets at a background command's result, whose record may not be stored yet.
+/// A `Read` is never changed, but it pushes earlier results out of the model's view.
 const TOOLS: &str = "^(Bash|Read|Grep|Glob|mcp__.*)$";
 
 const HOOKS: HookFile = HookFile {
@@ -80,6 +80,11 @@ impl Host for ClaudeCode {
         Hooks::find(context, &HOOKS)?.uninstall(|_, _| Ok(()))
     }
 
+    #[cfg(unix)]
+    fn remove_recordings(&self, context: &Context) {
+        crate::recording::folders_in(&session_folder::root(context)).for_each(|it| crate::recording::remove_all(&it));
+    }
+
     fn examine(&self, context: &Context, _: &Setup) -> anyhow::Result<Vec<Section>> {
         Ok(Hooks::find(context, &HOOKS)
             .iter()
@@ -109,20 +114,21 @@ fn answer(event: &Event) -> Option<Value> {
 }
 
 fn after_tool(event: &Event) -> Option<Value> {
-    #[cfg(unix)]
-    let handover =
-        handover::Handover::of(event).inspect(|handover| in_shell::store_for_sandbox(event.context(), handover));
     let Some(command) = event.command_of(HOOKS.tool) else { return other_tools::page(event) };
     #[cfg(unix)]
-    if let Some(handover) = handover {
+    if let Some(folder) = SessionFolder::of(event) {
         if let Some(task) = event.payload["tool_response"]["backgroundTaskId"].as_str() {
-            handover.leave_background(task).ok();
-            let so_far = output::decode_unfinished(event, command, handover.recording(task, command))?;
+            folder.leave_background(task).ok();
+            let recording = folder.recording(task, command).map(crate::recording::Recording::finish);
+            let so_far = output::decode_unfinished(event, command, recording)?;
             return event.compact(so_far, |_, result| {
                 output::encode(event, result).filter(|_| output::is_shown_inline(result))
             });
         }
-        if handover.take_answered(command) {
+        folder.remove_recordings_of(command);
+        in_shell::store_for_sandbox(event.context(), &folder);
+        folder.open().ok();
+        if folder.take_answered(command) {
             return None;
         }
     }

@@ -9,7 +9,7 @@ use squelch_engine::Status;
 
 use crate::hosts::event::{Decoded, Event, Surround};
 #[cfg(unix)]
-use crate::recording::Recording;
+use crate::recording::Finished;
 
 const SHOWN_INLINE: u64 = 30_000;
 /// A longer output goes to a file, and the model gets a preview.
@@ -53,7 +53,7 @@ pub fn decode<'e>(event: &'e Event, command: &str) -> Option<Decoded<'e>> {
 
 /// What a command had printed when it outran its timeout and was moved to the background. Claude Code shows only the end.
 #[cfg(unix)]
-pub fn decode_unfinished<'e>(event: &Event, command: &str, recording: Option<Recording>) -> Option<Decoded<'e>> {
+pub fn decode_unfinished<'e>(event: &Event, command: &str, recording: Option<Finished>) -> Option<Decoded<'e>> {
     let response = &event.payload["tool_response"];
     let file = crate::recording::open_file(Path::new(response["backgroundOutputPath"].as_str()?))?;
     let (length, shown) = (file.metadata().ok()?.len(), response["stdout"].as_str().filter(|shown| !shown.is_empty())?);

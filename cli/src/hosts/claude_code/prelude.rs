@@ -1,59 +1,66 @@
-//! The line that Claude Code's shell runs before each command, by way of `CLAUDE_ENV_FILE`.
+//! The line that Claude Code's shell runs before each command, by way of `CLAUDE_ENV_FILE`, and the file that it reads.
 //!
 //! It runs after the permission check, so the verdict is about the model's own command. The script around it is no
 //! promised interface: wherever it has another shape, nothing is done.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
 use squelch_engine::command;
 
-use super::handover::Handover;
+use super::session_folder::SessionFolder;
 use crate::hosts::event::Event;
 use crate::hosts::host_files::text_or_empty;
 use crate::private_fs;
+use crate::recording::fill;
 
-/// The last command of the line. What follows it in the script is Claude Code's.
-const END: &str = "; : squelch-prelude-ends";
+/// The last word of the line. What follows it in the script is Claude Code's.
+const END: &str = "squelch-prelude-ends";
 /// A command may change these, but not where Squelch keeps things.
 const PINNED: [&str; 5] = ["HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "SQUELCH_DATA_DIR"];
-/// Matches a script whose command has several parts. It is spelled so that it does not match itself.
-const HAS_CHAIN: &str = r"*\&\&\ eval\ \'*[\;\|$'\n']*\ pwd\ -P* | *\&\&\ eval\ \'*\&\&*\&\&\ pwd\ -P*";
+
+/// What a command's shell is not told by Claude Code.
+#[derive(Deserialize, Serialize)]
+pub struct Session {
+    pub id: String,
+    pub transcript: PathBuf,
+    pub folder: PathBuf,
+}
 
 /// Puts the line into the file that Claude Code names at a session's start, in place of an earlier one.
 pub fn write(event: &Event) -> Option<()> {
-    let path = event.context().var("CLAUDE_ENV_FILE")?;
-    let text = text_or_empty(Path::new(&path))?;
-    let line = line(event)?;
-    let lines = text.lines().filter(|line| !line.ends_with(END)).chain([line.as_str()]);
-    private_fs::write(Path::new(&path), lines.map(|line| format!("{line}\n")).collect::<String>().as_bytes()).ok()
+    let path = PathBuf::from(event.context().var("CLAUDE_ENV_FILE")?);
+    // A sandboxed command can read this folder, and cannot write to it.
+    let prelude = path.with_file_name("squelch.bash");
+    private_fs::write(&prelude, text(event)?.as_bytes()).ok()?;
+    // It is one line, so that the shell's messages keep their numbers. Claude Code makes it part of every shell's
+    // arguments, where `pkill -f` would find the project's name.
+    let prelude = word(&prelude).filter(|word| !word.contains('\n'))?;
+    let line = format!(
+        r#"if {{ [ -z "${{__squelch_cwd-}}" ] && [ -r {prelude} ] && . {prelude}; }} 2>/dev/null; then eval "$__squelch_rest"; exit; fi # {END}"#
+    );
+    let others = text_or_empty(&path)?;
+    let lines = others.lines().filter(|line| !line.ends_with(END)).chain([line.as_str()]);
+    private_fs::write(&path, lines.map(|line| format!("{line}\n")).collect::<String>().as_bytes()).ok()
 }
 
-/// It is one line, so that the shell's messages keep their numbers, and starts no process for a short, plain command.
-fn line(event: &Event) -> Option<String> {
-    let context = event.context();
-    let word = |text: &str| command::join(&[text.into()]);
-    let pinned = PINNED.map(|name| format!("{name}={}", word(&context.var(name).unwrap_or_default()))).join(" ");
-    let binary = word(std::env::current_exe().ok()?.to_str()?);
-    let handover = Handover::of(event)?;
-    let session = [handover.folder().to_str()?, event.text("session_id"), event.text("transcript_path")];
-    let session = session.map(word).join(" ");
-    let budget = event.settings.limits.max_chars.min(i32::MAX as usize);
-    let script = r#""${BASH_EXECUTION_STRING:-${ZSH_EXECUTION_STRING-}}""#;
-    let is_short =
-        format!(r#"IFS= read -r __squelch_at </proc/self/fdinfo/1 && [ "${{__squelch_at##*[!0-9]}}" -le {budget} ]"#);
-    let line = [
-        r#"if [ -z "${__squelch_cwd-}" ]; then __squelch_cwd=$PWD __squelch_rest="#.into(),
-        format!(
-            r#"__squelch() {{ {pinned} {binary} record claude-code -- {session} "$__squelch_cwd" {script} "$@"; }}"#
-        ),
-        format!(r#"__squelch_exit() {{ [ -z "$__squelch_rest" ] && {is_short} || __squelch "$@" 0>&1 >/dev/null; }}"#),
-        r#"trap '{ __squelch_exit "$?" "${BASH_COMMAND:+${BASH_COMMAND:0:4}}" || :; } 2>/dev/null' EXIT"#.into(),
-        format!(
-            r#"case {script} in {HAS_CHAIN}) __squelch_rest=$(__squelch 0>&2 2>/dev/null) || __squelch_rest=;; esac"#
-        ),
-        r#"case $__squelch_rest in ?*) eval "$__squelch_rest"; exit;; esac; fi"#.into(),
+fn text(event: &Event) -> Option<String> {
+    let folder = SessionFolder::of(event).filter(|folder| folder.open().is_ok())?;
+    let (id, transcript) = (event.text("session_id").into(), event.text("transcript_path").into());
+    let session = serde_json::to_string(&Session { id, transcript, folder: folder.path().into() }).ok()?;
+    let pinned = |name| format!("{name}={}", command::join(&[event.context().var(name).unwrap_or_default()]));
+    let values = [
+        ("BINARY", word(&std::env::current_exe().ok()?)?),
+        ("BUDGET", event.settings.limits.max_chars.min(i32::MAX as usize).to_string()),
+        ("PINNED", PINNED.map(pinned).join(" ")),
+        ("SESSION", command::join(&[session])),
+        ("TRAPS", word(&folder.traps_file())?),
     ];
-    Some(line.join("; ") + END).filter(|line| !line.contains('\n'))
+    Some(fill(include_str!("prelude.sh"), &values))
+}
+
+fn word(path: &Path) -> Option<String> {
+    Some(command::join(&[path.to_str()?.into()]))
 }
 
 /// What the shell has yet to run once the line has run. It starts with the line's end.

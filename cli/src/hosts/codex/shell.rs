@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::process::ExitCode;
+use std::time::{Duration, SystemTime};
 
 use rustix::fs::{FileType, fstat};
 
@@ -12,7 +13,7 @@ use crate::config::keys;
 use crate::context::Context;
 use crate::conversation::ConversationId;
 use crate::hosts::sandbox;
-use crate::recording::{Marks, Need, Plan, Recording};
+use crate::recording::{self, Need, Plan, Recording};
 use crate::settings::Settings;
 use crate::wrap::{self, Options, Pace, Program, Recorded};
 
@@ -25,11 +26,11 @@ pub fn run(context: &Context) -> anyhow::Result<ExitCode> {
     };
     let ours = HANDED.into_iter().chain([OWN_BASH_ENV]).map(|name| (name, None));
     // Without the start-up file's name, no shell below this one comes here.
-    let variables = &ours.chain([("BASH_ENV", context.var(OWN_BASH_ENV))]).collect::<Vec<_>>();
+    let mut variables: Vec<_> = ours.chain([("BASH_ENV", context.var(OWN_BASH_ENV))]).collect();
     let place = sandbox::writable_place(context);
     let settings = Settings::resolve(place.as_ref().unwrap_or(context));
     let Some(command) = line.to_str().filter(|_| !settings.is_switched_off && writes_to_codex()) else {
-        let argv = &[shell, flags, line];
+        let (argv, variables) = (&[shell, flags, line], &variables);
         return Err(Program { argv, variables, recorded: None }.command(&[&argv[0]]).exec().into());
     };
     let stores = context.flag(&keys::HOSTS_EVIDENCE);
@@ -47,14 +48,17 @@ pub fn run(context: &Context) -> anyhow::Result<ExitCode> {
         host_shows: Some(home::SHOWN_CHARS),
         ..Delivery::default()
     };
-    let (recording, marked) = record(&settings, command, place.as_ref()).unzip();
-    let recorded =
-        recording.as_ref().and_then(|recording| Some(Recorded { recording, channel: recording.channel().ok()? }));
-    let argv = &[shell, flags, marked.filter(|_| recorded.is_some()).map_or(line, OsString::from)];
+    let recording = record(&settings, command, place.as_ref());
+    let marked = recording.as_ref().and_then(|recording| {
+        let pipe = std::io::pipe().ok()?;
+        let (script, variable) = recording.marked(command, &std::env::current_exe().ok()?, &pipe.1)?.for_new_shell()?;
+        variables.extend(variable.map(|(name, value)| (name, Some(value))));
+        Some((Recorded { recording, pipe }, script))
+    });
+    let (recorded, script) = marked.unzip();
+    let (argv, variables) = (&[shell, flags, script.map_or(line, OsString::from)], &variables);
     let options = Options { pace: Pace::Watched, ..Options::default() };
-    let code = wrap::run(&settings, &call, &delivery, Program { argv, variables, recorded }, &options);
-    recording.into_iter().for_each(Recording::discard);
-    Ok(code)
+    Ok(wrap::run(&settings, &call, &delivery, Program { argv, variables, recorded }, &options))
 }
 
 /// False for a command that asked for a terminal, and for a shell that some program started to read its output.
@@ -75,14 +79,13 @@ fn conversation(context: &Context) -> Option<ConversationId> {
     ConversationId::new(home::NAME, &session, &agent.unwrap_or_default())
 }
 
-/// A recording and the marked line, for a chain or a pipe that gains by one.
-fn record(settings: &Settings, line: &str, place: Option<&Context>) -> Option<(Recording, String)> {
+/// For a chain or a pipe that gains by one.
+fn record(settings: &Settings, line: &str, place: Option<&Context>) -> Option<Recording> {
     // A lone command need not wait for the rules to load.
     let plan = line.contains([';', '&', '|', '\n']).then(|| Plan::of(settings.catalog(), line, Need::Parts))??;
-    let root = place.map_or_else(|| sandbox::passing_folder(&settings.context), Context::data_dir)?;
+    let root =
+        place.map_or_else(|| sandbox::passing_folder(&settings.context), Context::data_dir)?.join(recording::FOLDER);
+    recording::open_private_folder(&root, Duration::ZERO).ok()?;
     // Process ids repeat from one sandbox to the next.
-    let name = crate::recording::digest(&format!("{:?}", std::time::SystemTime::now()));
-    let recording = Recording::create(&root.join("codex-recordings").join(name), &plan).ok()?;
-    let marked = recording.marked_line(&plan, &std::env::current_exe().ok()?, Marks::InStream)?;
-    Some((recording, marked))
+    Recording::create(&root.join(recording::digest(&format!("{:?}", SystemTime::now()))), plan).ok()
 }

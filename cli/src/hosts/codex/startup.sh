@@ -1,10 +1,13 @@
+# shellcheck shell=bash
 # Written by `squelch install codex`, and removed by `squelch uninstall codex`.
 # bash reads this file as BASH_ENV, and zsh through a line in .zshenv, after Codex has approved the command.
 
 # Hands "SHELL FLAGS LINE" to Squelch, or returns. The shell that Codex starts leads a process group, or is the first in
 # a sandbox. Any other may be writing into a pipe.
 __squelch_run() {
-  if [ -n "${CODEX_TOOL_CALL_ID-}" ] && [ -x @PROGRAM@ ] && { [ "$PPID" = 1 ] || kill -s 0 -- "-$$" 2>/dev/null; }; then
+  if [ -n "${CODEX_TOOL_CALL_ID-}" ] && { [ "$PPID" = 1 ] || kill -s 0 -- "-$$" 2>/dev/null; }; then
+    # A binary that is empty or cut short would take the command's place and run nothing.
+    [ -n "$({ ulimit -c 0; @PROGRAM@ --version; :; } 2>/dev/null)" ] || return 0
     # As arguments, these would make `pkill -f` find Squelch.
     export SQUELCH_CODEX_SHELL="$1" SQUELCH_CODEX_FLAGS="$2" SQUELCH_CODEX_LINE="$3"
     builtin exec @PROGRAM@ codex-shell
@@ -35,6 +38,7 @@ __CODEX_SNAPSHOT_*)
   # Your own BASH_ENV, expanded as bash would have expanded it.
   if [ -n "${BASH_VERSION-}" ] && [ -n "${SQUELCH_BASH_ENV-}" ]; then
     eval "__squelch=\"${SQUELCH_BASH_ENV/#\~\//\$HOME/}\""
+    # shellcheck disable=SC1090
     [ ! -r "$__squelch" ] || . "$__squelch"
   fi
   ;;

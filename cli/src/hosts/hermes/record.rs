@@ -14,7 +14,7 @@ use super::outcome::Outcome;
 use super::recent::Recent;
 use crate::call::{Delivery, ToolCall};
 use crate::pipeline;
-use crate::recording::{Desk, Need, Plan};
+use crate::recording::{self, Announcements, Finished, Need, Plan};
 use crate::settings::Settings;
 
 /// Calls that may await their results at once. A blocked call never gets one, so old entries must go.
@@ -25,6 +25,7 @@ pub struct Recorder {
     /// By profile and line, since Hermes 0.19 tells the early hook nothing else about a call.
     armed: Recent<(Option<PathBuf>, String), Arc<Armed>, MAX_PENDING>,
     answered: Recent<[String; 3], (), MAX_PENDING>,
+    announcements: Announcements,
 }
 
 struct Armed {
@@ -38,7 +39,8 @@ impl Recorder {
     /// Gives the file that `BASH_ENV` must name.
     pub fn arm(&self, settings: &Settings, event: &Event, binary: &Path, line: &str) -> Result<PathBuf, Outcome> {
         let plan = Plan::of(settings.catalog(), line, Need::WholeOutput).ok_or(Outcome::NoEquivalent)?;
-        let startup = desk(settings).and_then(|desk| desk.arm(&plan, binary).ok()).ok_or(Outcome::NotRecordable)?;
+        let startup = folder(settings).and_then(|folder| self.announcements.announce(&folder, plan, binary).ok());
+        let startup = startup.ok_or(Outcome::NotRecordable)?;
         let context = &settings.context;
         let (conversation, cwd) = (conversation::id(event), context.cwd.clone());
         let armed = Armed {
@@ -61,8 +63,7 @@ impl Recorder {
     pub fn transform(&self, profile: Option<PathBuf>, last: &LastCompactions, event: &Event) -> Answer {
         let line = event.text("command");
         let Some(armed) = self.armed.remove(&(profile, line.into())) else { return Answer::default() };
-        let answer = armed.answer(last, event);
-        desk(&armed.settings).inspect(|desk| desk.disarm(line));
+        let answer = self.take(&armed.settings, line).and_then(|recording| armed.answer(&recording, last, event));
         answer.inspect(|_| self.answered.insert(armed.key.clone(), ())).unwrap_or_default()
     }
 
@@ -79,15 +80,18 @@ impl Recorder {
     /// For a call that never ran, and for one whose shell could be taken for that of a recorded call.
     pub fn disarm(&self, settings: &Settings, line: &str) {
         if self.armed.remove(&(settings.context.profile.clone(), line.into())).is_some() {
-            desk(settings).inspect(|desk| desk.disarm(line));
+            self.take(settings, line);
         }
+    }
+
+    fn take(&self, settings: &Settings, line: &str) -> Option<Finished> {
+        self.announcements.finish(&folder(settings)?, line)
     }
 }
 
 impl Armed {
-    /// `None` if there is no recording of the output that Hermes has.
-    fn answer(&self, last: &LastCompactions, event: &Event) -> Option<Answer> {
-        let recording = desk(&self.settings)?.recording(&self.call.command)?;
+    /// `None` if the recording is not of the output that Hermes has.
+    fn answer(&self, recording: &Finished, last: &LastCompactions, event: &Event) -> Option<Answer> {
         // Such as the line about a timeout.
         let foot = recording.rest_of(event.text("output"))?;
         let output = recording.output()?;
@@ -104,8 +108,8 @@ impl Armed {
     }
 }
 
-fn desk(settings: &Settings) -> Option<Desk> {
-    Some(Desk::at(settings.context.data_dir()?.join("recordings")))
+fn folder(settings: &Settings) -> Option<PathBuf> {
+    Some(settings.context.data_dir()?.join(recording::FOLDER))
 }
 
 /// Some providers give every call the same id.

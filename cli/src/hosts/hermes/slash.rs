@@ -144,6 +144,9 @@ fn search(context: &Context, line: &str) -> anyhow::Result<String> {
 
 /// Only the profile's own store: a folder that is set for raw artifacts may be shared with Noisegate.
 fn purge(context: &Context, days: Option<u64>) -> anyhow::Result<String> {
+    if let Some(folder) = context.data_dir().filter(|_| days == Some(0)) {
+        crate::recording::remove_all(&folder.join(crate::recording::FOLDER));
+    }
     Ok(Store::of(context, IdKind::Evidence)?.purge(days)?.to_string())
 }
 

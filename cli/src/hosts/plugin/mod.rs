@@ -109,15 +109,8 @@ impl Plugin {
         let (split, need) = (self.split, self.need);
         move |event: &Event| match event.text("event") {
             "arm" => record::arm(event, need),
-            "disarm" => {
-                record::disarm(event);
-                None
-            }
-            "result" if event.text("tool") == SHELL => {
-                let reply = output::replace(event, split);
-                record::disarm(event);
-                reply
-            }
+            "disarm" => record::finish(event).and(None),
+            "result" if event.text("tool") == SHELL => output::replace(event, record::finish(event), split),
             "result" => {
                 let decoded = event.of_tool(event.text("tool"), event.text("text"), Surround::default())?;
                 // An error, or a result that the host has cut and can page itself, is left alone.

@@ -6,8 +6,8 @@ use std::io::{Read, Seek, SeekFrom, Take};
 use serde_json::{Value, json};
 use squelch_engine::Status;
 
-use super::record;
 use crate::hosts::event::{Decoded, Event, Surround};
+use crate::recording::Finished;
 
 /// What both hosts show for an empty output.
 const NO_OUTPUT: &str = "(no output)";
@@ -36,13 +36,13 @@ pub struct Shown<'e> {
 
 pub type Split = for<'e> fn(ShellResult<'e>) -> Option<Shown<'e>>;
 
-pub fn replace(event: &Event, split: Split) -> Option<Value> {
+pub fn replace(event: &Event, recording: Option<Finished>, split: Split) -> Option<Value> {
     let exit_code = event.payload["exit_code"].as_i64().and_then(|code| code.try_into().ok());
     let text = event.payload["text"].as_str()?;
     let shown = split(ShellResult { text, exit_code, saved_to: event.payload["saved_to"].as_str() })?;
     let printed = if shown.output == NO_OUTPUT { "" } else { shown.output };
     let mut call = event.call(event.payload["command"].as_str()?, Some(exit_code.map_or(Status::Failed, Status::Exit)));
-    let recorded = record::recording(event).and_then(|recording| {
+    let recorded = recording.as_ref().and_then(|recording| {
         let mut output = recording.output()?;
         let missed = what_follows(&mut output, printed, shown.saved_to.is_some())?;
         call.parts = recording.parts(output.limit(), exit_code.map(Status::Exit).as_ref());
@@ -72,7 +72,7 @@ pub fn encode(surround: &Surround, result: &str) -> Option<Value> {
 
 /// The rest of `output` after `shown`, which is its start unless the host cut that. `None` if `shown` is not there: it is
 /// then of another output, or another plugin has changed it on purpose.
-fn what_follows(output: &mut Take<File>, shown: &str, is_cut: bool) -> Option<String> {
+fn what_follows(output: &mut Take<impl Read + Seek>, shown: &str, is_cut: bool) -> Option<String> {
     let length = output.limit();
     let mut bytes = vec![0; length.min((shown.len() + MAX_MISSED_BYTES) as u64) as usize];
     let file = output.get_mut();

@@ -4,14 +4,12 @@
 //! terminal, job control and `killpg` reach the command as they would unwrapped. The output is read by a copy in a
 //! session of its own, which can still print what it has read after the whole group has been killed.
 
-mod fork;
 mod launch;
 mod news;
 mod signals;
 mod supervisor;
 
-use std::fs::File;
-use std::io::{self, PipeReader, Read};
+use std::io::{self, PipeReader, PipeWriter, Read};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, ExitStatus, Stdio};
@@ -23,7 +21,8 @@ use squelch_engine::Status;
 
 use super::{Ending, Event, Program};
 use crate::call::Part;
-use crate::recording::Recording;
+use crate::fork;
+use crate::recording::{Marks, Recording};
 use news::News;
 
 /// How long output may go on after the command has exited, however steadily it flows.
@@ -33,16 +32,14 @@ const LATE_BYTES: usize = 8 << 20;
 /// Takes the place of both waits once a signal has asked for an end, since whoever sent it will not wait long.
 const HURRY: Duration = Duration::from_millis(100);
 
-/// A recording, with the two ends of its channel.
+/// A recording, with the two ends of the pipe that its marks expect.
 pub struct Recorded<'r> {
     pub recording: &'r Recording,
-    pub channel: (File, File),
+    pub pipe: (PipeReader, PipeWriter),
 }
 
 pub struct Child<'r> {
-    recording: Option<&'r Recording>,
-    /// Bytes of output so far, without a recording's marks.
-    length: u64,
+    recording: Option<(&'r Recording, Marks)>,
     /// `None` once every writer has closed it.
     output: Option<PipeReader>,
     /// `None` once the supervisor is gone.
@@ -65,11 +62,13 @@ impl<'r> Child<'r> {
     /// Returns only in the reading process, or with an error. The supervisor exits with the command's status.
     pub fn spawn(mut program: Program<'r>, patience: Duration) -> io::Result<Self> {
         let leads_group = signals::leads_group();
-        let (recording, channel) = program.recorded.take().map(|it| (it.recording, it.channel)).unzip();
-        let (output, news) = supervisor::start(&program, channel)?;
+        let (recording, pipe) = match program.recorded.take() {
+            Some(Recorded { recording, pipe }) => (Some((recording, Marks::new(recording, &pipe.1)?)), pipe),
+            None => (None, io::pipe()?),
+        };
+        let (output, news) = supervisor::start(&program, pipe)?;
         Ok(Self {
             recording,
-            length: 0,
             output: Some(output),
             news: Some(news),
             pid: None,
@@ -85,9 +84,8 @@ impl<'r> Child<'r> {
 
     pub fn read(&mut self, buffer: &mut [u8], deadline: Option<Instant>) -> io::Result<Event> {
         let mut event = self.read_with_marks(buffer, deadline)?;
-        if let (Event::Output(length), Some(recording)) = (&mut event, self.recording) {
-            *length = recording.take_marks(&mut buffer[..*length], self.length);
-            self.length += *length as u64;
+        if let (Event::Output(length), Some((_, marks))) = (&mut event, &mut self.recording) {
+            *length = marks.take_from(&mut buffer[..*length]);
         }
         Ok(event)
     }
@@ -97,7 +95,7 @@ impl<'r> Child<'r> {
     }
 
     pub fn parts(&self, status: Option<&Status>) -> Vec<Part> {
-        self.recording.map(|recording| recording.parts(self.length, status)).unwrap_or_default()
+        self.recording.iter().flat_map(|(recording, marks)| recording.read().parts(marks.length(), status)).collect()
     }
 
     fn read_with_marks(&mut self, buffer: &mut [u8], deadline: Option<Instant>) -> io::Result<Event> {

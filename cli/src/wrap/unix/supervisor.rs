@@ -1,17 +1,16 @@
 //! The process that the caller started. It stands for the command: signals go in, and the status comes out.
 
-use std::fs::File;
 use std::io::{self, PipeReader, PipeWriter, Read};
-use std::os::fd::OwnedFd;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, ExitStatus};
 use std::time::{Duration, Instant};
 
 use rustix::process::{self, Pid, Signal, WaitOptions};
 
+use super::launch;
 use super::news::News;
 use super::signals::{self, INTERRUPTING, Signals, Target};
-use super::{fork, launch};
+use crate::fork;
 use crate::wrap::{OUTPUT_LOST, Program};
 
 /// How long an interrupted command's result may wait for a caller that does not take it.
@@ -26,12 +25,8 @@ struct Supervisor {
 }
 
 /// Starts the command. In the reading process this returns the command's output and the news of it.
-pub fn start(program: &Program, channel: Option<(File, File)>) -> io::Result<(PipeReader, PipeReader)> {
-    let (output, output_end) = match channel {
-        Some((output, output_end)) => (OwnedFd::from(output).into(), OwnedFd::from(output_end).into()),
-        None => io::pipe()?,
-    };
-    let (signals, (output, output_end)) = Signals::catch((output, output_end))?;
+pub fn start(program: &Program, pipe: (PipeReader, PipeWriter)) -> io::Result<(PipeReader, PipeReader)> {
+    let (signals, (output, output_end)) = Signals::catch(pipe)?;
     let (heard, mut news) = io::pipe()?;
     let (mut detached, detaching) = io::pipe()?;
     let Some(reader) = fork::split()? else {

@@ -85,16 +85,21 @@ impl Parser<'_> {
     }
 
     fn document(&mut self, document: &PendingDocument) -> Parsed<()> {
-        let (start, mut text) = (self.at, String::new());
+        let (start, mut text, mut is_closed) = (self.at, String::new(), false);
         for line in self.rest().split_inclusive('\n') {
             self.at += line.len();
             let line = if document.strips_tabs { line.trim_start_matches('\t') } else { line };
-            if line.strip_suffix('\n').unwrap_or(line) == document.delimiter {
+            is_closed = line.strip_suffix('\n').unwrap_or(line) == document.delimiter;
+            if is_closed {
                 break;
             }
             text += line;
         }
-        let body = if document.is_literal { Word { text, ..Word::default() } } else { self.expanded_text(&text)? };
+        // A continued line may hide the delimiter or spell it, and shells differ in which.
+        let is_continued = !document.is_literal && text.contains("\\\n");
+        let has_plain_delimiter = document.delimiter.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        let mut body = if document.is_literal { Word { text, ..Word::default() } } else { self.expanded_text(&text)? };
+        body.is_ambiguous |= !is_closed || is_continued || !has_plain_delimiter;
         document.body.get_or_init(|| Word { span: start..self.at, ..body });
         Ok(())
     }

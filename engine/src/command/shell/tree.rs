@@ -83,6 +83,10 @@ pub struct Word {
     pub span: Range<usize>,
     /// Whether it holds a variable or a substitution, other than a status or a sum.
     pub expands: bool,
+    /// Each parameter as it is written: `$NAME`, `${…}`, or `$` and the character after it.
+    pub parameters: Vec<String>,
+    /// Whether it has a form whose end shells may find in different places, such as backquotes.
+    pub is_ambiguous: bool,
     /// The commands of `$(…)` and backquotes.
     pub substitutions: Vec<Script>,
     /// The commands of `<(…)` and `>(…)`.

@@ -82,6 +82,7 @@ impl<'s> Parser<'s> {
 
     fn array(&mut self, word: &mut Word) -> Parsed<()> {
         let from = self.at - 1;
+        word.is_ambiguous = true;
         loop {
             self.skip_lines()?;
             if self.eat(")") {
@@ -101,6 +102,8 @@ impl<'s> Parser<'s> {
             word.text += text;
             self.at += text.len() + 1;
         } else if self.eat("$'") {
+            // Dash has no such string, so there a backslash does not escape its quote.
+            word.is_ambiguous |= self.rest().split('\'').next().is_some_and(|text| text.ends_with('\\'));
             self.escaped_string(word)?;
         } else if self.eat("\"") || self.eat("$\"") {
             while !self.eat("\"") {
@@ -127,7 +130,7 @@ impl<'s> Parser<'s> {
             '$' => self.dollar(word)?,
             '`' => {
                 word.substitutions.push(self.backquotes(escapable.contains('"'))?);
-                word.expands = true;
+                (word.expands, word.is_ambiguous) = (true, true);
             }
             plain => {
                 word.text.push(plain);
@@ -143,8 +146,10 @@ impl<'s> Parser<'s> {
     }
 
     fn dollar(&mut self, word: &mut Word) -> Parsed<()> {
+        let from = self.at - 1;
         if let Some(sum) = self.arithmetic()? {
             word.substitutions.extend(sum.substitutions);
+            word.is_ambiguous = true;
         } else if self.eat("(") {
             word.substitutions.push(self.substitution()?);
             word.expands = true;
@@ -155,8 +160,11 @@ impl<'s> Parser<'s> {
                 self.effort.nested(|| self.part(&mut inner))?;
             }
             word.substitutions.extend(inner.substitutions);
+            word.parameters.push(self.source[from..self.at].into());
         } else if !self.eat("$") {
             word.expands |= self.rest().starts_with(|next: char| next.is_ascii_alphanumeric() || "_@*".contains(next));
+            let length = name_length(self.rest()).max(self.peek().map_or(0, char::len_utf8));
+            word.parameters.push(self.source[from..self.at + length].into());
         }
         Ok(())
     }

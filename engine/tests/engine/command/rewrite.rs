@@ -16,12 +16,13 @@ fn rewritten(line: &str) -> Option<String> {
 fn only_the_safe_command_changes() {
     assert_eq!(
         rewritten("cd x && FOO=1 pytest -k 'a b' 2>&1 # all").unwrap(),
-        "cd x && case $([ -x /bin/sq ] && command -v pytest) in /*) FOO=1 /bin/sq wrap -- pytest -k 'a b' 2>&1;; \
-         *) FOO=1 pytest -k 'a b' 2>&1;; esac # all"
+        "cd x && case $([ -n \"$({ /bin/sq --version; } 2>/dev/null)\" ] && command -v pytest) in \
+         /*) FOO=1 /bin/sq wrap -- pytest -k 'a b' 2>&1;; *) FOO=1 pytest -k 'a b' 2>&1;; esac # all"
     );
     assert_eq!(
         rewritten("./gradlew test; make | tail").unwrap(),
-        "if [ -x /bin/sq ] && [ -x ./gradlew ]; then /bin/sq wrap -- ./gradlew test; else ./gradlew test; fi; make | tail"
+        "if [ -n \"$({ /bin/sq --version; } 2>/dev/null)\" ] && [ -x ./gradlew ]; \
+         then /bin/sq wrap -- ./gradlew test; else ./gradlew test; fi; make | tail"
     );
 }
 
