@@ -40,11 +40,12 @@ impl Levels {
         }
     }
 
-    /// `None` for a result that no hook would be given, or whose command is not known.
+    /// `None` for a result that no hook would be given, that a script uses, or whose command is not known.
     pub fn play(&mut self, tool: &str, shown: &Shown) -> Option<PerLevel<Compaction>> {
         let call =
             ToolCall { conversation: self.conversation.clone(), status: shown.status.clone(), ..ToolCall::default() };
         let call = match shown.kind {
+            ToolKind::Shell if shown.is_for_script => return None,
             ToolKind::Shell => ToolCall { command: shown.command?.into(), ..call },
             _ if self.settings.iter().any(|settings| settings.pages_tool(tool)) => {
                 ToolCall { tool: Some(tool.into()), ..call }

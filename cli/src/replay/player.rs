@@ -155,7 +155,7 @@ impl Player<'_> {
 
         let careful = results.as_ref().map(|[careful, ..]| careful);
         let is_wall = !was_compacted && texts[0].is_none() && !self.settings.limits.admits(size);
-        let wall = is_wall.then(|| wall(shown.kind, careful.and_then(Compaction::reason)));
+        let wall = is_wall.then(|| wall(shown, careful.and_then(Compaction::reason)));
         // A rule may know a log by its lines, where the command is a script of the project's own.
         let is_known_log = purpose.topic == Topic::OtherCommands && careful.is_some_and(is_ranked_by_rule);
         let line = shown.command.unwrap_or(tool);
@@ -211,8 +211,9 @@ fn is_ranked_by_rule(result: &Compaction) -> bool {
     result.segments.iter().any(|segment| segment.treatment == Treatment::Ranked && has_rule(segment))
 }
 
-fn wall(kind: ToolKind, reason: Option<&Reason>) -> Wall {
-    match (kind, reason) {
+fn wall(shown: &Shown, reason: Option<&Reason>) -> Wall {
+    match (shown.kind, reason) {
+        _ if shown.is_for_script => Wall::of_class("used_by_a_script"),
         (ToolKind::Read, _) => Wall::of_class("file_read"),
         (ToolKind::Search, _) => Wall::of_class("source_search"),
         (ToolKind::Shell, Some(reason)) => Wall::of(reason),

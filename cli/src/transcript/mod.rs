@@ -81,15 +81,18 @@ pub struct Shown<'a> {
     pub status: Option<Status>,
     /// Whether this is further output of a command that an earlier call started.
     pub is_poll: bool,
+    /// Whether a script may have worked with the output, which is then left whole.
+    pub is_for_script: bool,
 }
 
 impl<'a> Shown<'a> {
     pub fn of_tool(request: &Request, output: &'a str) -> Self {
-        Self { kind: request.kind, output, command: None, status: None, is_poll: false }
+        Self { kind: request.kind, output, command: None, status: None, is_poll: false, is_for_script: false }
     }
 
     pub fn of_shell(command: Option<&'a str>, output: &'a str, exit_code: Option<i32>) -> Self {
-        Self { kind: ToolKind::Shell, output, command, status: exit_code.map(Status::Exit), is_poll: false }
+        let status = exit_code.map(Status::Exit);
+        Self { kind: ToolKind::Shell, output, command, status, is_poll: false, is_for_script: false }
     }
 
     pub fn polled(self) -> Self {

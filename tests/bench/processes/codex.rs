@@ -22,9 +22,10 @@ pub fn run(scratch: &Scratch, report: &mut Report) -> Result<()> {
     let Ok(setsid) = which::which("setsid") else { return Ok(report.text("`setsid` is not on PATH.")?) };
     std::fs::copy(setsid, scratch.home().join("codex"))?;
     ensure!(scratch.command(&scratch.squelch).args(["install", "codex"]).output()?.status.success(), "cannot install");
+    write_transcript(scratch)?;
     let output = Stdin::file(scratch, "short.log", "3 passed\n")?;
     let shell = |bash_env: &str, line: &str| {
-        let variables = [bash_env, "SHLVL=1", "CODEX_TOOL_CALL_ID=exec-1", "CODEX_SESSION_ID=s"];
+        let variables = [bash_env, "SHLVL=1", "CODEX_TOOL_CALL_ID=exec-1", "CODEX_SESSION_ID=s", "CODEX_THREAD_ID=s"];
         Job::peer(scratch, "env", &[&variables[..], &["./codex", "-fw", "bash", "-c", line]].concat(), output.clone())
     };
     let event = json!({
@@ -54,4 +55,16 @@ pub fn run(scratch: &Scratch, report: &mut Report) -> Result<()> {
         report.row(&[route, &time(without), &time(with), &time(added), &time(TARGET)], verdict)?;
     }
     Ok(())
+}
+
+/// A long session, in which the script that runs the measured lines is open.
+fn write_transcript(scratch: &Scratch) -> Result<()> {
+    let record = |payload| format!("{}\n", json!({"type": "response_item", "payload": payload}));
+    let script = "for (const cmd of ['cat', 'cd . && cat']) text(await tools.exec_command({cmd}))";
+    let call = record(json!({"type": "custom_tool_call", "call_id": "c", "name": "exec", "input": script}));
+    let output = format!("Script completed\n{}", "test cart::total ... ok\n".repeat(200));
+    let result = record(json!({"type": "custom_tool_call_output", "call_id": "c", "output": output}));
+    let day = scratch.home().join(".codex/sessions/2026/01/01");
+    std::fs::create_dir_all(&day)?;
+    Ok(std::fs::write(day.join("rollout-s.jsonl"), format!("{call}{result}").repeat(2_000) + &call)?)
 }

@@ -14,6 +14,10 @@ fn installed() -> Sandbox {
     for name in ["codex", "other"] {
         std::os::unix::fs::symlink("/usr/bin/setsid", sandbox.home().join(name)).unwrap();
     }
+    let script = "text(await tools.exec_command({cmd: load('line')}))";
+    let call = json!({"type": "custom_tool_call", "call_id": "c", "name": "exec", "input": script});
+    let record = json!({"type": "response_item", "payload": call});
+    sandbox.write(".codex/sessions/2026/01/01/rollout-s.jsonl", format!("{record}\n"));
     sandbox.write("build.log", log(900));
     sandbox.write(
         "Makefile",
@@ -67,6 +71,7 @@ fn only_a_shell_that_codex_itself_started_is_touched() {
     whole(run_as(&sandbox, "other", &["bash", "-c", "make test"], &[]));
     whole(run_as(&sandbox, "codex", &["sh", "-c", "bash -c 'make test' | cat"], &[]));
     whole(run_as(&sandbox, "codex", &["bash", "-c", "make test"], &[("CODEX_TOOL_CALL_ID", "")]));
+    whole(run_as(&sandbox, "codex", &["bash", "-c", "make test"], &[("CODEX_THREAD_ID", "unrecorded")]));
     whole(run_as(&sandbox, "codex", &["bash", "-c", "make test"], &[("SQUELCH_ENABLED", "false")]));
     assert_eq!(run(&sandbox, "./codex -fw bash -c 'make test' 2>&- | wc -l").stdout, "900\n");
 }

@@ -150,6 +150,22 @@ fn each_output_of_codex_is_matched_with_its_command() {
 }
 
 #[test]
+fn an_output_that_a_script_of_codex_uses_is_left_whole() {
+    for (printed, is_used) in [("r.output", false), ("r.output.slice(1)", true)] {
+        let sandbox = Sandbox::default();
+        let source = format!("const r = await tools.exec_command({{cmd: './pack'}}); text({printed})");
+        let items = [
+            json!({"type": "custom_tool_call", "name": "exec", "input": source}),
+            json!({"type": "custom_tool_call_output", "output": build_log()}),
+        ];
+        sandbox.write("rollout.jsonl", lines(&items.map(|item| json!({"type": "response_item", "payload": item}))));
+        let found = replay(&sandbox, &["rollout.jsonl"]);
+        assert_eq!(found["levels"]["lean"]["results"], u8::from(!is_used));
+        assert_eq!(found["walls"].to_string().contains("used_by_a_script"), is_used, "{found}");
+    }
+}
+
+#[test]
 fn a_call_that_was_saved_several_times_counts_once() {
     let sandbox = Sandbox::default();
     let mut first = Chat::default().run("./pack", &build_log());

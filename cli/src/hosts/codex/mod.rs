@@ -3,12 +3,15 @@
 //! So a start-up file hands each approved command to [`shell`], which compacts inside Codex's sandbox. The hooks hear of
 //! compactions, and serve models with direct tools where that file could not.
 
+#[cfg(unix)]
+mod audience;
 mod config;
 mod examine;
 mod home;
 mod live_record;
 mod output;
 mod permissions;
+mod script;
 #[cfg(unix)]
 pub mod shell;
 mod startup;

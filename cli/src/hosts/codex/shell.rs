@@ -7,6 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use rustix::fs::{FileType, fstat};
 
+use super::audience::Audience;
 use super::home::{self, OWN_BASH_ENV};
 use crate::call::{Delivery, Hint, Storage, ToolCall};
 use crate::config::keys;
@@ -29,7 +30,8 @@ pub fn run(context: &Context) -> anyhow::Result<ExitCode> {
     let mut variables: Vec<_> = ours.chain([("BASH_ENV", context.var(OWN_BASH_ENV))]).collect();
     let place = sandbox::writable_place(context);
     let settings = Settings::resolve(place.as_ref().unwrap_or(context));
-    let Some(command) = line.to_str().filter(|_| !settings.is_switched_off && writes_to_codex()) else {
+    let command = line.to_str().filter(|_| !settings.is_switched_off && writes_to_codex());
+    let Some((command, audience)) = command.and_then(|command| Some((command, Audience::of(context, command)?))) else {
         let (argv, variables) = (&[shell, flags, line], &variables);
         return Err(Program { argv, variables, recorded: None }.command(&[&argv[0]]).exec().into());
     };

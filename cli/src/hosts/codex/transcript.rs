@@ -1,7 +1,6 @@
 //! Reads Codex's rollouts. Their `response_item` records are what the model wrote and was sent.
 
 mod output;
-mod script;
 
 use std::collections::HashMap;
 
@@ -9,9 +8,9 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::script::{EDIT_TOOL, POLL_TOOL, SCRIPT_TOOL, SHELL_TOOLS, Script, WAIT_TOOL};
 use crate::transcript::{JsonFormat, Reader, Reading, Request, Shown, Skip, Speaker, Text, ToolKind, parse};
 use output::Part;
-use script::Script;
 
 pub const READER: Reader = Reader {
     host: "codex",
@@ -35,9 +34,6 @@ pub const READER: Reader = Reader {
     ],
 };
 
-const SHELL_TOOLS: &[&str] = &["exec_command", "shell_command", "shell"];
-const EDIT_TOOL: &str = "apply_patch";
-const POLL_TOOL: &str = "write_stdin";
 const BOOKKEEPING: [&str; 4] = ["session_meta", "turn_context", "token_usage_record", "world_state"];
 /// Ended commands that are remembered until their script's result comes. A script seldom runs a tenth as many.
 const MAX_EXECUTED: usize = 128;
@@ -126,13 +122,13 @@ impl Rollout {
 
     fn read_result(&mut self, reading: &mut Reading, mut request: Request, output: &Text) {
         let script = match request.tool.as_str() {
-            "exec" => Script::scan(request.arguments.as_str().unwrap_or_default()),
-            "wait" => request.argument("cell_id").and_then(|cell| self.scripts.remove(cell)).unwrap_or_default(),
+            SCRIPT_TOOL => Script::read(request.arguments.as_str().unwrap_or_default()),
+            WAIT_TOOL => request.argument("cell_id").and_then(|cell| self.scripts.remove(cell)).unwrap_or_default(),
             POLL_TOOL => Script::polling(request.arguments["session_id"].as_u64()),
             _ if request.kind == ToolKind::Shell => Script::running(command_in(&request.arguments)),
             _ => Script::default(),
         };
-        if !script.uses_shell {
+        if !script.uses_shell() {
             let kind = if script.edits { ToolKind::Edit } else { request.kind };
             return reading.shown(&request, Shown { kind, ..Shown::of_tool(&request, &output.joined()) });
         }
@@ -144,7 +140,7 @@ impl Rollout {
         if parts.len() > 1 && parts[0].output.is_empty() {
             parts.remove(0);
         }
-        let is_poll = script.polled.is_some() || request.tool == "wait";
+        let is_poll = script.polled.iter().any(Option::is_some) || request.tool == WAIT_TOOL;
         let commands = self.commands(&script, &parts);
         if commands.len() != parts.len() {
             parts = vec![Part::joined(parts)];
@@ -155,7 +151,8 @@ impl Rollout {
             }
             let ended = self.executed.iter().find(|run| run.command.last() == command.as_ref());
             let code = part.exit_code.or(ended.and_then(|run| run.exit_code));
-            reading.shown(&request, Shown { is_poll, ..Shown::of_shell(command.as_deref(), &part.output, code) });
+            let shown = Shown::of_shell(command.as_deref(), &part.output, code);
+            reading.shown(&request, Shown { is_poll, is_for_script: !script.only_prints, ..shown });
             // Two commands of one script may print the same.
             request.id.push('+');
         }
@@ -168,9 +165,10 @@ impl Rollout {
             run.command.last().cloned()
         };
         let ran: Option<Vec<String>> = self.executed.iter().map(|run| run.command.last().cloned()).collect();
-        match (&script.commands, script.polled) {
-            (Some(commands), _) if commands.len() == parts.len() => commands.iter().cloned().map(Some).collect(),
-            (Some(commands), _) if !commands.is_empty() => vec![Some(commands.join("\n"))],
+        let written: Option<Vec<String>> = script.commands.iter().cloned().collect();
+        match (written.filter(|commands| !commands.is_empty()), script.polled.last().copied().flatten()) {
+            (Some(commands), _) if commands.len() == parts.len() => commands.into_iter().map(Some).collect(),
+            (Some(commands), _) => vec![Some(commands.join("\n"))],
             (_, Some(process)) => vec![self.processes.get(&process).cloned()],
             _ if !parts.is_empty() && parts.iter().all(|part| printer(part).is_some()) => {
                 parts.iter().map(printer).collect()

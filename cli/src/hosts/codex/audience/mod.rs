@@ -1,0 +1,113 @@
+//! Decides whether a command's output goes only to the model. A script that counts, cuts or saves it needs it whole.
+
+mod open_calls;
+#[cfg(test)]
+mod tests;
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use jiff::Timestamp;
+use jiff::tz::Offset;
+
+use super::home;
+use crate::context::Context;
+use crate::deadline;
+use open_calls::{Call, OpenCalls};
+
+/// How much of a transcript's end to read. The first nearly always shows the call; a transcript can grow to gigabytes.
+const TAIL_BYTES: [u64; 3] = [512 << 10, 4 << 20, 32 << 20];
+/// Codex writes records in the background, so one may land just after its command starts.
+const PATIENCE: Duration = Duration::from_millis(50);
+const DAY_MILLISECONDS: i64 = 86_400_000;
+
+/// Those who may get the output of one command.
+pub struct Audience(OpenCalls);
+
+impl Audience {
+    /// `None` unless the transcript shows the call that runs `command`, and every open script only prints.
+    pub fn of(context: &Context, command: &str) -> Option<Self> {
+        let (path, id) = (transcript(context)?, context.var("CODEX_TOOL_CALL_ID")?);
+        for tail in TAIL_BYTES {
+            let file = File::open(&path).ok()?;
+            let offset = file.metadata().ok()?.len().saturating_sub(tail);
+            let mut audience = Self(OpenCalls::from(file, offset).ok()?);
+            let is_all = offset == 0;
+            let is_last = is_all || Some(&tail) == TAIL_BYTES.last();
+            let patience = if is_last { PATIENCE } else { Duration::ZERO };
+            if let Some(is_safe) = deadline::poll(patience, || audience.find_origin(&id, command, is_all)) {
+                return is_safe.then_some(audience);
+            }
+            if is_last {
+                break;
+            }
+        }
+        None
+    }
+
+    /// Whether output that is written now may be compacted. Reads only the records since the last time.
+    ///
+    /// Codex keeps what no call is waiting for, and a script that is not yet written may collect it.
+    #[cfg_attr(not(test), expect(dead_code, reason = "the wrapper does not ask again yet"))]
+    pub fn may_compact(&mut self) -> bool {
+        let open = &mut self.0;
+        let is_read =
+            deadline::poll(PATIENCE, || open.catch_up().map_or(Some(false), |is_read| is_read.then_some(true)));
+        let is_ours = |process: &u64| {
+            let process = process.to_string();
+            open.told.split(|letter: char| !letter.is_ascii_digit()).any(|number| number == process)
+        };
+        let is_waiting = |call: &Call| call.is_origin || call.script().polled.iter().flatten().any(is_ours);
+        let is_awaited = open.calls.values().any(is_waiting);
+        is_read == Some(true) && is_awaited && !open.has_unread_script() && self.only_prints()
+    }
+
+    fn only_prints(&self) -> bool {
+        self.0.calls.values().all(|call| call.script().only_prints)
+    }
+
+    /// `None` while the records that were read do not settle it.
+    ///
+    /// No record ties a command to its script. One that is made at run time could be any script's, so all must be read.
+    fn find_origin(&mut self, id: &str, command: &str, is_all: bool) -> Option<bool> {
+        let Ok(is_read) = self.0.catch_up() else { return Some(false) };
+        if !self.only_prints() {
+            return Some(false);
+        }
+        let is_direct = self.0.calls.contains_key(id);
+        for (own, call) in &mut self.0.calls {
+            let script = call.script();
+            let is_named = !script.commands.is_empty() && script.strings.iter().any(|string| string == command);
+            let may_run_it = call.is_script() && (is_named || (is_all && script.commands.contains(&None)));
+            call.is_origin = if is_direct { own == id } else { may_run_it };
+        }
+        let is_found = self.0.calls.values().any(|call| call.is_origin);
+        (is_read && is_found && !self.0.has_unread_script()).then_some(true)
+    }
+}
+
+/// `sessions/YEAR/MONTH/DAY/rollout-TIME-THREAD.jsonl`. A subagent is a thread with a file of its own.
+fn transcript(context: &Context) -> Option<PathBuf> {
+    let thread = context.var("CODEX_THREAD_ID")?;
+    let sessions = home::folder(context)?.join("sessions");
+    let first_day = sessions.join(day_before(&thread).unwrap_or_default());
+    let days = newest_first(&sessions).flat_map(|year| newest_first(&year)).flat_map(|month| newest_first(&month));
+    let ending = format!("-{thread}.jsonl");
+    let mut files = days.take_while(|day| *day >= first_day).flat_map(|day| newest_first(&day));
+    files.find(|file| file.to_string_lossy().ends_with(&ending))
+}
+
+/// A thread's id starts with the time of its making. A day earlier allows for any time zone.
+fn day_before(thread: &str) -> Option<String> {
+    thread.get(13..15).filter(|version| *version == "-7")?;
+    let made = i64::from_str_radix(&thread[..13].replace('-', ""), 16).ok()?;
+    let day = Offset::UTC.to_datetime(Timestamp::from_millisecond(made - DAY_MILLISECONDS).ok()?);
+    Some(format!("{}/{:02}/{:02}", day.year(), day.month(), day.day()))
+}
+
+fn newest_first(folder: &Path) -> std::iter::Rev<std::vec::IntoIter<PathBuf>> {
+    let mut paths: Vec<PathBuf> = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    paths.sort();
+    paths.into_iter().rev()
+}
