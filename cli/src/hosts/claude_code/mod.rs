@@ -35,6 +35,7 @@ use session_folder::SessionFolder;
 use settings_files::config_dir;
 
 const NAME: &str = "claude-code";
+const CODE_MODE: &str = "CLAUDE_CODE_EXPERIMENTAL_CODE_MODE";
 /// A `Read` is never changed, but it pushes earlier results out of the model's view.
 const TOOLS: &str = "^(Bash|Read|Grep|Glob|mcp__.*)$";
 
@@ -98,7 +99,15 @@ impl Host for ClaudeCode {
     }
 }
 
+/// In Code Mode a command's output goes to a script, which may count or save it.
+fn is_in_code_mode(context: &Context) -> bool {
+    bare_mode(context, &[CODE_MODE]).is_some()
+}
+
 fn answer(event: &Event) -> Option<Value> {
+    if is_in_code_mode(event.context()) {
+        return None;
+    }
     match event.text("hook_event_name") {
         "PostToolUse" | "PostToolUseFailure" => after_tool(event),
         "PreToolUse" => released_wrap::rewrite(event, event.command_of(HOOKS.tool)?),
@@ -141,6 +150,9 @@ fn after_tool(event: &Event) -> Option<Value> {
 /// A project's settings, or an administrator's, can stop the user's hooks too.
 fn examine_other_settings(context: &Context, section: &mut Section) {
     bare_mode(context, &["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"]).into_iter().for_each(|why| section.fail(why));
+    if is_in_code_mode(context) {
+        section.fail(format!("{CODE_MODE} is set, so scripts may use any output and Squelch leaves it whole"));
+    }
     let own = (HOOKS.settings_file)(context);
     for path in settings_files::all(context).into_iter().flatten().filter(|path| Some(path) != own.as_ref()) {
         let settings = settings_files::read(&path).unwrap_or_default();

@@ -56,6 +56,8 @@ export const Squelch = async ({ client, directory }) => {
     },
 
     async "tool.execute.after"({ tool, sessionID, callID, args }, result) {
+      // A call that a script made has the script's id and a number. Its result goes to the script, and not to the model.
+      if (/\/\d+$/.test(callID)) return;
       // Only an MCP tool's result has parts in place of `output`.
       const text = result?.output ?? onlyText(result?.content);
       if (typeof text !== "string") return;
