@@ -7,6 +7,7 @@ use std::sync::Arc;
 use squelch_engine::{Size, Status};
 
 use crate::conversation::ConversationId;
+use crate::host_view::HostView;
 
 /// What is known about an output. The output itself travels beside it as a stream, since it can be of any size.
 #[derive(Clone, Debug, Default)]
@@ -59,8 +60,7 @@ pub struct Delivery {
     pub source: String,
     /// The tool's name for reports and metadata, where the call names none.
     pub tool_label: Option<String>,
-    /// The most characters that the host would have shown anyway.
-    pub host_shows: Option<u64>,
+    pub host_shows: HostView,
     /// The host's own lines around the result, which count against the budget.
     pub surround: Size,
     /// Whether the reader's shell has this process's PATH, so that a hint may name the program without its folder.
@@ -76,8 +76,11 @@ impl Delivery {
 /// What becomes of the full text.
 #[derive(Clone, Debug, Default)]
 pub enum Storage {
+    /// Nobody asked for it.
     #[default]
     Nothing,
+    /// It is wanted, but the reader could not get at it.
+    OutOfReach,
     /// Redacted, in the evidence store.
     Evidence { owner: Option<String>, hint: Hint },
     /// Raw, under Noisegate's contract.

@@ -69,7 +69,10 @@ pub enum Refusal {
     TooLarge {
         cap: u64,
     },
+    /// It holds a secret: any, for an artifact, and for evidence one that only the original can give the reader.
     Secret,
+    /// The reader could not follow a hint.
+    OutOfReach,
     /// The budget has no room for the hint.
     NoRoom,
     Error(String),

@@ -19,6 +19,7 @@ pub mod evidence;
 mod fork;
 pub mod golden;
 pub mod guard;
+pub mod host_view;
 pub mod hosts;
 pub mod install;
 pub mod installed;

@@ -7,7 +7,11 @@ use squelch_engine::Mode;
 use super::flags::Flags;
 use crate::call::{Hint, Storage};
 use crate::context::Context;
+use crate::host_view::HostView;
 use crate::wrap::{self, Options, Pace, Program};
+
+/// Of what a host shows of a long output, this much is taken to be from the start. That is so in Hermes.
+const HEAD_PERCENT: u64 = 40;
 
 /// Run a command and compact its output
 #[derive(clap::Args)]
@@ -35,7 +39,7 @@ pub struct Args {
     /// How the reader is told to retrieve the evidence
     #[arg(long, value_enum, default_value_t)]
     hint: Hint,
-    /// The most characters that the host shows anyway, beyond which nothing counts as saved
+    /// The most characters that the host shows anyway, from the two ends of a longer output
     #[arg(long, value_name = "N")]
     host_shows: Option<u64>,
 }
@@ -59,7 +63,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
         delivery.storage = Storage::Evidence { owner: args.owner, hint: args.hint };
     }
     delivery.tool_label = Some("terminal".into());
-    delivery.host_shows = args.host_shows;
+    delivery.host_shows = args.host_shows.map_or_else(HostView::default, |chars| HostView::ends(chars, HEAD_PERCENT));
     let options = Options {
         raw: args.raw,
         metadata: args.flags.metadata,

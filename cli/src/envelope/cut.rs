@@ -75,9 +75,14 @@ pub struct Cutter<'a> {
 impl Cutter<'_> {
     /// One for each field, whether or not it changes.
     pub fn draft(&self, bodies: &[&Body]) -> Vec<Cut> {
-        // Diagnostics quote source code and private paths.
+        // Diagnostics quote source code and private paths, so they are never stored.
         let is_diagnostics = matches!(self.origin.policy, ToolPolicy::Diagnostics { .. });
-        let cuts = self.draft_with(bodies, if is_diagnostics { &Storage::Nothing } else { &self.delivery.storage });
+        let storage = match &self.delivery.storage {
+            Storage::Evidence { .. } if is_diagnostics => &Storage::OutOfReach,
+            Storage::Artifact if is_diagnostics => &Storage::Nothing,
+            storage => storage,
+        };
+        let cuts = self.draft_with(bodies, storage);
         // Raw artifacts are all or nothing, so that a later failure leaves none whose id was never given out.
         if matches!(self.delivery.storage, Storage::Artifact)
             && cuts.iter().filter(|cut| cut.draft.result.bytes.is_some()).count() > 1
@@ -122,10 +127,12 @@ impl Cutter<'_> {
     }
 
     /// `render` builds the whole payload from the edits of each body. Nothing is stored unless that beats `original`.
+    /// `warnings` are added to also if the payload stays as it is because storing failed.
     pub fn commit(
         &self,
         mut cuts: Vec<Cut>,
         original: &str,
+        warnings: &mut Vec<String>,
         render: impl Fn(&[Vec<Edit>; 2]) -> Option<String>,
     ) -> Option<Committed> {
         cuts.retain(|cut| !self.origin.is_unknown_process() || has_diagnostics(&cut.draft.result));
@@ -135,21 +142,21 @@ impl Cutter<'_> {
         let (fields, drafts): (Vec<_>, Vec<Draft>) = cuts.into_iter().map(split).unzip();
         // What a filter hid is added, and so may make a payload longer.
         let may_grow = drafts.iter().flat_map(|draft| &draft.call.parts).any(|part| part.piped.is_some());
-        let (text, edits, longest, warnings) = pipeline::deliver(drafts, |results| {
-            let (mut edits, mut warnings, mut changed) = ([Vec::new(), Vec::new()], Vec::new(), Vec::new());
+        let (text, edits, longest) = pipeline::deliver(drafts, |results| {
+            let (mut edits, mut changed) = ([Vec::new(), Vec::new()], Vec::new());
             for (index, ((body, name, subject, delivery), result)) in fields.iter().zip(results).enumerate() {
+                warnings
+                    .extend(result.warnings.iter().filter(|new| !warnings.contains(*new)).cloned().collect::<Vec<_>>());
                 let Some(text) = result.text() else { continue };
                 let metadata = metadata::of(result, self.settings.mode, &subject.call, delivery);
                 edits[*body].push(edit(name, text.into_owned(), metadata));
-                warnings
-                    .extend(result.warnings.iter().filter(|new| !warnings.contains(*new)).cloned().collect::<Vec<_>>());
                 changed.push((subject.text.len(), index));
             }
             let size = |text: &str| Size::of(text.as_bytes()).chars;
             let text = render(&edits).filter(|text| may_grow || size(text) < size(original))?;
-            Some((text, edits, changed.into_iter().max()?.1, warnings))
+            Some((text, edits, changed.into_iter().max()?.1))
         })?;
-        Some(Committed { text, subject: fields.into_iter().nth(longest)?.2, edits, warnings })
+        Some(Committed { text, subject: fields.into_iter().nth(longest)?.2, edits })
     }
 }
 
@@ -157,7 +164,6 @@ pub struct Committed {
     pub text: String,
     pub subject: Subject,
     pub edits: [Vec<Edit>; 2],
-    pub warnings: Vec<String>,
 }
 
 impl Cut {

@@ -71,6 +71,7 @@ pub fn compact_result(
     let origin = Origin::new(tool, policy, commands, hints::status(&[&body.object]));
     let cutter = Cutter { settings, delivery, call: &result.call, origin: &origin, recovered: recover(&body.object) };
     let render = |[edits, _]: &[Vec<_>; 2]| body.render(settings, result.verbosity, result.text.into(), edits);
-    let committed = cutter.commit(cutter.draft(&[&body]), result.text, render)?;
-    Some(Compacted { text: committed.text, subject: committed.subject, warnings: committed.warnings })
+    let mut warnings = Vec::new();
+    let committed = cutter.commit(cutter.draft(&[&body]), result.text, &mut warnings, render)?;
+    Some(Compacted { text: committed.text, subject: committed.subject, warnings })
 }

@@ -38,6 +38,7 @@ struct FieldNotes {
     plain: Option<Metadata>,
     /// The reason of the first field that a limit left as it is.
     limit: Option<String>,
+    warnings: Vec<String>,
 }
 
 /// The keys that every outcome has.
@@ -58,7 +59,7 @@ pub fn reduce(settings: &Settings, delivery: &Delivery, input: &[u8]) -> Reduced
     let text = std::str::from_utf8(input).ok().map(|text| text.strip_prefix('\u{feff}').unwrap_or(text));
     let parsed = text.and_then(|text| Some(Body::of_object(text, json::parse_strictly(text)?)));
     let committed = parsed.as_ref().and_then(|envelope| compact(settings, delivery, envelope, &mut notes));
-    let (text, warnings) = committed.map(|committed| (committed.text, committed.warnings)).unzip();
+    let text = committed.map(|committed| committed.text);
 
     let mut metadata = Map::new();
     for (key, value) in notes.plain.into_iter().flatten() {
@@ -87,7 +88,7 @@ pub fn reduce(settings: &Settings, delivery: &Delivery, input: &[u8]) -> Reduced
     Reduced {
         text,
         metadata,
-        warnings: warnings.unwrap_or_else(|| settings.context.config_file().warning().into_iter().collect()),
+        warnings: settings.context.config_file().warning().map_or(notes.warnings, |warning| vec![warning]),
     }
 }
 
@@ -110,7 +111,7 @@ fn compact(settings: &Settings, delivery: &Delivery, envelope: &Body, notes: &mu
     notes.limit = cuts.iter().find_map(Cut::limit);
     notes.plain = cuts.iter().find_map(|cut| cut.unchanged_whole(settings));
 
-    let committed = cutter.commit(cuts, envelope.text, |[inner, outer]: &[Vec<Edit>; 2]| {
+    let committed = cutter.commit(cuts, envelope.text, &mut notes.warnings, |[inner, outer]: &[Vec<Edit>; 2]| {
         let mut text = envelope.text.to_string();
         if !inner.is_empty() {
             let new = result.render(settings, Verbosity::Full, result.text.into(), inner)?;

@@ -7,6 +7,7 @@ use squelch_engine::{Reason, Size, ansi};
 
 use super::{Golden, Kind};
 use crate::call::{Delivery, Hint, Storage};
+use crate::host_view::HostView;
 use crate::pipeline::{self, Detail};
 use crate::settings::Settings;
 
@@ -57,7 +58,8 @@ impl Verdict {
     pub fn of(golden: &Golden, settings: &Settings) -> anyhow::Result<Self> {
         let (case, output) = (&golden.case, golden.output()?);
         let storage = Storage::Evidence { owner: None, hint: Hint::DeferredTool };
-        let delivery = Delivery { storage, ..Delivery::default() };
+        // A case is about its rules, so no secret that a host would show may keep it whole.
+        let delivery = Delivery { storage, host_shows: HostView::start(0), ..Delivery::default() };
         let draft = pipeline::draft_in_detail(settings, &case.call(), &delivery, &output[..], Detail::Reasons);
         let (plan, unchanged) = (draft.result.plan(), draft.result.reason().map(Reason::code));
         let output = String::from_utf8_lossy(&output);

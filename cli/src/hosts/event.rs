@@ -10,6 +10,7 @@ use crate::call::{Delivery, Hint, Storage, ToolCall};
 use crate::config::keys;
 use crate::context::Context;
 use crate::conversation::ConversationId;
+use crate::host_view::HostView;
 use crate::pipeline::{self, Draft};
 use crate::settings::Settings;
 
@@ -23,8 +24,7 @@ pub struct Event {
 pub struct Decoded<'e> {
     pub call: ToolCall,
     pub output: Box<dyn Read + 'e>,
-    /// The most characters that the model would have been sent without Squelch.
-    pub host_shows: u64,
+    pub host_shows: HostView,
     pub surround: Surround,
 }
 
@@ -86,7 +86,7 @@ impl Event {
             return None;
         }
         let call = ToolCall { tool: Some(tool.into()), ..self.call("", None) };
-        Some(Decoded { call, output: Box::new(text.as_bytes()), host_shows: text.chars().count() as u64, surround })
+        Some(Decoded { call, output: Box::new(text.as_bytes()), host_shows: HostView::default(), surround })
     }
 
     /// Compacts a call, and gives the reply that `encode` makes of its result. `None` if the original stands.
@@ -101,7 +101,7 @@ impl Event {
         let delivery = Delivery {
             storage: if stores { Storage::Evidence { owner: None, hint: Hint::Shell } } else { Storage::Nothing },
             source: self.host.into(),
-            host_shows: Some(host_shows),
+            host_shows,
             surround: surround.size(),
             ..Delivery::default()
         };

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use squelch_engine::Catalog;
+use squelch_engine::redact::SPARING_RULES;
 use squelch_engine::rule::{Rule, Section};
 use toml::de::DeTable;
 
@@ -37,6 +38,8 @@ pub enum Refusal {
     /// It replaces or disables the rule with this id, which has this section.
     Guarded(String, Section),
     Fallback,
+    /// Its id makes its shapes spare what would be masked.
+    Sparing,
 }
 
 impl Refusal {
@@ -53,6 +56,9 @@ impl Refusal {
         if id == FALLBACK_ID {
             return Some(Self::Fallback);
         }
+        if id.starts_with(SPARING_RULES) {
+            return Some(Self::Sparing);
+        }
         let replaced = &below.get(id)?.summary;
         let guarded = ADDITIVE.into_iter().chain(RESERVED).find(|&section| replaced.has(section))?;
         Some(Self::Guarded(id.into(), guarded))
@@ -62,7 +68,9 @@ impl Refusal {
         match self {
             Self::Section(_) => "remove the section, or move it to a file in your own config folder",
             Self::Key(..) => "remove the key, or move its table to a file in your own config folder",
-            Self::Guarded(..) | Self::Fallback => "give this rule an id of its own, or move it to your config folder",
+            Self::Guarded(..) | Self::Fallback | Self::Sparing => {
+                "give this rule an id of its own, or move it to your config folder"
+            }
         }
     }
 }
@@ -79,6 +87,7 @@ impl fmt::Display for Refusal {
                     section.name()
                 )
             }
+            Self::Sparing => write!(out, "a project's rule cannot have an id that starts with `{SPARING_RULES}`"),
             Self::Fallback => write!(out, "a project's rule cannot replace or disable `{FALLBACK_ID}`"),
         }
     }

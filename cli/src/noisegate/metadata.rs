@@ -132,6 +132,7 @@ pub fn refusal_code(refusal: &Refusal) -> &'static str {
     match refusal {
         Refusal::TooLarge { .. } => "too_large",
         Refusal::Secret => "secret_detected",
+        Refusal::OutOfReach => "out_of_reach",
         Refusal::NoRoom => "recovery_notice_too_long",
         Refusal::Error(_) => "artifact_error",
     }

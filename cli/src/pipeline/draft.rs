@@ -104,7 +104,7 @@ impl Draft {
 /// Commits the drafts of one event, and gives the host's reply for them. `None` leaves the host's own result.
 ///
 /// `encode` sees the results in order. If it cannot deliver them, those that were changed are neither stored nor counted.
-pub fn deliver<T>(drafts: Vec<Draft>, encode: impl Fn(&[Compaction]) -> Option<T>) -> Option<T> {
+pub fn deliver<T>(drafts: Vec<Draft>, mut encode: impl FnMut(&[Compaction]) -> Option<T>) -> Option<T> {
     let promised: Vec<Compaction> = drafts.iter().map(|draft| draft.result.clone()).collect();
     let reply = promised.iter().any(|result| result.bytes.is_some()).then(|| encode(&promised)).flatten();
     let reaches_model = |draft: &Draft| reply.is_some() || draft.result.bytes.is_none();

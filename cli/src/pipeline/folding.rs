@@ -118,7 +118,7 @@ pub fn remember(
     let (given, bytes) = result.map_or((&passed.start[..], passed.bytes), |result| (result, result.len()));
     update(settings, id, |shown| {
         // The host cuts a longer result in a way that we cannot know. Only a shell's result is given as we see it.
-        let is_whole = given.len() == bytes && delivery.host_shows.is_none_or(|most| bytes as u64 <= most);
+        let is_whole = given.len() == bytes && delivery.host_shows.shows_all(bytes as u64);
         let text = std::str::from_utf8(given).ok().filter(|_| is_whole && !call.command.is_empty()).unwrap_or_default();
         let command =
             if Shown::would_keep(text) { redact(settings.catalog(), &call.command).to_string() } else { String::new() };

@@ -17,6 +17,8 @@ pub struct Hints {
     caller: Caller,
     /// Only after a failure is it worth the words to say that a test can be asked for.
     has_failed: bool,
+    /// Whether the record has a mask in it.
+    is_masked: bool,
 }
 
 impl Hints {
@@ -31,11 +33,16 @@ impl Hints {
             brand: context.brand,
             caller,
             has_failed: job.status.as_ref().is_some_and(|status| !status.is_success()),
+            is_masked: false,
         }
     }
 
+    pub fn masked(self, is_masked: bool) -> Self {
+        Self { is_masked, ..self }
+    }
+
     pub fn evidence(&self, id: &str, (first, last): (u64, u64), is_partial: bool) -> Retrieval {
-        let (inspect, saved) = (self.caller.inspect(id, first, last, None), saved(is_partial));
+        let (inspect, saved) = (self.caller.inspect(id, first, last, None), self.saved(is_partial));
         Retrieval {
             id: Some(id.into()),
             marker: Some(format!("[{}: {}]", self.brand.name(), self.way_back(id, (first, last), is_partial))),
@@ -58,7 +65,7 @@ impl Hints {
 
     /// The words of a hint, without its brackets.
     pub fn way_back(&self, id: &str, (first, last): (u64, u64), is_partial: bool) -> String {
-        let (saved, inspect) = (saved(is_partial), self.caller.inspect(id, first, last, None));
+        let (saved, inspect) = (self.saved(is_partial), self.caller.inspect(id, first, last, None));
         let by_name = if self.has_failed { "name a test, or " } else { "" };
         format!("{saved}; {by_name}read any line range like this: {inspect}")
     }
@@ -72,10 +79,11 @@ impl Hints {
             path_marker: None,
         }
     }
-}
 
-fn saved(is_partial: bool) -> &'static str {
-    if is_partial { "saved only in part" } else { "all output is kept" }
+    fn saved(&self, is_partial: bool) -> String {
+        let extent = if is_partial { "saved only in part" } else { "all output is kept" };
+        format!("{extent}{}", if self.is_masked { ", with secrets masked" } else { "" })
+    }
 }
 
 pub fn no_artifact(brand: Brand, refusal: &Refusal) -> Retrieval {

@@ -34,7 +34,7 @@ impl<'a> Job<'a> {
         limits.max_chars = limits.max_chars.saturating_sub(delivery.surround.chars as usize);
         limits.max_lines = limits.max_lines.saturating_sub(delivery.surround.lines as usize);
         match delivery.storage {
-            Storage::Nothing => options.level = Level::Careful,
+            Storage::Nothing | Storage::OutOfReach => options.level = Level::Careful,
             Storage::Evidence { .. } if options.level == Level::Lean => {
                 let store = Store::of(&settings.context, IdKind::Evidence);
                 options.storable_bytes = Some(store.map_or(0, |store| store.record_limit()));

@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 
 use squelch_engine::redact::{Found, Strength, redact};
-use squelch_engine::{Analysis, Status};
+use squelch_engine::{Analysis, Reason, Status};
 
 use super::draft::{Draft, Pending};
 use super::folding::Repeats;
@@ -14,6 +14,7 @@ use super::layout::{Addition, Layout, Rendered};
 use super::masking;
 use super::parts::Spans;
 use super::reruns::Run;
+use super::secrets::Secrets;
 use crate::call::{Hint, Storage};
 use crate::compaction::{Compaction, Refusal, Stored};
 use crate::config::keys;
@@ -24,6 +25,8 @@ use crate::text;
 
 /// The most output that is stored when the result is urgent. More would take longer to redact than a host waits.
 const URGENT_BYTES: u64 = 32_000_000;
+/// No reader takes in a longer output, and the copy of one may have been thinned, so that it cannot stand.
+const STANDING_BYTES: u64 = 32_000_000;
 
 pub struct Keeping<'a> {
     pub job: &'a Job<'a>,
@@ -37,7 +40,7 @@ pub struct Keeping<'a> {
 }
 
 impl<'a> Keeping<'a> {
-    pub fn draft(mut self, analyses: Vec<Analysis<'a>>) -> io::Result<Draft> {
+    pub fn draft(mut self, mut analyses: Vec<Analysis<'a>>) -> io::Result<Draft> {
         let mut hidden = self.spans.map(|spans| hidden::find(self.job, spans, self.original)).unwrap_or_default();
         let mut plain = self.layout().render(&analyses, &Retrieval::default(), &hidden.without_hints)?;
         let mut runs = std::mem::take(&mut hidden.runs);
@@ -47,10 +50,42 @@ impl<'a> Keeping<'a> {
             self.notes.extend(plain.segments[index].is_cut().then(|| run.marker(self.job, several)).flatten());
             runs.push(run);
         }
-        if self.notes.len() > noted {
-            plain = self.layout().render(&analyses, &Retrieval::default(), &hidden.without_hints)?;
+        let secrets = self.secrets(&plain)?;
+        if secrets.has_dropped {
+            // Masks change the length of lines, so only a new plan is sure to keep the budget.
+            analyses.clear();
+            analyses = self.analyse(&Secrets::without_dropped(self.job, self.text(), plain.chars())?)?;
         }
-        Ok(self.with_storage(analyses, plain, hidden)?.of_runs(runs))
+        if secrets.has_dropped || self.notes.len() > noted {
+            let unmasked = plain;
+            plain = self.layout().render(&analyses, &Retrieval::default(), &hidden.without_hints)?;
+            plain.measure_like(&unmasked);
+        }
+        Ok(self.with_storage(&analyses, plain, hidden, secrets)?.of_runs(runs))
+    }
+
+    /// They are looked for only where a result or a record depends on them.
+    fn secrets(&self, plain: &Rendered) -> io::Result<Secrets> {
+        let Job { delivery, settings, .. } = self.job;
+        let is_stored = matches!(delivery.storage, Storage::Evidence { .. });
+        if !plain.is_cut() || self.is_too_urgent() || (!is_stored && delivery.host_shows.shows_all(plain.chars())) {
+            return Ok(Secrets::default());
+        }
+        // UTF-16 may shrink to half. Anything longer cannot be stored whole, and is not worth a copy.
+        let may_fit = |store: Store| self.original.len() / 2 <= store.record_limit();
+        let wants_copy = is_stored && Store::of(&settings.context, IdKind::Evidence).is_ok_and(may_fit);
+        Secrets::find(self.job, self.text(), plain.chars(), wants_copy)
+    }
+
+    fn is_too_urgent(&self) -> bool {
+        self.is_urgent && self.original.len() > URGENT_BYTES
+    }
+
+    fn analyse(&self, text: &Spool) -> io::Result<Vec<Analysis<'a>>> {
+        match self.spans {
+            Some(spans) => spans.analyse(self.job, text.reader()),
+            None => Ok(vec![self.job.analyse(text.reader())?]),
+        }
     }
 
     /// The command and status behind each segment that has one.
@@ -60,13 +95,20 @@ impl<'a> Keeping<'a> {
         parts.map(|(index, part)| (index, (part.command.as_str(), part.status.as_ref()))).collect()
     }
 
-    fn with_storage(&self, mut analyses: Vec<Analysis<'a>>, mut plain: Rendered, hidden: Hidden) -> io::Result<Draft> {
+    fn with_storage(
+        &self,
+        analyses: &[Analysis],
+        plain: Rendered,
+        hidden: Hidden,
+        mut secrets: Secrets,
+    ) -> io::Result<Draft> {
         let mut records = hidden.records;
         let prepared = match &self.job.delivery.storage {
             _ if !plain.is_cut() || plain.bytes.is_none() => Ok(None),
             Storage::Nothing => Ok(None),
+            Storage::OutOfReach => Err(Refusal::OutOfReach),
             Storage::Evidence { owner, hint } => {
-                self.evidence(&mut analyses, &mut plain, &hidden.without_hints, owner.as_deref(), *hint).map(Some)
+                self.evidence(analyses, &plain, &mut secrets, owner.as_deref(), *hint).map(Some)
             }
             Storage::Artifact => self.artifact().map(Some),
         };
@@ -75,7 +117,8 @@ impl<'a> Keeping<'a> {
             if record.is_none() && records.is_empty() {
                 return Ok(None);
             }
-            let mut hinted = self.layout().render(&analyses, &retrieval.unwrap_or_default(), &hidden.with_hints)?;
+            let mut hinted =
+                self.with_secrets(analyses, &retrieval.unwrap_or_default(), &hidden.with_hints, &secrets)?;
             if hinted.is_cut() != plain.is_cut() {
                 return Err(Refusal::NoRoom);
             }
@@ -89,16 +132,46 @@ impl<'a> Keeping<'a> {
                 let content = &records[0].content;
                 let (id, sha256, bytes) = (content.id.to_string(), content.sha256.clone(), content.text_bytes());
                 let if_unstored =
-                    self.unstored(&analyses, plain, &hidden.without_hints, &Refusal::Error(String::new()))?;
+                    self.unstored(analyses, plain, &hidden.without_hints, &Refusal::Error(String::new()))?;
                 let folds = std::mem::take(&mut hinted.folds);
                 let result = compaction(hinted, Stored::Record { id, sha256, bytes });
                 Draft::new(self.job, result).storing(records, if_unstored, folds)
             }
             Err(refusal) => {
-                let result = self.unstored(&analyses, plain, &hidden.without_hints, &refusal)?;
+                let result = self.unstored(analyses, plain, &hidden.without_hints, &refusal)?;
                 Draft::new(self.job, compaction(result, Stored::Refused { refusal, bytes: self.original.len() }))
             }
         })
+    }
+
+    /// The result with its hint, and with each secret that the host would have shown, since the record has none.
+    fn with_secrets(
+        &self,
+        analyses: &[Analysis],
+        retrieval: &Retrieval,
+        additions: &[Addition],
+        secrets: &Secrets,
+    ) -> Result<Rendered, Refusal> {
+        let can_stand = self.original.len() <= STANDING_BYTES;
+        let mut quotes: Vec<String> = Vec::new();
+        // The room for a quote may be taken from a line that holds another secret.
+        loop {
+            let notes = &[&quotes[..], &self.notes].concat();
+            let result = Layout { notes, ..self.layout() }.render(analyses, retrieval, additions)?;
+            let Some(bytes) = result.bytes.as_deref().filter(|_| result.is_cut()) else {
+                return if quotes.is_empty() { Ok(result) } else { Err(Refusal::Secret) };
+            };
+            let missing = secrets.missing_from(bytes, self.job.settings.context.brand);
+            // The other half of the budget is for what went wrong.
+            let chars: usize = quotes.iter().chain(&missing).map(|quote| quote.chars().count() + 1).sum();
+            if secrets.are_unquotable || chars > self.job.limits.max_chars / 2 {
+                return if can_stand { Err(Refusal::Secret) } else { Ok(result) };
+            }
+            if missing.is_empty() {
+                return Ok(result);
+            }
+            quotes.extend(missing);
+        }
     }
 
     fn layout(&self) -> Layout<'_> {
@@ -128,24 +201,23 @@ impl<'a> Keeping<'a> {
             let noted = layout.render(analyses, &retrieval, &[])?;
             return Ok(if noted.bytes.is_some() { noted } else { plain });
         }
-        // There would be no way back to what was cut, where the host would have shown it all.
-        let chars: u64 = plain.segments.iter().map(|segment| segment.plan.input.chars).sum();
-        if plain.is_cut() && self.job.delivery.host_shows.is_some_and(|shows| chars <= shows) {
-            plain.bytes = None;
+        // There would be no way back to something that the host would have shown.
+        let loses = matches!(refusal, Refusal::Secret) || self.job.delivery.host_shows.shows_all(plain.chars());
+        if plain.is_cut() && loses && self.original.len() <= STANDING_BYTES {
+            plain.withdraw(&Reason::Limit("no_way_back"));
         }
         Ok(plain)
     }
 
-    /// If the output certainly holds a secret, `analyses` and `plain` are made again with that masked.
     fn evidence(
         &self,
-        analyses: &mut Vec<Analysis<'a>>,
-        plain: &mut Rendered,
-        additions: &[Addition],
+        analyses: &[Analysis],
+        plain: &Rendered,
+        secrets: &mut Secrets,
         owner: Option<&str>,
         hint: Hint,
     ) -> Result<(Pending, Retrieval), Refusal> {
-        if self.is_urgent && self.original.len() > URGENT_BYTES {
+        if self.is_too_urgent() {
             return Err(Refusal::TooLarge { cap: URGENT_BYTES });
         }
         let (context, catalog) = (&self.job.settings.context, self.job.settings.catalog());
@@ -154,28 +226,12 @@ impl<'a> Keeping<'a> {
         if plain.has_lean_cuts && self.original.len() > limit {
             return Err(Refusal::TooLarge { cap: limit });
         }
-        let (mut excerpt, found) = self.excerpt(plain, limit)?;
+        let excerpt = self.excerpt(plain, secrets.for_record.take(), limit)?;
         if plain.has_lean_cuts && excerpt.is_partial() {
             return Err(Refusal::TooLarge { cap: limit });
         }
         if excerpt.is_empty() {
             return Err(Refusal::Error(format!("a record may hold {limit} bytes, which is too few for a line")));
-        }
-        // What a page or a fold shows of exact text stays exact.
-        if found == Found::Certain && !plain.has_only_lean_cuts {
-            // Masks change the length of lines, so only a new plan is sure to keep the budget.
-            analyses.clear();
-            *analyses = self.analyse_masked()?;
-            let mut masked = self.layout().render(analyses, &Retrieval::default(), additions)?;
-            if !masked.is_cut() {
-                return Err(Refusal::NoRoom);
-            }
-            masked.measure_like(plain);
-            *plain = masked;
-            if excerpt.is_partial() {
-                drop(excerpt);
-                excerpt = self.excerpt(plain, limit)?.0;
-            }
         }
 
         let class = &plain.segments.iter().find(|segment| segment.is_cut()).ok_or(Refusal::NoRoom)?.plan.class;
@@ -183,7 +239,7 @@ impl<'a> Keeping<'a> {
         let is_partial = excerpt.is_partial() || self.job.call.loss.is_some();
         let content = Content::evidence(excerpt, origin, owner)?;
         let range = hint::example_range(analyses.iter().zip(plain.segments.iter().map(|segment| &segment.plan)));
-        let (hints, id) = (Hints::new(self.job, &store, hint), content.id.as_str());
+        let (hints, id) = (Hints::new(self.job, &store, hint).masked(secrets.are_found), content.id.as_str());
         let mut retrieval = hints.evidence(id, range, is_partial);
         // A path leads into the whole record, so that has to be the document.
         let mut written = analyses.iter().zip(&plain.segments).filter(|(_, segment)| segment.plan.input.lines > 0);
@@ -195,31 +251,15 @@ impl<'a> Keeping<'a> {
         Ok((Pending { store, content }, retrieval))
     }
 
-    fn analyse_masked(&self) -> io::Result<Vec<Analysis<'a>>> {
-        let catalog = self.job.settings.catalog();
-        let Some(spans) = self.spans else {
-            let mut reducer = self.job.reducer();
-            masking::stream(catalog, Strength::Certain, self.text(), |text| {
-                reducer.push(text);
-                Ok(())
-            })?;
-            return Ok(vec![reducer.finish(self.job.status.clone())]);
-        };
-        spans.analyse(self.job, masking::copy(catalog, Strength::Certain, self.text())?.0.reader())
-    }
-
-    /// What is to be stored, in at most `limit` bytes, and what was masked in it.
-    fn excerpt(&self, result: &Rendered, limit: u64) -> io::Result<(Excerpt, Found)> {
-        let catalog = self.job.settings.catalog();
+    /// What is to be stored, in at most `limit` bytes.
+    fn excerpt(&self, result: &Rendered, masked: Option<Spool>, limit: u64) -> io::Result<Excerpt> {
         let kept = result.segments.iter().flat_map(|segment| segment.plan.lines()).map(|line| line.number).collect();
-        // UTF-16 may shrink to half. Anything longer cannot be whole, and is not worth a copy.
-        if self.original.len() / 2 <= limit {
-            let (masked, found) = masking::copy(catalog, Strength::Everything, self.text())?;
-            return Ok((masking::excerpt(masked, kept, result.lines(), limit)?, found));
+        if let Some(masked) = masked {
+            return masking::excerpt(masked, kept, result.lines(), limit);
         }
         let mut selection = evidence::Selection::new(kept, result.lines(), limit);
-        let found = masking::stream(catalog, Strength::Everything, self.text(), |text| selection.push(text))?;
-        Ok((selection.finish()?, found))
+        masking::stream(self.job.settings.catalog(), Strength::Everything, self.text(), |text| selection.push(text))?;
+        selection.finish()
     }
 
     /// The commands of one line need not agree on an encoding, so only a single output is decoded.

@@ -20,28 +20,37 @@ pub struct Rendered {
     pub segments: Vec<Segment>,
     /// `None` if the original stands.
     pub bytes: Option<Vec<u8>>,
-    /// Whether it has cuts that are allowed only if the full text is stored, and whether it has no others.
+    /// Whether it has cuts that are allowed only if the full text is stored.
     pub has_lean_cuts: bool,
-    pub has_only_lean_cuts: bool,
     pub folds: Vec<Folded>,
 }
 
 impl Rendered {
     fn new(segments: Vec<Segment>, analyses: &[Analysis], bytes: Option<Vec<u8>>, folds: Vec<Folded>) -> Self {
-        let cuts = || segments.iter().zip(analyses).filter(|(segment, _)| segment.is_cut());
-        let has_lean_cuts = cuts().any(|(segment, analysis)| lean::is_lean_cut(segment, analysis));
-        let has_only_lean_cuts = cuts().all(|(segment, analysis)| lean::is_lean_cut(segment, analysis));
-        Self { segments, bytes, has_lean_cuts, has_only_lean_cuts, folds }
+        let has_lean_cuts =
+            segments.iter().zip(analyses).any(|(segment, analysis)| lean::is_lean_cut(segment, analysis));
+        Self { segments, bytes, has_lean_cuts, folds }
     }
 
     pub fn is_cut(&self) -> bool {
         self.segments.iter().any(Segment::is_cut)
     }
 
-    /// The pieces of every segment that was cut.
+    /// Gives way to the original.
+    pub fn withdraw(&mut self, reason: &Reason) {
+        for segment in self.segments.iter_mut().filter(|segment| segment.is_cut()) {
+            segment.plan.outcome = Outcome::Unchanged(reason.clone());
+        }
+        (self.bytes, self.folds) = (None, Vec::new());
+    }
+
     /// Takes the input's sizes from a result that was made before any secret was masked.
     pub fn measure_like(&mut self, other: &Self) {
         self.segments.iter_mut().zip(&other.segments).for_each(|(own, other)| own.plan.input = other.plan.input);
+    }
+
+    pub fn chars(&self) -> u64 {
+        self.segments.iter().map(|segment| segment.plan.input.chars).sum()
     }
 
     pub fn lines(&self) -> u64 {

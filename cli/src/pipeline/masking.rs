@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 
 use squelch_engine::Catalog;
-use squelch_engine::redact::{Found, Redactor, Strength};
+use squelch_engine::redact::{Found, Redactor, Sighting, Strength};
 
 use crate::evidence::{Excerpt, Selection};
 use crate::spool::Spool;
@@ -14,16 +14,27 @@ pub fn stream(
     catalog: &Catalog,
     strength: Strength,
     output: impl Read,
+    take: impl FnMut(&[u8]) -> io::Result<()>,
+) -> io::Result<Found> {
+    stream_judged(catalog, strength, output, |_| true, take)
+}
+
+/// The same, with only those secrets masked for which `masks` is true.
+pub fn stream_judged(
+    catalog: &Catalog,
+    strength: Strength,
+    output: impl Read,
+    mut masks: impl FnMut(&Sighting) -> bool,
     mut take: impl FnMut(&[u8]) -> io::Result<()>,
 ) -> io::Result<Found> {
     let (mut redactor, mut masked) = (Redactor::with_strength(catalog, strength), Vec::new());
     text::each_chunk(output, |chunk| {
         masked.clear();
-        redactor.push(chunk, &mut masked);
+        redactor.push_judged(chunk, &mut masked, &mut masks);
         take(&masked)
     })?;
     masked.clear();
-    let found = redactor.finish_found(&mut masked);
+    let found = redactor.finish_judged(&mut masked, &mut masks);
     take(&masked).map(|()| found)
 }
 

@@ -14,6 +14,7 @@ mod masking;
 mod overflow;
 mod parts;
 mod reruns;
+mod secrets;
 
 use std::io::{self, BufReader, Read, Write};
 

@@ -2,6 +2,7 @@
 
 mod json;
 mod levels;
+mod masked;
 mod names;
 mod outcome;
 mod player;

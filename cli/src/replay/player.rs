@@ -9,6 +9,7 @@ use squelch_engine::{Reason, Segment, Size, Treatment};
 
 use super::PerLevel;
 use super::levels::Levels;
+use super::masked::masked;
 use super::names::{LostLead, Names, key};
 use super::progress::Progress;
 use super::topic::{Purpose, Purposes, Topic};
@@ -182,7 +183,7 @@ impl Player<'_> {
                 command: shown.command.map(|command| redact(catalog, command)),
                 exit_code: shown.status.as_ref().and_then(|status| status.code()),
                 output: redact(catalog, shown.output),
-                results,
+                results: results.map(|levels| levels.map(|result| masked(catalog, shown.output, result))),
             });
         }
     }

@@ -41,7 +41,7 @@ pub fn record(settings: &Settings, call: &ToolCall, delivery: &Delivery, result:
         return;
     }
     let input = result.input();
-    let baseline_chars = input.chars.min(delivery.host_shows.unwrap_or(u64::MAX));
+    let baseline_chars = input.chars.min(delivery.host_shows.chars);
     let text = result.text();
     let result_chars = text.as_ref().map_or(baseline_chars, |text| text.chars().count() as u64);
     let seen = Seen { results: 1, compacted: u64::from(text.is_some()), baseline_chars, result_chars };

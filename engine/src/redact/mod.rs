@@ -8,7 +8,7 @@ mod stream;
 mod visible;
 
 pub use secret::Secret;
-pub use stream::{Redactor, WINDOW};
+pub use stream::{Redactor, Sighting, WINDOW};
 
 use crate::rule::Catalog;
 
@@ -17,6 +17,8 @@ pub const MASK: &str = "[REDACTED]";
 
 /// The shapes of a rule whose id starts with this are guesses. Those of any other rule are certain.
 const GUESSING_RULES: &str = "secret-labels";
+/// The shapes of a rule whose id starts with this mask nothing. They overrule a guess at what they match.
+pub const SPARING_RULES: &str = "not-secrets";
 
 /// How much is masked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

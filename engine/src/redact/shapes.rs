@@ -60,6 +60,16 @@ struct Shape {
 }
 
 impl Shape {
+    fn new(secret: &Secret, finds: Found) -> Self {
+        Self {
+            pattern: Pattern::new(secret.pattern.as_str()),
+            unless: secret.unless.as_ref().map(|unless| Pattern::new(format!("^(?:{})", unless.as_str()))),
+            until: secret.until.as_deref().map(Pattern::new),
+            inside: Pattern::new(secret.inside.as_deref().unwrap_or(".+")),
+            finds,
+        }
+    }
+
     /// The matches of one of the shape's patterns that look like a secret and are not spared.
     fn hits(&self, pattern: &Pattern, text: &[u8], spares: impl Fn(&Range<usize>) -> bool) -> Vec<Hit> {
         let Some(regex) = pattern.may_match(text).then(|| pattern.regex()).flatten() else { return Vec::new() };
@@ -70,7 +80,7 @@ impl Shape {
             let group = named.find_map(|(index, name)| groups.get(index).map(|(start, end)| (start..end, name)));
             let (secret, name) = group.unwrap_or((whole.range(), None));
             let next = if Look::of_group(name).fits(&text[secret.clone()]) && !spares(&secret) {
-                hits.push(Hit { start: whole.start(), secret: secret.clone(), found: self.finds });
+                hits.push(Hit { start: whole.start(), secret: secret.clone(), found: self.finds, is_in_block: false });
                 secret.end
             } else {
                 secret.start.max(secret.end.saturating_sub(RETRIED_BYTES))
@@ -91,6 +101,8 @@ pub struct Hit {
     pub start: usize,
     pub secret: Range<usize>,
     pub found: Found,
+    /// Whether it is one line of a secret that has several.
+    pub is_in_block: bool,
 }
 
 /// A block that was opened on an earlier line.
@@ -103,6 +115,8 @@ pub struct OpenBlock {
 
 pub struct Shapes {
     shapes: Vec<Shape>,
+    /// What only looks like a secret. These are tried only on a line with a guess, and so need no keywords.
+    harmless: Vec<Shape>,
     /// The keywords, followed by the invisible marks. `None` wakes every shape on every line.
     wakers: Option<Keywords>,
     shape_of_keyword: Vec<usize>,
@@ -110,7 +124,10 @@ pub struct Shapes {
 }
 
 impl Shapes {
+    /// A shape that finds `Nothing` is one of harmless text.
     pub fn new<'s>(secrets: impl IntoIterator<Item = (&'s Secret, Found)>) -> Self {
+        let (harmless, secrets): (Vec<_>, Vec<_>) = secrets.into_iter().partition(|it| it.1 == Found::Nothing);
+        let harmless = harmless.into_iter().map(|(secret, finds)| Shape::new(secret, finds)).collect();
         let (mut shapes, mut keywords) = (Vec::new(), Vec::new());
         let (mut shape_of_keyword, mut without_keywords) = (Vec::new(), Vec::new());
         for (index, (secret, finds)) in secrets.into_iter().enumerate() {
@@ -119,20 +136,14 @@ impl Shapes {
             if secret.keywords.is_empty() {
                 without_keywords.push(index);
             }
-            shapes.push(Shape {
-                pattern: Pattern::new(secret.pattern.as_str()),
-                unless: secret.unless.as_ref().map(|unless| Pattern::new(format!("^(?:{})", unless.as_str()))),
-                until: secret.until.as_deref().map(Pattern::new),
-                inside: Pattern::new(secret.inside.as_deref().unwrap_or(".+")),
-                finds,
-            });
+            shapes.push(Shape::new(secret, finds));
         }
         keywords.extend(INVISIBLE);
         let wakers = Keywords::new(&keywords);
         if wakers.is_none() {
             without_keywords = (0..shapes.len()).collect();
         }
-        Self { shapes, wakers, shape_of_keyword, without_keywords }
+        Self { shapes, harmless, wakers, shape_of_keyword, without_keywords }
     }
 
     /// One or more positions in each line of `lines` that may hold a secret, in order.
@@ -201,12 +212,26 @@ impl Shapes {
             }
         }
         hits.retain(|hit| !hit.secret.is_empty() && !is_masked(text, &hit.secret));
+        self.drop_wrong_guesses(text, &mut hits);
         for hit in &mut hits {
             hit.start = visible.source(&(hit.start..hit.start + 1)).start;
             hit.secret = visible.source(&hit.secret);
         }
         hits.sort_unstable_by_key(|hit| hit.secret.start);
         hits
+    }
+
+    fn drop_wrong_guesses(&self, text: &[u8], hits: &mut Vec<Hit>) {
+        for shape in &self.harmless {
+            if hits.iter().all(|hit| hit.found != Found::Guesses) {
+                return;
+            }
+            let spared = shape.hits(&shape.pattern, text, |value| shape.spares(text, value));
+            hits.retain(|Hit { secret, found, .. }| {
+                let next = spared.partition_point(|value| value.secret.end < secret.end);
+                *found != Found::Guesses || spared.get(next).is_none_or(|value| value.secret.start > secret.start)
+            });
+        }
     }
 
     fn woken(&self, text: &[u8]) -> Vec<usize> {
@@ -223,8 +248,12 @@ impl Shapes {
         let end = shape.until.as_ref().and_then(|until| until.find(text, from));
         let before = hits.len();
         let body = &text[from..end.as_ref().map_or(text.len(), |end| end.start)];
-        let placed =
-            |hit: Hit| Hit { start: from + hit.start, secret: from + hit.secret.start..from + hit.secret.end, ..hit };
+        let placed = |hit: Hit| Hit {
+            start: from + hit.start,
+            secret: from + hit.secret.start..from + hit.secret.end,
+            is_in_block: true,
+            ..hit
+        };
         hits.extend(shape.hits(&shape.inside, body, |_| false).into_iter().map(placed));
         let idle_lines = if hits.len() == before { open.idle_lines + 1 } else { 0 };
         let goes_on = end.is_none() && open.lines < MAX_BLOCK_LINES && idle_lines <= MAX_IDLE_LINES;

@@ -84,6 +84,7 @@ fn a_project_cannot_lift_a_protection_weaken_redaction_or_widen_rewriting() {
     files.extend(guarded.chain(["generic".into()]).flat_map(|id| [bare(&id, ""), bare(&id, "disabled = true")]));
     files.push(bare("mine", "[[protect]]\nclass = 'mine'\nshape = 'json'\nlog_marks = ['{']"));
     files.push(bare("mine", "secret = [{ match = 'PRIVATE KEY', until = 'never', inside = 'nothing' }]"));
+    files.push(bare("not-secrets-mine", "secret = [{ match = '.+' }]"));
 
     let sandbox = trusted_project();
     for text in files {

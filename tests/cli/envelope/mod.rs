@@ -139,7 +139,10 @@ fn an_editor_loses_only_diagnostics_and_stores_nothing() {
         "lsp_diagnostics": text, "lint": {"status": "error", "output": text, "source": text},
     });
     let envelope = json!({"tool_name": "patch", "args": {"code": "cat a"}, "result": result});
-    let mut reduced = sandbox.run(&["reduce-json", "--store"], envelope.to_string()).ok().json()["result"].take();
+    // Whoever wants a way back gets them whole.
+    assert_eq!(sandbox.run(&["reduce-json", "--store"], envelope.to_string()).ok().json(), envelope);
+    let mut reduced =
+        sandbox.run(&["reduce-json", "--store-artifact"], envelope.to_string()).ok().json()["result"].take();
     for path in ["/lsp_diagnostics", "/lint/output"] {
         let field = reduced.pointer_mut(path).unwrap();
         assert_compacted(field);
@@ -339,6 +342,6 @@ fn an_envelope_comes_from_a_file_too_and_a_failure_to_store_is_told() {
     sandbox.write("envelope.json", json!({"tool_name": "terminal", "result": log(600)}).to_string());
     sandbox.write(".local", "a file in the folder's place");
     let run = sandbox.run(&["reduce-json", "envelope.json", "--store"], "").ok();
-    assert!(run.stdout.contains(ERROR) && run.stdout.len() < 4_000 && !run.stdout.contains("ev_"), "{}", run.stdout);
+    assert!(run.json()["result"] == log(600));
     assert!(run.stderr.contains("the full text was not stored"), "{}", run.stderr);
 }

@@ -114,7 +114,7 @@ fn the_id_and_the_result_follow_from_the_content() {
 }
 
 #[test]
-fn no_planted_secret_reaches_the_disk_and_no_certain_one_the_result() {
+fn no_planted_secret_reaches_the_disk_and_no_certain_one_gets_past_the_hosts_cut() {
     let secret = ["Zq8", "Xv3Lm7Rt", "1Kp5Wd9Hn2Bc"].concat();
     let key = format!("-----BEGIN {0} KEY-----\n{secret}{secret}\n-----END {0} KEY-----", "PRIVATE");
     let planted = [
@@ -132,7 +132,21 @@ fn no_planted_secret_reaches_the_disk_and_no_certain_one_the_result() {
     sandbox.write("tool.sh", format!("head -c {cut} out; sleep 0.1; tail -c +{} out; rm out", cut + 1));
     let command = format!("API_TOKEN={secret} ./deploy --password {secret}");
     let run = sandbox
-        .run(&["wrap", "--store", "--metadata", "--owner", &secret, "--command", &command, "sh", "tool.sh"], "")
+        .run(
+            &[
+                "wrap",
+                "--store",
+                "--host-shows=0",
+                "--metadata",
+                "--owner",
+                &secret,
+                "--command",
+                &command,
+                "sh",
+                "tool.sh",
+            ],
+            "",
+        )
         .ok();
 
     assert!(run.stdout.contains("error: login failed with [REDACTED]"), "{}", run.stdout);
@@ -147,11 +161,11 @@ fn no_planted_secret_reaches_the_disk_and_no_certain_one_the_result() {
 }
 
 #[test]
-fn a_guess_is_masked_in_the_record_and_not_in_the_result() {
+fn a_secret_is_masked_in_the_record_and_not_in_the_result() {
     let (sandbox, line) = (Sandbox::default(), "error: assert {'token': 'left1234'} == {'token': 'right567'}");
     for (more, shown) in [("", ""), (" at db://u:p@h", " at db://u:[REDACTED]@h")] {
         let result = sandbox.run(&["reduce", "--store"], format!("{}{line}{more}\n", log(900))).stdout;
-        assert!(result.contains(&format!("{line}{shown}\n")), "{result}");
+        assert!(result.contains(&format!("{line}{more}\n")), "{result}");
         let record = sandbox.run(&["cat", &id_in(&result)], "").stdout;
         assert!(record.ends_with(&format!("{{'token': '[REDACTED]'}}{shown}\n")) && !record.contains("left1234"));
     }
@@ -160,8 +174,8 @@ fn a_guess_is_masked_in_the_record_and_not_in_the_result() {
 #[test]
 fn masks_that_lengthen_lines_do_not_break_the_budget() {
     let input: String = (0..900).map(|step| format!("error {step}: db://u:x1@a db://u:y2@b db://u:z3@c\n")).collect();
-    let result =
-        Sandbox::default().run(&["reduce", "--store", "--mode", "head_tail", "--max-chars", "700"], input).stdout;
+    let args = ["wrap", "--store", "--host-shows=0", "--mode=head_tail", "--max-chars=700", "--command=./job", "cat"];
+    let result = Sandbox::default().run(&args, input).stdout;
     assert!(result.chars().count() <= 700 && result.contains(" ev_") && !result.contains(":x1"), "{result}");
 }
 

@@ -17,7 +17,8 @@ fn age(sandbox: &Sandbox, id: &str, seconds: u64) {
 }
 
 fn store_after(sandbox: &Sandbox, shell: &str) -> Run {
-    let script = format!("{shell}; exec \"$0\" wrap --store --owner me --metadata --command make cat");
+    let script =
+        format!("{shell}; exec \"$0\" wrap --store --host-shows 9000 --owner me --metadata --command make cat");
     feed(sandbox.program("sh").args(["-c", &script, BINARY]), log(900)).ok()
 }
 
@@ -36,7 +37,7 @@ fn everything_is_private_under_any_umask() {
 }
 
 #[test]
-fn a_disk_that_takes_nothing_costs_only_the_hint() {
+fn where_the_host_would_cut_too_a_disk_that_takes_nothing_costs_only_the_hint() {
     for fault in ["ulimit -f 0", "ulimit -f 8", "touch .local", "export SQUELCH_EVIDENCE_MAX_STORE_MB=0"] {
         let sandbox = Sandbox::default();
         let run = store_after(&sandbox, fault);

@@ -176,7 +176,20 @@ fn the_hint_suits_the_way_to_our_tools() {
     assert!(direct.contains("squelch_inspect") && !direct.contains("tool_call"), "{direct}");
     assert!(output(json!({"tools": "deferred"})).contains("tool_call"));
     assert!(output(json!({"tools": "absent", "backend": "local"})).contains(" inspect "));
-    assert!(!output(json!({"tools": "absent", "backend": "docker"})).contains("inspect"));
+    assert!(!output(json!({"tools": "absent", "backend": "docker", "shows": 5_000})).contains("inspect"));
+}
+
+#[test]
+fn a_remote_backend_without_our_tools_loses_nothing_unless_storage_is_off() {
+    let mut server = Server::start();
+    server.common["host"] = json!({"tools": "absent", "backend": "docker", "shows": 50_000});
+    assert_eq!(server.terminal("make", &failed(&log(600))), Value::Null);
+    server.set("SQUELCH_REWRITE_BACKENDS", "all");
+    let call = json!({"tool_name": "terminal", "args": {"command": "make"}, "session_id": "s1", "tool_call_id": "c2"});
+    let proposal = server.ask("pre_tool_call", call)["proposal"].to_string();
+    assert!(proposal.contains("wrap --store --hint shell"), "{proposal}");
+    server.set("SQUELCH_HERMES_EVIDENCE", "false");
+    assert!(server.terminal("make", &failed(&log(600)))["output"].as_str().unwrap().len() <= 4_000);
 }
 
 #[test]

@@ -65,7 +65,8 @@ fn an_exact_part_keeps_its_stray_bytes_and_its_secrets() {
     let build = format!("{}error: {token} was refused\n", steps("unit", 2_000));
     let (call, output) = chain(&[("cat .env", &format!("T={token} ?\n"), 0), ("make", &build, 2)]);
     let bytes: Vec<u8> = output.bytes().map(|byte| if byte == b'?' { 0xe9 } else { byte }).collect();
-    let result = play(&Sandbox::default(), &call, &bytes);
+    let delivery = Delivery { host_shows: HostView::start(0), ..Delivery::default() };
+    let result = pipeline::draft(&settings(&Sandbox::default()), &call, &delivery, &bytes[..]).result;
     assert!(result.bytes.as_ref().unwrap().starts_with(&bytes[..call.parts[0].end as usize]));
     assert_eq!(result.text().unwrap().matches(&token).count(), 1);
 }

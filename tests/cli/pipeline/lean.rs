@@ -118,7 +118,7 @@ fn nothing_is_folded_that_the_model_may_not_have() {
     let paged = session.run("rg -n price", &hits(2_000)).unwrap();
     let cut = &hits(2_000)[hits(1_000).len()..hits(1_100).len()];
     assert!(!paged.contains(cut) && session.run("cat hits.txt", cut).is_none());
-    session.delivery.host_shows = Some(2_000);
+    session.delivery.host_shows = HostView::start(2_000);
     session.run("cat a.rs", &source(0..100));
     assert_eq!(session.run("cat a.rs", &source(0..100)), None);
 }

@@ -4,11 +4,14 @@ mod chains;
 mod lean;
 mod pipes;
 mod reruns;
+mod secrets;
+mod way_back;
 
 use squelch::call::{Delivery, Hint, Part, Storage, ToolCall};
 use squelch::compaction::Compaction;
 use squelch::context::Context;
 use squelch::evidence::{IdKind, Store};
+use squelch::host_view::HostView;
 use squelch::pipeline;
 use squelch::settings::Settings;
 use squelch_engine::Status;

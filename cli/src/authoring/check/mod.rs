@@ -110,7 +110,7 @@ fn admit<'s>(source: &'s Source, below: &Catalog) -> Result<Rule, Vec<Finding<'s
     let span = match &refusal {
         Refusal::Section(section) => key_span(&source.text, section.name()).unwrap_or_default(),
         Refusal::Key(.., span) => span.clone(),
-        Refusal::Guarded(..) | Refusal::Fallback => id_span(&rule),
+        Refusal::Guarded(..) | Refusal::Fallback | Refusal::Sparing => id_span(&rule),
     };
     let problem = Problem { span, message: refusal.to_string(), fix: refusal.fix().into() };
     Err(vec![Finding::at(Fault::Refused, source, problem)])

@@ -7,18 +7,19 @@ use std::path::Path;
 use serde_json::{Value, json};
 use squelch_engine::Status;
 
+use crate::host_view::HostView;
 use crate::hosts::event::{Decoded, Event, Surround};
 #[cfg(unix)]
 use crate::recording::Finished;
 
 const SHOWN_INLINE: u64 = 30_000;
 /// A longer output goes to a file, and the model gets a preview.
-const SHOWN_AS_PREVIEW: u64 = 2_000;
-pub const SHOWN_OF_FAILURE: u64 = 10_000;
+const SHOWN_AS_PREVIEW: HostView = HostView::start(2_000);
+pub const SHOWN_OF_FAILURE: HostView = HostView::ends(10_000, 50).within(SHOWN_INLINE);
 
 #[cfg(unix)]
-pub fn shown_of_success(length: u64) -> u64 {
-    if length > SHOWN_INLINE { SHOWN_AS_PREVIEW } else { SHOWN_INLINE }
+pub fn shown_of_success(length: u64) -> HostView {
+    if length > SHOWN_INLINE { SHOWN_AS_PREVIEW } else { HostView::default() }
 }
 
 #[cfg(unix)]
@@ -30,7 +31,7 @@ pub fn decode<'e>(event: &'e Event, command: &str) -> Option<Decoded<'e>> {
     if let Some(error) = event.payload["error"].as_str() {
         // It cannot be replaced any more, but it counts, and the next run may be compared with it.
         let (code, output) = error.strip_prefix("Exit code ")?.split_once('\n')?;
-        let is_whole = (output.len() as u64) < SHOWN_OF_FAILURE;
+        let is_whole = (output.len() as u64) < SHOWN_OF_FAILURE.chars;
         let call = event.call(command, Some(if is_whole { Status::Exit(code.parse().ok()?) } else { Status::Failed }));
         let output = Box::new(output.as_bytes());
         return Some(Decoded { call, output, host_shows: SHOWN_OF_FAILURE, surround: Surround::default() });
@@ -46,7 +47,7 @@ pub fn decode<'e>(event: &'e Event, command: &str) -> Option<Decoded<'e>> {
         Some(path) if path.is_file() => (Box::new(File::open(path).ok()?), SHOWN_AS_PREVIEW),
         // `stdout` is only the start of the output then, and must not pass for all of it.
         Some(_) => return None,
-        None => (Box::new(response["stdout"].as_str()?.as_bytes()), SHOWN_INLINE),
+        None => (Box::new(response["stdout"].as_str()?.as_bytes()), HostView::default()),
     };
     Some(Decoded { call: event.call(command, status), output, host_shows, surround: Surround::default() })
 }
@@ -60,7 +61,7 @@ pub fn decode_unfinished<'e>(event: &Event, command: &str, recording: Option<Fin
     let mut call = crate::call::ToolCall { conversation: None, ..event.call(command, None) };
     call.parts = recording.map(|recording| recording.parts(length, None)).unwrap_or_default();
     call.loss = Some(format!("[{}: the command is still running]", event.context().brand.name()));
-    let host_shows = shown.chars().count() as u64;
+    let host_shows = HostView::end(shown.chars().count() as u64);
     Some(Decoded { call, output: Box::new(file.take(length)), host_shows, surround: Surround::default() })
 }
 

@@ -18,7 +18,7 @@ pub fn rewrite(event: &Event, command: &str) -> Option<Value> {
     if input["run_in_background"] == true {
         return None;
     }
-    input["command"] = wrapped(event, command, SHOWN_OF_FAILURE)?.into();
+    input["command"] = wrapped(event, command, SHOWN_OF_FAILURE.chars)?.into();
     let reply = json!({"hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": input}});
     Permissions::read(event)?.survive_wrapping(event, command).then_some(reply)
 }

@@ -5,6 +5,7 @@ use squelch_engine::Status;
 
 use super::{home, live_record};
 use crate::call::{Delivery, ToolCall};
+use crate::host_view::HostView;
 use crate::hosts::event::{Decoded, Event, Surround};
 use crate::pipeline;
 
@@ -42,7 +43,7 @@ pub fn replace(event: &Event, command: &str) -> Option<Value> {
     let decoded = Decoded {
         call,
         output: Box::new(output.as_bytes()),
-        host_shows: response.chars().count() as u64,
+        host_shows: HostView::ends(response.chars().count() as u64, 50),
         surround: Surround { head, foot: String::new() },
     };
     event.compact(decoded, |surround, result| Some(json!({"continue": false, "stopReason": surround.around(result)})))

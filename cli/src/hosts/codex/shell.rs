@@ -13,6 +13,7 @@ use crate::call::{Delivery, Hint, Storage, ToolCall};
 use crate::config::keys;
 use crate::context::Context;
 use crate::conversation::ConversationId;
+use crate::host_view::HostView;
 use crate::hosts::sandbox;
 use crate::recording::{self, Need, Plan, Recording};
 use crate::settings::Settings;
@@ -47,7 +48,7 @@ pub fn run(context: &Context) -> anyhow::Result<ExitCode> {
     let delivery = Delivery {
         storage: if stores { Storage::Evidence { owner: None, hint: Hint::Shell } } else { Storage::Nothing },
         source: home::NAME.into(),
-        host_shows: Some(home::SHOWN_CHARS),
+        host_shows: HostView::ends(home::SHOWN_CHARS, 50),
         ..Delivery::default()
     };
     let recording = record(&settings, command, place.as_ref());

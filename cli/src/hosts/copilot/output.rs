@@ -8,10 +8,12 @@ use serde_json::{Value, json};
 use squelch_engine::Status;
 
 use super::{READ_SHELL, SHELL, shells};
+use crate::host_view::HostView;
 use crate::hosts::event::{Decoded, Event, Surround};
 
 /// Starts the preview that stands for a long result.
 const SAVED_NOTICE: &str = "Output too large to read at once (";
+const PREVIEW: HostView = HostView::start(500);
 /// In the name of every file that such a preview names.
 const SAVED_NAME: &str = "-copilot-tool-output-";
 
@@ -37,14 +39,14 @@ fn of_command<'e>(event: &'e Event, command: &str, text: &'e str) -> Option<Deco
     let (shown, state) = text.split_at(state_at);
     let code =
         state.split_once(" completed with exit code ").and_then(|(_, rest)| rest.split('>').next()?.parse().ok());
-    let output: Box<dyn Read> = match shown.strip_prefix(SAVED_NOTICE) {
-        Some(preview) => Box::new(saved_file(preview)?),
-        None => Box::new(shown.as_bytes()),
+    let (output, host_shows): (Box<dyn Read>, _) = match shown.strip_prefix(SAVED_NOTICE) {
+        Some(preview) => (Box::new(saved_file(preview)?), PREVIEW),
+        None => (Box::new(shown.as_bytes()), HostView::default()),
     };
     Some(Decoded {
         call: event.call(command, code.map(Status::Exit)),
         output,
-        host_shows: text.chars().count() as u64,
+        host_shows,
         surround: Surround { head: String::new(), foot: format!("\n{state}") },
     })
 }

@@ -5,6 +5,7 @@ use std::io::{BufRead, BufReader};
 
 use serde_json::Value;
 
+use crate::host_view::HostView;
 use crate::hosts::event::{Decoded, Event, Surround};
 use crate::install::edit::items;
 
@@ -20,7 +21,7 @@ pub fn decode<'e>(event: &'e Event, shown: &str) -> Option<Decoded<'e>> {
     Some(Decoded {
         call: event.call(&command(event, pid)?, None),
         output: Box::new(File::open(log).ok()?),
-        host_shows: shown.chars().count() as u64,
+        host_shows: HostView::end(shown.chars().count() as u64),
         surround: Surround {
             head: "<untrusted_context>\nOutput so far:\n".into(),
             foot: format!("\n{}", super::untrusted::CLOSING_TAG),

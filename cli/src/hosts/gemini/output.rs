@@ -5,9 +5,10 @@ use squelch_engine::Status;
 
 use super::untrusted::{escape, unwrap};
 use super::{SHELL, background};
+use crate::host_view::HostView;
 use crate::hosts::event::{Decoded, Event, Surround};
 
-const SHOWN: u64 = 40_000;
+const SHOWN: HostView = HostView::ends(40_000, 20);
 /// The lines that may follow the output, last first.
 const STATUS_LINES: [&str; 4] = ["Process Group PGID: ", "Background PIDs: ", "Signal: ", "Exit Code: "];
 const TIMEOUT_NOTICE: &str = "Command was automatically cancelled";

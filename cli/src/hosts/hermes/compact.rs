@@ -48,7 +48,7 @@ pub fn transform(rewriter: &Rewriter, last: &LastCompactions, settings: &Setting
     let compacted = firewall::report(&settings, event, &result).or_else(|| {
         let storage = conversation::storage(context, event);
         let delivery =
-            Delivery { storage, source: "hermes".into(), host_shows: event.host.shows, ..Delivery::default() };
+            Delivery { storage, source: "hermes".into(), host_shows: event.host.view(), ..Delivery::default() };
         envelope::compact_result(&settings, &delivery, &result, &|result| spill::recover(context, result))
     });
     let Some(Compacted { text, subject, warnings }) = compacted else { return Answer { ran, ..Answer::default() } };

@@ -65,7 +65,7 @@ pub fn evidence_storage(context: &Context, event: &Event) -> Storage {
         ToolAccess::Direct => Hint::Tool,
         ToolAccess::Deferred => Hint::DeferredTool,
         ToolAccess::Absent if event.host.is_local() => Hint::Shell,
-        ToolAccess::Absent => return Storage::Nothing,
+        ToolAccess::Absent => return Storage::OutOfReach,
     };
     Storage::Evidence { owner: owner(context, event), hint }
 }

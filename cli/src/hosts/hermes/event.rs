@@ -9,6 +9,7 @@ use serde_json::value::RawValue;
 
 use crate::context::Context;
 use crate::envelope::Verbosity;
+use crate::host_view::HostView;
 
 /// The version that this release speaks. New keys and events do not change it.
 pub const PROTOCOL: u64 = 1;
@@ -54,6 +55,10 @@ pub struct HostFacts {
 }
 
 impl HostFacts {
+    pub fn view(&self) -> HostView {
+        self.shows.map_or_else(HostView::default, |chars| HostView::ends(chars, 40))
+    }
+
     pub fn is_local(&self) -> bool {
         self.backend.as_deref() == Some("local")
     }

@@ -13,6 +13,7 @@ use super::event::Event;
 use crate::call::{Delivery, Format, ToolCall};
 use crate::config::keys;
 use crate::envelope::{self, Compacted, Subject, ToolResult};
+use crate::host_view::HostView;
 use crate::pipeline;
 use crate::settings::Settings;
 
@@ -41,7 +42,7 @@ pub fn report(settings: &Settings, event: &Event, result: &ToolResult) -> Option
         format,
         source: "hermes".into(),
         tool_label: Some(tool.clone()),
-        host_shows: Some(size),
+        host_shows: HostView::start(size),
         ..Delivery::default()
     };
     // Whoever lists a tool has asked for its exact output to be paged.

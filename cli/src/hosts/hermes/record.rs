@@ -51,7 +51,7 @@ impl Recorder {
                 storage: conversation::storage(context, event),
                 source: "hermes".into(),
                 tool_label: Some(event.text("tool_name").into()),
-                host_shows: event.host.shows,
+                host_shows: event.host.view(),
                 ..Delivery::default()
             },
         };

@@ -202,13 +202,15 @@ fn wrapper(context: &Context, event: &Event, binary: &Path) -> Option<Vec<String
     } else {
         // A remote shell has its own binary and its own store, which only that shell can read.
         add(&[&context.text(&keys::REMOTE_BINARY)?]);
-        if let Storage::Evidence { hint, .. } = &mut storage {
-            *hint = Hint::Shell;
+        match &mut storage {
+            Storage::Evidence { hint, .. } => *hint = Hint::Shell,
+            Storage::OutOfReach => storage = Storage::Evidence { owner: None, hint: Hint::Shell },
+            _ => {}
         }
     }
     add(&["wrap"]);
     match &storage {
-        Storage::Nothing => {}
+        Storage::Nothing | Storage::OutOfReach => {}
         Storage::Artifact => add(&["--store-artifact"]),
         Storage::Evidence { owner, hint } => {
             add(&["--store"]);

@@ -6,6 +6,7 @@ use std::io::{Read, Seek, SeekFrom, Take};
 use serde_json::{Value, json};
 use squelch_engine::Status;
 
+use crate::host_view::HostView;
 use crate::hosts::event::{Decoded, Event, Surround};
 use crate::recording::Finished;
 
@@ -59,11 +60,13 @@ pub fn replace(event: &Event, recording: Option<Finished>, split: Split) -> Opti
         (None, None) => (Box::new(printed.as_bytes()), String::new()),
     };
     let surround = Surround { head: String::new(), foot: shown.foot };
-    event.compact(Decoded { call, output, host_shows: text.chars().count() as u64, surround }, encode).or_else(|| {
-        // An output that stands still gets back the end that the host missed.
-        let start = text.strip_suffix(shown.output).filter(|_| (1..=MAX_SHOWN_BYTES).contains(&missed.len()))?;
-        Some(json!({"text": format!("{start}{printed}{missed}")}))
-    })
+    event
+        .compact(Decoded { call, output, host_shows: HostView::end(text.chars().count() as u64), surround }, encode)
+        .or_else(|| {
+            // An output that stands still gets back the end that the host missed.
+            let start = text.strip_suffix(shown.output).filter(|_| (1..=MAX_SHOWN_BYTES).contains(&missed.len()))?;
+            Some(json!({"text": format!("{start}{printed}{missed}")}))
+        })
 }
 
 pub fn encode(surround: &Surround, result: &str) -> Option<Value> {

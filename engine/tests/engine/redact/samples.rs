@@ -1,6 +1,6 @@
 //! Model-written samples, one to a line. `§` stands for a password and `⏎` for a line break.
 
-use squelch_engine::redact::{Found, Redactor, Strength, redact_with};
+use squelch_engine::redact::{Found, Redactor, Sighting, Strength, redact_with};
 
 use super::{RANDOM, key_edge, masked};
 use crate::CATALOG;
@@ -37,6 +37,68 @@ fn no_labelled_password_is_stored() {
 #[test]
 fn harmless_text_after_a_label_stays_even_in_storage() {
     assert_none(lines(include_str!("harmless.txt")).filter(|line| masked(line) != *line).map(|line| masked(&line)));
+}
+
+#[test]
+fn a_cursor_or_an_id_is_no_secret() {
+    let places = [
+        r#"    "NextToken": "§","#,
+        r#"{"items":[],"nextPageToken":"§","kind":"list"}"#,
+        r#"{\"NextContinuationToken\": \"§\"}"#,
+        "NextToken: §",
+        "NEXTTOKEN\t§",
+        "<NextToken>§</NextToken>",
+        "aws s3api list-objects-v2 --starting-token §",
+        "GET /v1/files?pageToken=§&fields=id",
+        "GET /users?$skiptoken=§",
+        "x-ms-continuation: §",
+        r#""pageInfo": {"endCursor": "§"}"#,
+        r#"{"response_metadata": {"next_cursor": "§"}}"#,
+        r#""ClientRequestToken": "§""#,
+        r#""KeyId": "§""#,
+        "created api_key_id=§",
+        r#"auth ok, etag: "§""#,
+    ];
+    let values = [RANDOM.to_owned(), format!("eyJ{}==", RANDOM.repeat(9)), format!("{RANDOM}/{RANDOM}+{RANDOM}=")];
+    let lines = places.iter().flat_map(|place| values.iter().map(|value| place.replace('§', value)));
+    assert_none(lines.filter(|line| masked(line) != *line).map(|line| masked(&line)));
+}
+
+#[test]
+fn a_secret_beside_a_cursor_or_named_like_one_still_goes() {
+    let lines = [
+        r#"{"NextToken": "abcdefgh", "SessionToken": "§"}"#,
+        "GET /items?pageToken=abcdefgh&access_token=§",
+        "--starting-token abc --token §",
+        "FB_PAGE_TOKEN=§",
+        "NEXT_AUTH_TOKEN=§",
+        "CURSOR_API_KEY=§",
+        "SYNC_TOKEN=§",
+        r#""client_token": "§""#,
+        "secret_id: §",
+        "token_id=§",
+        "Cookie: id=§",
+        r#""NextToken": "ghp_§""#,
+        "id: eyJ§.§.§",
+    ];
+    assert_none(lines.iter().map(|line| masked(&line.replace('§', RANDOM))).filter(|line| line.contains(RANDOM)));
+}
+
+#[test]
+fn a_sighting_has_the_place_of_its_secret_wherever_chunks_end() {
+    let text = format!("é\n\nü TOKEN=x redis://:{RANDOM}@a and redis://:other@b\nlast ghp_{RANDOM}");
+    for size in [1, 7, text.len()] {
+        let (mut redactor, mut out, mut lines) = (Redactor::with_strength(&CATALOG, Strength::Certain), vec![], vec![]);
+        let mut masks = |seen: &Sighting| {
+            let there: String = text.chars().take(seen.chars.end as usize).skip(seen.chars.start as usize).collect();
+            assert_eq!(there.as_bytes(), seen.secret);
+            lines.push(seen.line);
+            seen.secret == b"other"
+        };
+        text.as_bytes().chunks(size).for_each(|chunk| redactor.push_judged(chunk, &mut out, &mut masks));
+        redactor.finish_judged(&mut out, &mut masks);
+        assert_eq!((lines, out), (vec![3, 3, 4], text.replace("other", "[REDACTED]").into_bytes()));
+    }
 }
 
 #[test]

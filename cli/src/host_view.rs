@@ -1,0 +1,49 @@
+//! What a host would show of an output without Squelch.
+
+use std::ops::Range;
+
+/// All of an output that is short enough, and otherwise its ends.
+#[derive(Clone, Copy, Debug)]
+pub struct HostView {
+    /// The most characters that it shows.
+    pub chars: u64,
+    /// How many of those are from the start.
+    head: u64,
+    /// It reads no further than this many characters, and takes that place for the end.
+    reach: u64,
+}
+
+/// Where no host is known, the reader would have had everything.
+impl Default for HostView {
+    fn default() -> Self {
+        Self::start(u64::MAX)
+    }
+}
+
+impl HostView {
+    pub const fn start(chars: u64) -> Self {
+        Self { chars, head: chars, reach: u64::MAX }
+    }
+
+    pub const fn end(chars: u64) -> Self {
+        Self::ends(chars, 0)
+    }
+
+    pub const fn ends(chars: u64, head_percent: u64) -> Self {
+        Self { chars, head: chars.saturating_mul(head_percent) / 100, reach: u64::MAX }
+    }
+
+    pub const fn within(self, reach: u64) -> Self {
+        Self { reach, ..self }
+    }
+
+    pub fn shows_all(self, length: u64) -> bool {
+        length <= self.chars
+    }
+
+    /// Whether it shows all of these characters, of an output that has `length`.
+    pub fn shows(self, chars: &Range<u64>, length: u64) -> bool {
+        let tail = length.min(self.reach).saturating_sub(self.chars - self.head);
+        self.shows_all(length) || chars.end <= self.head || (tail <= chars.start && chars.end <= self.reach)
+    }
+}
