@@ -85,28 +85,20 @@ impl Context {
         self.config_file.get_or_init(|| ConfigFile::load(self.config_dir()))
     }
 
-    /// A setting's value, where it came from, and the invalid values that were passed over.
+    /// A setting's value, where it came from, and the invalid variables that were passed over.
     pub fn resolve(&self, setting: &Setting) -> Resolved {
         let mut ignored = Vec::new();
-        let from_variables = setting.variables().filter_map(|name| {
-            let raw = self.var(&name)?;
-            Some((setting.kind.parse(&raw), Source::Variable(name), raw))
-        });
-        let from_file = std::iter::once_with(|| {
-            let value = self.config_file().get(setting.key)?;
-            Some((setting.kind.convert(value), Source::File, value.to_string()))
-        });
-        for (value, source, raw) in from_variables.chain(from_file.flatten()) {
-            match value {
-                Some(value) => return Resolved { value, source, ignored },
-                None => ignored.push(Ignored { source, raw, expected: setting.kind.expected() }),
+        for (variable, raw) in setting.variables().filter_map(|name| self.var(&name).map(|raw| (name, raw))) {
+            match setting.kind.parse(&raw) {
+                Some(value) => return Resolved { value, source: Source::Variable(variable), ignored },
+                None => ignored.push(Ignored { variable, raw, expected: setting.kind.expected() }),
             }
         }
-        Resolved {
-            value: setting.kind.parse(setting.default).unwrap_or(Value::Unset),
-            source: Source::Default,
-            ignored,
-        }
+        let (value, source) = match self.config_file().get(setting.key).and_then(|value| setting.kind.convert(value)) {
+            Some(value) => (value, Source::File),
+            None => (setting.kind.parse(setting.default).unwrap_or(Value::Unset), Source::Default),
+        };
+        Resolved { value, source, ignored }
     }
 
     pub fn flag(&self, setting: &Setting) -> bool {

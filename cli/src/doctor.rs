@@ -22,22 +22,20 @@ fn own_section(context: &Context) -> anyhow::Result<Section> {
     Ok(Section::new("squelch", &title, Some(&binary)).with(|section| {
         let file = context.config_file();
         if let Some(path) = &file.path {
-            match &file.error {
-                Some(error) => section.warn(format!("{} is ignored: {error}", path.display())),
+            match file.warning() {
+                Some(warning) => section.fail(warning),
                 None if path.exists() => section.inform(format!("settings file: {}", path.display())),
                 None => section.inform(format!("settings file: {} (absent)", path.display())),
             }
         }
         section.inform(context.data_dir().map_or("no data folder".into(), |data| format!("data: {}", data.display())));
         context.data_dir().iter().for_each(|folder| examine_data_folder(section, folder));
-        for key in file.unknown_keys() {
-            section.warn(format!("config.toml: `{key}` is ignored: there is no such setting"));
-        }
+        file.ignored.iter().for_each(|mistake| section.warn(format!("config.toml: ignored, since {mistake}")));
         for setting in keys::ALL {
-            context.resolve(setting).ignored.iter().for_each(|value| section.warn(describe_ignored(setting, value)));
+            context.resolve(setting).ignored.iter().for_each(|value| section.warn(describe_ignored(value)));
         }
         library::load(context).warnings.iter().for_each(|warning| section.warn(warning));
-        if Settings::resolve(context).is_switched_off {
+        if Settings::resolve(context).is_switched_off && !file.is_broken() {
             section.warn("compaction is switched off by the settings below");
         }
         section.pass(round_trip::compact(&binary, hermes::Hermes.name(), &hermes::sample_event)?);

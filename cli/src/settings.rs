@@ -20,7 +20,7 @@ const READING_CHARS: usize = 12_000;
 pub struct Settings {
     pub context: Arc<Context>,
     pub mode: Mode,
-    /// Whether a switch forbids compaction, whatever mode a flag asks for.
+    /// Whether a switch or a broken settings file forbids compaction, whatever mode a flag asks for.
     pub is_switched_off: bool,
     pub limits: Limits,
     pub options: Options,
@@ -45,7 +45,8 @@ impl Settings {
     pub fn resolve(context: &Context) -> Self {
         let size = |setting: &Setting| context.number(setting).map(|n| usize::try_from(n).unwrap_or(usize::MAX));
         let given = |setting: &Setting| size(setting).filter(|_| context.resolve(setting).source != Source::Default);
-        let is_switched_off = !context.flag(&keys::ENABLED)
+        let is_switched_off = context.config_file().is_broken()
+            || !context.flag(&keys::ENABLED)
             || [&keys::DISABLE, &keys::BYPASS, &keys::RAW].iter().any(|switch| context.flag(switch));
         let mut options = Options::default();
         options.reading_chars = Some(READING_CHARS);
@@ -100,7 +101,7 @@ impl Settings {
         &self.rules.get_or_init(|| library::load(&self.context)).catalog
     }
 
-    /// One line for a settings file that was skipped and, if the rules were needed, for each rule file.
+    /// One line for a broken settings file and, if the rules were needed, for each rule file.
     pub fn warnings(&self) -> Vec<String> {
         let of_rules = self.rules.get().into_iter().flat_map(|rules| rules.warnings.iter().cloned());
         self.context.config_file().warning().into_iter().chain(of_rules).collect()

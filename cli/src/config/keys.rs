@@ -11,6 +11,25 @@ macro_rules! settings {
 
 pub const LEVELS: [&str; 2] = ["careful", "lean"];
 
+/// These only adjust a result or a wait. Any other may be there to keep something from being changed, stored or sent.
+pub const TUNING: &[&Setting] = &[
+    &LEVEL,
+    &MAX_CHARS,
+    &MAX_LINES,
+    &HEAD_LINES,
+    &TAIL_LINES,
+    &REPORT_MIN_SIZE,
+    &REPORT_MAX_CHARS,
+    &REPORT_MAX_PERCENT,
+    &REPORT_HEAD_LINES,
+    &REPORT_TAIL_LINES,
+    &WRAP_PROGRESS,
+    &HERMES_TIMEOUT,
+    &REWRITE_TIMEOUT,
+    &PREVIEW_MARKER,
+    &HOSTS_TIMEOUT,
+];
+
 settings! {
     DATA_DIR = new("data_dir", Kind::Text, "", "The folder for evidence and statistics outside a Hermes profile");
 

@@ -2,6 +2,7 @@
 
 mod file;
 pub mod keys;
+mod mistake;
 mod setting;
 
 pub use file::ConfigFile;

@@ -134,10 +134,10 @@ pub struct Resolved {
     pub ignored: Vec<Ignored>,
 }
 
-/// A value that was set but is not valid.
+/// A variable that was set but is not valid.
 #[derive(Clone, Debug)]
 pub struct Ignored {
-    pub source: Source,
+    pub variable: String,
     pub raw: String,
     pub expected: String,
 }

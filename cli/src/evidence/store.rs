@@ -80,7 +80,10 @@ impl Store {
             is_chosen: Some(&root) != own.as_ref(),
             // Without a trailing slash, which would make a link look like its target.
             root: std::path::absolute(root)?.components().collect(),
-            retention_days: context.number(&RETENTION_DAYS).unwrap_or_default(),
+            retention_days: context
+                .number(&RETENTION_DAYS)
+                .filter(|_| !context.config_file().is_broken())
+                .unwrap_or_default(),
             max_bytes: megabytes(&MAX_STORE_MB),
             max_record_bytes: megabytes(&MAX_RECORD_MB),
         })

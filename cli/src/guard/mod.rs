@@ -30,6 +30,7 @@ impl Guard {
         let text = |key: &str| arguments[key].as_str().unwrap_or_default();
         let session = text("session_id");
         match hook {
+            _ if context.config_file().is_broken() => None,
             "pre_tool_call" => check_call(context, session, text("tool_name"), &arguments["args"]),
             "on_stream_delta" => {
                 let response = format!("{} {}", text("turn_id"), arguments["iteration"]);

@@ -4,8 +4,8 @@ use std::io::Write;
 use std::sync::mpsc::RecvTimeoutError;
 use std::time::Duration;
 
-use serde_json::Value;
 use serde_json::value::RawValue;
+use serde_json::{Value, json};
 
 use super::event::Event;
 use crate::config::keys;
@@ -39,6 +39,9 @@ pub fn reply(
     // A context reads the settings file once, and a lasting process must see it change.
     let context = context.clone();
     deadline::within(timeout(&context), move || {
+        if let Some(warning) = context.config_file().warning() {
+            return with_warnings(Some(json!({})), &[warning]);
+        }
         let event = Event::new(host, context, payload)?;
         let reply = answer(&event);
         with_warnings(reply, &event.settings.warnings())

@@ -88,8 +88,15 @@ impl Providers {
     }
 
     fn answer(&self, context: &Context, request: &Request, notes: &mut Notes) -> Result<Value> {
+        let is_paused = context.config_file().is_broken();
         match &request.call {
             Call::Describe => Ok(json!({"tools": tools::schemas(), "guidance": prompt::GUIDANCE})),
+            // The provider stays in place, to work again once the file is fixed. The model hears of it only if it asks.
+            Call::Status if is_paused => Ok(json!({"problem": context.config_file().warning()})),
+            Call::Initialize | Call::Prefetch { .. } if is_paused => {
+                notes.warnings.extend(context.config_file().warning());
+                Ok(Value::Null)
+            }
             Call::Status => {
                 let profile = request.profile(context)?;
                 let store = Store::open(context, &profile)?;

@@ -34,6 +34,9 @@ pub struct Store<'a> {
 impl<'a> Store<'a> {
     /// Checks the configuration, but touches neither the database nor the network.
     pub fn open(context: &'a Context, profile: &Profile) -> Result<Self> {
+        if let Some(warning) = context.config_file().warning() {
+            return Err(Code::InvalidConfiguration.because(warning));
+        }
         let choice = setup::in_force(profile)?;
         let (backend, warning): (Box<dyn Backend>, _) = match choice.backend {
             BackendKind::Embedded => (Box::new(Embedded::new(&profile.data_dir())), None),

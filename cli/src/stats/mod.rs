@@ -111,7 +111,7 @@ pub fn reset(context: &Context) -> anyhow::Result<()> {
 
 /// Statistics are never worth a failure, so an error only loses this count.
 fn update(context: &Context, change: impl FnOnce(&mut Day)) {
-    if context.flag(&keys::STATS_ENABLED) {
+    if context.flag(&keys::STATS_ENABLED) && !context.config_file().is_broken() {
         day::update(context, change).ok();
     }
 }

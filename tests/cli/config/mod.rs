@@ -1,6 +1,7 @@
+mod broken;
+
 use squelch::config::{self, Kind, Setting};
 
-use crate::reduce::log;
 use crate::support::{Sandbox, assert_generated, feed, repository};
 
 const FILE: &str = ".config/squelch/config.toml";
@@ -76,22 +77,5 @@ fn a_variable_beats_its_alias_which_beats_the_file_unless_it_is_invalid() {
         let mut doctor = sandbox.command(&["doctor"]);
         doctor.env("SQUELCH_REWRITE_MODE", own).env("RTK_HERMES_MODE", alias);
         assert_eq!(shown(&feed(&mut doctor, "").stdout, "rewrite.mode"), expected);
-    }
-}
-
-#[test]
-fn a_newer_or_broken_file_is_skipped_with_its_cause() {
-    let sandbox = Sandbox::default();
-    let by_default = sandbox.run(&["reduce"], log(900)).stdout;
-    for (text, cause) in [
-        (frozen().replace("schema = 1", "schema = 2"), "needs a newer Squelch"),
-        (frozen().replace("2000", "'"), "line 2"),
-    ] {
-        sandbox.write(FILE, text);
-        assert_eq!(sandbox.run(&["reduce"], log(900)).ok().stdout, by_default);
-        for args in [&["reduce"][..], &["reduce-json"], &["explain"], &["wrap", "true"]] {
-            let warning = sandbox.run(args, "short").ok().stderr;
-            assert!(warning.contains(FILE) && warning.contains(cause), "{args:?}: {warning}");
-        }
     }
 }

@@ -147,9 +147,11 @@ fn expired_records_go_when_the_plugin_starts() {
 fn skipped_settings_and_a_failure_to_store_are_told() {
     let mut server = Server::start();
     server.sandbox.write(".config/squelch/config.toml", "max_chars = ");
-    server.sandbox.write("hermes home/plugin-data", "a file in the folder's place");
     assert!(server.slash_json("status")["skipped_settings"].as_str().unwrap().contains("line 1"));
+    server.sandbox.write(".config/squelch/config.toml", "");
+    server.sandbox.write("hermes home/plugin-data", "a file in the folder's place");
+    server.common["host"]["shows"] = 5_000.into();
     let reply = server.transform("terminal", json!({"command": "make"}), &failed(&log(600)).to_string());
     let logged = reply["log"]["message"].as_str().unwrap();
-    assert!(logged.contains("config.toml") && logged.contains("was not stored"), "{logged}");
+    assert!(logged.contains("was not stored"), "{logged}");
 }

@@ -21,7 +21,7 @@ fn doctor(sandbox: &Sandbox) -> Run {
 #[test]
 fn settings_show_their_sources_and_ignored_values_are_only_warnings() {
     let sandbox = Sandbox::default();
-    sandbox.write(".config/squelch/config.toml", "max_lines = 70\nmax_charz = 1\nmode = \"fast\"\n");
+    sandbox.write(".config/squelch/config.toml", "max_lines = 70\nmax_charz = 1\nlevel = \"fast\"\n");
     sandbox.write(".config/squelch/rules/broken.toml", "not toml");
     let variables = [("SQUELCH_MAX_CHARS", "900000"), ("NOISEGATE_ARTIFACTS", "maybe"), ("NOISEGATE_DISABLE", "1")];
     let run = feed(sandbox.command(&["doctor", "--json"]).envs(variables), "").ok();
@@ -35,7 +35,8 @@ fn settings_show_their_sources_and_ignored_values_are_only_warnings() {
         assert_eq!((&row(key)["value"], &row(key)["source"]), (&value, &json!(source)));
     }
     let warnings = messages(&run, "warning");
-    for expected in ["NOISEGATE_ARTIFACTS=\"maybe\"", "`max_charz`", "mode = \"fast\"", "broken.toml", "switched off"] {
+    for expected in ["NOISEGATE_ARTIFACTS=\"maybe\"", "`max_charz`", "level = \"fast\"", "broken.toml", "switched off"]
+    {
         assert!(warnings.contains(expected), "{expected}: {warnings}");
     }
     let text = feed(sandbox.command(&["doctor"]).envs(variables), "").ok().stdout;

@@ -6,6 +6,7 @@ mod sandbox_paths;
 mod shells;
 mod transcript;
 
+use std::io::Write;
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
@@ -49,6 +50,11 @@ impl Host for Copilot {
     fn hook(&self, context: &Context) -> anyhow::Result<()> {
         #[cfg(unix)]
         let context = &super::sandbox::writable_place(context).unwrap_or_else(|| context.clone());
+        // Copilot CLI ignores `systemMessage`, but shows the person such a line before the reply.
+        if let Some(warning) = context.config_file().warning() {
+            let line = json!({"type": "progress", "message": format!("Squelch: {warning}")});
+            writeln!(std::io::stdout(), "{line}").ok();
+        }
         hook::run(context, NAME, answer)
     }
 

@@ -43,6 +43,10 @@ impl Plugin {
 
     pub fn handle(&self, event: &Event) -> anyhow::Result<Answer> {
         let context = &event.context(&self.process);
+        Ok(Answer { notice: context.config_file().warning(), ..self.answer(context, event)? })
+    }
+
+    fn answer(&self, context: &Context, event: &Event) -> anyhow::Result<Answer> {
         let settings = || Settings::resolve(context);
         let ask_guard = || self.guard.handle(context, &event.name, &event.arguments);
         Ok(match event.name.as_str() {

@@ -119,6 +119,9 @@ pub struct Answer {
     pub startup_file: Option<PathBuf>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub log: Option<Log>,
+    /// For the person. It comes with every reply for as long as it holds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub notice: Option<String>,
 }
 
 impl Answer {
@@ -177,13 +180,14 @@ pub struct Reply<'a> {
 #[derive(Serialize)]
 #[serde(untagged)]
 enum Body {
-    Answer(Answer),
+    Answer(Box<Answer>),
     Error { error: String },
 }
 
 impl<'a> Reply<'a> {
     pub fn new(id: Option<&'a RawValue>, outcome: anyhow::Result<Answer>) -> Self {
-        let body = outcome.map_or_else(|error| Body::Error { error: format!("{error:#}") }, Body::Answer);
+        let body = outcome
+            .map_or_else(|error| Body::Error { error: format!("{error:#}") }, |answer| Body::Answer(answer.into()));
         Self { protocol: PROTOCOL, id, body }
     }
 }

@@ -101,7 +101,7 @@ fn config(context: &Context) -> String {
         entry.insert("value".into(), if is_private { "(hidden)".into() } else { value });
         entry.insert("source".into(), resolved.source.to_string().into());
         if !resolved.ignored.is_empty() {
-            let ignored = resolved.ignored.iter().map(|bad| format!("{}: expected {}", bad.source, bad.expected));
+            let ignored = resolved.ignored.iter().map(|bad| format!("{}: expected {}", bad.variable, bad.expected));
             entry.insert("ignored".into(), ignored.collect());
         }
         format!("  {}: {}", json!(setting.key), Value::Object(entry))

@@ -11,7 +11,7 @@ use round_trip::Sample;
 
 use super::Installation;
 use super::files::Files;
-use crate::config::{self, Ignored, Setting};
+use crate::config::Ignored;
 
 /// Hooks fail open, so nothing else would tell the user that no evidence is being kept.
 pub fn examine_data_folder(section: &mut Section, folder: &Path) {
@@ -21,12 +21,8 @@ pub fn examine_data_folder(section: &mut Section, folder: &Path) {
     }
 }
 
-pub fn describe_ignored(setting: &Setting, ignored: &Ignored) -> String {
-    let Ignored { source, raw, expected } = ignored;
-    match source {
-        config::Source::Variable(name) => format!("{name}={raw:?} is ignored: expected {expected}"),
-        _ => format!("{source}: {} = {raw} is ignored: expected {expected}", setting.key),
-    }
+pub fn describe_ignored(Ignored { variable, raw, expected }: &Ignored) -> String {
+    format!("{variable}={raw:?} is ignored: expected {expected}")
 }
 
 /// For a host that needs only files of our own. `obstacle` says why it would not use them.

@@ -89,8 +89,8 @@ fn examine_variables(section: &mut Section, hermes: &Profile, context: &Context)
         if is_from_file(&resolved.source) {
             section.inform(format!(".env: {} is {} ({})", setting.key, resolved.value, resolved.source));
         }
-        for ignored in resolved.ignored.iter().filter(|ignored| is_from_file(&ignored.source)) {
-            section.warn(format!(".env: {}", checkup::describe_ignored(setting, ignored)));
+        for ignored in resolved.ignored.iter().filter(|ignored| vars.contains_key(&ignored.variable)) {
+            section.warn(format!(".env: {}", checkup::describe_ignored(ignored)));
         }
     }
 }

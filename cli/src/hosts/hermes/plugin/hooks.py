@@ -7,6 +7,7 @@ import itertools
 import json
 import logging
 import os
+import sys
 import time
 from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
@@ -72,6 +73,7 @@ class Hooks:
         self._child = child
         self._configured_seconds = DEFAULT_SECONDS
         self._startup = Startup()
+        self._notice: str | None = None
 
     def start(self) -> list[Json]:
         """Returns the schemas of the model's tools."""
@@ -175,4 +177,13 @@ class Hooks:
             logger.warning("Squelch skipped %s: %s", event, reply["error"])
         if log := reply.get("log"):
             logger.log(logging.WARNING if log.get("level") == "warning" else logging.INFO, "%s", log.get("message"))
+        if "result" in reply:
+            self._tell(reply.get("notice"))
         return reply
+
+    def _tell(self, notice: str | None) -> None:
+        """Hermes gives a plugin no way to speak to the person, and keeps its log off the screen."""
+        if notice and notice != self._notice:
+            logger.warning("Squelch: %s", notice)
+            print(f"Squelch: {notice}", file=sys.stderr)
+        self._notice = notice
