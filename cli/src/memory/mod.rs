@@ -14,10 +14,12 @@ pub mod profile;
 mod prompt;
 mod provider;
 pub mod record;
+mod relevance;
 pub mod scope;
 pub mod server;
 pub mod setup;
 pub mod store;
+mod terms;
 pub mod tools;
 mod wizard;
 

@@ -3,7 +3,8 @@
 use serde_json::Value;
 
 use super::error::Result;
-use super::record::{Layer, Query, Record, one_line};
+use super::record::{Layer, Query, Record, first_chars, one_line};
+use super::relevance::Subject;
 use super::scope::Scope;
 use super::store::{MAX_QUERY_CHARS, Store};
 
@@ -16,18 +17,19 @@ pub const GUIDANCE: &str = "# Memory\n\
 
 /// Automatic recall is paid for on every later request, so its count, each entry and the whole are bounded.
 const RESULTS: usize = 5;
+/// A search ranks a rare word above a real match, so more are fetched than are shown.
+const CANDIDATES: usize = 20;
 const TITLE_CHARS: usize = 200;
 const TEXT_CHARS: usize = 1000;
 const TOTAL_CHARS: usize = 6000;
 /// The end of a transcript says what the work is about now.
 const COMPRESSION_MESSAGES: usize = 5;
 
-/// The memories that match `text`, or nothing.
+/// The memories that really match `text`, or nothing. A search is more generous, since its caller judges the results.
 pub fn recall(store: &Store, scope: &Scope, text: &str) -> Result<String> {
-    if text.trim().is_empty() {
-        return Ok(String::new());
-    }
-    let records = store.search(scope, &Query { text: text.into(), limit: RESULTS, layer: None })?;
+    let Some(subject) = Subject::of(first_chars(text.trim(), MAX_QUERY_CHARS)) else { return Ok(String::new()) };
+    let found = store.search(scope, &Query { text: text.into(), limit: CANDIDATES, layer: None })?;
+    let records: Vec<Record> = found.into_iter().filter(|record| subject.matches(record)).take(RESULTS).collect();
     if records.is_empty() {
         return Ok(String::new());
     }

@@ -8,6 +8,7 @@ mod mcp;
 mod mock;
 mod moving;
 mod provider;
+mod relevance;
 mod search;
 mod server;
 mod setup;

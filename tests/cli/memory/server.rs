@@ -128,11 +128,25 @@ fn an_entry_that_agentmemorys_provider_mirrored_is_evolved_and_a_conflict_saves_
 #[test]
 fn foreign_results_are_dropped_and_long_ones_stay_within_the_prefetch_budget() {
     let (session, _server) = served_by(|_| {
-        let long = json!({"observation": {"id": "obs_1", "title": "t".repeat(201), "narrative": "n".repeat(1001)}});
-        let foreign = json!({"observation": {"id": "mem_2", "narrative": "foreign", "agentId": "another"}});
+        let long = json!({"observation": {"id": "obs_1", "title": "t".repeat(201), "narrative": "n".repeat(1001) + " quokka"}});
+        let foreign = json!({"observation": {"id": "mem_2", "narrative": "foreign quokka", "agentId": "another"}});
         (200, json!({"results": [foreign, long, long, long, long, long]}).to_string())
     });
     let block = session.call("prefetch", json!({"query": "quokka"}))["value"].as_str().unwrap().to_owned();
     assert!(block.contains(&format!(" {}…: {}…\n", "t".repeat(199), "n".repeat(999))) && !block.contains("foreign"));
     assert!(block.chars().count() <= 6000 && block.lines().count() == 5);
+}
+
+#[test]
+fn a_servers_weak_match_answers_a_search_but_is_not_added_to_a_turn() {
+    let (session, server) = served_by(|_| {
+        let found = |id: &str, text: &str| json!({"observation": {"id": id, "narrative": text}});
+        let results = [found("mem_1", "The hotel has a pool"), found("mem_2", "Keep the connection pool below 20")];
+        (200, json!({"results": results}).to_string())
+    });
+    assert_eq!(session.call("prefetch", json!({"query": "is it in there"}))["value"], "");
+    assert!(server.routes().is_empty());
+    let block = session.call("prefetch", json!({"query": "connection pool exhausted"}))["value"].to_string();
+    assert!(block.contains("below 20") && !block.contains("hotel"), "{block}");
+    assert_eq!(session.recall("connection pool exhausted").len(), 2);
 }

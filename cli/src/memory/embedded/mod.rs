@@ -3,7 +3,6 @@
 mod database;
 mod rank;
 mod stranded;
-mod terms;
 
 use std::path::{Path, PathBuf};
 
@@ -14,6 +13,7 @@ use super::error::{Code, Error, Result};
 use super::identity::digest;
 use super::record::{Backend, Draft, Layer, Query, Record, Session, Turn, name_of, now, title_of};
 use super::scope::Scope;
+use super::terms;
 
 /// 80 bits of a digest: short enough to type, and too long for two records to meet.
 const ID_DIGITS: usize = 20;

@@ -36,6 +36,12 @@ pub fn of_record(text: &str) -> Vec<String> {
 
 /// The distinct terms to look for, in order. Filler counts only in a query that has nothing else.
 pub fn of_query(text: &str) -> Vec<String> {
+    let [terms, filler] = apart_from_filler(text);
+    if terms.is_empty() { filler } else { terms }
+}
+
+/// The distinct terms of a text that are not filler, and then those that are.
+pub fn apart_from_filler(text: &str) -> [Vec<String>; 2] {
     let text = normalised(text);
     let (mut terms, mut filler) = (Vec::new(), Vec::new());
     for (class, run) in runs(&text) {
@@ -51,9 +57,10 @@ pub fn of_query(text: &str) -> Vec<String> {
             _ => terms.extend(run.iter().map(char::to_string)),
         }
     }
-    let mut seen = std::collections::HashSet::new();
-    let wanted = if terms.is_empty() { filler } else { terms };
-    wanted.into_iter().filter(|term| seen.insert(term.clone())).collect()
+    [terms, filler].map(|terms| {
+        let mut seen = std::collections::HashSet::new();
+        terms.into_iter().filter(|term| seen.insert(term.clone())).collect()
+    })
 }
 
 /// Without accents and variation selectors, and with full-width and other compatibility forms made plain.
