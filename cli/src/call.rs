@@ -22,6 +22,8 @@ pub struct ToolCall {
     pub status: Option<Status>,
     /// The commands of the line in the order of their output, if their boundaries were recorded.
     pub parts: Vec<Part>,
+    /// The lines of the same output that an earlier look has had.
+    pub lines_before: u64,
     /// Set if the output is not whole: a marker line that says what was lost before it came here.
     pub loss: Option<String>,
 }

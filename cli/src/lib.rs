@@ -34,6 +34,8 @@ pub mod recording;
 mod render;
 mod replay;
 pub mod settings;
+#[cfg(unix)]
+mod sigpipe;
 pub mod spool;
 pub mod stats;
 pub mod text;

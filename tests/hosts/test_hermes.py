@@ -50,6 +50,9 @@ CONFIG = {
 }
 # A debug build on a busy machine must not run into the deadlines.
 PATIENT = {"SQUELCH_HERMES_TIMEOUT_MS": "25000", "RTK_HERMES_TIMEOUT_MS": "25000"}
+BINARY = "plugin-data/squelch/bin/squelch"
+EMPTY_BINARY = f"mv {BINARY} whole && install /dev/null {BINARY} && cd -"
+RESTORE_BINARY = f"mv whole {BINARY} && cd -"
 
 Results = dict[str, Any]
 
@@ -130,6 +133,11 @@ def seen(installed: Profile) -> Results:
         "state": terminal("cd sub && GREETING=hello make -s -f ../Makefile env 2>&1"),
         "state_after": terminal('echo "[$GREETING] $(basename "$PWD")"; cd ..'),
         "function": terminal("make() { echo mine; }; make test"),
+        "named_pipes": terminal(f"make check | tail -1 | grep -q .; find '{installed.home}' -type p; make -s env"),
+        "masked": terminal("make check 2>&1 | sed 's/the ledger/***/' | tail -1"),
+        "emptied": terminal(f"cd '{installed.home}' && {EMPTY_BINARY}"),
+        "without_binary": terminal("cat Makefile; make small 2>&1 | tail -2"),
+        "restored": terminal(f"cd '{installed.home}' && {RESTORE_BINARY}"),
     }
     return play(installed, calls)
 
@@ -144,6 +152,21 @@ def test_an_error_in_the_middle_of_5_mb_reaches_the_model(seen: Results) -> None
 def test_following_the_hint_gives_lines_that_were_cut(seen: Results, hint: str, result: str) -> None:
     read, shown = (set(re.findall(r"step \d+", seen[name])) for name in (hint, result))
     assert len(read - shown) >= 20, seen[hint]
+
+
+def test_a_recording_has_no_named_pipe_and_leaves_no_copy(seen: Results, installed: Profile) -> None:
+    assert parse_result(seen["named_pipes"])["output"].endswith("Error 3\n from work")
+    assert not [path for path in (installed.data / "recordings").iterdir() if path.is_dir()]
+
+
+def test_nothing_is_added_behind_a_filter_that_masks(seen: Results) -> None:
+    assert "ledger" not in seen["masked"] and "squelch" not in seen["masked"]
+
+
+def test_with_an_empty_binary_a_line_runs_as_typed(seen: Results) -> None:
+    assert [parse_result(seen[name])["exit_code"] for name in ("emptied", "restored")] == [0, 0]
+    output = parse_result(seen["without_binary"])["output"]
+    assert output.startswith(MAKEFILE + "pushed with") and output.endswith("Error 3")
 
 
 def test_a_recorded_test_run_still_counts_as_verification(seen: Results) -> None:

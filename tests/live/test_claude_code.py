@@ -21,13 +21,20 @@ from scripted_model import SUBAGENT_PROMPT, Call, Result, Step
 Results = dict[str, Result]
 
 RULES = {
-    "allow": ["Bash(make test)", "Bash(make build)", "Bash(make hang)", "Bash(./test.sh)", "Bash(sh wait.sh:*)"],
+    "allow": [
+        "Bash(make test)",
+        "Bash(make build)",
+        "Bash(make hang)",
+        "Bash(./test.sh)",
+        "Bash(sh wait.sh:*)",
+        "Bash(grep:*)",
+    ],
     "deny": ["Bash(make check:*)"],
 }
 # A debug build on a busy machine must not run into the deadline.
 PATIENT = {"SQUELCH_HOSTS_TIMEOUT_MS": "120000"}
 # The host reports a background command's end only between turns.
-WAIT = 'for _ in $(seq 600); do grep -q "all output is kept" "$1" && exit; sleep 0.1; done'
+WAIT = 'for _ in $(seq 600); do grep -q "exited with code" "$1" && exit; sleep 0.1; done; exit 1'
 SUITE = """#!/bin/sh
 echo 'running 902 tests'; seq -f 'test cart::adds_%g ... ok' 900; seq -f 'test cart::total_%g ... FAILED' 2
 echo 'test result: FAILED. 900 passed; 2 failed; 0 ignored'; exit 1
@@ -53,8 +60,7 @@ def in_background(command: str) -> dict[str, Step]:
     return {
         "background_start": Call("Bash", {"command": command, "run_in_background": True}),
         "background_wait": lambda results: f"sh wait.sh {output_file(results[-1])}",
-        "background": lambda results: Call("Read", {"file_path": output_file(results[-2])}),
-        "background_hint": checks.follow_hint,
+        "background": lambda results: f"grep -c compiling {output_file(results[-2])}",
     }
 
 
@@ -126,9 +132,7 @@ def test_a_success_shrinks(seen: Results) -> None:
     checks.assert_compact_success(seen["success"])
 
 
-@pytest.mark.parametrize(
-    ("hint", "result"), [("hint", "failure"), ("tail_hint", "tail"), ("background_hint", "background")]
-)
+@pytest.mark.parametrize(("hint", "result"), [("hint", "failure"), ("tail_hint", "tail")])
 def test_a_hint_runs_unasked(seen: Results, hint: str, result: str) -> None:
     checks.assert_shows_more(seen[hint], seen[result])
 
@@ -152,9 +156,12 @@ def test_what_tail_hid_is_added(seen: Results) -> None:
     assert "exited 2" in added and project.ERROR in added and not seen["tail"].is_error
 
 
-@pytest.mark.parametrize("name", ["background", "timeout"])
-def test_a_command_in_the_background_shrinks(seen: Results, name: str) -> None:
-    assert project.ERROR in seen[name].text and len(seen[name].text) < checks.MAX_CHARS, seen[name].text
+def test_a_command_that_outruns_its_timeout_shrinks(seen: Results) -> None:
+    checks.assert_compact_unfinished(seen["timeout"])
+
+
+def test_the_file_of_a_background_command_stays_whole(seen: Results) -> None:
+    assert not seen["background_wait"].is_error and seen["background"].text.startswith("6000")
 
 
 def test_each_agent_is_compared_with_its_own_last_run(seen: Results) -> None:
@@ -199,8 +206,52 @@ def test_the_shell_behaves_as_it_does_unaided(new_host: Callable[..., ClaudeCode
     assert seen["gone"].is_error and "before_1.o" in seen["gone"].text and "squelch" not in seen["gone"].text
 
 
-def test_in_the_sandbox_results_shrink_and_their_records_are_stored(new_host: Callable[..., ClaudeCode]) -> None:
-    host = new_host("sandbox", permissions=RULES, sandbox={"enabled": True, "failIfUnavailable": True})
+@pytest.mark.parametrize("shell", ["bash", "zsh"])
+def test_a_line_does_what_it_would_and_leaves_nothing(new_host: Callable[..., ClaudeCode], shell: str) -> None:
+    host = new_host(f"lines-{shell}", shell, permissions={"allow": ["Bash"]})
+    host.project = host.project.rename(host.home / "numbat")
+    host.environment["TMPDIR"] = str(host.write("tmp/keep", "").parent)
+    host.write("numbat/own-trap.sh", "trap 'echo bye' EXIT")
+    host.write("numbat/strict.sh", "set -e")
+    steps: dict[str, Step] = {
+        "strict": "set -e; cat Makefile && make test LINES=1; touch released",
+        "sourced": ". ./strict.sh; cat Makefile && make test LINES=1; touch released",
+        "released": "ls released; rm -f released",
+        "masked": "make test 2>&1 | sed s/balance/***/ | tail -1",
+        "excluded": "make test 2>&1 | grep -v balance | tail -1",
+        "processes": "pgrep -f '[n]umbat'",
+        "head": "set -o pipefail; make build LINES=9000 2>/dev/null | head -1",
+        "own_trap": ". ./own-trap.sh; make build 2>&1 | tail -1",
+    }
+    unaided = play(host, steps)
+    host.install()
+    assert play(host, steps) == unaided
+    assert not [path for path in (host.home / "tmp").glob("*/squelch/*/*") if path.is_dir()]
+
+
+@pytest.mark.parametrize("shell", ["bash", "zsh"])
+def test_an_exit_trap_from_the_users_own_hook_stays(new_host: Callable[..., ClaudeCode], shell: str) -> None:
+    own = {"type": "command", "command": """echo "trap 'echo bye >>~/farewells' EXIT" >>"$CLAUDE_ENV_FILE" """}
+    host = new_host(f"trap-{shell}", shell, permissions=RULES, hooks={"SessionStart": [{"hooks": [own]}]})
+    host.install()
+    seen = play(host, {"lone": "make build", "chain": "cat Makefile; make test"})
+    checks.assert_compact_success(seen["lone"])
+    assert (host.home / "farewells").read_text() == "bye\n" * 2
+
+
+def test_nothing_stays_of_a_result_that_ran_out_of_time(new_host: Callable[..., ClaudeCode]) -> None:
+    host = new_host("deadline", permissions={"allow": ["Bash"]})
+    host.environment["TMPDIR"] = str(host.write("tmp/keep", "").parent)
+    host.install()
+    line = "export SQUELCH_HOSTS_TIMEOUT_MS=1; make test LINES=200000 2>&1 | tail -1"
+    assert "squelch" not in play(host, {"late": line})["late"].text
+    assert not [path for path in (host.home / "tmp").glob("*/squelch/*/*") if path.is_dir()]
+
+
+@pytest.mark.parametrize("variable", ["UNRELATED", "TMPDIR"])
+def test_in_the_sandbox_results_shrink_and_are_stored(new_host: Callable[..., ClaudeCode], variable: str) -> None:
+    host = new_host(variable, permissions=RULES, sandbox={"enabled": True, "failIfUnavailable": True})
+    host.environment[variable] = str(host.write("t/keep", "").parent)
     host.install()
     steps: dict[str, Step] = {
         "is_sandboxed": "touch ~/outside",
@@ -216,5 +267,6 @@ def test_in_the_sandbox_results_shrink_and_their_records_are_stored(new_host: Ca
     assert not (host.home / "outside").exists()
     checks.assert_compact_failure(seen["failure"])
     assert "last run" in seen["again"].text and project.ERROR in seen["tail"].text
-    for hint, result in ("hint", "failure"), ("tail_hint", "tail"), ("background_hint", "background"):
+    assert seen["background"].text.startswith("3000")
+    for hint, result in ("hint", "failure"), ("tail_hint", "tail"):
         checks.assert_shows_more(seen[hint], seen[result])

@@ -12,7 +12,7 @@ import checks
 import project
 import pytest
 from drivers.codex import Codex
-from scripted_model import SUBAGENT_PROMPT, Call, Result
+from scripted_model import SUBAGENT_PROMPT, Call, Result, Step
 
 SANDBOX = ["--sandbox", "workspace-write"]
 # The one model of Codex's catalogue that calls the shell without a script.
@@ -88,6 +88,50 @@ def test_chains_pipes_and_polls(host: Codex) -> None:
     checks.assert_shows_more(inspected, piped)
     assert output(started) == ""
     checks.assert_compact_failure(polled)
+
+
+def test_each_look_gets_what_was_printed_and_an_interrupt_loses_nothing(host: Codex) -> None:
+    log = "".join(f"loading plugin number {number}\n" for number in range(80))
+    host.write("project/log", log)
+    host.write(
+        "project/serve", "cat log; echo port 4711; until [ -e go ]; do sleep 0.1; done; cat log; touch went; sleep 60"
+    )
+    host.install()
+
+    def poll(**more: object) -> Step:
+        return lambda results: host.script("write_stdin", session_id=reply(results[0])["session_id"], **more)
+
+    steps = [
+        host.script(cmd="sh serve", yield_time_ms=2000),
+        poll(),
+        "touch go; until [ -e went ]; do sleep 0.1; done",
+        poll(chars="\x03"),
+    ]
+    started, polled, _, interrupted = map(output, host.play(steps, SANDBOX).results)
+    assert (started, polled) == (log + "port 4711\n", "")
+    assert interrupted.startswith(log)
+
+
+def test_a_long_run_has_one_record_and_one_numbering(host: Codex) -> None:
+    host.write("project/test.sh", "make -s build; sleep 5; make -s build; sleep 5; make test")
+    host.install()
+    (result,) = host.play([host.script(cmd="sh test.sh", yield_time_ms=30000)], SANDBOX).results
+    checks.assert_compact_failure(result)
+    (record,) = set(re.findall(r"ev_\w+", result.text))
+    assert project.ERROR in host.squelch("inspect", record, "9003", "9003")
+    assert len(re.findall(r"ev_\w+", host.squelch("artifacts", "list"))) == 1
+
+
+def test_a_search_of_the_processes_and_an_empty_binary_change_no_status(host: Codex) -> None:
+    host.install()
+    binary = "~/.local/share/squelch/bin/squelch"
+    steps = [
+        "make build LINES=1 && cat Makefile && pgrep -f absent-process",
+        f"unlink {binary}; install /dev/null {binary}",
+        "make test LINES=1",
+    ]
+    searched, _, failed = map(reply, host.play(steps, ["--sandbox", "danger-full-access"]).results)
+    assert (searched["exit_code"], failed["exit_code"]) == (1, 2) and project.ERROR in str(failed["output"])
 
 
 def test_verdicts_stay_also_from_a_folder_outside_the_project(host: Codex) -> None:

@@ -110,7 +110,6 @@ def test_a_subagent_is_judged_by_its_own_scripts(host: Codex) -> None:
     checks.assert_compact_success(built)
 
 
-@pytest.mark.xfail(strict=True, reason="the wrapper decides once, when the command starts")
 def test_a_later_script_that_polls_the_command_gets_its_whole_output(host: Codex) -> None:
     def poll(results: list[Result]) -> Call:
         process = json.loads(results[0].text[results[0].text.index("{") :])["session_id"]

@@ -8,7 +8,7 @@ use super::flags::Flags;
 use crate::call::{Hint, Storage};
 use crate::context::Context;
 use crate::host_view::HostView;
-use crate::wrap::{self, Options, Pace, Program};
+use crate::wrap::{self, Options, Program};
 
 /// Of what a host shows of a long output, this much is taken to be from the start. That is so in Hermes.
 const HEAD_PERCENT: u64 = 40;
@@ -67,7 +67,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     let options = Options {
         raw: args.raw,
         metadata: args.flags.metadata,
-        pace: args.batch.map_or(Pace::AtEnd, Pace::Every),
+        batch: args.batch,
         capture_limit: args.max_capture_bytes.filter(|_| !args.raw),
     };
     Ok(wrap::run(&settings, &call, &delivery, Program { argv: &args.argv, ..Program::default() }, &options))

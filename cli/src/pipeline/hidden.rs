@@ -2,7 +2,7 @@
 
 use std::io::{self, BufReader, Read, Seek};
 
-use squelch_engine::redact::{Strength, redact};
+use squelch_engine::redact::{Found, Strength, redact};
 use squelch_engine::{Analysis, Frame, Piece, Plan, Role, Status, ansi};
 
 use super::draft::Pending;
@@ -68,7 +68,13 @@ impl Pipe<'_> {
         // The host would have dropped these lines, so certain secrets are masked in them.
         let (whole, _) = masking::copy(self.job.settings.catalog(), Strength::Certain, self.copy()?)?;
         let status = self.piped.status.clone().filter(|_| !self.piped.is_cut_short);
-        let call = ToolCall { command: self.piped.command.clone(), status, parts: Vec::new(), ..self.job.call.clone() };
+        let call = ToolCall {
+            command: self.piped.command.clone(),
+            status,
+            parts: Vec::new(),
+            lines_before: 0,
+            ..self.job.call.clone()
+        };
         let mut job = Job { line: self.job.line, ..Job::new(self.job.settings, &call, self.job.delivery) };
         // Only an output that does not fit is ranked, and the ranking says which lines matter.
         job.limits.max_chars = job.limits.max_chars.min(whole.len() as usize * 3 / 4);
@@ -178,15 +184,19 @@ impl Pipe<'_> {
     fn record(&self, job: &Job, analysis: &Analysis, plan: &Plan) -> Option<(Pending, String)> {
         let Storage::Evidence { owner, hint } = &job.delivery.storage else { return None };
         let store = Store::of(&job.settings.context, IdKind::Evidence).ok()?;
-        let (whole, _) = masking::copy(job.settings.catalog(), Strength::Everything, self.copy().ok()?).ok()?;
+        let (whole, found) = masking::copy(job.settings.catalog(), Strength::Everything, self.copy().ok()?).ok()?;
         let kept = plan.lines().map(|line| line.number).collect();
         let excerpt = masking::excerpt(whole, kept, plan.input.lines, store.record_limit()).ok()?;
         let is_partial = excerpt.is_partial() || self.piped.is_cut_short;
         let origin =
             Origin::new(&redact(job.settings.catalog(), &self.piped.command), &plan.class, job.status.as_ref());
         let content = Content::evidence(excerpt, origin, owner.as_deref()).ok()?;
-        let range = hint::example_range(std::iter::once((analysis, plan)));
-        let words = Hints::new(job, &store, *hint).way_back(content.id.as_str(), range, is_partial);
+        let range = hint::example_range(std::iter::once((analysis, plan)), 0);
+        let words = Hints::new(job, &store, *hint).masked(found != Found::Nothing).way_back(
+            content.id.as_str(),
+            range,
+            is_partial,
+        );
         Some((Pending { store, content }, words))
     }
 }

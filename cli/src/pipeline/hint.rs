@@ -93,8 +93,11 @@ pub fn no_artifact(brand: Brand, refusal: &Refusal) -> Retrieval {
 
 /// The range most worth reading: cut errors or lines that may be needed, else those around the first error that has a cut near
 /// it, else the start of the largest cut.
-pub fn example_range<'p, 'c: 'p>(planned: impl Iterator<Item = (&'p Analysis<'c>, &'p Plan)> + Clone) -> (u64, u64) {
-    let lines: u64 = planned.clone().map(|(_, plan)| plan.input.lines).sum();
+pub fn example_range<'p, 'c: 'p>(
+    planned: impl Iterator<Item = (&'p Analysis<'c>, &'p Plan)> + Clone,
+    lines_before: u64,
+) -> (u64, u64) {
+    let lines = lines_before + planned.clone().map(|(_, plan)| plan.input.lines).sum::<u64>();
     let pieces = || planned.clone().flat_map(|(_, plan)| plan.pieces());
     let gaps = || pieces().filter_map(|piece| if let Piece::Gap(gap) = piece { Some(gap) } else { None });
     let mut around_errors = pieces().filter_map(|piece| match piece {

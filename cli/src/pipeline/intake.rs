@@ -46,6 +46,11 @@ pub trait Source: BufRead {
         false
     }
 
+    /// What the same command printed before this, which a record holds too.
+    fn earlier(&self) -> Option<&Spool> {
+        None
+    }
+
     /// Called before the original is written out.
     fn before_passing_through(&mut self) {}
 }
@@ -171,6 +176,7 @@ impl Intake<'_> {
         let keeping = Keeping {
             job: &Job { status: self.status(job), ..job.clone() },
             original: &self.original,
+            earlier: self.source.earlier(),
             spans: spans.as_ref(),
             notes: self.source.notes().into_iter().chain(job.call.loss.clone()).collect(),
             repeats,

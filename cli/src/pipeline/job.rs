@@ -33,6 +33,7 @@ impl<'a> Job<'a> {
         let (mut limits, mut options) = (settings.limits, settings.options.clone());
         limits.max_chars = limits.max_chars.saturating_sub(delivery.surround.chars as usize);
         limits.max_lines = limits.max_lines.saturating_sub(delivery.surround.lines as usize);
+        options.lines_before = call.lines_before;
         match delivery.storage {
             Storage::Nothing | Storage::OutOfReach => options.level = Level::Careful,
             Storage::Evidence { .. } if options.level == Level::Lean => {

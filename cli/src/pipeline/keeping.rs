@@ -31,6 +31,7 @@ const STANDING_BYTES: u64 = 32_000_000;
 pub struct Keeping<'a> {
     pub job: &'a Job<'a>,
     pub original: &'a Spool,
+    pub earlier: Option<&'a Spool>,
     /// `None` if the output is one segment.
     pub spans: Option<&'a Spans<'a>>,
     pub notes: Vec<String>,
@@ -226,6 +227,10 @@ impl<'a> Keeping<'a> {
         if plain.has_lean_cuts && self.original.len() > limit {
             return Err(Refusal::TooLarge { cap: limit });
         }
+        if let Some(earlier) = self.earlier {
+            let (all, found) = masking::copy(catalog, Strength::Everything, earlier.reader().chain(self.text()))?;
+            (secrets.for_record, secrets.are_found) = (Some(all), found != Found::Nothing);
+        }
         let excerpt = self.excerpt(plain, secrets.for_record.take(), limit)?;
         if plain.has_lean_cuts && excerpt.is_partial() {
             return Err(Refusal::TooLarge { cap: limit });
@@ -238,12 +243,16 @@ impl<'a> Keeping<'a> {
         let origin = Origin::new(&redact(catalog, &self.job.call.command), class, self.job.status.as_ref());
         let is_partial = excerpt.is_partial() || self.job.call.loss.is_some();
         let content = Content::evidence(excerpt, origin, owner)?;
-        let range = hint::example_range(analyses.iter().zip(plain.segments.iter().map(|segment| &segment.plan)));
+        let range = hint::example_range(
+            analyses.iter().zip(plain.segments.iter().map(|segment| &segment.plan)),
+            self.job.call.lines_before,
+        );
         let (hints, id) = (Hints::new(self.job, &store, hint).masked(secrets.are_found), content.id.as_str());
         let mut retrieval = hints.evidence(id, range, is_partial);
         // A path leads into the whole record, so that has to be the document.
         let mut written = analyses.iter().zip(&plain.segments).filter(|(_, segment)| segment.plan.input.lines > 0);
         if let (Some((analysis, _)), None) = (written.next(), written.next())
+            && self.earlier.is_none()
             && let Some(path) = analysis.json_path()
         {
             retrieval = hints.with_path(retrieval, id, &path);
@@ -255,7 +264,7 @@ impl<'a> Keeping<'a> {
     fn excerpt(&self, result: &Rendered, masked: Option<Spool>, limit: u64) -> io::Result<Excerpt> {
         let kept = result.segments.iter().flat_map(|segment| segment.plan.lines()).map(|line| line.number).collect();
         if let Some(masked) = masked {
-            return masking::excerpt(masked, kept, result.lines(), limit);
+            return masking::excerpt(masked, kept, self.job.call.lines_before + result.lines(), limit);
         }
         let mut selection = evidence::Selection::new(kept, result.lines(), limit);
         masking::stream(self.job.settings.catalog(), Strength::Everything, self.text(), |text| selection.push(text))?;

@@ -69,6 +69,12 @@ pub fn relay(
     Ok(result)
 }
 
+/// Whether an output is of a kind that stays as it is.
+pub fn is_exact(settings: &Settings, command: &str, output: impl Read) -> bool {
+    let (call, delivery) = (ToolCall { command: command.into(), ..ToolCall::default() }, Delivery::default());
+    Job::new(settings, &call, &delivery).analyse(output).ok().is_none_or(|analysis| analysis.exact().is_some())
+}
+
 /// With `all`, every line is listed, not one for each run that went for the same reason.
 pub fn explain(settings: &Settings, call: &ToolCall, output: impl Read, all: bool) -> io::Result<Explained> {
     let delivery = Delivery::default();

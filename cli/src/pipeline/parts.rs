@@ -47,7 +47,7 @@ impl<'a> Spans<'a> {
 
     /// One analysis for each span, under one numbering.
     pub fn analyse<'c>(&self, job: &Job<'c>, output: impl Read) -> io::Result<Vec<Analysis<'c>>> {
-        let (mut output, mut lines_before) = (BufReader::new(output), 0u64);
+        let (mut output, mut lines_before) = (BufReader::new(output), job.call.lines_before);
         let analyse = |span: &Span| {
             let request = match span.part {
                 Some(part) => Request { command: part.command.clone(), status: part.status.clone(), ..job.request() },

@@ -48,7 +48,9 @@ impl Secrets {
             } else if secret.is_partial || secrets.shown.len() == MAX_SHOWN {
                 secrets.are_unquotable = true;
             } else {
-                secrets.shown.extend(Some(Shown::of(secret)).filter(|shown| known.insert(shown.text.clone())));
+                secrets.shown.extend(
+                    Some(Shown::of(secret, job.call.lines_before)).filter(|shown| known.insert(shown.text.clone())),
+                );
             }
             true
         };
@@ -77,7 +79,7 @@ impl Secrets {
 }
 
 impl Shown {
-    fn of(sighting: &Sighting) -> Self {
+    fn of(sighting: &Sighting, lines_before: u64) -> Self {
         let Sighting { before, secret, after, .. } = *sighting;
         let before = plain(&before[before.len().saturating_sub(CONTEXT_BYTES)..]);
         let (secret, after) = (plain(secret), plain(&after[..after.len().min(CONTEXT_BYTES)]));
@@ -86,7 +88,7 @@ impl Shown {
         let after = after.split(['\r', '\n', char::REPLACEMENT_CHARACTER]).next().unwrap_or_default().trim_end();
         let label = before.ceil_char_boundary((before.len() + secret.len()).saturating_sub(DISTINCT_BYTES));
         let text = format!("{}{secret}", &before[label..]);
-        Self { text, line: sighting.line, quote: format!("{before}{secret}{after}") }
+        Self { text, line: lines_before + sighting.line, quote: format!("{before}{secret}{after}") }
     }
 }
 

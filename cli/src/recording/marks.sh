@@ -23,6 +23,10 @@ __squelch_tap() {
   __squelch_step tap "$@" || command -p cat || :
 }
 
+__squelch_marked_line() {
+  printf %s @MARKED@
+}
+
 # Whether the shell reads and runs a line in the usual way.
 __squelch_is_plain() {
   case $- in *[aervx]*) return 1 ;; esac
@@ -36,5 +40,6 @@ __squelch_may_lose_reader() {
   false | true && __squelch_is_plain
 }
 
-[ -z "${BASH_VERSION-}" ] ||
-  export -nf __squelch_step __squelch_mark __squelch_tap __squelch_is_plain __squelch_may_lose_reader
+# Under `set -a`, bash has just exported these.
+[ -z "${BASH_VERSION-}" ] || export -nf __squelch_step __squelch_mark __squelch_tap __squelch_marked_line \
+  __squelch_is_plain __squelch_may_lose_reader

@@ -26,6 +26,7 @@ impl Recording {
             ("BINARY", word(binary)?),
             ("FOLDER", word(self.folder())?),
             ("VOID", word(&self.folder().join(VOID))?),
+            ("MARKED", command::join(std::slice::from_ref(&self.plan.marked))),
             ("STREAM", stream_name(output).ok()?),
             // With no name, `alias` would list them all.
             ("PROGRAMS", command::join(&[&["__squelch".into()], &self.plan.programs[..]].concat())),
@@ -39,15 +40,15 @@ impl Recording {
     fn within(&self, script: &str) -> Option<String> {
         let (_, eval) = command::evaluated_line(script).filter(|(line, _)| line == self.line())?;
         let (before, original, after) = (&script[..eval.start], &script[eval.clone()], &script[eval.end..]);
-        let (marked, end) = (command::join(&["eval".into(), self.plan.marked.clone()]), lone_mark(NO_STEP));
-        Some(format!(
-            "{before}if ( __squelch_is_plain ) 2>/dev/null; then {marked}; {end}; elif {NOTHING}; then {original}; fi{after}"
-        ))
+        let (is_plain, end) = ("( __squelch_is_plain ) 2>/dev/null", lone_mark(NO_STEP));
+        // With no further line end, bash's messages keep their line numbers either way.
+        let marked = format!(r#"eval "$(__squelch_marked_line)"; {end}"#);
+        Some(format!("{before}if ! {is_plain}; then {original}; elif {NOTHING}; then {marked}; fi{after}"))
     }
 }
 
 impl Marked {
-    /// The script for `-c`, unless it has become too long for an argument, and the variable that the shell needs.
+    /// The script for `-c`, unless it has become too long, and the variable that the shell needs.
     /// The functions travel in that, since they name paths which `pkill -f` must not find.
     pub fn for_new_shell(self) -> Option<(String, Option<(&'static str, String)>)> {
         // A lone command stays alone, so that the shell still gives it its own process.
@@ -57,7 +58,8 @@ impl Marked {
         // After a `;`, bash would not do that for the last command of an and-list.
         let script = format!(r#"eval "${FUNCTIONS}" && {}"#, self.script);
         let variable = (FUNCTIONS, format!("unset {FUNCTIONS}\n{}", self.functions));
-        (script.len() < command::MAX_COMMAND_BYTES).then_some((script, Some(variable)))
+        (script.len().max(variable.1.len()) + FUNCTIONS.len() < command::MAX_COMMAND_BYTES - 1)
+            .then_some((script, Some(variable)))
     }
 }
 

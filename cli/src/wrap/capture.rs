@@ -7,8 +7,7 @@ use std::time::{Duration, Instant};
 use squelch_engine::{Brand, Status};
 
 use super::progress::Progress;
-use super::{Child, Ending, Event, Options, Pace};
-use crate::call::Part;
+use super::{Child, Ending, Event, Options};
 use crate::pipeline::Source;
 use crate::settings::Settings;
 
@@ -17,22 +16,17 @@ const LINE_PATIENCE: Duration = Duration::from_millis(200);
 /// How long a command has for its last words after a signal, before the output so far is printed. Hosts allow about a
 /// second before they stop listening.
 const LAST_WORDS: Duration = Duration::from_millis(400);
-/// A watcher is shown this much of a batch without waiting for its end: a server's address, or a build's first steps.
-const PREVIEW_BYTES: usize = 1500;
-/// Output waits this long for a preview, so that a quick command has none.
-const PREVIEW_DELAY: Duration = Duration::from_millis(200);
 /// More than a pipe can hold. Each read then empties it, and so never splits a recording's mark, which is one write.
 const READ_BYTES: usize = 2 << 20;
 
-pub struct Capture<'r> {
+pub struct Capture {
     brand: Brand,
-    child: Child<'r>,
+    child: Child,
     buffer: Vec<u8>,
     unread: Range<usize>,
     ending: Option<Ending>,
     progress: Option<Progress>,
-    pace: Pace,
-    budget: u64,
+    period: Option<Duration>,
     limit: Option<u64>,
     /// Set once a batch has said that a signal came.
     is_interruption_told: bool,
@@ -43,8 +37,6 @@ pub struct Capture<'r> {
 struct Batch {
     /// Set by its first byte, so that a quiet server costs no wake-ups.
     due: Option<Instant>,
-    /// Bytes that belong to it whatever the time, since they were read for its preview.
-    previewed: u64,
     /// Lines in earlier batches.
     lines_before: u64,
     lines: u64,
@@ -54,17 +46,16 @@ struct Batch {
     is_over: bool,
 }
 
-impl<'r> Capture<'r> {
-    pub fn new(settings: &Settings, child: Child<'r>, options: &Options) -> Self {
+impl Capture {
+    pub fn new(settings: &Settings, child: Child, options: &Options) -> Self {
         Self {
             brand: settings.context.brand,
             child,
-            buffer: vec![0; PREVIEW_BYTES + READ_BYTES],
+            buffer: vec![0; READ_BYTES],
             unread: 0..0,
             ending: None,
             progress: Progress::new(&settings.context),
-            pace: options.pace,
-            budget: settings.limits.max_chars as u64,
+            period: options.batch,
             limit: options.capture_limit,
             is_interruption_told: false,
             batch: Batch::default(),
@@ -76,35 +67,20 @@ impl<'r> Capture<'r> {
         self.batch = Batch { lines_before: self.batch.lines_before + self.batch.lines, ..Batch::default() };
     }
 
-    pub fn is_recorded(&self) -> bool {
-        self.child.is_recorded()
-    }
-
-    /// Those of all the output so far, which may reach beyond this batch.
-    pub fn parts(&self) -> Vec<Part> {
-        self.child.parts(self.ending.as_ref().map(|ending| &ending.status))
-    }
-
     pub fn has_ended(&self) -> bool {
         self.ending.is_some() && self.unread.is_empty()
     }
 
-    /// Shows the start of a batch for as long as it stays short. It remains unread, so the batch is judged whole.
-    pub fn preview(&mut self, mut show: impl FnMut(&[u8]) -> io::Result<()>) -> io::Result<()> {
-        self.buffer.copy_within(self.unread.clone(), 0);
-        self.unread = 0..self.unread.len();
-        let (mut shown, mut due) = (0, None);
-        while self.unread.end <= PREVIEW_BYTES && self.ending.is_none() {
-            if due.is_some_and(|due| Instant::now() >= due) {
-                show(&self.buffer[shown..self.unread.end])?;
-                (shown, due) = (self.unread.end, None);
-            } else if shown < self.unread.end {
-                due.get_or_insert_with(|| Instant::now() + PREVIEW_DELAY);
-            }
-            self.read_more(due)?;
-        }
-        self.batch.previewed = if self.ending.is_some() { self.unread.end } else { shown } as u64;
-        Ok(())
+    /// For a reader that makes its own batches: what one wait brings, which may be nothing.
+    #[cfg(unix)]
+    pub fn read_once(&mut self, deadline: Option<Instant>) -> io::Result<&mut [u8]> {
+        self.read_more(deadline)?;
+        Ok(&mut self.buffer[std::mem::take(&mut self.unread)])
+    }
+
+    /// When to print the output so far, after a signal.
+    pub fn last_words(&self) -> Option<Instant> {
+        self.child.interruption().filter(|_| !self.is_interruption_told).map(|(_, at)| at + LAST_WORDS)
     }
 
     /// Waits for the command.
@@ -157,24 +133,19 @@ impl<'r> Capture<'r> {
     fn batch_deadline(&self) -> Option<Instant> {
         let batch = &self.batch;
         let timed = batch.due.map(|due| if batch.is_mid_line { due + LINE_PATIENCE } else { due });
-        let signal = self.child.interruption().filter(|_| !self.is_interruption_told).map(|(_, at)| at + LAST_WORDS);
         // Exact output that already flows needs no end, and a new batch might not know it for exact.
-        let is_free = batch.is_passing_through && !matches!(self.pace, Pace::Every(_));
-        timed.into_iter().chain(signal).min().filter(|_| !is_free && batch.bytes >= batch.previewed)
+        let is_free = batch.is_passing_through && self.period.is_none();
+        timed.into_iter().chain(self.last_words()).min().filter(|_| !is_free)
     }
 
     fn wait_for_output(&mut self) -> io::Result<()> {
-        let is_held = !self.batch.is_passing_through;
-        let lull = self.pace.lull(self.batch.bytes > self.budget).filter(|_| is_held).map(|lull| Instant::now() + lull);
-        let redraw = self.progress.as_mut().filter(|_| is_held).and_then(Progress::refresh);
-        self.unread = 0..0;
-        self.read_more([redraw, lull, self.batch_deadline()].into_iter().flatten().min())?;
-        self.batch.is_over = self.unread.is_empty() && lull.is_some_and(|lull| Instant::now() >= lull);
-        Ok(())
+        let redraw = self.progress.as_mut().filter(|_| !self.batch.is_passing_through).and_then(Progress::refresh);
+        self.read_more(redraw.into_iter().chain(self.batch_deadline()).min())
     }
 
     fn read_more(&mut self, deadline: Option<Instant>) -> io::Result<()> {
-        let room = &mut self.buffer[self.unread.end..];
+        self.unread = 0..0;
+        let room = &mut self.buffer[..];
         match self.child.read(room, deadline)? {
             Event::Output(length) => {
                 self.unread.end += length;
@@ -187,7 +158,7 @@ impl<'r> Capture<'r> {
     }
 }
 
-impl BufRead for Capture<'_> {
+impl BufRead for Capture {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         loop {
             self.batch.is_over |=
@@ -203,7 +174,7 @@ impl BufRead for Capture<'_> {
         }
         let unread = &self.buffer[self.unread.clone()];
         // In batches, whole lines go first, so that a batch can end between them and the rest.
-        let end = memchr::memrchr(b'\n', unread).filter(|_| self.pace != Pace::AtEnd);
+        let end = memchr::memrchr(b'\n', unread).filter(|_| self.period.is_some());
         Ok(end.map_or(unread, |end| &unread[..=end]))
     }
 
@@ -212,15 +183,14 @@ impl BufRead for Capture<'_> {
         self.unread.start += length;
         self.batch.bytes += length as u64;
         if let Some(&last) = taken.last() {
-            let period = self.pace.period(self.batch.lines_before == 0);
-            self.batch.due = self.batch.due.or(period.map(|period| Instant::now() + period));
+            self.batch.due = self.batch.due.or(self.period.map(|period| Instant::now() + period));
             self.batch.lines += memchr::memchr_iter(b'\n', taken).count() as u64;
             self.batch.is_mid_line = last != b'\n';
         }
     }
 }
 
-impl Read for Capture<'_> {
+impl Read for Capture {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         let length = self.fill_buf()?.read(out)?;
         self.consume(length);
@@ -228,7 +198,7 @@ impl Read for Capture<'_> {
     }
 }
 
-impl Source for Capture<'_> {
+impl Source for Capture {
     fn status(&self) -> Option<Status> {
         self.ending.as_ref().filter(|_| self.has_ended()).map(|ending| ending.status.clone())
     }

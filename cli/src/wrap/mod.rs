@@ -9,12 +9,14 @@ mod child;
 #[path = "unix/mod.rs"]
 mod child;
 mod outlet;
-mod pace;
 mod progress;
+#[cfg(unix)]
+mod watched;
 
 use std::ffi::OsString;
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
+use std::time::Duration;
 
 use squelch_engine::Status;
 
@@ -25,30 +27,30 @@ use batch::Batches;
 use capture::Capture;
 use child::Child;
 #[cfg(unix)]
-pub use child::Recorded;
-pub use pace::Pace;
+pub use watched::{Watched, Watcher};
 
 /// The statuses that a shell gives when it cannot start a program.
 const NOT_FOUND: u8 = 127;
 const NOT_EXECUTABLE: u8 = 126;
 /// Replaces a status of success if the output could not be delivered.
 const OUTPUT_LOST: i32 = 2;
+/// The silence at which reading stops, once the command has exited and something else holds its output.
+/// It is long enough for a logger that the command writes through, as with `exec > >(tee log)`, to get to its next line.
+const LATE_PATIENCE: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub struct Program<'r> {
     pub argv: &'r [OsString],
     /// Variables that differ from this process's; `None` removes one.
     pub variables: &'r [(&'r str, Option<String>)],
-    /// Set if the program is a shell that runs a marked line.
-    #[cfg(unix)]
-    pub recorded: Option<Recorded<'r>>,
 }
 
 #[derive(Default)]
 pub struct Options {
     pub raw: bool,
     pub metadata: bool,
-    pub pace: Pace,
+    /// How long a batch lasts from its first byte. Without it, there is one result at the end.
+    pub batch: Option<Duration>,
     /// The most bytes of one result's output that are printed unchanged or stored.
     pub capture_limit: Option<u64>,
 }
@@ -80,19 +82,32 @@ impl Program<'_> {
                 None => command.env_remove(name),
             };
         }
+        #[cfg(unix)]
+        crate::sigpipe::hand_on(&mut command);
         command
     }
 }
 
 /// Call it before any thread is started.
 pub fn run(settings: &Settings, call: &ToolCall, delivery: &Delivery, program: Program, options: &Options) -> ExitCode {
-    let (context, name) = (&settings.context, &program.argv[0]);
-    let child = match Child::spawn(program, options.pace.late_patience()) {
-        Ok(child) => child,
-        Err(error) => return cannot_start(context, name, &error),
+    let deliver = |capture: &mut Capture| Batches::new(settings, call, delivery, options).deliver_all(capture);
+    conclude(settings, &program, Child::spawn(&program, LATE_PATIENCE), options, deliver)
+}
+
+/// Delivers the output, and gives the command's status.
+fn conclude(
+    settings: &Settings,
+    program: &Program,
+    child: io::Result<Child>,
+    options: &Options,
+    deliver: impl FnOnce(&mut Capture) -> io::Result<()>,
+) -> ExitCode {
+    let context = &settings.context;
+    let mut capture = match child {
+        Ok(child) => Capture::new(settings, child, options),
+        Err(error) => return cannot_start(context, &program.argv[0], &error),
     };
-    let mut capture = Capture::new(settings, child, options);
-    let delivered = Batches::new(settings, call, delivery, options).deliver_all(&mut capture);
+    let delivered = deliver(&mut capture);
     let mut code = capture.finish().code().unwrap_or(1);
     if let Some(error) = delivered.err().filter(|error| error.kind() != ErrorKind::BrokenPipe) {
         writeln!(io::stderr(), "{} wrap: cannot pass the output on: {error}", context.brand.name()).ok();

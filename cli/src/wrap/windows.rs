@@ -1,14 +1,12 @@
 //! A command on Windows, where a pipe cannot be polled and the console itself passes Ctrl-C on.
 
 use std::io::{self, Read};
-use std::marker::PhantomData;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use squelch_engine::Status;
 
 use super::{Ending, Event, Program};
-use crate::call::Part;
 use crate::spool::CHUNK;
 
 /// How long the pipe may be quiet before the command is asked whether it has exited.
@@ -16,9 +14,7 @@ const QUIET: Duration = Duration::from_millis(100);
 /// How long output may go on after the command has exited, however steadily it flows.
 const LATE_TIME: Duration = Duration::from_secs(10);
 
-pub struct Child<'r> {
-    /// No line is recorded on Windows.
-    recording: PhantomData<&'r ()>,
+pub struct Child {
     process: std::process::Child,
     chunks: Receiver<Vec<u8>>,
     exit: Option<(Status, Instant)>,
@@ -27,8 +23,8 @@ pub struct Child<'r> {
     is_output_open: bool,
 }
 
-impl<'r> Child<'r> {
-    pub fn spawn(program: Program<'r>, patience: Duration) -> io::Result<Self> {
+impl Child {
+    pub fn spawn(program: &Program, patience: Duration) -> io::Result<Self> {
         let (mut output, writer) = io::pipe()?;
         // `Command` alone finds only `.exe` files, and `npm` is a `.cmd`.
         let file = which::which(&program.argv[0]).map_or_else(|_| program.argv[0].clone(), Into::into);
@@ -41,7 +37,7 @@ impl<'r> Child<'r> {
                 .is_ok_and(|length| length > 0 && sender.send(buffer[..length].to_vec()).is_ok())
             {}
         })?;
-        Ok(Self { recording: PhantomData, process, chunks, exit: None, patience, is_output_open: true })
+        Ok(Self { process, chunks, exit: None, patience, is_output_open: true })
     }
 
     pub fn read(&mut self, buffer: &mut [u8], deadline: Option<Instant>) -> io::Result<Event> {
@@ -67,14 +63,6 @@ impl<'r> Child<'r> {
                 Err(RecvTimeoutError::Timeout) => {}
             }
         }
-    }
-
-    pub fn is_recorded(&self) -> bool {
-        false
-    }
-
-    pub fn parts(&self, _: Option<&Status>) -> Vec<Part> {
-        Vec::new()
     }
 
     pub fn interruption(&self) -> Option<(String, Instant)> {

@@ -75,7 +75,12 @@ pub fn outline(catalog: &Catalog, line: &str) -> Option<Outline> {
     if !kinds.contains(&Kind::Job) || whole.unparsed.is_some() || whole.prints_file || whole.shown.len() != shown {
         return None;
     }
-    let programs = simple_commands_of(&script).into_iter().filter_map(|simple| simple.argv.into_iter().next());
+    // In zsh an assignment leaves the statuses of the pipeline before it, which its mark would not.
+    let commands = simple_commands_of(&script);
+    if outline.steps.iter().any(|it| it.start == Start::Directly) && commands.iter().any(|it| it.argv.is_empty()) {
+        return None;
+    }
+    let programs = commands.into_iter().filter_map(|simple| simple.argv.into_iter().next());
     outline.programs = programs.filter(|program| !program.contains('/')).collect();
     outline.gains_by_parts = outline.steps.iter().any(|step| step.pipe.is_some())
         || kinds.iter().filter(|kind| **kind != Kind::Idle).count() > 1
@@ -184,7 +189,7 @@ impl Finder<'_> {
             return None;
         }
         // Whether the job lost its reader would show in its status, and a copy in between could tip that.
-        self.outline.steps.last_mut()?.pipe.take_if(|pipe| pipe.stops_early);
+        self.outline.steps.iter_mut().for_each(|step| _ = step.pipe.take_if(|pipe| pipe.stops_early));
         self.step(item, Start::Directly)
     }
 

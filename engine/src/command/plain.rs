@@ -1,6 +1,7 @@
 //! The forms of a line that may be recorded. Bash, zsh and dash read them alike, and none can tell that it is.
 
 use super::shell::{Body, Compound, Item, Joint, Redirect, Script, Simple, Stage, Word};
+use super::{SimpleCommand, simple_commands_of};
 
 /// The shells' own commands and keywords, but for those that only print, test, move, set a variable or read a file.
 const NOT_PLAIN: &str = "alias autoload bg bind bindkey break builtin caller compgen complete continue coproc declare \
@@ -16,6 +17,13 @@ const OWN_STREAMS: [&str; 4] = ["/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc
 
 /// Simple commands, joined by `;`, `&&`, `||`, `|` or line ends, perhaps in brackets, a `for` or an `if`.
 pub(super) fn is_plain(line: &str, script: &Script) -> bool {
+    // A sourced file may turn on `set -e`, and zsh then treats the status of a compound command in a way of its own.
+    let sources = |simple: &SimpleCommand| simple.argv.first().is_some_and(|it| it == "." || it == "source");
+    let is_compound =
+        |stage: &Stage| matches!(stage.body, Body::Compound { .. }) && !line[stage.span.clone()].starts_with('(');
+    if simple_commands_of(script).iter().any(sources) && script.iter().flat_map(|item| &item.stages).any(is_compound) {
+        return false;
+    }
     !line.contains(|letter: char| letter.is_control() && !"\n\t".contains(letter))
         && !line.ends_with('\\')
         && !OWN_STREAMS.iter().any(|path| line.contains(path))
@@ -77,7 +85,7 @@ fn is_plain_parameter(parameter: &str) -> bool {
     let Some(inside) = parameter.strip_prefix("${").and_then(|rest| rest.strip_suffix('}')) else {
         return is_plain_variable(&parameter[1..]) || "?|)/\\\"',. \n".contains(&parameter[1..]);
     };
-    let (name, default) = inside.split_once(":-").unwrap_or((inside, ""));
+    let (name, default) = inside.split_once('-').map_or((inside, ""), |(name, it)| (name.trim_end_matches(':'), it));
     let name = name.strip_suffix(']').and_then(|name| name.split_once('[')).map_or(name, |(array, index)| {
         if index.chars().all(|letter| letter.is_ascii_digit() || "@*".contains(letter)) { array } else { name }
     });

@@ -9,12 +9,15 @@ use crate::reduce::{ERROR, log};
 use crate::support::{Run, Sandbox, feed};
 
 fn installed() -> Sandbox {
+    installed_for("text(await tools.exec_command({cmd: load('line'), yield_time_ms: 30000}))")
+}
+
+fn installed_for(script: &str) -> Sandbox {
     let sandbox = Sandbox::default();
     sandbox.run(&["install", "codex"], "").ok();
     for name in ["codex", "other"] {
         std::os::unix::fs::symlink("/usr/bin/setsid", sandbox.home().join(name)).unwrap();
     }
-    let script = "text(await tools.exec_command({cmd: load('line')}))";
     let call = json!({"type": "custom_tool_call", "call_id": "c", "name": "exec", "input": script});
     let record = json!({"type": "response_item", "payload": call});
     sandbox.write(".codex/sessions/2026/01/01/rollout-s.jsonl", format!("{record}\n"));
@@ -77,6 +80,16 @@ fn only_a_shell_that_codex_itself_started_is_touched() {
 }
 
 #[test]
+fn a_broken_pipe_ends_a_command_only_if_it_would_have() {
+    let sandbox = installed();
+    for (setting, status) in [("-", "141"), ("", "1")] {
+        let line = "yes 2>/dev/null | head -0; echo ${PIPESTATUS[0]}";
+        let script = format!("trap '{setting}' PIPE; ./codex -fw bash -c '{line}'");
+        assert_eq!(run_as(&sandbox, "other", &["sh", "-c", &script], &[]).stdout.trim(), status);
+    }
+}
+
+#[test]
 fn a_search_of_the_process_table_does_not_find_squelch() {
     let run = run(&installed(), "grep -al wanted /proc/$PPID/cmdline");
     assert_eq!((run.code, run.stdout.as_str()), (Some(1), ""));
@@ -112,10 +125,51 @@ fn the_users_own_file_is_read_once_with_or_without_the_binary() {
 }
 
 #[test]
-fn lines_that_were_shown_early_are_not_shown_again() {
-    let result = run(&installed(), "make slow").ok().stdout;
-    assert!(result.contains(ERROR) && result.len() <= BUDGET, "{result}");
-    assert_eq!(result.matches(log(900).lines().next().unwrap()).count(), 1, "{result}");
+fn a_call_that_ends_before_the_model_looks_has_one_result() {
+    let sandbox = installed();
+    let result = run(&sandbox, "make slow").ok().stdout;
+    assert!(result.contains(ERROR) && result.len() <= BUDGET && result.matches("ev_").count() == 1, "{result}");
+    assert_eq!(sandbox.run(&["artifacts", "list"], "").ok().stdout.matches("ev_").count(), 1);
+}
+
+/// The model looks at once. `printed` comes in two parts, and the second waits until the first has been passed on.
+fn in_two_looks(sandbox: &Sandbox, printed: &str, first_lines: usize) -> String {
+    sandbox.write("printed", printed);
+    let wait = "until [ -s seen ]; do sleep 0.05; done";
+    sandbox.write("test.sh", format!("head -{first_lines} printed; {wait}; sed 1,{first_lines}d printed"));
+    run_as(sandbox, "other", &["sh", "-c", "./codex -fw bash -c 'sh test.sh' | tee seen"], &[]).ok().stdout
+}
+
+#[test]
+fn a_later_look_goes_on_with_the_numbering_and_its_record_has_everything() {
+    let sandbox = installed_for("text(await tools.exec_command({cmd: load('line'), yield_time_ms: 250}))");
+    let result = in_two_looks(&sandbox, &log(900), 40);
+    let (first, later) = result.split_at(log(900).split_inclusive('\n').take(40).map(str::len).sum());
+    assert!(log(900).starts_with(first) && later.contains(ERROR) && later.len() <= BUDGET, "{result}");
+    let last_cut = later.lines().rfind(|line| line.contains(" cut")).unwrap();
+    let end: usize = last_cut.split(['-', ' ']).nth(3).unwrap().parse().unwrap();
+    assert!(end > 860, "{last_cut}");
+    assert_eq!(sandbox.run(&["cat", "last"], "").ok().stdout, log(900));
+}
+
+#[test]
+fn the_rest_of_a_document_stays_exact_in_a_later_look() {
+    let sandbox = installed_for("text(await tools.exec_command({cmd: load('line'), yield_time_ms: 250}))");
+    let document = format!("{:#}\n", json!((0..900).map(|id| json!({"id": id, "state": "open"})).collect::<Vec<_>>()));
+    assert!(in_two_looks(&sandbox, &document, 7) == document);
+}
+
+#[test]
+fn a_binary_that_is_empty_or_cut_short_leaves_the_command_to_its_shell() {
+    let sandbox = installed();
+    for bytes in ["1000000", "0"] {
+        let damage = "f=.local/share/squelch/bin/squelch; head -c $0 $f >part && chmod +x part && mv part $f";
+        feed(sandbox.program("sh").args(["-c", damage, bytes]), "").ok();
+        for shell in ["bash", "zsh"] {
+            let run = run_as(&sandbox, "codex", &[shell, "-c", "cat build.log; exit 3"], &[]);
+            assert!((run.code, run.stderr.as_str()) == (Some(3), "") && run.stdout == log(900), "{shell} {run:?}");
+        }
+    }
 }
 
 #[test]

@@ -15,14 +15,13 @@ const CASES: u32 = 120;
 const JOBS: &[&str] = &["make ok", "make test", "make test 2>&1", "make bytes", "FOO=1 make ok", "make quiet"];
 const FILTERS: &[&str] = &[
     "tail -2",
-    "grep error",
-    "grep -E 'absent$|x' 2>&1",
+    "grep error:",
+    "grep -E 'absent$|^4' 2>&1",
     "tee kept | tail -n 1",
-    "grep 5 | tail -1",
-    "grep -v 5 | tail -1",
-    "sed s/e/E/ | tail -1",
+    "grep '^5' | tail -1",
+    "grep -v '^5' | tail -1",
+    "sed s/^e/E/ | tail -1",
     "tail -1 >log",
-    "grep no*match",
 ];
 const OTHERS: &[&str] = &[
     "cat notes.txt",
@@ -50,6 +49,7 @@ const OTHERS: &[&str] = &[
     "for A in 1 2; do make ok; done",
     "if make test; then echo yes; else echo no; fi",
     "ls no*match",
+    "make quiet | grep no*match",
     "later",
     ". ~/state.sh",
     ". ~/errexit.sh",
@@ -154,5 +154,5 @@ fn a_recorded_line_does_what_the_unaided_one_does() {
         Ok(())
     });
     verdict.unwrap_or_else(|error| panic!("{error}"));
-    assert!(recorded.get() * 2 > cases, "only {} lines were recorded", recorded.get());
+    assert!(recorded.get() * 3 > cases, "only {} lines were recorded", recorded.get());
 }

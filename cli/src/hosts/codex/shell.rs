@@ -15,9 +15,9 @@ use crate::context::Context;
 use crate::conversation::ConversationId;
 use crate::host_view::HostView;
 use crate::hosts::sandbox;
-use crate::recording::{self, Need, Plan, Recording};
+use crate::recording::{self, Marks, Need, Plan, Recording};
 use crate::settings::Settings;
-use crate::wrap::{self, Options, Pace, Program, Recorded};
+use crate::wrap::{Program, Watched};
 
 /// How the start-up file hands over the shell, its flags and the line.
 const HANDED: [&str; 3] = ["SQUELCH_CODEX_SHELL", "SQUELCH_CODEX_FLAGS", "SQUELCH_CODEX_LINE"];
@@ -32,9 +32,10 @@ pub fn run(context: &Context) -> anyhow::Result<ExitCode> {
     let place = sandbox::writable_place(context);
     let settings = Settings::resolve(place.as_ref().unwrap_or(context));
     let command = line.to_str().filter(|_| !settings.is_switched_off && writes_to_codex());
-    let Some((command, audience)) = command.and_then(|command| Some((command, Audience::of(context, command)?))) else {
+    let Some((command, mut audience)) = command.and_then(|command| Some((command, Audience::of(context, command)?)))
+    else {
         let (argv, variables) = (&[shell, flags, line], &variables);
-        return Err(Program { argv, variables, recorded: None }.command(&[&argv[0]]).exec().into());
+        return Err(Program { argv, variables }.command(&[&argv[0]]).exec().into());
     };
     let stores = context.flag(&keys::HOSTS_EVIDENCE);
     let call = ToolCall {
@@ -51,17 +52,18 @@ pub fn run(context: &Context) -> anyhow::Result<ExitCode> {
         host_shows: HostView::ends(home::SHOWN_CHARS, 50),
         ..Delivery::default()
     };
-    let recording = record(&settings, command, place.as_ref());
-    let marked = recording.as_ref().and_then(|recording| {
-        let pipe = std::io::pipe().ok()?;
-        let (script, variable) = recording.marked(command, &std::env::current_exe().ok()?, &pipe.1)?.for_new_shell()?;
+    let (recording, pipe) = (record(&settings, command, place.as_ref()), std::io::pipe());
+    let marked = recording.as_ref().zip(pipe.as_ref().ok()).and_then(|(recording, (_, shell_end))| {
+        let marked = recording.marked(command, &std::env::current_exe().ok()?, shell_end)?;
+        let (marks, (script, variable)) = (Marks::new(recording, shell_end).ok()?, marked.for_new_shell()?);
         variables.extend(variable.map(|(name, value)| (name, Some(value))));
-        Some((Recorded { recording, pipe }, script))
+        Some(((recording, marks), script))
     });
-    let (recorded, script) = marked.unzip();
-    let (argv, variables) = (&[shell, flags, script.map_or(line, OsString::from)], &variables);
-    let options = Options { pace: Pace::Watched, ..Options::default() };
-    Ok(wrap::run(&settings, &call, &delivery, Program { argv, variables, recorded }, &options))
+    let (recording, script) = marked.unzip();
+    let program = Program { argv: &[shell, flags, script.map_or(line, OsString::from)], variables: &variables };
+    let Ok(pipe) = pipe else { return Err(program.command(&[&program.argv[0]]).exec().into()) };
+    let watched = Watched { settings: &settings, call: &call, delivery: &delivery, watcher: &mut audience, recording };
+    Ok(watched.run(&program, pipe))
 }
 
 /// False for a command that asked for a terminal, and for a shell that some program started to read its output.

@@ -20,9 +20,7 @@ use rustix::process::{Pid, Signal};
 use squelch_engine::Status;
 
 use super::{Ending, Event, Program};
-use crate::call::Part;
 use crate::fork;
-use crate::recording::{Marks, Recording};
 use news::News;
 
 /// How long output may go on after the command has exited, however steadily it flows.
@@ -32,14 +30,7 @@ const LATE_BYTES: usize = 8 << 20;
 /// Takes the place of both waits once a signal has asked for an end, since whoever sent it will not wait long.
 const HURRY: Duration = Duration::from_millis(100);
 
-/// A recording, with the two ends of the pipe that its marks expect.
-pub struct Recorded<'r> {
-    pub recording: &'r Recording,
-    pub pipe: (PipeReader, PipeWriter),
-}
-
-pub struct Child<'r> {
-    recording: Option<(&'r Recording, Marks)>,
+pub struct Child {
     /// `None` once every writer has closed it.
     output: Option<PipeReader>,
     /// `None` once the supervisor is gone.
@@ -58,17 +49,16 @@ pub struct Child<'r> {
     last_bytes: Option<usize>,
 }
 
-impl<'r> Child<'r> {
+impl Child {
     /// Returns only in the reading process, or with an error. The supervisor exits with the command's status.
-    pub fn spawn(mut program: Program<'r>, patience: Duration) -> io::Result<Self> {
+    pub fn spawn(program: &Program, patience: Duration) -> io::Result<Self> {
+        Self::spawn_into(program, io::pipe()?, patience)
+    }
+
+    pub fn spawn_into(program: &Program, pipe: (PipeReader, PipeWriter), patience: Duration) -> io::Result<Self> {
         let leads_group = signals::leads_group();
-        let (recording, pipe) = match program.recorded.take() {
-            Some(Recorded { recording, pipe }) => (Some((recording, Marks::new(recording, &pipe.1)?)), pipe),
-            None => (None, io::pipe()?),
-        };
-        let (output, news) = supervisor::start(&program, pipe)?;
+        let (output, news) = supervisor::start(program, pipe)?;
         Ok(Self {
-            recording,
             output: Some(output),
             news: Some(news),
             pid: None,
@@ -83,22 +73,6 @@ impl<'r> Child<'r> {
     }
 
     pub fn read(&mut self, buffer: &mut [u8], deadline: Option<Instant>) -> io::Result<Event> {
-        let mut event = self.read_with_marks(buffer, deadline)?;
-        if let (Event::Output(length), Some((_, marks))) = (&mut event, &mut self.recording) {
-            *length = marks.take_from(&mut buffer[..*length]);
-        }
-        Ok(event)
-    }
-
-    pub fn is_recorded(&self) -> bool {
-        self.recording.is_some()
-    }
-
-    pub fn parts(&self, status: Option<&Status>) -> Vec<Part> {
-        self.recording.iter().flat_map(|(recording, marks)| recording.read().parts(marks.length(), status)).collect()
-    }
-
-    fn read_with_marks(&mut self, buffer: &mut [u8], deadline: Option<Instant>) -> io::Result<Event> {
         loop {
             let (now, time_up) = (Instant::now(), self.time_up());
             if self.last_bytes.is_some() || time_up.is_some_and(|time_up| now >= time_up) {

@@ -6,7 +6,7 @@ mod tests;
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use jiff::tz::Offset;
@@ -14,25 +14,32 @@ use jiff::tz::Offset;
 use super::home;
 use crate::context::Context;
 use crate::deadline;
+use crate::wrap::Watcher;
 use open_calls::{Call, OpenCalls};
 
 /// How much of a transcript's end to read. The first nearly always shows the call; a transcript can grow to gigabytes.
 const TAIL_BYTES: [u64; 3] = [512 << 10, 4 << 20, 32 << 20];
 /// Codex writes records in the background, so one may land just after its command starts.
 const PATIENCE: Duration = Duration::from_millis(50);
+/// Codex's clock starts before this process does, and a result takes time to make.
+const HEAD_START: Duration = Duration::from_millis(400);
 const DAY_MILLISECONDS: i64 = 86_400_000;
 
 /// Those who may get the output of one command.
-pub struct Audience(OpenCalls);
+pub struct Audience {
+    open: OpenCalls,
+    started: Instant,
+}
 
 impl Audience {
     /// `None` unless the transcript shows the call that runs `command`, and every open script only prints.
     pub fn of(context: &Context, command: &str) -> Option<Self> {
         let (path, id) = (transcript(context)?, context.var("CODEX_TOOL_CALL_ID")?);
+        let started = Instant::now();
         for tail in TAIL_BYTES {
             let file = File::open(&path).ok()?;
             let offset = file.metadata().ok()?.len().saturating_sub(tail);
-            let mut audience = Self(OpenCalls::from(file, offset).ok()?);
+            let mut audience = Self { open: OpenCalls::from(file, offset).ok()?, started };
             let is_all = offset == 0;
             let is_last = is_all || Some(&tail) == TAIL_BYTES.last();
             let patience = if is_last { PATIENCE } else { Duration::ZERO };
@@ -46,44 +53,51 @@ impl Audience {
         None
     }
 
-    /// Whether output that is written now may be compacted. Reads only the records since the last time.
-    ///
-    /// Codex keeps what no call is waiting for, and a script that is not yet written may collect it.
-    #[cfg_attr(not(test), expect(dead_code, reason = "the wrapper does not ask again yet"))]
-    pub fn may_compact(&mut self) -> bool {
-        let open = &mut self.0;
-        let is_read =
-            deadline::poll(PATIENCE, || open.catch_up().map_or(Some(false), |is_read| is_read.then_some(true)));
-        let is_ours = |process: &u64| {
-            let process = process.to_string();
-            open.told.split(|letter: char| !letter.is_ascii_digit()).any(|number| number == process)
-        };
-        let is_waiting = |call: &Call| call.is_origin || call.script().polled.iter().flatten().any(is_ours);
-        let is_awaited = open.calls.values().any(is_waiting);
-        is_read == Some(true) && is_awaited && !open.has_unread_script() && self.only_prints()
-    }
-
     fn only_prints(&self) -> bool {
-        self.0.calls.values().all(|call| call.script().only_prints)
+        self.open.calls.values().all(|call| call.script().only_prints)
     }
 
     /// `None` while the records that were read do not settle it.
     ///
     /// No record ties a command to its script. One that is made at run time could be any script's, so all must be read.
     fn find_origin(&mut self, id: &str, command: &str, is_all: bool) -> Option<bool> {
-        let Ok(is_read) = self.0.catch_up() else { return Some(false) };
+        let Ok(is_read) = self.open.catch_up() else { return Some(false) };
         if !self.only_prints() {
             return Some(false);
         }
-        let is_direct = self.0.calls.contains_key(id);
-        for (own, call) in &mut self.0.calls {
+        let is_direct = self.open.calls.contains_key(id);
+        for (own, call) in &mut self.open.calls {
             let script = call.script();
             let is_named = !script.commands.is_empty() && script.strings.iter().any(|string| string == command);
             let may_run_it = call.is_script() && (is_named || (is_all && script.commands.contains(&None)));
             call.is_origin = if is_direct { own == id } else { may_run_it };
         }
-        let is_found = self.0.calls.values().any(|call| call.is_origin);
-        (is_read && is_found && !self.0.has_unread_script()).then_some(true)
+        let is_found = self.open.calls.values().any(|call| call.is_origin);
+        (is_read && is_found && !self.open.has_unread_script()).then_some(true)
+    }
+}
+
+impl Watcher for Audience {
+    /// Codex keeps what no call is waiting for, and a script that is not yet written may collect it.
+    fn next_look(&mut self) -> Option<Instant> {
+        let open = &mut self.open;
+        deadline::poll(PATIENCE, || open.catch_up().map_or(Some(false), |is_read| is_read.then_some(true)))
+            .filter(|is_read| *is_read && !self.open.has_unread_script() && self.only_prints())?;
+        let is_ours = |process: &u64| {
+            let process = process.to_string();
+            self.open.told.split(|letter: char| !letter.is_ascii_digit()).any(|number| number == process)
+        };
+        let look = |call: &Call| {
+            let script = call.script();
+            if call.is_origin {
+                return Some(self.started + script.start_wait?.saturating_sub(HEAD_START));
+            }
+            let waited = call.made.and_then(|made| Timestamp::now().duration_since(made).try_into().ok());
+            let waited = waited.unwrap_or(Duration::MAX);
+            let left = script.poll_wait?.saturating_sub(waited).saturating_sub(HEAD_START);
+            script.polled.iter().flatten().any(is_ours).then(|| Instant::now() + left)
+        };
+        self.open.calls.values().filter_map(look).min()
     }
 }
 

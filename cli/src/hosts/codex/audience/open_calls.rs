@@ -4,13 +4,16 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
 
+use jiff::Timestamp;
 use memchr::memmem::Finder;
 use once_cell::unsync::OnceCell;
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::hosts::codex::script::{POLL_TOOL, SCRIPT_TOOL, SHELL_TOOLS, Script, WAIT_TOOL};
+use crate::hosts::codex::script::{
+    POLL_TOOL, SCRIPT_TOOL, SHELL_TOOLS, Script, WAIT_KEYS, WAIT_TOOL, poll_wait, start_wait,
+};
 
 const BUFFER_BYTES: usize = 64 << 10;
 /// The type of the records that hold what the model wrote and was sent.
@@ -23,6 +26,8 @@ const PROCESS_LIST: &str = "<command_sessions>";
 
 #[derive(Deserialize)]
 struct Record<'a> {
+    #[serde(default)]
+    timestamp: &'a str,
     r#type: &'a str,
     #[serde(borrow)]
     payload: Item<'a>,
@@ -45,6 +50,8 @@ pub struct Call {
     /// As JSON. Most calls end before anyone asks what they do.
     arguments: String,
     script: OnceCell<Script>,
+    /// When the model made it.
+    pub made: Option<Timestamp>,
     /// Set once a script has yielded.
     cell: Option<String>,
     /// Whether it may have started the command that is asking.
@@ -57,11 +64,16 @@ impl Call {
     }
 
     pub fn script(&self) -> &Script {
+        let asked = || WAIT_KEYS.iter().find_map(|key| argument(&self.arguments, key).as_u64());
+        let writes = || argument(&self.arguments, "chars").as_str().is_some_and(|chars| !chars.is_empty());
         self.script.get_or_init(|| match self.tool.as_str() {
             SCRIPT_TOOL => serde_json::from_str::<String>(&self.arguments)
                 .map_or_else(|_| Script::default(), |text| Script::read(&text)),
-            POLL_TOOL => Script::polling(argument(&self.arguments, "session_id").as_u64()),
-            _ => Script::running(None),
+            POLL_TOOL => Script {
+                poll_wait: Some(poll_wait(asked(), writes())),
+                ..Script::polling(argument(&self.arguments, "session_id").as_u64())
+            },
+            _ => Script { start_wait: Some(start_wait(asked())), ..Script::running(None) },
         })
     }
 }
@@ -101,7 +113,7 @@ impl OpenCalls {
             if is_item.find(&line).is_some() && marks.iter().any(|mark| mark.find(&line).is_some()) {
                 let record: Record = serde_json::from_slice(&line)?;
                 if record.r#type == ITEM {
-                    self.note(record.payload);
+                    self.note(record.payload, record.timestamp);
                 }
             }
             self.offset += line.len() as u64;
@@ -118,7 +130,7 @@ impl OpenCalls {
         self.calls.values().any(|call| call.cell.as_deref() == Some(cell))
     }
 
-    fn note(&mut self, item: Item) {
+    fn note(&mut self, item: Item, timestamp: &str) {
         let (id, tool) = (item.call_id.unwrap_or_default(), item.name.unwrap_or_default());
         let [arguments, output] = [item.arguments, item.output].map(|json| json.map_or("", RawValue::get));
         match item.r#type {
@@ -129,8 +141,8 @@ impl OpenCalls {
             "function_call" | "custom_tool_call"
                 if [SCRIPT_TOOL, POLL_TOOL].iter().chain(SHELL_TOOLS).any(|known| *known == tool) =>
             {
-                let call =
-                    Call { tool, arguments: arguments.into(), script: OnceCell::new(), cell: None, is_origin: false };
+                let (arguments, made) = (arguments.into(), timestamp.parse().ok());
+                let call = Call { tool, arguments, script: OnceCell::new(), made, cell: None, is_origin: false };
                 self.calls.insert(id, call);
             }
             "message" if !self.told.is_empty() && !self.told.contains(PROCESS_LIST) => self.told.push_str(output),

@@ -1,12 +1,14 @@
 use std::fs::File;
 use std::io::Write;
 use std::path::PathBuf;
+use std::time::Instant;
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::{Audience, TAIL_BYTES};
 use crate::context::Context;
+use crate::wrap::Watcher;
 
 /// Made on 31 December 2026.
 const THREAD: &str = "01a2cdfd-0672-7910-b2d0-f1934fcb9b2f";
@@ -148,7 +150,7 @@ fn later_output_is_compacted_only_while_a_call_that_prints_it_is_waiting() {
         let mut audience = session.audience(THREAD, "exec-1").unwrap();
         let mut after = |records: &[String]| {
             session.append(records);
-            audience.may_compact()
+            audience.next_look().is_some()
         };
         assert!(after(&[]));
         assert!(!after(&[told]));
@@ -158,4 +160,24 @@ fn later_output_is_compacted_only_while_a_call_that_prints_it_is_waiting() {
         assert!(after(&[result("d", &[DONE]), direct("e", "write_stdin", json!({"session_id": 4711}))]));
         assert!(!after(&[result("e", &["Chunk ID: 1"])]));
     }
+}
+
+#[test]
+fn output_is_held_only_until_the_earliest_look() {
+    let seconds_left = |records: &[String]| {
+        let session = Session::on("2026/12/31", &[script("a", PRINTS)]);
+        let mut audience = session.audience(THREAD, "exec-1").unwrap();
+        session.append(records);
+        audience.next_look().map(|look| look.saturating_duration_since(Instant::now()).as_secs_f32().ceil() as u32)
+    };
+    let poll = |more: &str| {
+        let source = format!("text(await tools.write_stdin({{session_id: 7, {more}}}))");
+        let now = format!(r#"{{"timestamp":"{}","#, jiff::Timestamp::now());
+        [result("a", &[DONE, "session 7"]), script("b", &source).replacen('{', &now, 1)]
+    };
+    assert!(matches!(seconds_left(&[]), Some(1..=10)));
+    assert_eq!(seconds_left(&poll("")[..1]), None);
+    assert!(matches!(seconds_left(&poll("chars: '', yield_time_ms: 60_000")), Some(31..=60)));
+    assert!(matches!(seconds_left(&poll("yield_time_ms: load('wait')")), Some(0..=5)));
+    assert_eq!(seconds_left(&poll(r"chars: '\u0003', yield_time_ms: 60000")), Some(0));
 }
