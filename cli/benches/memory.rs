@@ -7,7 +7,7 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use squelch::context::profile_data_dir;
+use squelch::config::context::profile_data_dir;
 use squelch::memory::embedded::Embedded;
 use squelch::memory::record::{Backend, Draft, Query, first_chars};
 use squelch::memory::scope::Scope;

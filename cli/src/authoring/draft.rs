@@ -9,7 +9,7 @@ use squelch_engine::redact::redact;
 use squelch_engine::rule::{Rule, SCHEMA};
 use squelch_engine::{Catalog, Request, Template};
 
-use crate::colour::printable;
+use crate::display::colour::printable;
 
 /// A kind of line is proposed as noise from this many lines on. Fewer cost less than the marker for them.
 pub const MIN_NOISE_LINES: u64 = 5;

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use serde_json::{Value, json};
 
 use super::stored;
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::evidence::{self, Folder, IdKind, Purged, Store, Usage};
 
 /// List, measure, verify or purge stored output

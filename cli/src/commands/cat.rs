@@ -2,7 +2,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use super::stored;
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::evidence::{self, Folder, Store};
 use crate::stats;
 

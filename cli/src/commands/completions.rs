@@ -5,7 +5,7 @@ use clap::CommandFactory;
 use clap_complete::Shell;
 
 use super::Cli;
-use crate::context::Context;
+use crate::config::context::Context;
 
 /// Print the completion script for a shell
 #[derive(clap::Args)]

@@ -6,10 +6,11 @@ use anyhow::Context as _;
 
 use super::flags::Flags;
 use super::stored;
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::evidence::{self, Id};
 use crate::noisegate::metadata::print_diagnostics;
-use crate::{pipeline, text};
+use crate::pipeline;
+use crate::system::text;
 
 /// Show which rules apply to an output, and why each line stays or goes
 #[derive(clap::Args)]

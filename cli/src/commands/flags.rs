@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use squelch_engine::{Mode, Status};
 
+use crate::call::settings::Settings;
 use crate::call::{Delivery, Hint, Storage, ToolCall};
+use crate::config::context::Context;
 use crate::config::keys;
-use crate::context::Context;
 use crate::evidence;
-use crate::settings::Settings;
 
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct Flags {

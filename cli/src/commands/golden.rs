@@ -5,9 +5,9 @@ mod review;
 
 use std::process::ExitCode;
 
-use crate::context::Context;
+use crate::call::settings::Settings;
+use crate::config::context::Context;
 use crate::golden::{self, Golden, Selection, Verdict};
-use crate::settings::Settings;
 
 /// Record outputs, and check that their results stay as approved
 #[derive(clap::Args)]

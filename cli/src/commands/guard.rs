@@ -7,11 +7,11 @@ use anyhow::Context as _;
 use serde::Serialize;
 use squelch_engine::degeneracy::{self, DETECTOR_VERSION, RUNAWAY, Report, Stream, THRESHOLDS, Verdict};
 
-use crate::colour::printable;
-use crate::context::Context;
+use crate::config::context::Context;
+use crate::display::colour::printable;
 use crate::guard::incident::{self, Incident};
-use crate::spool::CHUNK;
-use crate::text;
+use crate::system::spool::CHUNK;
+use crate::system::text;
 
 /// Check text for a repetition loop; exits 1 if it has one
 #[derive(clap::Args)]

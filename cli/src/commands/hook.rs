@@ -1,7 +1,7 @@
 use std::process::ExitCode;
 
 use super::host_name::{self, NamedHost};
-use crate::context::Context;
+use crate::config::context::Context;
 
 /// Answer an agent host's hook: one JSON event on stdin, one JSON reply on stdout
 #[derive(clap::Args)]

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use serde_json::json;
 
 use super::stored;
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::evidence::{self, Caller, Folder, Lines, Store, Wanted};
 
 /// Print a range of lines from stored output, or the lines about a test

@@ -2,7 +2,7 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use super::host_name::{self, NamedHost};
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::hosts::Setup;
 use crate::install::{Plan, set_level};
 use crate::memory::setup::BackendKind;

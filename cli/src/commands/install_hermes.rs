@@ -1,7 +1,7 @@
 use std::process::ExitCode;
 
 use super::install::{HermesFlags, Reporting, install};
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::hosts::hermes::Hermes;
 
 /// The same as `install hermes`, under Noisegate's name for it

@@ -9,7 +9,7 @@ use clap_mangen::Man;
 use clap_mangen::roff::{Roff, roman};
 
 use super::Cli;
-use crate::context::Context;
+use crate::config::context::Context;
 
 /// Print a manual page, or write the pages of all commands to a folder
 #[derive(clap::Args)]

@@ -1,6 +1,6 @@
 use std::process::ExitCode;
 
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::mcp::{self, Toolbox};
 
 /// Serve the evidence and memory tools to an MCP client on stdin and stdout

@@ -3,7 +3,7 @@ use std::process::ExitCode;
 
 use serde_json::json;
 
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::memory::caller::Caller;
 use crate::memory::profile::Profile;
 use crate::memory::record::{Draft, Layer, MemoryType, Query, Record, title_of};

@@ -35,7 +35,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser};
 
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::noisegate;
 
 /// The status of every error that is not a command's own verdict; clap uses it for usage errors too.

@@ -4,7 +4,7 @@ use std::process::{Command, ExitCode};
 
 use anyhow::Context as _;
 
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::hosts::claude_code::in_shell;
 use crate::recording;
 
@@ -45,7 +45,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
                 anyhow::bail!("only Squelch's start-up file can use this command");
             };
             let mut command = Command::new(&shell);
-            crate::sigpipe::hand_on(&mut command);
+            crate::system::sigpipe::hand_on(&mut command);
             HANDED.into_iter().chain([FOLDER]).for_each(|name| _ = command.env_remove(name));
             let marked = script.to_str().and_then(|script| recording::start_announced(&folder, script, &mut command));
             let error = command.arg0(name).arg("-c").arg(marked.map_or(script, Into::into)).exec();

@@ -4,11 +4,11 @@ use std::process::ExitCode;
 
 use super::flags::Flags;
 use crate::call::Format;
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::noisegate::metadata;
 use crate::pipeline::{self, Detail};
 use crate::render::json::JsonResult;
-use crate::text;
+use crate::system::text;
 
 /// Compact a file or stdin to the lines needed to act
 #[derive(clap::Args)]

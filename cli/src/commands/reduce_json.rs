@@ -5,10 +5,10 @@ use std::process::ExitCode;
 
 use super::flags::Flags;
 use crate::call::Delivery;
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::envelope::{self, Reduced};
 use crate::noisegate::metadata::print_diagnostics;
-use crate::text;
+use crate::system::text;
 
 /// An envelope is parsed in memory, several times over. A longer one streams through unchanged.
 const MAX_ENVELOPE_BYTES: u64 = 64 << 20;

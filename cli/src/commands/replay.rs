@@ -8,13 +8,13 @@ use squelch_engine::command::join;
 
 use super::golden::add::{self, folder_name};
 use super::rules::new::checked_draft;
-use crate::colour::{Colour, printable};
+use crate::call::settings::Settings;
+use crate::config::context::Context;
 use crate::config::keys;
-use crate::context::Context;
+use crate::display::colour::{Colour, printable};
 use crate::golden::{self, Case, Kind};
 use crate::hosts;
 use crate::replay::{self, Comparison, Replay, Report};
-use crate::settings::Settings;
 use crate::transcript::{self, Found, Skip};
 
 const DEFAULT_DAYS: u32 = 30;

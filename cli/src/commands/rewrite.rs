@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use anyhow::Context as _;
 use squelch_engine::command::{self, Refusal, Unparsed};
 
-use crate::context::Context;
+use crate::config::context::Context;
 
 /// Print a shell line with its noisy commands put behind `squelch wrap`
 ///

@@ -10,7 +10,7 @@ use std::process::ExitCode;
 
 use squelch_engine::rule::RuleFile;
 
-use crate::context::Context;
+use crate::config::context::Context;
 
 /// List, write, check and trust rules
 #[derive(clap::Args)]

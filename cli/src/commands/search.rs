@@ -3,7 +3,7 @@ use std::num::NonZeroUsize;
 use std::process::ExitCode;
 
 use super::stored;
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::evidence::{self, Caller, Case, Folder, Query};
 
 /// Find a phrase in stored output, with its record and line number

@@ -1,7 +1,7 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::stats::{self, Summary};
 
 /// Show what was saved of all output seen, in every host

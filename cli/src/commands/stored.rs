@@ -3,8 +3,8 @@
 use anyhow::Context as _;
 use squelch_engine::Brand;
 
+use crate::config::context::Context;
 use crate::config::keys;
-use crate::context::Context;
 use crate::evidence::{self, Id, Store};
 use crate::hosts;
 

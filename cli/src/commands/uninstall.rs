@@ -2,7 +2,7 @@ use std::process::ExitCode;
 
 use super::host_name::{self, NamedHost};
 use super::install::Reporting;
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::hosts::Setup;
 
 /// Take Squelch out of an agent host, and keep your evidence and memories

@@ -5,9 +5,9 @@ use std::time::Duration;
 use squelch_engine::Mode;
 
 use super::flags::Flags;
+use crate::call::host_view::HostView;
 use crate::call::{Hint, Storage};
-use crate::context::Context;
-use crate::host_view::HostView;
+use crate::config::context::Context;
 use crate::wrap::{self, Options, Program};
 
 /// Of what a host shows of a long output, this much is taken to be from the start. That is so in Hermes.

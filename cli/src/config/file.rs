@@ -56,7 +56,7 @@ impl ConfigFile {
 
 /// A file that was never written is empty. One behind a link that leads nowhere was written, and is missing.
 fn read(path: &Path) -> io::Result<String> {
-    match crate::text::read(path) {
+    match crate::system::text::read(path) {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
             match path.ancestors().find(|step| step.symlink_metadata().is_ok()).filter(|step| !step.exists()) {
                 Some(link) => Err(io::Error::other(format!("the link {} leads nowhere", link.display()))),

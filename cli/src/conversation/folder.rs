@@ -5,7 +5,7 @@ use std::io::{self, Read, Seek, Write};
 use std::path::Path;
 use std::time::Duration;
 
-use crate::private_fs;
+use crate::system::private_fs;
 
 /// Past this many files, those that were changed longest ago go.
 pub const MAX_FILES: usize = 256;

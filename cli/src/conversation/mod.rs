@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use sha2::{Digest, Sha256};
 
-use crate::context::Context;
+use crate::config::context::Context;
 pub use folder::MAX_FILES;
 
 /// One context window: a session's main agent, or one of its subagents.

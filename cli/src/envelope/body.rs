@@ -5,8 +5,8 @@ use squelch_engine::Size;
 use squelch_engine::protect::ToolPolicy;
 
 use super::json;
+use crate::call::settings::Settings;
 use crate::noisegate::metadata::{Metadata, mode_name};
-use crate::settings::Settings;
 
 /// The key under which a linter's verdict, such as `lint`, holds its text.
 const NESTED_TEXT: &str = "output";

@@ -4,11 +4,11 @@ use squelch_engine::protect::ToolPolicy;
 use squelch_engine::{Piece, Reason, Role, Size, Status};
 
 use super::body::{Body, Edit, Field};
+use crate::call::compaction::Compaction;
+use crate::call::settings::Settings;
 use crate::call::{Delivery, Part, Storage, ToolCall};
-use crate::compaction::Compaction;
 use crate::noisegate::metadata::{self, Metadata};
 use crate::pipeline::{self, Draft};
-use crate::settings::Settings;
 
 /// Only the tools that watch background processes have this field.
 const PREVIEW: &str = "output_preview";

@@ -4,7 +4,7 @@ use serde_json::Value;
 use squelch_engine::protect::{ToolPolicy, tool_policy};
 
 use super::hints::unwrap_call;
-use crate::settings::Settings;
+use crate::call::settings::Settings;
 
 /// The tool that a payload is taken to be from when it names none but has a command or an exit code.
 pub const TERMINAL: &str = "terminal";

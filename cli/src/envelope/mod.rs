@@ -18,8 +18,8 @@ use identity::{TERMINAL, identify};
 pub use json::parse_strictly;
 pub use whole::{Reduced, reduce, set_limits};
 
+use crate::call::settings::Settings;
 use crate::call::{Delivery, ToolCall};
-use crate::settings::Settings;
 
 /// A tool's result as a host reports it. Each text in it that may be cut becomes a [`ToolCall`].
 pub struct ToolResult<'a> {

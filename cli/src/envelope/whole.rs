@@ -7,10 +7,10 @@ use super::body::{Body, Edit, Verbosity};
 use super::cut::{Committed, Cut, Cutter, Origin};
 use super::identity::{TERMINAL, identify};
 use super::{hints, json};
+use crate::call::settings::Settings;
 use crate::call::{Delivery, ToolCall};
 use crate::noisegate::OPTION_NAMES;
 use crate::noisegate::metadata::{Metadata, mode_name};
-use crate::settings::Settings;
 
 const RESULT: &str = "result";
 const SIZE_KINDS: [&str; 4] = ["original", "output", "omitted", "saved"];

@@ -7,9 +7,10 @@ use squelch_engine::command::join;
 
 use super::tool_names::{INSPECT, SEARCH};
 use super::{IdKind, Store};
+use crate::config::context::Context;
+use crate::config::installed;
 use crate::config::keys::DATA_DIR;
-use crate::context::Context;
-use crate::{installed, noisegate};
+use crate::noisegate;
 
 pub enum Caller {
     Shell {

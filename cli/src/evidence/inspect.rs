@@ -6,7 +6,7 @@ use anyhow::ensure;
 use squelch_engine::ansi::strip;
 
 use super::{Caller, Record, counted};
-use crate::context::Context;
+use crate::config::context::Context;
 
 /// Lines given when the last one is not named.
 const DEFAULT_LINES: u64 = 100;

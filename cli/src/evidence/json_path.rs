@@ -7,7 +7,7 @@ use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::{Caller, Record};
-use crate::context::Context;
+use crate::config::context::Context;
 
 const SYNTAX: &str = r#"write it like .items[3].name, .items[10:20] or .["odd key"]"#;
 /// The keys that an error or a marker lists.

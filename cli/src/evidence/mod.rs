@@ -33,9 +33,9 @@ pub use verify::Health;
 pub use wanted::Wanted;
 
 use crate::call::ToolCall;
+use crate::config::context::Context;
 use crate::config::keys;
-use crate::context::Context;
-use crate::wording::{counted, grouped};
+use crate::display::wording::{counted, grouped};
 
 /// The most bytes of lines that a retrieval command prints. Claude Code cuts a result at 30,000 characters.
 pub const SHELL_ANSWER_BYTES: usize = 28_000;

@@ -9,8 +9,8 @@ use squelch_engine::ansi::strip;
 
 use super::inspect::inspect;
 use super::{Caller, Lines, Record};
-use crate::context::Context;
-use crate::wording::counted;
+use crate::config::context::Context;
+use crate::display::wording::counted;
 
 /// The most lines of one part. The last failure of a run has no next one to end it.
 const PART_LINES: u64 = 120;

@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 use squelch_engine::{Size, Status};
 
 use super::{Health, Id, IdKind};
-use crate::spool::Spool;
+use crate::system::spool::Spool;
 
 /// The newest version of the header that this release reads.
 const VERSION: u32 = 1;

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::store::TEMP_PREFIX;
 use super::{Id, IdKind, Store, counted, grouped};
-use crate::private_fs;
+use crate::system::private_fs;
 
 const DAY: u64 = 24 * 60 * 60;
 const LEDGER: &str = ".usage";

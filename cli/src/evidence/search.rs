@@ -10,7 +10,7 @@ use squelch_engine::redact::visible;
 
 use super::tool_names::SEARCH;
 use super::{Caller, Id, IdKind, Record, Store, counted};
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::stats;
 
 /// The most bytes shown of one line, around its match.

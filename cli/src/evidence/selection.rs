@@ -3,7 +3,7 @@
 use std::io;
 
 use super::record::{Excerpt, Extent};
-use crate::spool::Spool;
+use crate::system::spool::Spool;
 
 /// The least room for a line and for each side of a kept one, however many lines are kept.
 const MIN_SHARE: usize = 64;

@@ -10,10 +10,10 @@ use serde::Serialize;
 
 use super::record::{Header, sha256};
 use super::{Content, Health, Id, IdKind, Origin, Record};
+use crate::config::context::Context;
 use crate::config::keys::{ARTIFACT_DIR, MAX_RECORD_MB, MAX_STORE_MB, RETENTION_DAYS};
-use crate::context::Context;
 use crate::noisegate;
-use crate::private_fs;
+use crate::system::private_fs;
 
 const MEGABYTE: u64 = 1_000_000;
 /// The part of a record's size limit that is left for its header.

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::tool_names::{INSPECT, SEARCH, STATUS};
 use super::{Caller, Case, Id, Lines, Query, Store, Wanted};
-use crate::context::Context;
+use crate::config::context::Context;
 
 /// The most bytes of lines in an answer. For a small model, Hermes moves a result over 8,000 characters to a file.
 const ANSWER_BYTES: usize = 7_000;

@@ -6,7 +6,7 @@ use super::inspect::{Lines, inspect};
 use super::json_path::inspect_path;
 use super::named::inspect_named;
 use super::{Caller, Record};
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::stats::{self, Retrieval};
 
 /// What a person or a model types after an id.

@@ -11,7 +11,7 @@ use squelch_engine::redact::redact;
 use super::store::{CASE, OUTPUT, RESULT};
 use super::verdict::plain;
 use super::{Case, Golden};
-use crate::private_fs;
+use crate::system::private_fs;
 
 /// A sample is held in memory, and a golden lives in version control.
 pub const MAX_SAMPLE_BYTES: u64 = 32 << 20;
@@ -28,7 +28,7 @@ pub fn read_sample(path: Option<&Path>) -> anyhow::Result<String> {
     let mut bytes = Vec::new();
     reader.take(MAX_SAMPLE_BYTES + 1).read_to_end(&mut bytes).with_context(|| format!("cannot read {name}"))?;
     anyhow::ensure!(bytes.len() as u64 <= MAX_SAMPLE_BYTES, "{name} is larger than {MAX_SAMPLE_BYTES} bytes");
-    let text = std::io::read_to_string(crate::text::unicode(&bytes[..]))?;
+    let text = std::io::read_to_string(crate::system::text::unicode(&bytes[..]))?;
     anyhow::ensure!(!text.trim().is_empty(), "{name} is empty; if the tool prints to stderr, add `2>&1`");
     Ok(text)
 }

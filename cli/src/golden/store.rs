@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Context as _;
 
 use super::{Case, Kind, Verdict};
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::library::PROJECT_FOLDER;
 
 pub(super) const CASE: &str = "case.json";
@@ -87,7 +87,7 @@ impl Selection {
 impl Golden {
     fn open(folder: PathBuf) -> anyhow::Result<Self> {
         let path = folder.join(CASE);
-        let case = crate::text::read(&path).map_err(Into::into).and_then(|text| Case::parse(&text));
+        let case = crate::system::text::read(&path).map_err(Into::into).and_then(|text| Case::parse(&text));
         Ok(Self {
             name: name_of(&folder),
             case: case.with_context(|| format!("cannot read {}", path.display()))?,
@@ -98,7 +98,7 @@ impl Golden {
     pub fn output(&self) -> anyhow::Result<Vec<u8>> {
         let path = self.folder.join(OUTPUT);
         let mut bytes = Vec::new();
-        let read = fs::File::open(&path).and_then(|file| crate::text::decoded(file).read_to_end(&mut bytes));
+        let read = fs::File::open(&path).and_then(|file| crate::system::text::decoded(file).read_to_end(&mut bytes));
         read.with_context(|| format!("cannot read {}", path.display()))?;
         Ok(bytes)
     }
@@ -106,7 +106,7 @@ impl Golden {
     /// `None` if no result has been approved.
     pub fn approved(&self) -> anyhow::Result<Option<String>> {
         let path = self.folder.join(RESULT);
-        match crate::text::read(&path) {
+        match crate::system::text::read(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
             read => read.map(Some).with_context(|| format!("cannot read {}", path.display())),
         }

@@ -6,10 +6,10 @@ use serde::Serialize;
 use squelch_engine::{Reason, Size, ansi};
 
 use super::{Golden, Kind};
+use crate::call::host_view::HostView;
+use crate::call::settings::Settings;
 use crate::call::{Delivery, Hint, Storage};
-use crate::host_view::HostView;
 use crate::pipeline::{self, Detail};
-use crate::settings::Settings;
 
 pub struct Verdict {
     pub result: String,

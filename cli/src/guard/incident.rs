@@ -9,8 +9,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use squelch_engine::degeneracy::{DETECTOR_VERSION, Finding, Pattern, Verdict};
 
-use crate::context::Context;
-use crate::private_fs;
+use crate::config::context::Context;
+use crate::system::private_fs;
 
 const SCHEMA: u32 = 1;
 /// Past this, the oldest records are deleted.

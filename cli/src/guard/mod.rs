@@ -11,8 +11,8 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 use squelch_engine::degeneracy::{Verdict, check_answer, check_arguments};
 
+use crate::config::context::Context;
 use crate::config::keys::{ALLOW_TOOLS, ASK_NEAR, GUARD_HOME};
-use crate::context::Context;
 use incident::{Action, Hook, Incident};
 use streams::Streams;
 

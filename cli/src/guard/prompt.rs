@@ -3,8 +3,8 @@
 use squelch_engine::degeneracy::{Finding, Verdict};
 
 use super::redact;
-use crate::colour::printable;
-use crate::context::Context;
+use crate::config::context::Context;
+use crate::display::colour::printable;
 
 /// With these, a prompt fits the 2,000 characters of a chat message.
 const SHOWN_LINES: usize = 10;

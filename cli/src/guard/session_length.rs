@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::context::Context;
-use crate::private_fs;
+use crate::config::context::Context;
+use crate::system::private_fs;
 
 const FIRST_WARNING: u64 = 500;
 const WARNING_STEP: u64 = 50;

@@ -7,7 +7,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use squelch_engine::degeneracy::{Stream, Verdict};
 
 use super::incident::{Action, Hook, Incident, REDACTED_BYTES};
-use crate::context::Context;
+use crate::config::context::Context;
 
 /// Turns can end without a word. Past this, the stream that has been silent longest is forgotten.
 const MAX_STREAMS: usize = 64;

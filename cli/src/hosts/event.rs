@@ -6,13 +6,13 @@ use std::path::PathBuf;
 use serde_json::Value;
 use squelch_engine::{Size, Status};
 
+use crate::call::host_view::HostView;
+use crate::call::settings::Settings;
 use crate::call::{Delivery, Hint, Storage, ToolCall};
+use crate::config::context::Context;
 use crate::config::keys;
-use crate::context::Context;
 use crate::conversation::ConversationId;
-use crate::host_view::HostView;
 use crate::pipeline::{self, Draft};
-use crate::settings::Settings;
 
 pub struct Event {
     pub host: &'static str,

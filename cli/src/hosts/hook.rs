@@ -8,9 +8,9 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::event::Event;
+use crate::config::context::Context;
 use crate::config::keys;
-use crate::context::Context;
-use crate::deadline;
+use crate::system::deadline;
 
 /// A host writes its event at once, so a stdin that stays silent this long has none.
 const INPUT_DEADLINE: Duration = Duration::from_secs(3);

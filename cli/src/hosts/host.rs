@@ -1,6 +1,6 @@
 //! What every host provides.
 
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::install::Plan;
 use crate::install::checkup::Section;
 use crate::memory::setup::BackendKind;

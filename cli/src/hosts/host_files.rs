@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::context::Context;
+use crate::config::context::Context;
 
 /// The working folder and those above it, any of which may hold a project's settings.
 pub fn project_folders(context: &Context) -> Vec<PathBuf> {
@@ -18,7 +18,7 @@ pub fn host_folder(context: &Context, variable: &str, name: &str) -> Option<Path
 /// A file's text, which is empty if there is no such file. `None` if it cannot be read.
 pub fn text_or_empty(path: &Path) -> Option<String> {
     use std::io::ErrorKind::{NotADirectory, NotFound};
-    match crate::text::read(path) {
+    match crate::system::text::read(path) {
         Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Some(String::new()),
         result => result.ok(),
     }

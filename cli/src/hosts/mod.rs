@@ -19,7 +19,7 @@ mod wrapping;
 
 pub use host::{Host, Setup};
 
-use crate::context::Context;
+use crate::config::context::Context;
 
 pub const ALL: &[&dyn Host] = &[
     &hermes::Hermes,

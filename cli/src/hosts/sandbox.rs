@@ -5,10 +5,11 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::config::context::Context;
 use crate::config::keys;
-use crate::context::Context;
 use crate::conversation::fingerprint;
-use crate::{private_fs, recording};
+use crate::recording;
+use crate::system::private_fs;
 
 /// Writable by default, and the same for every command.
 const SHARED: &str = "/tmp";

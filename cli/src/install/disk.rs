@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Context as _;
 use sha2::{Digest, Sha256};
 
-use crate::private_fs;
+use crate::system::private_fs;
 
 /// Linux gives up on a chain of links at the same length.
 const MAX_LINKS: usize = 40;

@@ -10,7 +10,7 @@ use super::json::Dialect;
 use super::plan::Plan;
 use super::receipt::{Receipt, SettingsRecord};
 use super::settings::{SettingsFile, Syntax};
-use crate::context::Context;
+use crate::config::context::Context;
 
 /// Where and how a host lists its hooks.
 pub struct HookFile {

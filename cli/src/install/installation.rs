@@ -9,8 +9,8 @@ use super::files::{self, Files, State};
 use super::plan::Plan;
 use super::receipt::Receipt;
 use super::{disk, notes};
-use crate::context::Context;
-use crate::installed::{self, READING_COMMANDS};
+use crate::config::context::Context;
+use crate::config::installed::{self, READING_COMMANDS};
 
 /// Gemini CLI withholds a result when its hook exits with 2 or more, as a shell does if the binary is gone.
 pub(super) const NEVER_FAILS: &str = if cfg!(windows) { "" } else { " || true" };

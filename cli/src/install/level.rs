@@ -6,8 +6,8 @@ use super::edit::Edit;
 use super::plan::Plan;
 use super::receipt::SettingsRecord;
 use super::settings::{SettingsFile, Syntax};
+use crate::config::context::Context;
 use crate::config::keys::LEVEL;
-use crate::context::Context;
 
 pub fn set_level(context: &Context, level: &str, plan: &mut Plan) -> anyhow::Result<()> {
     let path = context.config_file().path.as_ref().context("there is no home folder to hold the settings")?;

@@ -11,6 +11,7 @@ mod level;
 pub mod lines;
 pub mod notes;
 mod plan;
+pub mod program;
 pub mod receipt;
 pub mod settings;
 mod toml;

@@ -1,6 +1,6 @@
 //! Tells the user what an install stores and rewrites, and how to switch each off.
 
-use crate::context::Context;
+use crate::config::context::Context;
 
 /// Each switch is given in the words that the user needs; without the second, nothing is rewritten.
 pub fn effects(context: &Context, host: &str, evidence_switch: &str, rewrite_switch: Option<&str>) -> String {

@@ -11,8 +11,8 @@ use super::folder::{self, Folder, Listed};
 use super::index::{Entry, Index, Verdict};
 use super::layers::Layers;
 use super::project::Refusal;
-use crate::colour::printable;
-use crate::context::Context;
+use crate::config::context::Context;
+use crate::display::colour::printable;
 
 pub struct Assembly {
     pub catalog: Catalog,

@@ -124,7 +124,7 @@ pub fn read(path: &Path) -> io::Result<String> {
     if found.len() > MAX_FILE_BYTES {
         return Err(io::Error::other(format!("it is larger than {MAX_FILE_BYTES} bytes")));
     }
-    crate::text::read(path)
+    crate::system::text::read(path)
 }
 
 /// SHA-256, in hexadecimal.

@@ -9,7 +9,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 use super::folder;
-use crate::context::Context;
+use crate::config::context::Context;
 
 const HEADER: &str = "squelch rule index 1";
 /// Folders whose index is kept. Scratch folders come and go, so the oldest are dropped.
@@ -61,7 +61,7 @@ impl Index {
         let Some(path) = self.path.as_ref().filter(|_| self.changed) else { return };
         let body: String = stamps.filter_map(|stamp| Some(record(stamp, self.get(stamp)?))).collect();
         let text = format!("{HEADER} {:x}\n{body}", checksum((self.build, &body)));
-        if crate::private_fs::write(path, text.as_bytes()).is_ok() {
+        if crate::system::private_fs::write(path, text.as_bytes()).is_ok() {
             prune(path);
         }
     }

@@ -7,7 +7,7 @@ use squelch_engine::rule::Layer;
 
 use super::folder::Folder;
 use super::trust::Trust;
-use crate::context::Context;
+use crate::config::context::Context;
 
 pub struct Layers {
     /// In layer order.

@@ -18,7 +18,7 @@ pub use index::MAX_INDEXES;
 pub use layers::{layer_name, user_folder};
 pub use project::{PROJECT_FOLDER, Refusal, project_folder};
 
-use crate::context::Context;
+use crate::config::context::Context;
 use layers::Layers;
 
 /// Compiled catalogs that a long-lived process keeps: one for each project that it is likely to serve at a time.

@@ -9,7 +9,7 @@ use squelch_engine::redact::SPARING_RULES;
 use squelch_engine::rule::{Rule, Section};
 use toml::de::DeTable;
 
-use crate::context::Context;
+use crate::config::context::Context;
 
 /// Holds a project's `rules/` and `golden/`.
 pub const PROJECT_FOLDER: &str = ".squelch";

@@ -8,7 +8,7 @@ use anyhow::Context as _;
 use serde::{Deserialize, Serialize};
 
 use super::folder::digest;
-use crate::context::Context;
+use crate::config::context::Context;
 
 /// The newest `format` of a record that this release reads.
 const FORMAT: u64 = 1;
@@ -45,7 +45,7 @@ impl Trust {
         let files = files.iter().map(|&(name, text)| (name.into(), digest(text))).collect();
         let record = Self { format: FORMAT, folder: folder.display().to_string(), files };
         let path = record_path(context, folder)?;
-        crate::private_fs::write(&path, (serde_json::to_string_pretty(&record)? + "\n").as_bytes())
+        crate::system::private_fs::write(&path, (serde_json::to_string_pretty(&record)? + "\n").as_bytes())
             .with_context(|| format!("cannot write {}", path.display()))
     }
 

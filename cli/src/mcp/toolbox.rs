@@ -4,8 +4,8 @@ use std::io::Write;
 
 use serde_json::{Value, json};
 
+use crate::config::context::Context;
 use crate::config::keys::{ALLOW_OTHER_IDENTITIES, MCP_BRIDGE};
-use crate::context::Context;
 use crate::evidence;
 use crate::memory;
 use crate::memory::caller::Caller;

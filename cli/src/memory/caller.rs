@@ -6,8 +6,8 @@ use super::error::{Code, Result};
 use super::profile::{self, AGENT_ID, PROJECT_NAME, Profile};
 use super::scope::Scope;
 use super::{identity, origin};
+use crate::config::context::Context;
 use crate::config::keys::ALLOW_OTHER_IDENTITIES;
-use crate::context::Context;
 
 /// The server cuts a longer identity, which could make two of them equal.
 const MAX_IDENTITY_CHARS: usize = 128;

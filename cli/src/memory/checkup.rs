@@ -5,7 +5,7 @@ use super::error::Result;
 use super::profile::Profile;
 use super::setup::{BackendKind, recorded, summary};
 use super::store::Store;
-use crate::context::Context;
+use crate::config::context::Context;
 
 /// One line for `doctor`, or `None` if memory is not set up. It contacts no server.
 pub fn examine(context: &Context) -> Result<Option<String>> {

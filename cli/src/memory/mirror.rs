@@ -15,7 +15,7 @@ use super::profile::read_optional;
 use super::record::{Draft, MemoryType};
 use super::scope::Scope;
 use super::store::Store;
-use crate::private_fs;
+use crate::system::private_fs;
 
 const OWNERSHIP_FILE: &str = "agentmemory-mirrors.json";
 const LOCK_FILE: &str = "agentmemory-mirrors.lock";

@@ -11,7 +11,7 @@ use super::embedded::Embedded;
 use super::error::{Code, Result};
 use super::profile::{self, Profile};
 use super::setup::{self, BackendKind};
-use crate::private_fs;
+use crate::system::private_fs;
 
 const SCHEMA: u64 = 1;
 

@@ -7,8 +7,9 @@ use std::path::{Component, Path, PathBuf};
 use serde_json::Value;
 
 use super::error::{Code, Result};
-use crate::context::{Context, profile_data_dir};
-use crate::{env_file, text};
+use crate::config::context::{Context, profile_data_dir};
+use crate::config::env_file;
+use crate::system::text;
 
 pub const URL: &str = "AGENTMEMORY_URL";
 pub const SECRET: &str = "AGENTMEMORY_SECRET";

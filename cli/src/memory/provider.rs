@@ -14,7 +14,7 @@ use super::profile::{self, AGENT_ID, Profile};
 use super::record::{Session, Turn};
 use super::store::Store;
 use super::{REQUIRE_HTTPS_VARIABLE, identity, origin, prompt, setup, tools, wizard};
-use crate::context::Context;
+use crate::config::context::Context;
 
 #[derive(Deserialize)]
 struct Request {

@@ -8,8 +8,8 @@ use super::embedded::Embedded;
 use super::error::{Code, Result};
 use super::profile::{self, Profile};
 use super::server::Endpoint;
-use crate::context::Context;
-use crate::private_fs;
+use crate::config::context::Context;
+use crate::system::private_fs;
 
 /// The newest `schema` of `memory.json` that this release reads.
 const SCHEMA: u64 = 1;
@@ -93,7 +93,7 @@ pub(super) fn in_force(profile: &Profile) -> Result<Choice> {
 }
 
 fn selected_provider(profile: &Profile) -> Option<String> {
-    let config = crate::text::read(&profile.home.join("config.yaml")).ok()?;
+    let config = crate::system::text::read(&profile.home.join("config.yaml")).ok()?;
     let documents = yaml_rust2::YamlLoader::load_from_str(&config).ok()?;
     documents.first()?["memory"]["provider"].as_str().map(String::from)
 }

@@ -11,7 +11,7 @@ use super::record::{Backend, Draft, MAX_RESULTS, Query, Record, Session, Turn, f
 use super::scope::Scope;
 use super::server::Server;
 use super::setup::{self, BackendKind, Choice};
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::library;
 
 /// Recall returns whole memories, so this bounds what one of them costs a model.

@@ -8,7 +8,7 @@ use super::error::{Code, Result};
 use super::profile::{PROJECT_NAME, Profile, SECRET};
 use super::server::{DEFAULT_URL, Endpoint};
 use super::setup::{self, BackendKind};
-use crate::private_fs;
+use crate::system::private_fs;
 
 /// The answers that Squelch keeps. Hermes itself keeps the credential and the project's name.
 #[derive(Debug, Deserialize)]

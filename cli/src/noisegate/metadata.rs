@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 use squelch_engine::protect::Ground;
 use squelch_engine::{Brand, Mode, Outcome, Piece, Reason, Role, Size};
 
+use crate::call::compaction::{Compaction, Refusal, Stored};
 use crate::call::{Delivery, Storage, ToolCall};
-use crate::compaction::{Compaction, Refusal, Stored};
 
 pub type Metadata = serde_json::Map<String, Value>;
 

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use squelch_engine::Brand;
 
-use crate::compaction::Refusal;
+use crate::call::compaction::Refusal;
+use crate::config::context::Context;
 use crate::config::keys;
-use crate::context::Context;
 
 /// The names under which an envelope or an event may set its own limits; the later one wins.
 pub const OPTION_NAMES: [&str; 2] = ["noisegate", "squelch"];

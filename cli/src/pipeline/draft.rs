@@ -10,10 +10,10 @@ use super::job::Job;
 use super::last_run;
 use super::layout::Rendered;
 use super::reruns::Run;
+use crate::call::compaction::{Compaction, Refusal, Stored};
+use crate::call::settings::Settings;
 use crate::call::{Delivery, ToolCall};
-use crate::compaction::{Compaction, Refusal, Stored};
 use crate::evidence::{Content, Store};
-use crate::settings::Settings;
 use crate::stats;
 
 /// A result whose evidence and statistics are not yet written, so that dropping it leaves nothing behind.

@@ -9,9 +9,9 @@ use squelch_engine::redact::redact;
 use squelch_engine::{Brand, Level};
 
 use super::job::Job;
+use crate::call::settings::Settings;
 use crate::call::{Delivery, ToolCall};
 use crate::conversation::{ConversationId, Topic};
-use crate::settings::Settings;
 
 /// A longer output is neither folded nor remembered.
 pub const MAX_BYTES: usize = RECENT_BYTES as usize;

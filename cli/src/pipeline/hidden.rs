@@ -13,10 +13,10 @@ use super::masking;
 use super::parts::{Spans, take_lines};
 use super::reruns::Run;
 use crate::call::{Piped, Storage, ToolCall};
+use crate::display::wording::{counted, quoted};
 use crate::evidence::{Content, IdKind, Origin, Store};
-use crate::spool::Spool;
-use crate::text;
-use crate::wording::{counted, quoted};
+use crate::system::spool::Spool;
+use crate::system::text;
 
 /// A filter that lets more through than this hides nothing that the ranker would not.
 const MAX_FILTERED_BYTES: usize = 1 << 20;

@@ -4,7 +4,7 @@ use squelch_engine::{Analysis, Brand, Piece, Plan, Role};
 
 use super::job::Job;
 use crate::call::Hint;
-use crate::compaction::Refusal;
+use crate::call::compaction::Refusal;
 use crate::evidence::{Caller, Store};
 use crate::noisegate;
 use crate::render::report::Retrieval;

@@ -11,9 +11,9 @@ use super::job::Job;
 use super::keeping::Keeping;
 use super::overflow;
 use super::parts::Spans;
-use crate::compaction::{Compaction, Fault};
-use crate::spool::{CHUNK, Spool};
-use crate::text::{self, Meter};
+use crate::call::compaction::{Compaction, Fault};
+use crate::system::spool::{CHUNK, Spool};
+use crate::system::text::{self, Meter};
 
 /// Bytes after which a second thread is started. It is less than the engine reads at once, so that the thread which
 /// compiles a pattern is the one that runs it, which is faster.

@@ -6,12 +6,12 @@ use squelch_engine::protect::Exact;
 use squelch_engine::{Analysis, Level, Limits, Mode, Options, Reason, Reducer, Request, Size, Status};
 
 use super::last_run;
+use crate::call::settings::Settings;
 use crate::call::{Delivery, Format, Storage, ToolCall};
 use crate::config::keys;
 use crate::evidence::{IdKind, Store};
 use crate::render::report::Report;
-use crate::settings::Settings;
-use crate::text;
+use crate::system::text;
 
 #[derive(Clone)]
 pub struct Job<'a> {

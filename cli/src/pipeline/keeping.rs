@@ -15,13 +15,13 @@ use super::masking;
 use super::parts::Spans;
 use super::reruns::Run;
 use super::secrets::Secrets;
+use crate::call::compaction::{Compaction, Refusal, Stored};
 use crate::call::{Hint, Storage};
-use crate::compaction::{Compaction, Refusal, Stored};
 use crate::config::keys;
 use crate::evidence::{self, Content, Excerpt, IdKind, Origin, Store};
 use crate::render::report::Retrieval;
-use crate::spool::Spool;
-use crate::text;
+use crate::system::spool::Spool;
+use crate::system::text;
 
 /// The most output that is stored when the result is urgent. More would take longer to redact than a host waits.
 const URGENT_BYTES: u64 = 32_000_000;

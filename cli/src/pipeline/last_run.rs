@@ -6,9 +6,9 @@ use squelch_engine::Failures;
 use squelch_engine::command::setting_of;
 
 use crate::call::ToolCall;
+use crate::call::settings::Settings;
 use crate::conversation::runs::Runs;
 use crate::conversation::{Topic, fingerprint};
-use crate::settings::Settings;
 
 pub fn failures(settings: &Settings, line: &ToolCall, command: &str) -> Option<Failures> {
     let state = settings.conversations.read(line.conversation.as_ref()?, Topic::Runs);

@@ -10,7 +10,7 @@ use super::job::Job;
 use super::lean;
 use super::parts::take_lines;
 use crate::render::report::Retrieval;
-use crate::spool::Spool;
+use crate::system::spool::Spool;
 
 /// A result is held in memory. Hosts show far less than this, so with more exact text the original stands.
 const MAX_EXACT_CHARS: u64 = 8_000_000;

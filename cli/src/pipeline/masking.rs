@@ -6,8 +6,8 @@ use squelch_engine::Catalog;
 use squelch_engine::redact::{Found, Redactor, Sighting, Strength};
 
 use crate::evidence::{Excerpt, Selection};
-use crate::spool::Spool;
-use crate::text;
+use crate::system::spool::Spool;
+use crate::system::text;
 
 /// Hands over the masked text as it comes, and says what was found.
 pub fn stream(

@@ -25,12 +25,12 @@ pub use folding::note_other_text;
 pub use intake::{Detail, Source};
 use job::Job;
 
+use crate::call::compaction::Compaction;
+use crate::call::settings::Settings;
 use crate::call::{Delivery, ToolCall};
-use crate::compaction::Compaction;
 use crate::render::explanation::Explained;
-use crate::settings::Settings;
-use crate::spool::CHUNK;
-use crate::text;
+use crate::system::spool::CHUNK;
+use crate::system::text;
 
 /// Never fails and never panics: on any fault the original stands.
 pub fn draft(settings: &Settings, call: &ToolCall, delivery: &Delivery, output: impl Read) -> Draft {

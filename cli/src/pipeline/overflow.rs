@@ -7,7 +7,7 @@ use squelch_engine::{Frame, Outcome, Reason};
 
 use super::job::Job;
 use crate::evidence::{IdKind, Store};
-use crate::spool::{CHUNK, Spool};
+use crate::system::spool::{CHUNK, Spool};
 
 /// The most that is held, unless a record may be more than half as large.
 const HELD_BYTES: u64 = 64 << 20;

@@ -6,7 +6,7 @@ use squelch_engine::{Analysis, Mode, Reducer, Request};
 
 use super::job::Job;
 use crate::call::Part;
-use crate::spool::Spool;
+use crate::system::spool::Spool;
 
 /// Which lines belong to which part. They are counted in lines, since masking a secret moves every later byte.
 pub struct Spans<'a>(pub Vec<Span<'a>>);

@@ -4,7 +4,7 @@ use squelch_engine::{Analysis, Failures, Status};
 
 use super::job::Job;
 use super::last_run;
-use crate::wording::quoted;
+use crate::display::wording::quoted;
 
 /// From here on, statuses are those of `timeout`, of a shell that could not start a program, and of signals.
 const FIRST_UNFINISHED_STATUS: i32 = 124;

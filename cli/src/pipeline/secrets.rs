@@ -10,7 +10,7 @@ use squelch_engine::{Brand, ansi};
 
 use super::job::Job;
 use super::masking;
-use crate::spool::Spool;
+use crate::system::spool::Spool;
 
 /// No result holds more, and each is looked for in it.
 const MAX_SHOWN: usize = 1_000;

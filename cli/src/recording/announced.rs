@@ -13,7 +13,7 @@ use squelch_engine::command;
 
 use super::files::{create_file, digest, open_private_folder};
 use super::{Finished, Plan, Recording};
-use crate::private_fs;
+use crate::system::private_fs;
 
 /// Below a data folder.
 pub const FOLDER: &str = "recordings";

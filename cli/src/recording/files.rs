@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 
-use crate::private_fs;
+use crate::system::private_fs;
 
 /// A longer copy is given up, since the folder may be in memory. The output itself flows on.
 const MAX_COPY_BYTES: u64 = 512 << 20;

@@ -13,7 +13,7 @@ use super::files::{is_locked, open_file};
 use super::folder::{NOTES, OUTPUT, VOID, cut_short_flag, pipe_copy};
 use super::plan::NO_STEP;
 use crate::call::{Part, Piped};
-use crate::deadline;
+use crate::system::deadline;
 
 /// A host may call its hook without having read to the end. A relay ends with the shell, unless a daemon keeps it going.
 const RELAY_PATIENCE: Duration = Duration::from_millis(250);

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::files::{create_file, open_file};
 use super::{Finished, Plan};
-use crate::private_fs;
+use crate::system::private_fs;
 
 const PLAN: &str = "plan";
 /// One line for each mark that the shell passed.

@@ -18,7 +18,8 @@ use rustix::stdio::{dup2_stderr, dup2_stdin, dup2_stdout};
 use super::Recording;
 use super::files::{Copy, is_locked};
 use super::folder::{self, NOTES, OUTPUT};
-use crate::{deadline, fork};
+use crate::system::deadline;
+use crate::system::fork;
 
 /// More than a pipe can hold. Each read then empties it, and so never splits a mark, which is one write.
 const READ_BYTES: usize = 2 << 20;

@@ -9,7 +9,7 @@ use squelch_engine::explain::{Cause, Decision, Fate, Miss, Omission, Situation, 
 use squelch_engine::rule::{Exit, Layer, Rule};
 use squelch_engine::{Explanation, Outcome, Reason, Size};
 
-use crate::wording::counted;
+use crate::display::wording::counted;
 
 /// Characters of a line that the readable form shows.
 const WIDTH: usize = 100;

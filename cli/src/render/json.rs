@@ -6,7 +6,7 @@ use encoding_rs::{Decoder, UTF_8};
 use serde_json::{Value, json};
 use squelch_engine::{Brand, Piece, Role};
 
-use crate::compaction::Compaction;
+use crate::call::compaction::Compaction;
 use crate::noisegate::metadata::Metadata;
 
 /// The version of the object's layout.

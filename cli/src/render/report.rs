@@ -2,8 +2,8 @@
 
 use squelch_engine::{Analysis, Frame, KeptLine, Limits, Outcome, Piece, Plan, Reason, Role, Size, Treatment};
 
-use crate::settings::ReportSettings;
-use crate::wording::{counted, grouped};
+use crate::call::settings::ReportSettings;
+use crate::display::wording::{counted, grouped};
 
 /// The most lines that a report adds to its plan: titles, blank lines, the summary and the hints.
 const FRAME_LINES: usize = 19;

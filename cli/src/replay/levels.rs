@@ -3,12 +3,12 @@
 use squelch_engine::{Level, Treatment};
 
 use super::PerLevel;
+use crate::call::compaction::Compaction;
+use crate::call::settings::Settings;
 use crate::call::{Delivery, Hint, Storage, ToolCall};
-use crate::compaction::Compaction;
 use crate::config::keys;
 use crate::conversation::{ConversationId, Conversations};
 use crate::pipeline;
-use crate::settings::Settings;
 use crate::transcript::{Shown, ToolKind};
 
 pub const NAMES: PerLevel<&str> = ["careful", "lean"];

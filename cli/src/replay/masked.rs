@@ -3,7 +3,7 @@
 use squelch_engine::redact::{MASK, Redactor, Sighting, redact};
 use squelch_engine::{Catalog, Outcome, Piece};
 
-use crate::compaction::Compaction;
+use crate::call::compaction::Compaction;
 
 /// Secrets are found in `output`, since a result may lack the label that gives one away.
 pub fn masked(catalog: &Catalog, output: &str, mut result: Compaction) -> Compaction {

@@ -23,7 +23,7 @@ pub use outcome::Outcome;
 pub use report::Report;
 pub use show::Comparison;
 
-use crate::settings::Settings;
+use crate::call::settings::Settings;
 use crate::transcript::{Found, Transcript};
 use player::{Capture, Finding, Open, Player};
 use progress::Progress;

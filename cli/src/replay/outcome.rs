@@ -8,8 +8,8 @@ use squelch_engine::Catalog;
 use squelch_engine::redact::redact;
 
 use super::tally::{Group, Loss, Place, Tally};
+use crate::display::wording::counted;
 use crate::stats::Wall;
-use crate::wording::counted;
 
 /// Characters of a command that stand for it.
 const LABEL_CHARS: usize = 120;

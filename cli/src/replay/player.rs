@@ -13,8 +13,8 @@ use super::masked::masked;
 use super::names::{LostLead, Names, key};
 use super::progress::Progress;
 use super::topic::{Purpose, Purposes, Topic};
-use crate::compaction::Compaction;
-use crate::settings::Settings;
+use crate::call::compaction::Compaction;
+use crate::call::settings::Settings;
 use crate::stats::{Wall, program_without_rule};
 use crate::transcript::{Event, Listener, Shown, Skip, Speaker, ToolKind};
 

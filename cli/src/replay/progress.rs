@@ -3,7 +3,7 @@
 use std::io::{IsTerminal, Write, stderr};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use crate::context::Context;
+use crate::config::context::Context;
 
 const WIDTH: usize = 40;
 

@@ -7,9 +7,9 @@ use super::levels::NAMES;
 use super::progress::bar;
 use super::tally::Group;
 use super::topic::Topic;
-use crate::colour::printable;
+use crate::display::colour::printable;
+use crate::display::wording::{counted, grouped, percent, signed};
 use crate::transcript::Skip;
-use crate::wording::{counted, grouped, percent, signed};
 
 const BAR_WIDTH: usize = 30;
 /// Rows in each list. The JSON has them all.

@@ -12,10 +12,10 @@ use super::levels::NAMES;
 use super::names::names;
 use super::player::Capture;
 use super::tally::Loss;
-use crate::colour::{BAD, Colour, PLACE, TITLE, printable};
-use crate::compaction::Compaction;
+use crate::call::compaction::Compaction;
+use crate::display::colour::{BAD, Colour, PLACE, TITLE, printable};
+use crate::display::wording::{counted, grouped};
 use crate::stats::Wall;
-use crate::wording::{counted, grouped};
 
 /// Its command and output are redacted.
 pub struct Comparison {

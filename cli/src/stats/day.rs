@@ -11,8 +11,8 @@ use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
 use super::cuts::RecentCuts;
-use crate::context::Context;
-use crate::private_fs;
+use crate::config::context::Context;
+use crate::system::private_fs;
 
 /// The newest version of a day's file that this release reads.
 const VERSION: u32 = 1;

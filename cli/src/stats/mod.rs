@@ -14,11 +14,11 @@ use squelch_engine::Catalog;
 pub use summary::Summary;
 pub use wall::Wall;
 
+use crate::call::compaction::Compaction;
+use crate::call::settings::Settings;
 use crate::call::{Delivery, ToolCall};
-use crate::compaction::Compaction;
+use crate::config::context::Context;
 use crate::config::keys;
-use crate::context::Context;
-use crate::settings::Settings;
 use day::{Day, Seen, Totals, row};
 
 /// The source of `reduce`, unless its caller names another. What a person tries there reaches no model.

@@ -6,8 +6,8 @@ use anyhow::Context as _;
 use serde_json::{Value, json};
 
 use super::day::{self, Counts, Day, Followed, Seen, Totals};
+use crate::config::context::Context;
 use crate::config::keys;
-use crate::context::Context;
 
 #[derive(Default)]
 pub struct Summary {

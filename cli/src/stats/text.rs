@@ -5,9 +5,9 @@ use std::fmt::{self, Formatter};
 
 use super::day::{Counts, Followed, Seen, Totals};
 use super::{Summary, Wall};
-use crate::colour::printable;
 use crate::config::keys;
-use crate::wording::{counted, grouped, percent, signed};
+use crate::display::colour::printable;
+use crate::display::wording::{counted, grouped, percent, signed};
 
 /// Rows in each table, and in each list of a chat. The JSON has them all.
 const ROWS: usize = 10;

@@ -17,7 +17,7 @@ pub use find::{Found, Transcript, find};
 pub use json::{Body, Text, parse};
 pub use reading::Reading;
 
-use crate::context::Context;
+use crate::config::context::Context;
 
 /// How one host's transcripts are found, told from others and read.
 pub struct Reader {

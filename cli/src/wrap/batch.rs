@@ -7,11 +7,11 @@ use squelch_engine::{Mode, Reason};
 use super::Options;
 use super::capture::Capture;
 use super::outlet::Outlet;
+use crate::call::compaction::Compaction;
+use crate::call::settings::Settings;
 use crate::call::{Delivery, ToolCall};
-use crate::compaction::Compaction;
 use crate::noisegate::metadata;
 use crate::pipeline::{self, Detail};
-use crate::settings::Settings;
 
 pub struct Batches<'a> {
     settings: Settings,

@@ -8,8 +8,8 @@ use squelch_engine::{Brand, Status};
 
 use super::progress::Progress;
 use super::{Child, Ending, Event, Options};
+use crate::call::settings::Settings;
 use crate::pipeline::Source;
-use crate::settings::Settings;
 
 /// A batch that is due waits this long for the end of its last line, so that a prompt still gets out.
 const LINE_PATIENCE: Duration = Duration::from_millis(200);

@@ -20,9 +20,9 @@ use std::time::Duration;
 
 use squelch_engine::Status;
 
+use crate::call::settings::Settings;
 use crate::call::{Delivery, ToolCall};
-use crate::context::Context;
-use crate::settings::Settings;
+use crate::config::context::Context;
 use batch::Batches;
 use capture::Capture;
 use child::Child;
@@ -83,7 +83,7 @@ impl Program<'_> {
             };
         }
         #[cfg(unix)]
-        crate::sigpipe::hand_on(&mut command);
+        crate::system::sigpipe::hand_on(&mut command);
         command
     }
 }

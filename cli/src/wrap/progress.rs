@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use squelch_engine::redact::visible;
 
-use crate::context::Context;
-use crate::wording::counted;
+use crate::config::context::Context;
+use crate::display::wording::counted;
 
 const REDRAW_EVERY: Duration = Duration::from_millis(100);
 /// The most bytes remembered of the latest line, which is more than a terminal shows.

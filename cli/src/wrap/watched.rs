@@ -9,11 +9,11 @@ use squelch_engine::Status;
 use super::capture::Capture;
 use super::outlet::Outlet;
 use super::{Child, Options, Program};
+use crate::call::settings::Settings;
 use crate::call::{Delivery, Part, ToolCall};
 use crate::pipeline::{self, Detail, Source};
 use crate::recording::{Marks, Recording};
-use crate::settings::Settings;
-use crate::spool::{CHUNK, Spool};
+use crate::system::spool::{CHUNK, Spool};
 
 /// The host would itself have stopped reading about this long after the command's exit.
 const LATE_PATIENCE: Duration = Duration::from_millis(100);

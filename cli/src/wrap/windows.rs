@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use squelch_engine::Status;
 
 use super::{Ending, Event, Program};
-use crate::spool::CHUNK;
+use crate::system::spool::CHUNK;
 
 /// How long the pipe may be quiet before the command is asked whether it has exited.
 const QUIET: Duration = Duration::from_millis(100);

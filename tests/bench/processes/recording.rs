@@ -30,7 +30,7 @@ pub fn run(scratch: &Scratch, report: &mut Report) -> Result<()> {
     scratch.write("note", "a line\n")?;
     scratch.write("large", "compiling one more unit of the project, with no fault\n".repeat(100 * MB / 54))?;
     for (name, body) in [("test.sh", "echo passed"), ("build.sh", "exec cat large")] {
-        squelch::private_fs::set_mode(&scratch.write(name, format!("#!/bin/sh\n{body}\n"))?, 0o755)?;
+        squelch::system::private_fs::set_mode(&scratch.write(name, format!("#!/bin/sh\n{body}\n"))?, 0o755)?;
     }
     let (claude_code, mut hermes) = (ClaudeCode::start(scratch)?, Hermes::start(scratch)?);
     report.table(

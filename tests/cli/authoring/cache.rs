@@ -1,7 +1,7 @@
 use std::fs;
 use std::sync::Arc;
 
-use squelch::context::Context;
+use squelch::config::context::Context;
 use squelch::library::{self, MAX_CATALOGS, MAX_INDEXES};
 
 use super::*;

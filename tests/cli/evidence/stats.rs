@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
+use squelch::call::settings::Settings;
 use squelch::call::{Delivery, ToolCall};
 use squelch::pipeline;
-use squelch::settings::Settings;
 use squelch::stats::{Retrieval, Summary, count_retrieval};
 
 use super::{files_below, id_in};

@@ -3,12 +3,12 @@
 use std::io::{self, Read};
 
 use serde_json::{Value, json};
+use squelch::call::compaction::Fault;
+use squelch::call::settings::Settings;
 use squelch::call::{Delivery, Hint, Storage, ToolCall};
-use squelch::compaction::Fault;
-use squelch::context::Context;
+use squelch::config::context::Context;
 use squelch::evidence::tools::{call, schemas};
 use squelch::pipeline;
-use squelch::settings::Settings;
 
 use super::{files_below, id_in};
 use crate::reduce::{ERROR, log};

@@ -110,7 +110,7 @@ fn rivals_are_found_in_folders_and_packages() {
     sandbox.write(&format!("{packages}/cut-1.dist-info/entry_points.txt"), "[hermes_agent.plugins]\npackaged = cut\n");
     sandbox.write(&format!("{packages}/cut/plugin.py"), "ctx.register_hook('transform_terminal_output', f)");
     let launcher = sandbox.write("bin/hermes", format!("#!{}/venv/bin/python\n", sandbox.home().display()));
-    squelch::private_fs::set_mode(&launcher, 0o755).unwrap();
+    squelch::system::private_fs::set_mode(&launcher, 0o755).unwrap();
 
     assert!(
         sandbox.run(&["install", "hermes"], "").ok().stdout.contains("Warning: the plugin \"noisegate\" would win")

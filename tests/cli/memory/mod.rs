@@ -16,7 +16,7 @@ mod setup;
 use std::path::PathBuf;
 
 use serde_json::Value;
-use squelch::context::Context;
+use squelch::config::context::Context;
 
 use crate::support::{Run, Sandbox};
 

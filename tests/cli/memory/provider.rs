@@ -1,7 +1,7 @@
 //! The provider's decisions, asked for as the shim asks.
 
 use serde_json::{Value, json};
-use squelch::context::Context;
+use squelch::config::context::Context;
 use squelch::memory::Providers;
 
 use super::{contents, context, fake_token, memory};

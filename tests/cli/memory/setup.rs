@@ -85,6 +85,6 @@ fn a_newer_or_damaged_choice_is_an_error_and_not_a_default() {
 }
 
 /// What `doctor` says of the backend, or of what is wrong with it.
-fn describe(context: &squelch::context::Context) -> Option<String> {
+fn describe(context: &squelch::config::context::Context) -> Option<String> {
     examine(context).unwrap_or_else(|error| Some(format!("unusable: {error}")))
 }

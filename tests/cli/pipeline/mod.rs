@@ -7,13 +7,13 @@ mod reruns;
 mod secrets;
 mod way_back;
 
+use squelch::call::compaction::Compaction;
+use squelch::call::host_view::HostView;
+use squelch::call::settings::Settings;
 use squelch::call::{Delivery, Hint, Part, Storage, ToolCall};
-use squelch::compaction::Compaction;
-use squelch::context::Context;
+use squelch::config::context::Context;
 use squelch::evidence::{IdKind, Store};
-use squelch::host_view::HostView;
 use squelch::pipeline;
-use squelch::settings::Settings;
 use squelch_engine::Status;
 
 use crate::support::Sandbox;

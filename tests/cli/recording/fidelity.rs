@@ -146,7 +146,8 @@ fn a_timeout_loses_neither_output_nor_boundaries() {
         let mut child = command.stdout(project.output_file()).stderr(Stdio::null()).process_group(0).spawn().unwrap();
         let parts = || project.recording(line).read().parts(fs::metadata(project.path("output")).unwrap().len(), None);
         let copy = || Some(copied(parts().last()?.piped.as_ref()?));
-        squelch::deadline::poll(Duration::from_secs(60), || copy().filter(|copy| copy.ends_with("5\n"))).unwrap();
+        squelch::system::deadline::poll(Duration::from_secs(60), || copy().filter(|copy| copy.ends_with("5\n")))
+            .unwrap();
         rustix::process::kill_process_group(rustix::process::Pid::from_child(&child), rustix::process::Signal::KILL)
             .unwrap();
         child.wait().unwrap();

@@ -45,7 +45,7 @@ fn the_copy_goes_when_the_process_that_was_to_finish_it_is_killed() {
     assert_eq!(count(startup.parent().unwrap()), 1);
     server.kill().and_then(|()| server.wait()).unwrap();
     let is_gone = || (count(startup.parent().unwrap()) == 0).then_some(());
-    assert!(squelch::deadline::poll(Duration::from_secs(60), is_gone).is_some());
+    assert!(squelch::system::deadline::poll(Duration::from_secs(60), is_gone).is_some());
 }
 
 #[test]

@@ -1,7 +1,7 @@
 mod formats;
 
 use serde_json::{Value, json};
-use squelch::spool::MEMORY as SPOOL_MEMORY;
+use squelch::system::spool::MEMORY as SPOOL_MEMORY;
 
 use crate::support::{BINARY, Run, Sandbox, feed};
 

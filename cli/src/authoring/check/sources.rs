@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Context as _;
 use squelch_engine::rule::{Layer, Rule};
 
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::library::PROJECT_FOLDER;
 use crate::library::folder::{self, Folder};
 use crate::library::layers::Layers;

@@ -3,10 +3,10 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use super::report;
-use crate::colour::{Colour, printable};
-use crate::context::Context;
+use crate::call::settings::Settings;
+use crate::config::context::Context;
+use crate::display::colour::{Colour, printable};
 use crate::golden::{self, Case, Kind, Verdict};
-use crate::settings::Settings;
 
 /// Record an output as a golden, with its secrets masked, and approve today's result
 #[derive(clap::Args)]

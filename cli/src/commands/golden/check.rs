@@ -2,8 +2,8 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use super::report;
-use crate::colour::Colour;
-use crate::context::Context;
+use crate::config::context::Context;
+use crate::display::colour::Colour;
 use crate::golden::Selection;
 
 /// Compare each golden's result with the approved one, and assert its must-survive lines

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use anstyle::Style;
 use serde_json::{Value, json};
 
-use crate::colour::{BAD, Colour, GOOD, PLACE, TITLE};
+use crate::display::colour::{BAD, Colour, GOOD, PLACE, TITLE};
 use crate::golden::{Breach, Change, Golden, Verdict};
 
 pub fn status(verdict: &Verdict) -> &'static str {

@@ -2,8 +2,8 @@ use std::io::{self, BufRead, IsTerminal, Write};
 use std::process::ExitCode;
 
 use super::report;
-use crate::colour::Colour;
-use crate::context::Context;
+use crate::config::context::Context;
+use crate::display::colour::Colour;
 use crate::golden::Selection;
 
 /// Walk through the results that differ from the approved ones, and accept or reject each

@@ -4,8 +4,8 @@ use std::process::ExitCode;
 
 use super::{counted, findings};
 use crate::authoring::check::{Sources, check};
-use crate::colour::Colour;
-use crate::context::Context;
+use crate::config::context::Context;
+use crate::display::colour::Colour;
 use crate::golden::{self, Golden, Selection};
 
 /// Report bad patterns, dead patterns and collisions, each with its place and a fix

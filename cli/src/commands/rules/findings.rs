@@ -7,7 +7,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use serde_json::{Value, json};
 
 use crate::authoring::check::Finding;
-use crate::colour::{Colour, printable};
+use crate::display::colour::{Colour, printable};
 
 pub fn write(out: &mut impl Write, colour: Colour, findings: &[Finding]) -> io::Result<()> {
     let renderer = if colour.enabled { Renderer::styled() } else { Renderer::plain() };

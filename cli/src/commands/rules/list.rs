@@ -4,8 +4,8 @@ use std::process::ExitCode;
 use serde_json::{Value, json};
 use squelch_engine::rule::{Layer, Rule};
 
-use crate::colour::printable;
-use crate::context::Context;
+use crate::config::context::Context;
+use crate::display::colour::printable;
 use crate::library::{self, Assembly, layer_name};
 
 /// List the rules in force, and the layer that each comes from

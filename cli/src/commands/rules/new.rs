@@ -7,7 +7,7 @@ use squelch_engine::Catalog;
 use squelch_engine::rule::RuleFile;
 
 use crate::authoring::draft::Draft;
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::library::{self, PROJECT_FOLDER};
 
 /// Draft a commented rule from a sample of output, with its most frequent lines proposed as noise

@@ -3,7 +3,7 @@ use std::process::ExitCode;
 
 use anyhow::Context as _;
 
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::library::{self, Assembly};
 
 /// Print the file of a rule in force

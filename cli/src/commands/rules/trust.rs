@@ -8,8 +8,8 @@ use squelch_engine::rule::Layer;
 
 use super::{counted, findings};
 use crate::authoring::check::{Fault, Source, Sources, check};
-use crate::colour::{Colour, printable};
-use crate::context::Context;
+use crate::config::context::Context;
+use crate::display::colour::{Colour, printable};
 use crate::library::trust::Trust;
 use crate::library::{self, PROJECT_FOLDER};
 

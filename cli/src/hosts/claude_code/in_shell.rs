@@ -15,13 +15,13 @@ use super::output::{SHOWN_OF_FAILURE, shown_of_success};
 use super::output_file::OutputFile;
 use super::prelude::{self, Session};
 use super::session_folder::{Ended, LIFETIME, SessionFolder};
+use crate::config::context::Context;
 use crate::config::keys;
-use crate::context::Context;
-use crate::deadline;
 use crate::hosts::event::{Decoded, Event, Surround};
 use crate::hosts::wrapping;
 use crate::pipeline::{self, Draft};
 use crate::recording::{Finished, Need, Plan, Recording};
+use crate::system::deadline;
 
 /// Claude Code writes a call to its transcript, and runs the hook of a background call, a moment after starting it.
 const HOST_DELAY: Duration = Duration::from_millis(500);

@@ -25,7 +25,7 @@ use super::hook;
 use super::host::{Host, Setup};
 use super::host_files::bare_mode;
 use super::wrapping;
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::install::Plan;
 use crate::install::checkup::{self, Section};
 use crate::install::hooks::{AllowList, Hook, HookFile, Hooks};

@@ -7,7 +7,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 use squelch_engine::Status;
 
-use crate::host_view::HostView;
+use crate::call::host_view::HostView;
 use crate::hosts::event::{Decoded, Event, Surround};
 #[cfg(unix)]
 use crate::recording::Finished;

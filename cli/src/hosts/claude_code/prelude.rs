@@ -11,8 +11,8 @@ use squelch_engine::command;
 use super::session_folder::SessionFolder;
 use crate::hosts::event::Event;
 use crate::hosts::host_files::text_or_empty;
-use crate::private_fs;
 use crate::recording::fill;
+use crate::system::private_fs;
 
 /// The last word of the line. What follows it in the script is Claude Code's.
 const END: &str = "squelch-prelude-ends";

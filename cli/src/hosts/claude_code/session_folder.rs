@@ -10,10 +10,10 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::hosts::event::Event;
-use crate::private_fs;
 use crate::recording::{self, Finished, Recording, create_file, digest, open_file};
+use crate::system::private_fs;
 
 /// Claude Code moves a command to the background long before this, and nothing is kept for such a one.
 pub const LIFETIME: Duration = Duration::from_secs(60 * 60);

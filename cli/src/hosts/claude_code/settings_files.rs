@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::hosts::host_files::{files_in, host_folder, project_folders, text_or_empty};
 
 pub const MANAGED_FOLDER: &str =

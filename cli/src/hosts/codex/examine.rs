@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::config;
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::install::checkup::Section;
 use crate::install::hooks::Hooks;
 use crate::install::settings::{SettingsFile, Syntax};

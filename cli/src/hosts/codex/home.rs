@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::hosts::host_files::host_folder;
 
 pub const NAME: &str = "codex";

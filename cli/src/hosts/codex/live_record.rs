@@ -8,8 +8,8 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::deadline;
 use crate::hosts::event::Event;
+use crate::system::deadline;
 
 /// The call is among the last records, and a transcript can grow to gigabytes.
 const TAIL_BYTES: u64 = 4 << 20;

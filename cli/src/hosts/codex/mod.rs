@@ -22,7 +22,7 @@ use serde_json::{Value, json};
 use super::event::Event;
 use super::host::{Host, Setup};
 use super::{hook, wrapping};
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::install::Plan;
 use crate::install::checkup::{self, Section};
 use crate::install::hooks::{Hook, HookFile, Hooks};

@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 use squelch_engine::Status;
 
 use super::{home, live_record};
+use crate::call::host_view::HostView;
 use crate::call::{Delivery, ToolCall};
-use crate::host_view::HostView;
 use crate::hosts::event::{Decoded, Event, Surround};
 use crate::pipeline;
 

@@ -9,14 +9,14 @@ use rustix::fs::{FileType, fstat};
 
 use super::audience::Audience;
 use super::home::{self, OWN_BASH_ENV};
+use crate::call::host_view::HostView;
+use crate::call::settings::Settings;
 use crate::call::{Delivery, Hint, Storage, ToolCall};
+use crate::config::context::Context;
 use crate::config::keys;
-use crate::context::Context;
 use crate::conversation::ConversationId;
-use crate::host_view::HostView;
 use crate::hosts::sandbox;
 use crate::recording::{self, Marks, Need, Plan, Recording};
-use crate::settings::Settings;
 use crate::wrap::{Program, Watched};
 
 /// How the start-up file hands over the shell, its flags and the line.

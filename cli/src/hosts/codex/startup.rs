@@ -7,7 +7,7 @@ use squelch_engine::command::word_matches;
 
 use super::config::{self, POLICY, variable};
 use super::home::{OWN_BASH_ENV, STARTUP_FILE, names_startup_file};
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::install::checkup::Section;
 use crate::install::edit::{self, Edit};
 use crate::install::files::{self, Files};

@@ -15,7 +15,7 @@ use super::event::Event;
 use super::hook;
 use super::host::{Host, Setup};
 use super::host_files::{host_folder, project_folders, text_or_empty};
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::install::checkup::{self, Section};
 use crate::install::files::{self, Files};
 use crate::install::json::{self, Dialect};

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use squelch_engine::Status;
 
 use super::{READ_SHELL, SHELL, shells};
-use crate::host_view::HostView;
+use crate::call::host_view::HostView;
 use crate::hosts::event::{Decoded, Event, Surround};
 
 /// Starts the preview that stands for a long result.

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::install::edit::{Edit, KeyPath};
 use crate::install::json::Dialect;
 use crate::install::receipt::Receipt;

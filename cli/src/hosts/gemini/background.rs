@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader};
 
 use serde_json::Value;
 
-use crate::host_view::HostView;
+use crate::call::host_view::HostView;
 use crate::hosts::event::{Decoded, Event, Surround};
 use crate::install::edit::items;
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::hosts::event::Event;
 use crate::hosts::host_files::{host_folder, text_or_empty};
 use crate::install::json::{self, Dialect};

@@ -14,7 +14,7 @@ use squelch_engine::Level;
 use super::event::Event;
 use super::hook;
 use super::host::{Host, Setup};
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::conversation::Topic;
 use crate::install::checkup::{self, Section};
 use crate::install::files::{self, Files};

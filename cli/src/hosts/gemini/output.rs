@@ -5,7 +5,7 @@ use squelch_engine::Status;
 
 use super::untrusted::{escape, unwrap};
 use super::{SHELL, background};
-use crate::host_view::HostView;
+use crate::call::host_view::HostView;
 use crate::hosts::event::{Decoded, Event, Surround};
 
 const SHOWN: HostView = HostView::ends(40_000, 20);

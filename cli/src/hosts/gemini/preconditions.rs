@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::folders::Folders;
 use crate::install::edit::items;
-use crate::text;
+use crate::system::text;
 
 pub const READ_FILE: &str = "read_file";
 /// Settings also know the tool by the name of its class.

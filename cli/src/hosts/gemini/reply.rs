@@ -10,7 +10,7 @@ use super::untrusted::{CLOSING_TAG, OPENING_TAG, escape};
 use crate::conversation::fingerprint;
 use crate::hosts::ancestors;
 use crate::hosts::event::{Decoded, Event, Surround};
-use crate::private_fs;
+use crate::system::private_fs;
 
 /// `read_file` cuts a file after this many lines, and a line after this many UTF-16 units.
 const READ_LIMIT: usize = 2_000;

@@ -7,7 +7,7 @@ use yaml_rust2::{Yaml, YamlLoader};
 
 use super::event::HostFacts;
 use super::outcome::Outcome;
-use crate::context::Context;
+use crate::config::context::Context;
 
 /// The checks of Hermes that take note of each form of a command; `None` if they could not be asked.
 #[derive(Default, Deserialize)]
@@ -43,7 +43,7 @@ pub fn check(context: &Context, host: &HostFacts, flags: &Flags) -> Result<(), O
 }
 
 fn read_config(context: &Context) -> Option<Yaml> {
-    let text = match crate::text::read(&context.profile.as_ref()?.join("config.yaml")) {
+    let text = match crate::system::text::read(&context.profile.as_ref()?.join("config.yaml")) {
         Ok(text) => text,
         Err(error) if error.kind() == ErrorKind::NotFound => return Some(Yaml::Null),
         Err(_) => return None,

@@ -7,11 +7,11 @@ use super::event::{Answer, Event, Ran};
 use super::last::{Last, LastCompactions};
 use super::rewrite::{Rewriter, Rewritten};
 use super::{conversation, firewall, spill, switch};
+use crate::call::settings::Settings;
 use crate::call::{Delivery, ToolCall};
 use crate::envelope::{self, Compacted, ToolResult};
 use crate::hosts::wrapping;
 use crate::noisegate;
-use crate::settings::Settings;
 
 /// Hermes and the shell add lines of their own to a result, such as one about a timeout.
 const ROOM_FOR_NOTES: u64 = 1_000;

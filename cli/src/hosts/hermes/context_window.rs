@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::conversation;
 use super::event::Event;
 use super::recent::Recent;
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::conversation::{ConversationId, Conversations};
 
 /// Sessions of one process that are followed at once. One more only makes the oldest start afresh.

@@ -7,8 +7,8 @@ use rusqlite::{Connection, OpenFlags};
 
 use super::event::{Event, ToolAccess};
 use crate::call::{Hint, Storage};
+use crate::config::context::Context;
 use crate::config::keys;
-use crate::context::Context;
 use crate::conversation::ConversationId;
 
 /// Hermes' database is in WAL mode, so a reader waits only during its recovery.

@@ -10,12 +10,12 @@ use super::event::{Answer, Event, PROTOCOL};
 use super::last::LastCompactions;
 use super::rewrite::Rewriter;
 use super::{compact, conversation, slash};
+use crate::call::settings::Settings;
+use crate::config::context::Context;
 use crate::config::keys;
-use crate::context::Context;
 use crate::evidence::{self, IdKind, Store};
 use crate::guard::Guard;
 use crate::memory::Providers;
-use crate::settings::Settings;
 
 pub struct Plugin {
     process: Context,

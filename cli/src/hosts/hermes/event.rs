@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::context::Context;
+use crate::call::host_view::HostView;
+use crate::config::context::Context;
 use crate::envelope::Verbosity;
-use crate::host_view::HostView;
 
 /// The version that this release speaks. New keys and events do not change it.
 pub const PROTOCOL: u64 = 1;

@@ -10,12 +10,12 @@ use squelch_engine::{Level, Treatment};
 
 use super::conversation;
 use super::event::Event;
+use crate::call::host_view::HostView;
+use crate::call::settings::Settings;
 use crate::call::{Delivery, Format, ToolCall};
 use crate::config::keys;
 use crate::envelope::{self, Compacted, Subject, ToolResult};
-use crate::host_view::HostView;
 use crate::pipeline;
-use crate::settings::Settings;
 
 /// A hash, a key or a signature is shorter than this; an encoded file is longer.
 const MIN_BASE64_RUN: usize = 1_000;

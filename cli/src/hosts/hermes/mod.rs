@@ -24,7 +24,7 @@ pub use install::sample_event;
 pub use plugin_files::PLUGIN_FILES;
 
 use super::host::{Host, Setup};
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::install::Plan;
 use crate::install::checkup::Section;
 

@@ -12,10 +12,10 @@ use super::event::{Answer, Event};
 use super::last::{Last, LastCompactions};
 use super::outcome::Outcome;
 use super::recent::Recent;
+use crate::call::settings::Settings;
 use crate::call::{Delivery, ToolCall};
 use crate::pipeline;
 use crate::recording::{self, Announcements, Finished, Need, Plan};
-use crate::settings::Settings;
 
 /// Calls that may await their results at once. A blocked call never gets one, so old entries must go.
 const MAX_PENDING: usize = 256;

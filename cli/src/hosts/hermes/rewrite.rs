@@ -21,11 +21,11 @@ use super::outcome::Outcome;
 use super::recent::Recent;
 use super::record::Recorder;
 use super::{approval, conversation, switch};
+use crate::call::settings::Settings;
 use crate::call::{Hint, Storage};
+use crate::config::context::Context;
 use crate::config::keys;
-use crate::context::Context;
-use crate::program;
-use crate::settings::Settings;
+use crate::install::program;
 
 /// The only tool that takes a shell line.
 const TERMINAL: &str = "terminal";

@@ -12,9 +12,9 @@ use serde_json::value::RawValue;
 
 use super::dispatch::Plugin;
 use super::event::{Answer, Header, PROTOCOL, Reply};
+use crate::config::context::Context;
 use crate::config::keys;
-use crate::context::Context;
-use crate::deadline;
+use crate::system::deadline;
 
 /// An event is held in memory several times over, and no result that Hermes passes on comes near this.
 const MAX_EVENT_BYTES: u64 = 64 << 20;

@@ -12,11 +12,11 @@ use super::last::{Input, LastCompactions};
 use super::rewrite::Rewriter;
 use super::switch;
 use crate::call::ToolCall;
+use crate::call::settings::Settings;
+use crate::config::context::Context;
 use crate::config::keys;
-use crate::context::Context;
 use crate::evidence::{self, Caller, Case, IdKind, Lines, Query, Store, Wanted};
 use crate::pipeline;
-use crate::settings::Settings;
 use crate::stats::{self, Summary};
 
 /// What a chat window can usefully show.
@@ -186,7 +186,7 @@ fn explain(plugin: &Plugin, settings: &Settings, id: Option<&&str>, form: Form) 
 
 fn throw_switch(settings: &Settings, on: bool) -> anyhow::Result<String> {
     let file = switch::file(&settings.context).context("there is no data folder to keep the switch in")?;
-    let changed = if on { std::fs::remove_file(&file) } else { crate::private_fs::write(&file, b"") };
+    let changed = if on { std::fs::remove_file(&file) } else { crate::system::private_fs::write(&file, b"") };
     match changed {
         Err(error) if !on || error.kind() != ErrorKind::NotFound => {
             Err(error).with_context(|| format!("cannot change {}", file.display()))

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::envelope::Recovered;
 
 /// The line that Hermes puts in place of the middle of a long output starts and ends with these.

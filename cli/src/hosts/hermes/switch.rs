@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use squelch_engine::Mode;
 
-use crate::context::Context;
-use crate::settings::Settings;
+use crate::call::settings::Settings;
+use crate::config::context::Context;
 
 /// The file that is left in a profile while the switch is off. It outlasts a restart of Hermes or of the child.
 pub fn file(context: &Context) -> Option<PathBuf> {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use super::host_files::{host_folder, text_or_empty};
 use super::plugin::{Plugin, ShellResult, Shown};
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::install::edit;
 use crate::install::json::{self, Dialect};
 use crate::recording::Need;

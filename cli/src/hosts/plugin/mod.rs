@@ -11,7 +11,7 @@ use serde_json::json;
 use super::event::{Event, Surround};
 use super::hook;
 use super::host::{Host, Setup};
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::install::checkup::{self, Section};
 use crate::install::files::{self, Files};
 use crate::install::{Installation, Plan};

@@ -6,7 +6,7 @@ use std::io::{Read, Seek, SeekFrom, Take};
 use serde_json::{Value, json};
 use squelch_engine::Status;
 
-use crate::host_view::HostView;
+use crate::call::host_view::HostView;
 use crate::hosts::event::{Decoded, Event, Surround};
 use crate::recording::Finished;
 

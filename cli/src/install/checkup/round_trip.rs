@@ -9,7 +9,7 @@ use anyhow::Context as _;
 use serde_json::{Value, json};
 
 use crate::config::keys;
-use crate::program;
+use crate::install::program;
 
 /// Twice a hook's own deadline, so that only a binary that hangs reaches it.
 const DEADLINE: Duration = Duration::from_secs(20);

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use rusqlite::{Connection, OpenFlags};
 
-use crate::private_fs;
+use crate::system::private_fs;
 
 /// The `user_version` that this release reads and writes. How text becomes terms is part of the format.
 const VERSION: i64 = 1;

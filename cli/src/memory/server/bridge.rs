@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::client::{Client, invalid_response};
 use super::list;
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::memory::error::Result;
 use crate::memory::profile::Profile;
 

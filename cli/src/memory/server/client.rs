@@ -8,8 +8,8 @@ use ureq::tls::{PemItem, RootCerts, TlsConfig};
 use ureq::{Agent, Proxy};
 
 use super::endpoint::Endpoint;
+use crate::config::context::Context;
 use crate::config::keys::REQUIRE_HTTPS;
-use crate::context::Context;
 use crate::memory::error::{Code, Error, Result};
 use crate::memory::profile::{Profile, SECRET};
 use crate::memory::record::one_line;

@@ -16,7 +16,7 @@ use super::error::{Code, Result};
 use super::profile::Profile;
 use super::record::{Backend, Draft, Layer, MAX_RESULTS, Query, Record, Session, Turn, name_of, title_of};
 use super::scope::Scope;
-use crate::context::Context;
+use crate::config::context::Context;
 
 pub struct Server {
     client: Client,

@@ -20,7 +20,7 @@ use rustix::process::{Pid, Signal};
 use squelch_engine::Status;
 
 use super::{Ending, Event, Program};
-use crate::fork;
+use crate::system::fork;
 use news::News;
 
 /// How long output may go on after the command has exited, however steadily it flows.

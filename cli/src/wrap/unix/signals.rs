@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{self, Pid, Signal, WaitOptions};
 
-use crate::fork;
+use crate::system::fork;
 
 /// The signals that ask a command to end.
 pub const INTERRUPTING: [Signal; 4] = [Signal::INT, Signal::TERM, Signal::HUP, Signal::QUIT];

@@ -10,7 +10,7 @@ use rustix::process::{self, Pid, Signal, WaitOptions};
 use super::launch;
 use super::news::News;
 use super::signals::{self, INTERRUPTING, Signals, Target};
-use crate::fork;
+use crate::system::fork;
 use crate::wrap::{OUTPUT_LOST, Program};
 
 /// How long an interrupted command's result may wait for a caller that does not take it.

@@ -12,8 +12,8 @@ use jiff::Timestamp;
 use jiff::tz::Offset;
 
 use super::home;
-use crate::context::Context;
-use crate::deadline;
+use crate::config::context::Context;
+use crate::system::deadline;
 use crate::wrap::Watcher;
 use open_calls::{Call, OpenCalls};
 

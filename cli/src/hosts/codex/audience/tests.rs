@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::{Audience, TAIL_BYTES};
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::wrap::Watcher;
 
 /// Made on 31 December 2026.

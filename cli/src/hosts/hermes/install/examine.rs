@@ -7,13 +7,15 @@ use serde_json::{Value, json};
 use super::names::{DISABLED, ENABLED, MCP_ENTRY, NAME};
 use super::profile::{Profile, has_memory, shipped_files};
 use super::rivals;
+use crate::config::context::{Context, profile_data_dir};
+use crate::config::env_file;
 use crate::config::{Source, keys};
-use crate::context::{Context, profile_data_dir};
 use crate::hosts::host_files::bare_mode;
 use crate::install::checkup::{self, Section};
 use crate::install::edit;
 use crate::install::files::{self, State};
-use crate::{env_file, memory, text};
+use crate::memory;
+use crate::system::text;
 
 const INSTALL: &str = "run `squelch install hermes`";
 

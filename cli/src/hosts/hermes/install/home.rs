@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context as _;
 
-use crate::context::Context;
-use crate::text;
+use crate::config::context::Context;
+use crate::system::text;
 
 /// `--hermes-home` as given; else the named profile, the one in `HERMES_HOME`, or the one chosen by `hermes profile use`.
 pub fn find(context: &Context, profile: Option<&str>) -> anyhow::Result<PathBuf> {

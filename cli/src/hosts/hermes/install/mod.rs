@@ -10,7 +10,7 @@ mod successors;
 pub use examine::sample_event;
 use profile::Profile;
 
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::hosts::host::Setup;
 use crate::install::Plan;
 use crate::install::checkup::Section;

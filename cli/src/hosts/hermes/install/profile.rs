@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::names::{DISABLED, ENABLED, MCP_ENTRY, NAME, PROVIDER};
 use super::rivals;
-use crate::context::{Context, profile_data_dir};
+use crate::config::context::{Context, profile_data_dir};
 use crate::hosts::hermes::plugin_files::PLUGIN_FILES;
 use crate::hosts::host::Setup;
 use crate::install::edit::Edit;
@@ -91,7 +91,7 @@ impl Profile {
 
     /// Where the plugin looks for the binary.
     pub(super) fn binary(&self) -> PathBuf {
-        crate::installed::binary_in(&profile_data_dir(&self.0))
+        crate::config::installed::binary_in(&profile_data_dir(&self.0))
     }
 
     pub(super) fn config(&self) -> anyhow::Result<SettingsFile> {

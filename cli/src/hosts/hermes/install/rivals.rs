@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::names::{DISABLED, ENABLED, NAME};
 use crate::install::{edit, yaml};
-use crate::text;
+use crate::system::text;
 
 const EARLY_HOOK: &str = "transform_terminal_output";
 const LATE_HOOK: &str = "transform_tool_result";

@@ -3,12 +3,12 @@
 use serde_json::{Value, json};
 
 use super::{Plugin, or_error};
+use crate::call::settings::Settings;
 use crate::config::keys;
+use crate::display::wording::{counted, grouped};
 use crate::evidence::{IdKind, Store};
 use crate::hosts::hermes::{rewrite, switch};
-use crate::settings::Settings;
 use crate::stats::Summary;
-use crate::wording::{counted, grouped};
 
 pub fn text(settings: &Settings) -> String {
     let context = &*settings.context;

@@ -3,10 +3,10 @@
 #![no_main]
 
 use serde_json::{Value, json};
+use squelch::call::settings::Settings;
 use squelch::call::{Delivery, ToolCall};
-use squelch::context::Context;
+use squelch::config::context::Context;
 use squelch::envelope::{self, ToolResult, Verbosity};
-use squelch::settings::Settings;
 use squelch_engine::Size;
 use squelch_fuzz::promises::is_shown_form;
 

@@ -166,7 +166,7 @@ fn ask_for_huge_pages(room: &mut [std::mem::MaybeUninit<u8>]) {
 }
 
 fn unlinked_file() -> io::Result<File> {
-    crate::private_fs::survive_size_limit();
+    crate::system::private_fs::survive_size_limit();
     // `/tmp` is often memory itself, which `/var/tmp` is not.
     if cfg!(unix) && std::env::var_os("TMPDIR").is_none() {
         return tempfile::tempfile_in("/var/tmp").or_else(|_| tempfile::tempfile());

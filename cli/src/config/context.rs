@@ -8,8 +8,8 @@ use etcetera::BaseStrategy;
 use once_cell::sync::OnceCell;
 use squelch_engine::Brand;
 
+use crate::config::installed;
 use crate::config::{ConfigFile, Ignored, Resolved, Setting, Source, Value, keys};
-use crate::installed;
 
 #[derive(Clone, Debug, Default)]
 pub struct Context {

@@ -6,8 +6,8 @@ use squelch_engine::command::word_matches;
 use squelch_engine::protect::is_paged_tool;
 use squelch_engine::{Catalog, Level, Limits, Mode, Options};
 
+use crate::config::context::Context;
 use crate::config::{Setting, Source, keys};
-use crate::context::Context;
 use crate::conversation::Conversations;
 use crate::library::{self, Library};
 

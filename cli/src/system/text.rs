@@ -8,7 +8,7 @@ use anyhow::Context as _;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use squelch_engine::Size;
 
-use crate::spool::CHUNK;
+use crate::system::spool::CHUNK;
 
 /// A command's input: the file, or stdin without one or for `-`.
 pub fn open(file: Option<&Path>) -> anyhow::Result<BufReader<Box<dyn Read>>> {

@@ -4,8 +4,8 @@ use std::io::{self, Read, Seek};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::Duration;
 
-use crate::context::Context;
-use crate::deadline;
+use crate::config::context::Context;
+use crate::system::deadline;
 
 /// More than any command line.
 const MAX_OUTPUT_BYTES: u64 = 4 << 20;

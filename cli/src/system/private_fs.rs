@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::time::Duration;
 
-use crate::deadline;
+use crate::system::deadline;
 
 /// Creates a folder and its missing parents with mode `0700`. Refuses a symlink in the folder's place.
 pub fn create_dir(path: &Path) -> io::Result<()> {

@@ -1,13 +1,17 @@
 //! One call of a tool, as every host, transcript and command describes it, and how its result is to be given.
 
+pub mod compaction;
+pub mod host_view;
+pub mod settings;
+
 use std::fs::File;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use squelch_engine::{Size, Status};
 
+use crate::call::host_view::HostView;
 use crate::conversation::ConversationId;
-use crate::host_view::HostView;
 
 /// What is known about an output. The output itself travels beside it as a stream, since it can be of any size.
 #[derive(Clone, Debug, Default)]

@@ -1,0 +1,4 @@
+//! Colours, numbers and names as a reader wants them.
+
+pub mod colour;
+pub mod wording;
