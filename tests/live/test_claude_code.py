@@ -185,7 +185,7 @@ def test_uninstalling_takes_the_allow_rules_away(seen: Results, everyday: Claude
 def test_the_shell_behaves_as_it_does_unaided(new_host: Callable[..., ClaudeCode], shell: str) -> None:
     host = new_host(shell, shell, permissions={"allow": ["Bash"]})
     unaided = play(host, UNCHANGED)
-    host.install("--wrap")
+    host.install()
     more: dict[str, Step] = {
         "elsewhere": "export HOME=$PWD/other XDG_DATA_HOME=$PWD/other; cat Makefile; make test",
         "hint": checks.follow_hint,

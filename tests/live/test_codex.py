@@ -138,7 +138,7 @@ def test_verdicts_stay_also_from_a_folder_outside_the_project(host: Codex) -> No
     host.write(".codex/config.toml", f'[projects."{host.project}"]\ntrust_level = "trusted"\n')
     host.write("project/.codex/rules/team.rules", RULES)
     other = host.write("other/Makefile", "check:\n\ttouch $(HOME)/project/checked\noutside:\n\ttouch made\n").parent
-    host.install("--wrap")
+    host.install()
     forbidden, _, _, _, _ = host.play(
         [
             "make check",

@@ -16,9 +16,6 @@ pub struct Args {
     /// The host to set up
     #[arg(value_parser = host_name::parser())]
     host: NamedHost,
-    /// Accepted for claude-code and codex, which no longer need it
-    #[arg(long)]
-    wrap: bool,
     /// Set the level for every host; lean also pages large searches and JSON, and folds lines already shown
     #[arg(long, value_parser = crate::config::keys::LEVELS)]
     level: Option<String>,
@@ -69,13 +66,12 @@ pub(super) struct HermesFlags {
 }
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
-    install(context, args.host, args.wrap, args.level.as_deref(), args.hermes, &args.reporting)
+    install(context, args.host, args.level.as_deref(), args.hermes, &args.reporting)
 }
 
 pub(super) fn install(
     context: &Context,
     host: NamedHost,
-    wrap: bool,
     level: Option<&str>,
     flags: HermesFlags,
     reporting: &Reporting,
@@ -83,7 +79,7 @@ pub(super) fn install(
     let apply = host.has_profiles() || flags == HermesFlags { force: flags.force, ..HermesFlags::default() };
     anyhow::ensure!(apply, "the Hermes options do not apply to {}; see `squelch install --help`", host.name());
     let HermesFlags { profile, force, memory, backend, with_mcp, hermes: launcher, package, installer } = flags;
-    let setup = Setup { dry_run: reporting.dry_run, wrap, force, profile, launcher, memory, backend, with_mcp };
+    let setup = Setup { dry_run: reporting.dry_run, force, profile, launcher, memory, backend, with_mcp };
     let mut plan = host.install(context, &setup)?;
     if let Some(level) = level {
         set_level(context, level, &mut plan)?;

@@ -15,5 +15,5 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
-    install(context, &Hermes, false, None, args.hermes, &args.reporting)
+    install(context, &Hermes, None, args.hermes, &args.reporting)
 }

@@ -50,7 +50,6 @@ pub trait Host: Sync {
 #[derive(Clone, Default)]
 pub struct Setup {
     pub dry_run: bool,
-    pub wrap: bool,
     pub force: bool,
     pub profile: Option<String>,
     /// The host's own program, if the user named it.

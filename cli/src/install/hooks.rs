@@ -21,8 +21,6 @@ pub struct HookFile {
     pub tool: &'static str,
     /// One for each event. The first replaces a command's output.
     pub hooks: &'static [Hook],
-    /// The answer to `--wrap`, where an earlier release needed that. `None` if it is refused.
-    pub wrap_note: Option<&'static str>,
     pub allow_list: Option<AllowList>,
     pub settings_file: fn(&Context) -> Option<PathBuf>,
     pub dialect: Dialect,
@@ -69,11 +67,9 @@ impl Hooks {
     pub fn install(
         &self,
         context: &Context,
-        wrap: bool,
         more: impl FnOnce(&mut Plan, &mut Receipt) -> anyhow::Result<()>,
     ) -> anyhow::Result<Plan> {
         let file = self.file;
-        anyhow::ensure!(!wrap || file.wrap_note.is_some(), "{} needs no --wrap: its hook sees all output", file.title);
         self.installation.install(context, |plan, receipt| {
             let mut settings = self.settings()?;
             for event in
@@ -88,7 +84,6 @@ impl Hooks {
                 }
                 self.installation.note_allowed_hints(plan, &format!("`{}`", list.key.join(".")));
             }
-            plan.notes.extend(file.wrap_note.filter(|_| wrap).map(String::from));
             plan.notes.extend(self.unreadable_mark(&settings).map(|problem| format!("Warning: {problem}.")));
             settings.prune(&receipt.settings)?;
             settings.save(plan, &mut receipt.settings)?;

@@ -66,12 +66,6 @@ impl Summary {
             sentences
                 .push("No output has been compacted yet. `squelch replay` shows what your history would give.".into());
         }
-        if self.total.results > compacted {
-            let results = counted(self.total.results - compacted, "result");
-            let saved = signed(self.total.saved().saturating_sub(self.seen.saved()));
-            sentences
-                .push(format!("An earlier release, which counted only cuts, saved {saved} characters in {results}."));
-        }
         sentences.join("\n")
     }
 

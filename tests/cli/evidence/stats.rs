@@ -108,7 +108,8 @@ fn a_day_that_counts_everything_opens_beside_one_that_counted_only_cuts() {
         );
     }
     let text = sandbox.run(&["stats"], "").ok().stdout;
-    assert!(text.starts_with("Saved 45.0% of all") && text.contains("saved 48,000 characters in 1 result."), "{text}");
+    assert!(text.starts_with("Saved 45.0% of all"), "{text}");
+    assert_eq!(stats(&sandbox)["days"]["2020-01-02"]["saved_chars"], 48_000);
     assert_eq!(stats(&sandbox)["rules"]["pytest"]["inspected"], 1);
 }
 

@@ -43,94 +43,24 @@ fn images_and_unfinished_commands_are_left_alone() {
 }
 
 #[test]
-fn a_wrapped_command_grants_nothing_and_keeps_its_exit_code() {
-    let sandbox = Sandbox::default();
-    sandbox.write("Makefile", format!("test:\n\t@seq 9000; echo \"{ERROR}\"; seq 9000; exit 1\n"));
-    let mut event = with_command(&recorded(&sandbox, HOST, "PreToolUse")[0], "make test");
-    event["tool_input"]["timeout"] = 9000.into();
-    let answer = reply(&sandbox, HOST, &event);
-    let command = answer["hookSpecificOutput"]["updatedInput"]["command"].as_str().unwrap();
-    let input = json!({"command": command, "timeout": 9000});
-    assert_eq!(answer, json!({"hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": input}}));
-    let run = feed(sandbox.program("sh").args(["-c", command]), "");
-    assert!(run.code == Some(2) && run.stdout.len() <= BUDGET && run.stdout.contains(ERROR), "{run:?}");
-
-    assert_eq!(reply(&sandbox, HOST, &with_command(&event, "make test | tail")), Value::Null);
-    event["tool_input"]["run_in_background"] = true.into();
-    assert_eq!(reply(&sandbox, HOST, &event), Value::Null);
-}
-
-#[test]
-fn a_command_that_a_rule_may_match_is_not_wrapped() {
-    let sandbox = Sandbox::default();
-    let event = with_command(&recorded(&sandbox, HOST, "PreToolUse")[0], "cd app&&CI=1 make  'test'");
-    for (rules, is_wrapped) in [
-        (json!({"deny": ["Bash(make test)"]}), false),
-        (json!({"deny": ["Bash(make:*)"]}), false),
-        (json!({"deny": ["Bash(* test)"]}), false),
-        (json!({"deny": ["Bash(cd app && *)"]}), false),
-        (json!({"ask": ["Bash(make t*)"]}), false),
-        (json!({"ask": ["Bash"]}), false),
-        (json!({"deny": "not a list"}), false),
-        (json!({"allow": ["Bash(make test)"]}), false),
-        (json!({"allow": ["Bash(make test)", "Bash"]}), true),
-        (json!({"deny": ["Bash(make deploy:*)", "Bash(ake:*)", "Read(make test)"]}), true),
-    ] {
-        sandbox.write(".claude/settings.json", json!({"permissions": rules}).to_string());
-        assert_eq!(reply(&sandbox, HOST, &event).is_object(), is_wrapped, "{rules}");
-    }
-    for text in [
-        r#"{"permissions": {"deny": ["Bash(make:*)"]}}"#,
-        r#"{"sandbox": {"excludedCommands": ["make"]}}"#,
-        "{ unreadable",
-    ] {
-        sandbox.write("project/.claude/settings.local.json", text);
-        assert_eq!(reply(&sandbox, HOST, &event), Value::Null, "{text}");
-    }
-}
-
-#[test]
-fn rules_on_the_hosts_command_line_stop_wrapping() {
-    let sandbox = Sandbox::default();
-    let event = with_command(&recorded(&sandbox, HOST, "PreToolUse")[0], "make test");
-    for (flag, is_wrapped) in [("--verbose", true), ("--disallowedTools=x", false), ("Bash(make:*)", false)] {
-        let script = format!("CLAUDE_PID=$$ '{}' hook {HOST}; :", crate::support::BINARY);
-        let run = feed(sandbox.program("sh").args(["-c", &script, flag]), event.to_string()).ok();
-        assert_eq!(run.stdout.contains("updatedInput"), is_wrapped, "{flag}");
-    }
-    assert_eq!(reply_with(&sandbox, HOST, &event, &[("CLAUDE_PID", "unknown")]), Value::Null);
-}
-
-#[test]
-fn a_rule_also_counts_for_a_command_whose_output_is_not_shown() {
-    let sandbox = Sandbox::default();
-    for line in ["tag=`touch stamp` && make test", "touch >/dev/null 2>&1 stamp; make test"] {
-        let event = with_command(&recorded(&sandbox, HOST, "PreToolUse")[0], line);
-        for (rule, is_wrapped) in [("Bash(touch other)", true), ("Bash(touch stamp)", false)] {
-            sandbox.write(".claude/settings.json", json!({"permissions": {"deny": [rule]}}).to_string());
-            assert_eq!(reply(&sandbox, HOST, &event).is_object(), is_wrapped, "{rule} on {line}");
-        }
-    }
-}
-
-#[test]
-fn a_worktree_is_under_the_local_rules_of_its_main_checkout() {
+fn doctor_reads_the_local_settings_of_a_worktrees_main_checkout() {
     let sandbox = Sandbox::default();
     let make = "git init -q main && cd main && git -c user.name=a -c user.email=a@b commit -qm a --allow-empty";
     feed(sandbox.program("sh").args(["-c", &format!("{make} && git worktree add -q ../project")]), "").ok();
-    let event = with_command(&recorded(&sandbox, HOST, "PreToolUse")[0], "make test");
-    assert!(reply(&sandbox, HOST, &event).is_object());
-    sandbox.write("main/.claude/settings.local.json", r#"{"permissions": {"deny": ["Bash(make:*)"]}}"#);
-    assert_eq!(reply(&sandbox, HOST, &event), Value::Null);
+    sandbox.run(&["install", HOST], "").ok();
+    let doctor = || feed(sandbox.command(&["doctor"]).current_dir(sandbox.home().join("project")), "");
+    doctor().ok();
+    sandbox.write("main/.claude/settings.local.json", r#"{"disableAllHooks": true}"#);
+    assert!(doctor().stdout.contains("`disableAllHooks` is true in"));
 }
 
 #[test]
 fn what_wrap_has_cut_is_not_cut_again() {
     let sandbox = Sandbox::default();
-    let line = with_command(&recorded(&sandbox, HOST, "PreToolUse")[0], "make build; make build");
-    let wrapped = reply(&sandbox, HOST, &line)["hookSpecificOutput"]["updatedInput"]["command"].take();
     let [event, _] = recorded(&sandbox, HOST, "PostToolUse");
-    assert_eq!(reply(&sandbox, HOST, &with_command(&event, wrapped.as_str().unwrap())), Value::Null);
+    for (line, is_cut) in [("make build", true), ("/opt/squelch wrap --store -- make build", false)] {
+        assert_eq!(reply(&sandbox, HOST, &with_command(&event, line)).is_object(), is_cut, "{line}");
+    }
 }
 
 #[test]

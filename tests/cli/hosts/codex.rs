@@ -1,6 +1,6 @@
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::{BUDGET, ERROR, fixture, follow_hint, recorded, reply, with_command};
+use super::{BUDGET, ERROR, fixture, follow_hint, recorded, reply};
 use crate::support::Sandbox;
 
 const HOST: &str = "codex";
@@ -42,54 +42,6 @@ fn an_exit_code_that_is_not_in_the_transcripts_tail_is_said_to_be_unknown() {
         write_transcript(&sandbox, &built, &format!("{record}\n{}", " ".repeat(size - record.len() - 1)));
         assert_eq!(result(&sandbox, &built).starts_with(unknown), is_unknown);
     }
-}
-
-#[test]
-fn a_command_is_wrapped_unless_it_asks_for_a_terminal() {
-    let sandbox = Sandbox::default();
-    let [event, _] = recorded(&sandbox, HOST, "PreToolUse");
-    let transcript = fixture(&sandbox, "codex-transcript");
-    write_transcript(&sandbox, &event, &transcript);
-    let output = reply(&sandbox, HOST, &event)["hookSpecificOutput"].take();
-    assert_eq!(output["permissionDecision"], "allow");
-    assert!(output["updatedInput"]["command"].as_str().unwrap().contains(" wrap --store --source codex "));
-
-    write_transcript(&sandbox, &event, &transcript.replace(r#"\"login\": false"#, r#"\"tty\": true"#));
-    assert_eq!(reply(&sandbox, HOST, &event), Value::Null);
-}
-
-#[test]
-fn a_command_that_a_rule_may_match_is_not_wrapped() {
-    let sandbox = Sandbox::default();
-    let event = with_command(&recorded(&sandbox, HOST, "PreToolUse")[0], "cd app && make test");
-    for (rules, is_wrapped) in [
-        (r#"prefix_rule(pattern=["make"], decision="forbidden")"#, false),
-        ("prefix_rule(\n  decision = 'prompt', # why\n  pattern = ['/usr/bin/make', ['all', 'test']],\n)", false),
-        (r#"prefix_rule(["make", "test"])"#, false),
-        (r#"prefix_rule(pattern = [TOOL], decision = "forbidden")"#, false),
-        (r#"prefix_rule(pattern = ["x"] * 0 + ["make"])"#, false),
-        (r#"prefix_rule(pattern=["make", ["deploy", "install"]], not_match=["make test"])"#, true),
-        (r#"# prefix_rule(pattern=["make"])"#, true),
-    ] {
-        sandbox.write(".codex/rules/default.rules", rules);
-        assert_eq!(reply(&sandbox, HOST, &event).is_object(), is_wrapped, "{rules}");
-    }
-    sandbox.write("project/.codex/rules/team.rules", r#"prefix_rule(pattern=["make"], decision="prompt")"#);
-    assert_eq!(reply(&sandbox, HOST, &event), Value::Null);
-}
-
-#[test]
-fn the_projects_rules_hold_for_a_call_outside_the_project() {
-    let sandbox = Sandbox::default();
-    let [mut event, _] = recorded(&sandbox, HOST, "PreToolUse");
-    let start = json!({"type": "session_meta", "payload": {"cwd": event["cwd"]}});
-    write_transcript(&sandbox, &event, &format!("{start}\n{}", fixture(&sandbox, "codex-transcript")));
-    event["cwd"] = json!(sandbox.home().join("elsewhere"));
-    assert!(reply(&sandbox, HOST, &event).is_object());
-    sandbox.write("project/.codex/rules/team.rules", r#"prefix_rule(pattern=["make"], decision="forbidden")"#);
-    assert_eq!(reply(&sandbox, HOST, &event), Value::Null);
-    event["transcript_path"] = Value::Null;
-    assert_eq!(reply(&sandbox, HOST, &event), Value::Null);
 }
 
 #[test]

@@ -32,6 +32,16 @@ fn exact_output_other_tools_and_switched_off_hooks_get_no_reply() {
     }
 }
 
+/// Hosts share one copy of the binary, so another host's install can replace it under hooks that are out of date.
+#[test]
+fn a_hook_that_is_no_longer_registered_changes_no_command() {
+    let sandbox = Sandbox::default();
+    for host in ["claude-code", "codex"] {
+        let [event, _] = recorded(&sandbox, host, "PreToolUse");
+        assert_eq!(reply(&sandbox, host, &with_command(&event, "make test")), Value::Null, "{host}");
+    }
+}
+
 #[test]
 fn without_evidence_a_result_has_no_hint() {
     for (host, kind) in HOSTS {

@@ -80,12 +80,12 @@ fn a_broken_config_is_named_and_nothing_is_changed() {
 }
 
 #[test]
-fn the_rewriting_hook_of_an_earlier_install_goes_even_with_wrap() {
+fn the_rewriting_hook_of_an_earlier_install_goes() {
     let sandbox = Sandbox::default();
     let group =
         r#"[{"matcher": "Bash", "hooks": [{"type": "command", "command": "/old/bin/squelch hook codex || true"}]}]"#;
     sandbox.write(".codex/hooks.json", format!(r#"{{"hooks": {{"PreToolUse": {group}, "PostToolUse": {group}}}}}"#));
-    sandbox.run(&["install", "codex", "--wrap"], "").ok();
+    sandbox.run(&["install", "codex"], "").ok();
     let hooks = serde_json::from_str::<Value>(&read(&sandbox, ".codex/hooks.json")).unwrap()["hooks"].take();
     let counts = ["PreToolUse", "PostToolUse", "PostCompact"].map(|event| hooks[event].as_array().map_or(0, Vec::len));
     assert_eq!(counts, [0, 1, 1]);

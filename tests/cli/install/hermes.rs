@@ -95,7 +95,6 @@ fn what_cannot_be_done_safely_changes_nothing() {
     assert_refused(&with_config("plugins:\n  enabled: a\n"), INSTALL, "add \"squelch\" to the list `plugins.enabled`");
     let sandbox = Sandbox::default();
     assert_refused(&sandbox, &["install-hermes", "--hermes", "/no/such/hermes"], "there is no program");
-    assert_refused(&sandbox, &["install", "hermes", "--wrap"], "needs no --wrap");
     sandbox.write(CONFIG, b"\xff\xfea\0:\0");
     assert_refused(&sandbox, INSTALL, "not UTF-8");
 }

@@ -70,7 +70,7 @@ fn an_earlier_wrap_hook_goes_and_the_users_hooks_outlive_ours() {
     let earlier = json!({"hooks": {"PreToolUse": group(&[&ours]), "PostToolUse": group(&[&ours, &mine])}});
     sandbox.write(CLAUDE, earlier.to_string());
 
-    assert!(sandbox.run(&["install", "claude-code", "--wrap"], "").ok().stdout.contains("no longer needed"));
+    sandbox.run(&["install", "claude-code"], "").ok();
     let hooks = settings(&sandbox, CLAUDE)["hooks"].take();
     assert!(
         !hooks["PreToolUse"].to_string().contains("squelch") && hooks["SessionStart"].to_string().contains("squelch")
@@ -79,6 +79,26 @@ fn an_earlier_wrap_hook_goes_and_the_users_hooks_outlive_ours() {
     sandbox.run(&["uninstall", "claude-code"], "").ok();
     let left = settings(&sandbox, CLAUDE);
     assert!(left["hooks"]["PostToolUse"] == group(&[&mine]) && !left.to_string().contains("bin/squelch"), "{left}");
+}
+
+#[test]
+fn an_install_over_the_first_releases_hooks_leaves_what_a_new_one_would() {
+    for (host, file, after) in HOSTS {
+        let (tool, wraps) = if host == "gemini" { ("run_shell_command", None) } else { ("Bash", Some("PreToolUse")) };
+        let (new, upgraded) = (Sandbox::default(), Sandbox::default());
+        let command = format!("{} hook {host} || true", upgraded.home().join(BINARY).display());
+        let group = json!([{"matcher": tool, "hooks": [{"type": "command", "command": command, "timeout": 30}]}]);
+        let hooks: Value = wraps.into_iter().chain([after]).map(|event| (event, group.clone())).collect();
+        upgraded.write(file, json!({"hooks": hooks}).to_string());
+
+        let [new, upgraded] = [new, upgraded].map(|sandbox| {
+            sandbox.run(&["install", host], "").ok();
+            let mut hooks = settings(&sandbox, file)["hooks"].take();
+            hooks.as_object_mut().unwrap().retain(|_, groups| *groups != json!([]));
+            hooks
+        });
+        assert_eq!(upgraded, new, "{host}");
+    }
 }
 
 #[test]
@@ -117,7 +137,6 @@ fn what_cannot_be_done_safely_changes_nothing() {
         sandbox.write(CLAUDE, text);
         assert_refused(&sandbox, &["install", "claude-code"], cause);
     }
-    assert_refused(&sandbox, &["install", "gemini", "--wrap"], "needs no --wrap");
     assert_refused(&sandbox, &["install", "codex", "--memory"], "do not apply to codex");
 }
 

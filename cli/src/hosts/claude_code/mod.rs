@@ -12,7 +12,6 @@ mod output;
 mod output_file;
 #[cfg(unix)]
 mod prelude;
-mod released_wrap;
 #[cfg(unix)]
 mod session_folder;
 mod settings_files;
@@ -49,7 +48,6 @@ const HOOKS: HookFile = HookFile {
         Hook::on("SessionStart", None),
         Hook::on("PreCompact", None),
     ],
-    wrap_note: Some("--wrap is no longer needed: failures are compacted without it, and no command is changed."),
     allow_list: Some(AllowList { key: &["permissions", "allow"], entry: |command| format!("Bash({command}:*)") }),
     settings_file: |context| Some(config_dir(context)?.join("settings.json")),
     dialect: Dialect { byte_order_mark: true, ..Dialect::STRICT },
@@ -73,8 +71,8 @@ impl Host for ClaudeCode {
         hook::run(context, HOOKS.name, answer)
     }
 
-    fn install(&self, context: &Context, setup: &Setup) -> anyhow::Result<Plan> {
-        Hooks::find(context, &HOOKS)?.install(context, setup.wrap, |_, _| Ok(()))
+    fn install(&self, context: &Context, _: &Setup) -> anyhow::Result<Plan> {
+        Hooks::find(context, &HOOKS)?.install(context, |_, _| Ok(()))
     }
 
     fn uninstall(&self, context: &Context, _: &Setup) -> anyhow::Result<Plan> {
@@ -110,7 +108,6 @@ fn answer(event: &Event) -> Option<Value> {
     }
     match event.text("hook_event_name") {
         "PostToolUse" | "PostToolUseFailure" => after_tool(event),
-        "PreToolUse" => released_wrap::rewrite(event, event.command_of(HOOKS.tool)?),
         // A start that is not a new session's follows a compaction, a clear or a resume.
         "SessionStart" | "PreCompact" => {
             event.conversation().inspect(|id| event.settings.conversations.forget(id));

@@ -1,8 +1,8 @@
 //! Finds in Codex's transcript what its hook events leave out.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
-use std::path::{Path, PathBuf};
+use std::io::{Read, Seek, SeekFrom};
+use std::path::Path;
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -24,22 +24,6 @@ pub struct Execution {
 
 pub fn execution(event: &Event) -> Option<Execution> {
     find(event, |record, id| Execution::deserialize(record.get("item").filter(|item| item["id"] == id)?).ok())
-}
-
-pub fn asks_for_terminal(event: &Event) -> bool {
-    let arguments = find(event, |record, id| {
-        serde_json::from_str::<Value>(record["arguments"].as_str().filter(|_| record["call_id"] == id)?).ok()
-    });
-    arguments.is_some_and(|arguments| arguments["tty"] == true)
-}
-
-/// The folder in which the session started, from its first record. `None` for a session that keeps no transcript.
-pub fn project(event: &Event) -> Option<PathBuf> {
-    let transcript = File::open(event.payload["transcript_path"].as_str()?).map(BufReader::new);
-    let first = transcript.ok().and_then(|file| serde_json::from_str::<Value>(&file.lines().next()?.ok()?).ok());
-    first
-        .and_then(|record| record["payload"]["cwd"].as_str().map(PathBuf::from))
-        .or_else(|| event.context().current_dir())
 }
 
 /// The newest record about the event's call that `pick` takes.

@@ -10,18 +10,17 @@ mod examine;
 mod home;
 mod live_record;
 mod output;
-mod permissions;
 mod script;
 #[cfg(unix)]
 pub mod shell;
 mod startup;
 mod transcript;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::event::Event;
+use super::hook;
 use super::host::{Host, Setup};
-use super::{hook, wrapping};
 use crate::config::context::Context;
 use crate::install::Plan;
 use crate::install::checkup::{self, Section};
@@ -34,7 +33,6 @@ const HOOKS: HookFile = HookFile {
     title: "Codex",
     tool: "Bash",
     hooks: &[Hook::on("PostToolUse", Some("Bash")), Hook::on("PostCompact", None)],
-    wrap_note: Some("Codex no longer needs --wrap: Squelch sees all output without rewriting a command."),
     allow_list: None,
     settings_file: |context| Some(home::folder(context)?.join("hooks.json")),
     dialect: Dialect::STRICT,
@@ -60,7 +58,7 @@ impl Host for Codex {
 
     fn install(&self, context: &Context, setup: &Setup) -> anyhow::Result<Plan> {
         let hooks = Hooks::find(context, &HOOKS)?;
-        hooks.install(context, setup.wrap, |plan, receipt| {
+        hooks.install(context, |plan, receipt| {
             if cfg!(unix) {
                 Startup::of(context, &hooks.installation).install(setup.force, plan, receipt)?;
             }
@@ -93,10 +91,8 @@ impl Host for Codex {
 }
 
 fn answer(event: &Event) -> Option<Value> {
-    let command = || event.command_of(HOOKS.tool).filter(|_| !is_from_script(event));
     match event.text("hook_event_name") {
-        "PostToolUse" => output::replace(event, command()?),
-        "PreToolUse" => wrap_command(event, command()?),
+        "PostToolUse" if !is_from_script(event) => output::replace(event, event.command_of(HOOKS.tool)?),
         "PostCompact" => forget(event),
         _ => None,
     }
@@ -114,18 +110,4 @@ fn forget(event: &Event) -> Option<Value> {
         crate::conversation::Conversations::of(&place).forget(&conversation);
     }
     None
-}
-
-/// For a hook that `--wrap` once registered. Codex ignores `updatedInput` without "allow", which grants nothing there.
-fn wrap_command(event: &Event, command: &str) -> Option<Value> {
-    let mut input = event.payload["tool_input"].clone();
-    input["command"] = wrapping::wrapped(event, command, home::SHOWN_CHARS)?.into();
-    if home::has_startup_file(event.context())
-        || permissions::may_match(event, command)?
-        || live_record::asks_for_terminal(event)
-    {
-        return None;
-    }
-    let output = json!({"hookEventName": "PreToolUse", "permissionDecision": "allow", "updatedInput": input});
-    Some(json!({"hookSpecificOutput": output}))
 }

@@ -59,7 +59,6 @@ impl Host for Copilot {
     }
 
     fn install(&self, context: &Context, setup: &Setup) -> anyhow::Result<Plan> {
-        anyhow::ensure!(!setup.wrap, "Copilot CLI needs no --wrap: its hook sees all output");
         let (installation, folder, files) = find(context)?;
         installation.install(context, |plan, receipt| {
             installation.note_allowed_hints(plan, "a hook");

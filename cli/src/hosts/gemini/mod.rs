@@ -44,7 +44,6 @@ const HOOKS: HookFile = HookFile {
         // The automatic one fires before every request, whether or not anything is compressed.
         Hook::on("PreCompress", Some("manual")),
     ],
-    wrap_note: None,
     allow_list: None,
     settings_file: |context| Some(folders::user_folder(context)?.join("settings.json")),
     dialect: Dialect::COMMENTS,
@@ -71,7 +70,7 @@ impl Host for Gemini {
     fn install(&self, context: &Context, setup: &Setup) -> anyhow::Result<Plan> {
         let hooks = Hooks::find(context, &HOOKS)?;
         let installation = &hooks.installation;
-        hooks.install(context, setup.wrap, |plan, receipt| {
+        hooks.install(context, |plan, receipt| {
             installation.note_allowed_hints(plan, POLICY);
             files::install(installation.folder(), &policy(installation), setup.force, receipt, plan)
         })

@@ -69,7 +69,6 @@ impl Host for Plugin {
     }
 
     fn install(&self, context: &Context, setup: &Setup) -> anyhow::Result<Plan> {
-        anyhow::ensure!(!setup.wrap, "{} needs no --wrap: its plugin sees all output", self.title);
         let (installation, folder, files) = self.find(context)?;
         installation.install(context, |plan, receipt| {
             if self.allows_hints {

@@ -16,7 +16,6 @@ use crate::install::Plan;
 use crate::install::checkup::Section;
 
 pub fn install(context: &Context, setup: &Setup) -> anyhow::Result<Plan> {
-    anyhow::ensure!(!setup.wrap, "hermes needs no --wrap: its plugin records commands unless rewrite.mode is off");
     if let Some(launcher) = &setup.launcher {
         anyhow::ensure!(which::which(launcher).is_ok(), "--hermes: there is no program {launcher:?}");
     }
