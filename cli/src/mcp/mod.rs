@@ -1,77 +1,74 @@
-//! The MCP server: JSON-RPC on stdin and stdout, one message to a line.
+//! The MCP server, on stdin and stdout. The official SDK speaks the protocol; `toolbox` holds the tools.
 
-mod protocol;
 mod toolbox;
 
-use std::collections::HashSet;
-use std::io::{self, BufRead, Read, Write};
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::thread;
+use std::sync::Arc;
 
-use anyhow::Context as _;
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, Implementation, ListToolsResult, PaginatedRequestParams,
+    ServerCapabilities, ServerConfig,
+};
+use rmcp::service::{RequestContext, ServerInitializeError};
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::Value;
 
-use protocol::{Fault, Message, Request};
 pub use toolbox::Toolbox;
 
-/// Far above any tool's arguments. It keeps a stream without line breaks from filling memory.
-const MAX_MESSAGE_BYTES: usize = 16 << 20;
+const INSTRUCTIONS: &str = "Squelch shortens long command output and stores the whole. When a line that starts with \
+    [squelch says that something you need was cut, read it with squelch_search or squelch_inspect. Do not run the \
+    command again for that.";
 
-/// Serves until the client closes stdin and the calls under way have ended.
+/// Serves until the client closes stdin. No other command starts an async runtime.
 pub fn serve(toolbox: Toolbox) -> anyhow::Result<()> {
-    let (toolbox, awaited) = (&toolbox, &Awaited::default());
-    thread::scope(|scope| {
-        let mut input = io::stdin().lock();
-        while let Some(message) = read(&mut input).context("cannot read from the MCP client")? {
-            match message {
-                Message::Request(request) if request.uses_tools() => {
-                    awaited.ids().insert(request.id.clone());
-                    // Tools wait for disks and servers, so they run off the thread that answers pings.
-                    thread::Builder::new().spawn_scoped(scope, move || {
-                        let response = respond(&request, toolbox);
-                        if awaited.ids().remove(&request.id) {
-                            send(&response);
-                        }
-                    })?;
-                }
-                Message::Request(request) => send(&respond(&request, toolbox)),
-                Message::Cancellation(id) => drop(awaited.ids().remove(&id)),
-                Message::Invalid(id, fault) => send(&fault.response(id.as_ref())),
-                Message::Ignored => {}
-            }
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
+    let outcome = runtime.block_on(async {
+        match Handler(Arc::new(toolbox)).serve(rmcp::transport::stdio()).await {
+            Ok(service) => Ok(service.waiting().await.map(drop)?),
+            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+            Err(error) => Err(anyhow::anyhow!("the MCP client did not start a session: {error}")),
         }
-        Ok(())
-    })
+    });
+    // A read of stdin cannot be cancelled, and an ordinary shutdown would wait for it.
+    runtime.shutdown_background();
+    outcome
 }
 
-/// The requests under way that the client has not cancelled.
-#[derive(Default)]
-struct Awaited(Mutex<HashSet<Value>>);
+struct Handler(Arc<Toolbox>);
 
-impl Awaited {
-    fn ids(&self) -> MutexGuard<'_, HashSet<Value>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+impl Handler {
+    /// Tools wait for disks and servers, so they run off the thread that answers pings and other calls.
+    async fn blocking<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Toolbox) -> T + Send + 'static,
+    ) -> Result<T, ErrorData> {
+        let toolbox = Arc::clone(&self.0);
+        let finished = tokio::task::spawn_blocking(move || work(&toolbox)).await;
+        finished.map_err(|error| ErrorData::internal_error(error.to_string(), None))
     }
 }
 
-fn read(input: &mut impl BufRead) -> io::Result<Option<Message>> {
-    let mut line = Vec::new();
-    input.take(MAX_MESSAGE_BYTES as u64 + 1).read_until(b'\n', &mut line)?;
-    if line.len() > MAX_MESSAGE_BYTES && !line.ends_with(b"\n") {
-        input.skip_until(b'\n')?;
-        let why = format!("a message may have at most {MAX_MESSAGE_BYTES} bytes");
-        return Ok(Some(Message::Invalid(None, Fault::InvalidRequest(why))));
+impl ServerHandler for Handler {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("squelch", env!("CARGO_PKG_VERSION")))
+            .with_instructions(INSTRUCTIONS)
     }
-    Ok((!line.is_empty()).then(|| Message::parse(&line)))
-}
 
-fn respond(request: &Request, toolbox: &Toolbox) -> Value {
-    catch_unwind(AssertUnwindSafe(|| request.response(toolbox)))
-        .unwrap_or_else(|_| Fault::Panic.response(Some(&request.id)))
-}
+    async fn list_tools(
+        &self,
+        _page: Option<PaginatedRequestParams>,
+        _context: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        self.blocking(Toolbox::list).await.map(ListToolsResult::with_all_items)
+    }
 
-/// A client that has stopped reading closes stdin too, which ends the server.
-fn send(message: &Value) {
-    io::stdout().write_all(format!("{message}\n").as_bytes()).ok();
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        _context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let (name, arguments) = (request.name, Value::Object(request.arguments.unwrap_or_default()));
+        let unknown = ErrorData::invalid_params(format!("there is no tool named {name}"), None);
+        self.blocking(move |toolbox| toolbox.call(&name, &arguments)).await?.map(Into::into).ok_or(unknown)
+    }
 }

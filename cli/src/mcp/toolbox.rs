@@ -2,7 +2,8 @@
 
 use std::io::Write;
 
-use serde_json::{Value, json};
+use rmcp::model::{CallToolResult, ContentBlock, Tool, ToolAnnotations};
+use serde_json::Value;
 
 use crate::config::context::Context;
 use crate::config::keys::{ALLOW_OTHER_IDENTITIES, MCP_BRIDGE};
@@ -41,29 +42,29 @@ impl Toolbox {
         Self { context: context.clone(), memory, bridge: has_server && (bridge || context.flag(&MCP_BRIDGE)) }
     }
 
-    pub(super) fn list(&self) -> Vec<Value> {
+    pub(super) fn list(&self) -> Vec<Tool> {
         let mut schemas = evidence::tools::schemas();
         if self.memory {
             schemas.extend(memory::tools::schemas());
         }
-        let mut tools: Vec<Value> = schemas.iter().map(own_tool).collect();
+        let mut tools: Vec<Tool> = schemas.iter().map(own_tool).collect();
         if self.bridge {
             // A dead server must not take the evidence tools with it.
             let definitions = self.bridge().and_then(Bridge::tools).unwrap_or_else(|error| {
                 warn(&format!("the server's own tools are not listed: {error}"));
                 Vec::new()
             });
-            let is_new = |tool: &Value| !schemas.iter().any(|own| own["name"] == tool["name"]);
+            let is_new = |tool: &Tool| !schemas.iter().any(|own| own["name"] == *tool.name);
             tools.extend(definitions.into_iter().filter(is_new));
         }
         tools
     }
 
     /// `None` if there is no such tool.
-    pub(super) fn call(&self, name: &str, arguments: &Value) -> Option<Value> {
+    pub(super) fn call(&self, name: &str, arguments: &Value) -> Option<CallToolResult> {
         let outcome = if evidence::tools::schemas().iter().any(|schema| schema["name"] == name) {
             let text = evidence::tools::call(&self.context, name, arguments, None);
-            text.map(|text| text_result(&text, false)).map_err(|error| format!("{error:#}"))
+            text.map(success).map_err(|error| format!("{error:#}"))
         } else if self.memory && memory::tools::NAMES.contains(&name) {
             self.call_memory(name, arguments).map_err(|error| error.to_json().to_string())
         } else if self.bridge {
@@ -71,16 +72,16 @@ impl Toolbox {
         } else {
             return None;
         };
-        Some(outcome.unwrap_or_else(|text| text_result(&text, true)))
+        Some(outcome.unwrap_or_else(|text| CallToolResult::error(vec![ContentBlock::text(text)])))
     }
 
-    fn call_memory(&self, name: &str, arguments: &Value) -> Result<Value> {
+    fn call_memory(&self, name: &str, arguments: &Value) -> Result<CallToolResult> {
         let profile = Profile::outside_hermes(&self.context)?;
         let mut caller = Caller::owner(&self.context, &profile)?;
         // MCP does not say who is asking, and behind a gateway it could be anyone.
         caller.may_name_others = self.context.flag(&ALLOW_OTHER_IDENTITIES);
         let answer = memory::tools::call(&Store::open(&self.context, &profile)?, &caller, name, arguments)?;
-        Ok(text_result(&answer.to_string(), false))
+        Ok(success(answer.to_string()))
     }
 
     fn bridge(&self) -> Result<Bridge> {
@@ -88,18 +89,15 @@ impl Toolbox {
     }
 }
 
-fn own_tool(schema: &Value) -> Value {
-    let is_read_only = schema["name"] != memory::tools::SAVE;
-    json!({
-        "name": schema["name"],
-        "description": schema["description"],
-        "inputSchema": schema["parameters"],
-        "annotations": {"readOnlyHint": is_read_only, "destructiveHint": false, "openWorldHint": false},
-    })
+fn own_tool(schema: &Value) -> Tool {
+    let text = |field: &str| schema[field].as_str().unwrap_or_default().to_owned();
+    let parameters = schema["parameters"].as_object().cloned().unwrap_or_default();
+    let hints = ToolAnnotations::new().read_only(schema["name"] != memory::tools::SAVE);
+    Tool::new(text("name"), text("description"), parameters).annotate(hints.destructive(false).open_world(false))
 }
 
-fn text_result(text: &str, is_error: bool) -> Value {
-    json!({"content": [{"type": "text", "text": text}], "isError": is_error})
+fn success(text: String) -> CallToolResult {
+    CallToolResult::success(vec![ContentBlock::text(text)])
 }
 
 /// Hosts keep a server's stderr as its log.

@@ -14,7 +14,12 @@ fn request(id: u32, method: &str, params: Value) -> String {
 }
 
 fn speaking(version: &str) -> Value {
-    json!({"_meta": {"io.modelcontextprotocol/protocolVersion": version}})
+    json!({"_meta": {"io.modelcontextprotocol/protocolVersion": version, "io.modelcontextprotocol/clientCapabilities": {}}})
+}
+
+fn handshake(version: &str) -> String {
+    let client = json!({"name": "test", "version": "1"});
+    request(0, "initialize", json!({"protocolVersion": version, "capabilities": {}, "clientInfo": client}))
 }
 
 fn responses(lines: &str) -> Vec<Value> {
@@ -25,7 +30,7 @@ fn responses(lines: &str) -> Vec<Value> {
 #[test]
 fn the_handshake_agrees_on_the_clients_version_or_offers_the_newest() {
     for (asked, agreed) in [("2024-11-05", "2024-11-05"), ("2026-07-28", "2025-11-25"), ("1999", "2025-11-25")] {
-        let result = &responses(&request(1, "initialize", json!({"protocolVersion": asked})))[0]["result"];
+        let result = &responses(&handshake(asked))[0]["result"];
         assert_eq!((&result["protocolVersion"], &result["capabilities"]), (&json!(agreed), &json!({"tools": {}})));
     }
 }
@@ -38,25 +43,27 @@ fn a_client_without_a_handshake_gets_the_fields_of_its_version() {
     let refusal = ask("server/discover", speaking("2099-01-01"))["error"].take();
     assert_eq!((&refusal["code"], &refusal["data"]["supported"]), (&json!(-32022), &supported));
     assert_eq!(ask("tools/list", speaking("2026-07-28"))["result"]["resultType"], "complete");
-    assert_eq!(ask("tools/list", json!({}))["result"].as_object().unwrap().len(), 1);
+    let older = responses(&(handshake("2025-11-25") + &request(1, "tools/list", json!({}))));
+    assert_eq!(older[1]["result"].as_object().unwrap().len(), 1);
 }
 
 #[test]
-fn a_bad_message_gets_its_error_and_the_session_goes_on() {
+fn the_session_outlasts_a_bad_message_which_gets_an_error_if_it_is_json() {
     let cases = [
-        ("{bad\n".into(), -32700),
-        ("[]\n".into(), -32600),
-        ("x".repeat(17 << 20) + "\n", -32600),
-        (request(1, "resources/list", json!({})), -32601),
-        (request(1, "tools/call", json!([])), -32602),
-        (request(1, "tools/call", json!({"name": "squelch_status", "arguments": [1]})), -32602),
+        ("{bad\n".into(), None),
+        ("[]\n".into(), Some(-32600)),
+        (request(1, "ping", json!({"padding": "x".repeat(17 << 20)})), Some(-32600)),
+        (request(1, "dance", json!({})), Some(-32601)),
+        (request(1, "tools/call", json!({"name": "dance"})), Some(-32602)),
+        (request(1, "tools/call", json!({"name": "squelch_status", "arguments": [1]})), Some(-32602)),
     ];
+    let start = handshake("2025-11-25");
     let unanswered = "\r\n{\"jsonrpc\": \"2.0\", \"method\": \"notifications/initialized\"}\r\n";
     for (line, code) in cases {
-        let mut seen = responses(&format!("{line}{unanswered}\u{feff}{}", request(2, "ping", json!({}))));
-        assert_eq!(seen.len(), 2);
-        seen.retain(|response| *response != json!({"jsonrpc": "2.0", "id": 2, "result": {}}));
-        assert_eq!(seen.iter().map(|response| &response["error"]["code"]).collect::<Vec<_>>(), [code]);
+        let seen = responses(&format!("{start}{line}{unanswered}\u{feff}{}", request(2, "ping", json!({}))));
+        assert!(seen.contains(&json!({"jsonrpc": "2.0", "id": 2, "result": {}})), "{seen:?}");
+        let codes: Vec<_> = seen.iter().filter_map(|response| response["error"]["code"].as_i64()).collect();
+        assert_eq!((seen.len(), codes), (2 + code.iter().len(), Vec::from_iter(code)), "{seen:?}");
     }
 }
 
@@ -69,9 +76,10 @@ fn a_slow_call_holds_up_no_ping_and_gets_no_answer_once_cancelled() {
     let (mut input, mut output) = (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
     let call = |id| request(id, "tools/call", json!({"name": "memory_sessions"}));
     let cancel = json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 1}});
-    write!(input, "{}{}{cancel}\n{}", call(1), call(2), request(3, "ping", json!({}))).unwrap();
+    let (start, ping) = (handshake("2025-11-25"), request(3, "ping", json!({})));
+    write!(input, "{start}{}{}{cancel}\n{ping}", call(1), call(2)).unwrap();
     let id = |line: std::io::Result<String>| serde_json::from_str::<Value>(&line.unwrap()).unwrap()["id"].take();
-    assert_eq!(output.next().map(id).unwrap(), 3);
+    assert_eq!(output.by_ref().take(2).map(id).collect::<Vec<_>>(), [0, 3]);
     drop(input);
     (0..2).for_each(|_| release.send(200).unwrap());
     assert_eq!(output.map(id).collect::<Vec<_>>(), [2]);

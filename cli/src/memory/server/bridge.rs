@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use rmcp::model::{CallToolResult, Tool};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::client::{Client, invalid_response};
@@ -22,19 +24,16 @@ impl Bridge {
         Ok(Self { client: Client::new(context, profile)? })
     }
 
-    /// Tool definitions in MCP's format. A malformed one is left out, since a client would refuse the whole list.
-    pub fn tools(self) -> Result<Vec<Value>> {
-        let is_tool = |tool: &&Value| tool["name"].is_string() && tool["inputSchema"].is_object();
-        Ok(list(&self.client.get(&["mcp", "tools"], &[])?, "tools")?.iter().filter(is_tool).cloned().collect())
+    /// A malformed definition is left out, since a client would refuse the whole list.
+    pub fn tools(self) -> Result<Vec<Tool>> {
+        Ok(list(&self.client.get(&["mcp", "tools"], &[])?, "tools")?.iter().flat_map(Tool::deserialize).collect())
     }
 
-    /// A tool result in MCP's format.
-    pub fn call(mut self, name: &str, arguments: &Value) -> Result<Value> {
+    pub fn call(mut self, name: &str, arguments: &Value) -> Result<CallToolResult> {
         self.client.timeout = CALL_TIMEOUT;
         let reply = self.client.post(&["mcp", "call"], &json!({"name": name, "arguments": arguments}))?;
-        if !list(&reply, "content")?.iter().all(|block| block["type"].is_string()) {
-            return Err(invalid_response("it is no MCP result"));
-        }
-        Ok(reply)
+        // The SDK would take a reply without content for an empty result.
+        list(&reply, "content")?;
+        serde_json::from_value(reply).map_err(|_| invalid_response("it is no MCP result"))
     }
 }
