@@ -1,16 +1,20 @@
 //! What each conversation has seen, as fingerprints. Losing any of it costs a marker or a fold, never a line.
 
-mod folder;
 pub mod runs;
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use sha2::{Digest, Sha256};
 
 use crate::config::context::Context;
-pub use folder::MAX_FILES;
+use crate::system::private_fs;
+use crate::system::state::{Age, Series, StateFile};
+
+/// Past this many files, those that were changed longest ago go.
+pub const MAX_FILES: usize = 256;
+const FILES: Series = Series { max_files: MAX_FILES, age: Age::ByLastChange, includes: |_| true };
 
 /// One context window: a session's main agent, or one of its subagents.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -64,7 +68,7 @@ impl Conversations {
     /// Empty if there is no state, or it cannot be read.
     pub fn read(&self, id: &ConversationId, topic: Topic) -> Vec<u8> {
         match self {
-            Self::Folder(root) => folder::read(&path(root, id, topic)).unwrap_or_default(),
+            Self::Folder(root) => file(root, id, topic).read().unwrap_or_default(),
             Self::Memory(map) => {
                 let map = map.lock().unwrap_or_else(PoisonError::into_inner);
                 map.get(&(id.clone(), topic)).cloned().unwrap_or_default()
@@ -76,10 +80,10 @@ impl Conversations {
     pub fn update(&self, id: &ConversationId, topic: Topic, change: impl FnOnce(&[u8]) -> Vec<u8>) {
         match self {
             Self::Folder(root) => {
-                let path = path(root, id, topic);
+                let file = file(root, id, topic);
                 // State that missed an update would mislead, which no state does not.
-                if folder::update(root, &path, change).is_err() {
-                    std::fs::remove_file(path).ok();
+                if private_fs::create_dir(root).and_then(|()| file.update(|old| Ok(change(old)))).is_err() {
+                    file.remove().ok();
                 }
             }
             Self::Memory(map) => {
@@ -94,7 +98,7 @@ impl Conversations {
     pub fn forget(&self, id: &ConversationId) {
         for topic in Topic::ALL {
             match self {
-                Self::Folder(root) => drop(std::fs::remove_file(path(root, id, topic))),
+                Self::Folder(root) => drop(file(root, id, topic).remove()),
                 Self::Memory(map) => {
                     drop(map.lock().unwrap_or_else(PoisonError::into_inner).remove(&(id.clone(), topic)))
                 }
@@ -103,10 +107,10 @@ impl Conversations {
     }
 }
 
-fn path(root: &std::path::Path, id: &ConversationId, topic: Topic) -> PathBuf {
+fn file(root: &Path, id: &ConversationId, topic: Topic) -> StateFile {
     let extension = match topic {
         Topic::Runs => "runs",
         Topic::Seen => "seen",
     };
-    root.join(format!("{:016x}.{extension}", id.0))
+    FILES.file(root.join(format!("{:016x}.{extension}", id.0)))
 }

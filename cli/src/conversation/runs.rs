@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 use squelch_engine::Failures;
 
-const VERSION: u32 = 1;
+use crate::system::state::Versioned;
+
 /// Past this many commands, the one that ran longest ago is forgotten.
 pub const MAX_RUNS: usize = 16;
 /// A run with more failures is not compared.
@@ -11,19 +12,24 @@ pub const MAX_FAILURES: usize = 2_000;
 
 #[derive(Deserialize, Serialize)]
 pub struct Runs {
-    version: u32,
+    version: u64,
     /// The version of the engine's fingerprints.
     fingerprints: u32,
     /// Each command's key and failures, the latest last.
     runs: Vec<(u64, Vec<u64>)>,
 }
 
+impl Versioned for Runs {
+    const VERSION_KEY: &str = "version";
+    const VERSION: u64 = 1;
+}
+
 impl Runs {
     /// State that is damaged, or of another version, counts as none.
     pub fn parse(bytes: &[u8]) -> Self {
-        let is_current = |state: &Self| (state.version, state.fingerprints) == (VERSION, Failures::VERSION);
-        let empty = || Self { version: VERSION, fingerprints: Failures::VERSION, runs: Vec::new() };
-        serde_json::from_slice(bytes).ok().filter(is_current).unwrap_or_else(empty)
+        let is_current = |state: &Self| state.fingerprints == Failures::VERSION;
+        let empty = || Self { version: Self::VERSION, fingerprints: Failures::VERSION, runs: Vec::new() };
+        Self::from_json(bytes).ok().filter(is_current).unwrap_or_else(empty)
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {

@@ -1,6 +1,6 @@
 //! Bounds the store by age and size. A small ledger says when a scan of the folder is due.
 
-use std::io::{self, ErrorKind, Seek, Write};
+use std::io::{self, ErrorKind};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use std::{fmt, fs};
 
@@ -8,17 +8,17 @@ use serde::{Deserialize, Serialize};
 
 use super::store::TEMP_PREFIX;
 use super::{Id, IdKind, Store, counted, grouped};
-use crate::system::private_fs;
+use crate::system::state::{StateFile, Versioned};
 
 const DAY: u64 = 24 * 60 * 60;
 const LEDGER: &str = ".usage";
 /// A full store is cut to this share of its limit, so that the next writers need not scan again.
 const PERCENT_AFTER_EVICTION: u64 = 90;
 
-/// Only a cache: a ledger that cannot be read, or has another version, is rebuilt by a scan.
+/// Only a cache: a ledger that cannot be read, or has a newer version, is rebuilt by a scan.
 #[derive(Deserialize, Serialize)]
 struct Ledger {
-    version: u32,
+    version: u64,
     /// Never less than the true size, since it is written before the record.
     bytes: u64,
     /// Seconds since the epoch.
@@ -26,8 +26,9 @@ struct Ledger {
     oldest: String,
 }
 
-impl Ledger {
-    const VERSION: u32 = 1;
+impl Versioned for Ledger {
+    const VERSION_KEY: &str = "version";
+    const VERSION: u64 = 1;
 }
 
 #[derive(Default, Serialize)]
@@ -91,20 +92,17 @@ impl Store {
         if bytes > self.max_bytes {
             return Err(io::Error::other("the record is larger than evidence.max_store_mb"));
         }
-        let mut file = private_fs::open_for_update(&self.root.join(LEDGER))?;
         let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
-        let booked = serde_json::from_str::<Ledger>(&io::read_to_string(&file).unwrap_or_default())
-            .ok()
-            .map(|ledger| Ledger { bytes: ledger.bytes.saturating_add(bytes.saturating_sub(replaced)), ..ledger })
-            .filter(|ledger| ledger.version == Ledger::VERSION && ledger.bytes <= self.max_bytes)
-            .filter(|ledger| now.abs_diff(ledger.scanned_at) < DAY && self.is_live(&ledger.oldest));
-        let ledger = match booked {
-            Some(ledger) => ledger,
-            None => self.sweep(id, bytes, now)?,
-        };
-        // Padded to one length, so that it is replaced in place by a single write.
-        file.rewind()?;
-        file.write_all(format!("{:<199}\n", serde_json::to_string(&ledger)?).as_bytes())
+        StateFile::at(self.root.join(LEDGER)).update(|old| {
+            let booked = Ledger::from_json(old)
+                .ok()
+                .map(|ledger| Ledger { bytes: ledger.bytes.saturating_add(bytes.saturating_sub(replaced)), ..ledger })
+                .filter(|ledger| ledger.bytes <= self.max_bytes)
+                .filter(|ledger| now.abs_diff(ledger.scanned_at) < DAY && self.is_live(&ledger.oldest));
+            let ledger = booked.map_or_else(|| self.sweep(id, bytes, now), Ok)?;
+            // Padded to one length, so that it is replaced in place by a single write.
+            Ok(format!("{:<199}\n", serde_json::to_string(&ledger)?).into())
+        })
     }
 
     fn is_live(&self, id: &str) -> bool {

@@ -1,20 +1,18 @@
 //! One private file for each time that the guard saw a loop.
 
 use std::hash::{BuildHasher, RandomState};
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, ensure};
+use anyhow::Context as _;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use squelch_engine::degeneracy::{DETECTOR_VERSION, Finding, Pattern, Verdict};
 
 use crate::config::context::Context;
-use crate::system::private_fs;
+use crate::system::state::{Age, Series, Versioned};
 
-const SCHEMA: u32 = 1;
-/// Past this, the oldest records are deleted.
-const MAX_INCIDENTS: usize = 200;
+const RECORDS: Series =
+    Series { max_files: 200, age: Age::ByName, includes: |name| name.starts_with(PREFIX) && name.ends_with(".json") };
 const TAIL_CHARS: usize = 800;
 /// A tail is redacted before it is cut, with enough text before it to hold a whole private key.
 pub(super) const REDACTED_BYTES: usize = 16 * 1024;
@@ -54,7 +52,7 @@ impl Action {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Incident {
-    pub schema: u32,
+    pub schema: u64,
     pub id: String,
     pub time: String,
     pub detector_version: u32,
@@ -73,12 +71,17 @@ pub struct Incident {
     pub tail: Option<String>,
 }
 
+impl Versioned for Incident {
+    const VERSION_KEY: &str = "schema";
+    const VERSION: u64 = 1;
+}
+
 impl Incident {
     pub(super) fn new(hook: Hook, action: Action, session: &str, finding: &Finding, characters: usize) -> Self {
         let now = Timestamp::now();
         let suffix = RandomState::new().hash_one(std::process::id()) as u32;
         Self {
-            schema: SCHEMA,
+            schema: Self::VERSION,
             id: format!("{PREFIX}{}-{suffix:08x}", now.strftime("%Y%m%dT%H%M%S%.6fZ")),
             time: format!("{now:.0}"),
             detector_version: DETECTOR_VERSION,
@@ -112,20 +115,12 @@ impl Incident {
     }
 
     fn write(&self, context: &Context) -> anyhow::Result<()> {
-        let folder = folder(context)?;
-        private_fs::write(&folder.join(format!("{}.json", self.id)), &serde_json::to_vec_pretty(self)?)?;
-        for old in files(&folder)?.iter().skip(MAX_INCIDENTS) {
-            // Another process may have been quicker.
-            std::fs::remove_file(old).ok();
-        }
-        Ok(())
+        let file = RECORDS.file(folder(context)?.join(format!("{}.json", self.id)));
+        Ok(file.replace(&serde_json::to_vec_pretty(self)?)?)
     }
 
     pub fn read(path: &Path) -> anyhow::Result<Self> {
-        let value: serde_json::Value = serde_json::from_slice(&std::fs::read(path)?)?;
-        let schema = value["schema"].as_u64().unwrap_or_default();
-        ensure!(schema <= SCHEMA.into(), "it has schema {schema}, and this Squelch reads {SCHEMA}; upgrade Squelch");
-        Ok(serde_json::from_value(value)?)
+        Ok(Self::from_json(&std::fs::read(path)?)?)
     }
 }
 
@@ -135,13 +130,5 @@ pub fn folder(context: &Context) -> anyhow::Result<PathBuf> {
 
 /// The records in `folder`, newest first.
 pub fn files(folder: &Path) -> anyhow::Result<Vec<PathBuf>> {
-    let entries = match std::fs::read_dir(folder) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
-        entries => entries.with_context(|| format!("cannot read {}", folder.display()))?,
-    };
-    let is_record = |name: &str| name.starts_with(PREFIX) && name.ends_with(".json");
-    let records = entries.flatten().filter(|entry| entry.file_name().to_str().is_some_and(is_record));
-    let mut paths: Vec<PathBuf> = records.map(|entry| entry.path()).collect();
-    paths.sort_by(|left, right| right.cmp(left));
-    Ok(paths)
+    Ok(RECORDS.list(folder)?.into_iter().rev().collect())
 }

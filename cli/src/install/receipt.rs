@@ -9,9 +9,7 @@ use serde_json::Value;
 
 use super::disk;
 use super::plan::{Action, Plan};
-
-/// The newest format that this release reads.
-const SCHEMA: u64 = 1;
+use crate::system::state::{StateFile, Unreadable, Versioned};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -47,17 +45,19 @@ pub enum Original {
     Backup { name: PathBuf, sha256: String },
 }
 
+impl Versioned for Receipt {
+    const VERSION_KEY: &str = "schema";
+    const VERSION: u64 = 1;
+}
+
 impl Receipt {
     /// A missing or damaged receipt is an empty one: files that differ then count as custom, which loses nothing.
     pub fn load(path: &Path) -> anyhow::Result<Self> {
-        let value: Value = disk::read(path)?.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default();
-        if let Some(schema) = value["schema"].as_u64().filter(|&schema| schema > SCHEMA) {
-            anyhow::bail!(
-                "{} has schema {schema}, which needs a newer Squelch; this one reads {SCHEMA}",
-                path.display()
-            );
-        }
-        Ok(Self { schema: SCHEMA, ..serde_json::from_value(value).unwrap_or_default() })
+        let stored = match StateFile::at(path).load() {
+            Err(Unreadable::Damaged(_)) => None,
+            stored => stored.with_context(|| format!("cannot read {}", path.display()))?,
+        };
+        Ok(Self { schema: Self::VERSION, ..stored.unwrap_or_default() })
     }
 
     pub fn save(&self, path: &Path, plan: &mut Plan) -> anyhow::Result<()> {

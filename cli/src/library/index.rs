@@ -10,10 +10,12 @@ use std::path::{Path, PathBuf};
 
 use super::folder;
 use crate::config::context::Context;
+use crate::system::state::{Age, Series};
 
 const HEADER: &str = "squelch rule index 1";
 /// Folders whose index is kept. Scratch folders come and go, so the oldest are dropped.
 pub const MAX_INDEXES: usize = 64;
+const INDEXES: Series = Series { max_files: MAX_INDEXES, age: Age::ByLastChange, includes: |_| true };
 
 #[derive(Clone)]
 pub struct Entry {
@@ -61,9 +63,7 @@ impl Index {
         let Some(path) = self.path.as_ref().filter(|_| self.changed) else { return };
         let body: String = stamps.filter_map(|stamp| Some(record(stamp, self.get(stamp)?))).collect();
         let text = format!("{HEADER} {:x}\n{body}", checksum((self.build, &body)));
-        if crate::system::private_fs::write(path, text.as_bytes()).is_ok() {
-            prune(path);
-        }
+        INDEXES.file(path.clone()).replace(text.as_bytes()).ok();
     }
 }
 
@@ -101,15 +101,4 @@ fn checksum(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);
     hasher.finish()
-}
-
-fn prune(newest: &Path) {
-    let Some(Ok(entries)) = newest.parent().map(fs::read_dir) else { return };
-    let others = entries.flatten().filter(|entry| entry.path() != newest);
-    let mut others: Vec<_> =
-        others.filter_map(|file| Some((file.metadata().ok()?.modified().ok()?, file.path()))).collect();
-    others.sort_unstable();
-    for (_, path) in others.iter().rev().skip(MAX_INDEXES - 1) {
-        fs::remove_file(path).ok();
-    }
 }

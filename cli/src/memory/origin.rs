@@ -9,11 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use super::embedded::Embedded;
 use super::error::{Code, Result};
-use super::profile::{self, Profile};
+use super::profile::Profile;
 use super::setup::{self, BackendKind};
-use crate::system::private_fs;
-
-const SCHEMA: u64 = 1;
+use crate::system::state::{StateFile, Unreadable, Versioned};
 
 #[derive(Serialize, Deserialize)]
 struct Origin {
@@ -22,39 +20,43 @@ struct Origin {
     home: String,
 }
 
+impl Versioned for Origin {
+    const VERSION_KEY: &str = "schema";
+    const VERSION: u64 = 1;
+}
+
 pub fn of(profile: &Profile) -> Result<PathBuf> {
     if setup::in_force(profile)?.backend == BackendKind::Server {
         return Ok(profile.home.clone());
     }
-    let path = file(profile);
-    let Some(text) = profile::read_optional(&path)? else {
-        // An earlier release made this database. Reading must work on a read-only disk, so failing to write is no error.
-        if Embedded::new(&profile.data_dir()).path().exists() {
-            note(profile).ok();
+    let file = file(profile);
+    let invalid = |why: String| Code::InvalidConfiguration.because(format!("{}: {why}", file.path().display()));
+    match file.load() {
+        Ok(Some(Origin { home, .. })) if !home.is_empty() => Ok(home.into()),
+        Ok(None) => {
+            // An earlier release made this database. Reading must work on a read-only disk, so failing to write is no error.
+            if Embedded::new(&profile.data_dir()).path().exists() {
+                note(profile).ok();
+            }
+            Ok(profile.home.clone())
         }
-        return Ok(profile.home.clone());
-    };
-    let invalid = |why: String| Code::InvalidConfiguration.because(format!("{}: {why}", path.display()));
-    match serde_json::from_str(&text) {
-        Ok(Origin { schema, .. }) if schema > SCHEMA => {
-            Err(invalid(format!("schema {schema} needs a newer Squelch; this one reads {SCHEMA}")))
+        Ok(Some(_)) | Err(Unreadable::Damaged(_)) => {
+            Err(invalid("it names no home; move it away, and `squelch memory recall` will say what to do".into()))
         }
-        Ok(Origin { home, .. }) if !home.is_empty() => Ok(home.into()),
-        _ => Err(invalid("it names no home; move it away, and `squelch memory recall` will say what to do".into())),
+        Err(error) => Err(invalid(error.to_string())),
     }
 }
 
 /// Notes the present path, unless an earlier one is known.
 pub(super) fn note(profile: &Profile) -> Result<()> {
-    let path = file(profile);
-    if path.exists() {
+    let file = file(profile);
+    if file.path().exists() {
         return Ok(());
     }
-    let origin = serde_json::json!(Origin { schema: SCHEMA, home: profile.home.to_string_lossy().into() });
-    private_fs::write(&path, format!("{origin:#}\n").as_bytes())
-        .map_err(|error| Code::Storage.because(format!("cannot write {}: {error}", path.display())))
+    file.save(&Origin { schema: Origin::VERSION, home: profile.home.to_string_lossy().into() })
+        .map_err(|error| Code::Storage.because(format!("cannot write {}: {error}", file.path().display())))
 }
 
-fn file(profile: &Profile) -> PathBuf {
-    profile.data_dir().join("memory-origin.json")
+fn file(profile: &Profile) -> StateFile {
+    StateFile::at(profile.data_dir().join("memory-origin.json"))
 }

@@ -6,13 +6,22 @@ use serde::{Deserialize, Serialize};
 
 use super::embedded::Embedded;
 use super::error::{Code, Result};
-use super::profile::{self, Profile};
+use super::profile::Profile;
 use super::server::Endpoint;
 use crate::config::context::Context;
-use crate::system::private_fs;
+use crate::system::state::{StateFile, Unreadable, Versioned};
 
-/// The newest `schema` of `memory.json` that this release reads.
-const SCHEMA: u64 = 1;
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    #[serde(default)]
+    schema: u64,
+    backend: BackendKind,
+}
+
+impl Versioned for Stored {
+    const VERSION_KEY: &str = "schema";
+    const VERSION: u64 = 1;
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -63,8 +72,8 @@ impl Choice {
         if self.reason == Reason::Recorded {
             return Ok(());
         }
-        let text = format!("{:#}\n", serde_json::json!({"schema": SCHEMA, "backend": self.backend}));
-        private_fs::write(&self.file, text.as_bytes())
+        StateFile::at(&self.file)
+            .save(&Stored { schema: Stored::VERSION, backend: self.backend })
             .map_err(|error| Code::Storage.because(format!("cannot write {}: {error}", self.file.display())))
     }
 }
@@ -120,14 +129,12 @@ pub(super) fn choose_for(
 /// `None` if the profile has never been set up or written to.
 pub fn recorded(profile: &Profile) -> Result<Option<BackendKind>> {
     let path = file(profile);
-    let Some(text) = profile::read_optional(&path)? else { return Ok(None) };
-    let invalid = |why: String| Code::InvalidConfiguration.because(format!("{}: {why}", path.display()));
-    let broken = |error| invalid(format!("{error}; choose the backend again with `hermes memory setup`"));
-    let mut fields: serde_json::Map<String, serde_json::Value> = serde_json::from_str(&text).map_err(broken)?;
-    if let Some(schema) = fields.get("schema").and_then(serde_json::Value::as_u64).filter(|&schema| schema > SCHEMA) {
-        return Err(invalid(format!("schema {schema} needs a newer Squelch; this one reads {SCHEMA}")));
-    }
-    serde_json::from_value(fields.remove("backend").unwrap_or_default()).map(Some).map_err(broken)
+    let stored = StateFile::at(&path).load::<Stored>().map_err(|error| {
+        let is_damaged = matches!(error, Unreadable::Damaged(_));
+        let advice = if is_damaged { "; choose the backend again with `hermes memory setup`" } else { "" };
+        Code::InvalidConfiguration.because(format!("{}: {error}{advice}", path.display()))
+    })?;
+    Ok(stored.map(|stored| stored.backend))
 }
 
 fn file(profile: &Profile) -> PathBuf {

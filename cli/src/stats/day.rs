@@ -1,10 +1,8 @@
 //! One small file of sums for each day, updated in place under its lock.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::{self, ErrorKind, Read, Seek, Write};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
@@ -13,15 +11,12 @@ use serde::{Deserialize, Serialize};
 use super::cuts::RecentCuts;
 use crate::config::context::Context;
 use crate::system::private_fs;
+use crate::system::state::{Age, Series, StateFile, Unreadable, Versioned};
 
-/// The newest version of a day's file that this release reads.
-const VERSION: u32 = 1;
-/// Files kept; the oldest go when a new day starts.
-const MAX_DAYS: usize = 366;
+/// A year of them.
+const DAYS: Series = Series { max_files: 366, age: Age::ByName, includes: |name| date_of(name).is_some() };
 /// Names in one table of one day. Further ones count as `(other)`, so that the file stays small.
 const MAX_NAMES: usize = 100;
-/// How long a count waits for the other writers before it is dropped.
-const PATIENCE: Duration = Duration::from_secs(1);
 
 pub type Counts = BTreeMap<String, u64>;
 
@@ -87,7 +82,7 @@ impl Followed {
 #[derive(Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct Day {
-    version: u32,
+    version: u64,
     pub rules: BTreeMap<String, Totals>,
     pub generic_programs: Counts,
     pub stored: u64,
@@ -100,29 +95,23 @@ pub struct Day {
     pub recent_cuts: RecentCuts,
 }
 
-impl Day {
-    pub fn read(path: &Path) -> io::Result<Self> {
-        let file = private_fs::options().open(path)?;
-        private_fs::lock(&file, PATIENCE)?;
-        Ok(Self::parse(&file)?.0)
-    }
-
-    /// The day, and the length of its file. A damaged file counts as empty, so that recording goes on.
-    fn parse(mut file: &File) -> io::Result<(Self, usize)> {
-        let mut bytes = Vec::new();
-        file.read_to_end(&mut bytes)?;
-        // The version is read apart, since a newer day may not fit this type.
-        let version = serde_json::from_slice(&bytes).map_or(0, |Versioned { version }| version);
-        if version > VERSION {
-            return Err(io::Error::other(format!("version {version} needs a newer Squelch; this one reads {VERSION}")));
-        }
-        Ok((serde_json::from_slice(&bytes).unwrap_or_default(), bytes.len()))
-    }
+impl Versioned for Day {
+    const VERSION_KEY: &str = "version";
+    const VERSION: u64 = 1;
 }
 
-#[derive(Deserialize)]
-struct Versioned {
-    version: u32,
+impl Day {
+    pub fn read(path: &Path) -> io::Result<Self> {
+        Self::parse(&StateFile::at(path).read()?)
+    }
+
+    /// A damaged file counts as empty, so that recording goes on.
+    fn parse(bytes: &[u8]) -> io::Result<Self> {
+        match Self::from_json(bytes) {
+            Err(Unreadable::Damaged(_)) => Ok(Self::default()),
+            day => day.map_err(io::Error::other),
+        }
+    }
 }
 
 pub fn row<'t, Row: Default>(table: &'t mut BTreeMap<String, Row>, name: &str) -> &'t mut Row {
@@ -138,35 +127,24 @@ pub fn today() -> Date {
 pub fn update(context: &Context, change: impl FnOnce(&mut Day)) -> io::Result<()> {
     let folder = folder(context)?;
     private_fs::create_dir(&folder)?;
-    let mut file = private_fs::open_for_update(&folder.join(format!("{}.json", today())))?;
-    private_fs::lock(&file, PATIENCE)?;
-    let (mut day, length) = Day::parse(&file)?;
-    change(&mut day);
-    day.version = VERSION;
-    // One write, padded over the old text: renaming or truncating makes some file systems wait for the disk.
-    let mut bytes = serde_json::to_vec(&day)?;
-    bytes.resize(bytes.len().max(length), b' ');
-    file.rewind()?;
-    file.write_all(&bytes)?;
-    if length == 0 {
-        files(context)?.iter().rev().skip(MAX_DAYS).try_for_each(|(_, path)| fs::remove_file(path))?;
-    }
-    Ok(())
+    DAYS.file(folder.join(format!("{}.json", today()))).update(|old| {
+        let mut day = Day { version: Day::VERSION, ..Day::parse(old)? };
+        change(&mut day);
+        // Padded over the old text, since truncating makes some file systems wait for the disk.
+        let mut bytes = serde_json::to_vec(&day)?;
+        bytes.resize(bytes.len().max(old.len()), b' ');
+        Ok(bytes)
+    })
 }
 
 /// Every day's file, the oldest first.
 pub fn files(context: &Context) -> io::Result<Vec<(Date, PathBuf)>> {
-    let folder = folder(context)?;
-    let files = match fs::read_dir(&folder) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
-        Err(error) => return Err(io::Error::other(format!("cannot read {}: {error}", folder.display()))),
-        Ok(files) => files.flatten(),
-    };
-    let dated =
-        |file: fs::DirEntry| Some((file.file_name().to_str()?.strip_suffix(".json")?.parse().ok()?, file.path()));
-    let mut files: Vec<(Date, PathBuf)> = files.filter_map(dated).collect();
-    files.sort();
-    Ok(files)
+    let dated = |path: PathBuf| Some((date_of(path.file_name()?.to_str()?)?, path));
+    Ok(DAYS.list(&folder(context)?)?.into_iter().filter_map(dated).collect())
+}
+
+fn date_of(file_name: &str) -> Option<Date> {
+    file_name.strip_suffix(".json")?.parse().ok()
 }
 
 fn folder(context: &Context) -> io::Result<PathBuf> {

@@ -65,6 +65,8 @@ impl Summary {
         } else if self.total.results == 0 {
             sentences
                 .push("No output has been compacted yet. `squelch replay` shows what your history would give.".into());
+        } else {
+            sentences.push(format!("Compacted {}.", counted(self.total.results, "result")));
         }
         sentences.join("\n")
     }

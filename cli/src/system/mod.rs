@@ -7,4 +7,5 @@ pub mod private_fs;
 #[cfg(unix)]
 pub mod sigpipe;
 pub mod spool;
+pub mod state;
 pub mod text;

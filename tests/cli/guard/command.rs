@@ -77,7 +77,7 @@ fn a_stored_incident_is_listed_and_a_newer_one_is_refused() {
         run.stdout,
         "2026-03-01T10:00:00Z  loop  asked       write_file: one line repeats 40 times (lines 1-40)\n"
     );
-    assert!(run.stderr.contains("squelch-2.json: it has schema 2"), "{}", run.stderr);
+    assert!(run.stderr.contains("squelch-2.json: schema 2 needs a newer Squelch"), "{}", run.stderr);
     let listed = sandbox.run(&["guard", "incidents", "--json"], "").ok().json();
     assert_eq!(listed["incidents"], json!([serde_json::from_str::<Value>(&stored).unwrap()]));
 }
