@@ -2,6 +2,7 @@ use std::process::ExitCode;
 
 use super::host_name::{self, NamedHost};
 use crate::config::context::Context;
+use crate::hosts::Events;
 
 /// Answer an agent host's hook: one JSON event on stdin, one JSON reply on stdout
 #[derive(clap::Args)]
@@ -16,6 +17,12 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
-    if args.serve { args.host.serve(context) } else { args.host.hook(context) }?;
+    let Args { host, serve } = args;
+    anyhow::ensure!(
+        !serve || host.has_plugin(),
+        "--serve is for hosts with a plugin; {} sends one event a run",
+        host.name()
+    );
+    host.hook(context, if serve { Events::Lines } else { Events::One });
     Ok(ExitCode::SUCCESS)
 }

@@ -1,51 +1,66 @@
-//! Reads a host's event and answers it within a deadline.
+//! The events of every host but Hermes: each is answered in turn and within a deadline, and a fault changes nothing.
 
 use std::io::Write;
-use std::sync::mpsc::RecvTimeoutError;
 use std::time::Duration;
 
-use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::event::Event;
+use super::event_loop::{self, Events, Protocol};
 use crate::config::context::Context;
 use crate::config::keys;
-use crate::system::deadline;
 
 /// A host writes its event at once, so a stdin that stays silent this long has none.
 const INPUT_DEADLINE: Duration = Duration::from_secs(3);
 
 /// Makes the reply to an event. `None` leaves the call as it is.
-pub trait Answer: FnOnce(&Event) -> Option<Value> + Send + 'static {}
+pub trait Answer: Fn(&Event) -> Option<Value> + Send + Sync + 'static {}
 
-impl<F: FnOnce(&Event) -> Option<Value> + Send + 'static> Answer for F {}
+impl<F: Fn(&Event) -> Option<Value> + Send + Sync + 'static> Answer for F {}
 
-/// Answers the event on stdin. After any fault it prints nothing, which every host takes as no change.
-pub fn run(context: &Context, host: &'static str, answer: impl Answer) -> anyhow::Result<()> {
-    let Ok(Some(payload)) = deadline::within(INPUT_DEADLINE.min(timeout(context)), read_event) else { return Ok(()) };
-    if let Ok(Some(reply)) = reply(context, host, payload, answer) {
-        writeln!(std::io::stdout(), "{reply}").ok();
-    }
-    Ok(())
+pub fn run(context: &Context, host: &'static str, events: Events, answer: impl Answer) {
+    event_loop::run(context, events, Hook { host, events, answer });
 }
 
-/// An error if `answer` panics or overruns.
-pub fn reply(
-    context: &Context,
+struct Hook<A> {
     host: &'static str,
-    payload: Value,
-    answer: impl Answer,
-) -> Result<Option<Value>, RecvTimeoutError> {
-    // A context reads the settings file once, and a lasting process must see it change.
-    let context = context.clone();
-    deadline::within(timeout(&context), move || {
+    events: Events,
+    answer: A,
+}
+
+impl<A: Answer> Protocol for Hook<A> {
+    fn patience(&self, context: &Context) -> Option<Duration> {
+        (self.events == Events::One).then(|| INPUT_DEADLINE.min(timeout(context)))
+    }
+
+    fn deadline(&self, context: &Context) -> Option<Duration> {
+        Some(timeout(context))
+    }
+
+    fn answer(&self, context: Context, event: &[u8]) -> Option<String> {
+        self.reply(context, event).map(|reply| reply.to_string()).or_else(|| self.no_change())
+    }
+
+    fn refuse(&self, _: Option<&[u8]>, _: anyhow::Error) -> Option<String> {
+        self.no_change()
+    }
+}
+
+impl<A: Answer> Hook<A> {
+    fn reply(&self, context: Context, event: &[u8]) -> Option<Value> {
+        let payload = parse(&String::from_utf8_lossy(event))?;
         if let Some(warning) = context.config_file().warning() {
             return with_warnings(Some(json!({})), &[warning]);
         }
-        let event = Event::new(host, context, payload)?;
-        let reply = answer(&event);
+        let event = Event::new(self.host, context, payload)?;
+        let reply = (self.answer)(&event);
         with_warnings(reply, &event.settings.warnings())
-    })
+    }
+
+    /// A host takes silence as no change. A plugin matches replies to events by their order, so each line gets one.
+    fn no_change(&self) -> Option<String> {
+        (self.events == Events::Lines).then(|| Value::Null.to_string())
+    }
 }
 
 fn timeout(context: &Context) -> Duration {
@@ -65,14 +80,7 @@ fn with_warnings(reply: Option<Value>, warnings: &[String]) -> Option<Value> {
     Some(reply)
 }
 
-/// Stops at the end of the event, without waiting for stdin to close.
-fn read_event() -> Option<Value> {
-    let mut values = serde_json::Deserializer::from_reader(std::io::stdin().lock()).into_iter::<Box<RawValue>>();
-    let raw = values.next()?.ok()?;
-    parse(raw.get())
-}
-
-pub fn parse(json: &str) -> Option<Value> {
+fn parse(json: &str) -> Option<Value> {
     serde_json::from_str(json).ok().or_else(|| serde_json::from_str(&without_lone_surrogates(json)?).ok())
 }
 

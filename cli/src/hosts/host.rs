@@ -1,5 +1,6 @@
 //! What every host provides.
 
+use super::event_loop::Events;
 use crate::config::context::Context;
 use crate::install::Plan;
 use crate::install::checkup::Section;
@@ -11,12 +12,12 @@ pub trait Host: Sync {
     /// As on the command line.
     fn name(&self) -> &'static str;
 
-    /// Answers one event from stdin: decodes it to a `ToolCall`, runs the pipeline, and encodes the reply.
-    fn hook(&self, context: &Context) -> anyhow::Result<()>;
+    /// Answers the events on stdin: decodes each to a `ToolCall`, runs the pipeline, and encodes the reply.
+    fn hook(&self, context: &Context, events: Events);
 
-    /// Answers one event for each line until stdin closes.
-    fn serve(&self, _: &Context) -> anyhow::Result<()> {
-        anyhow::bail!("--serve is for hosts with a plugin; {} sends one event a run", self.name())
+    /// Whether a plugin of ours runs in the host, and sends all its events to one lasting process.
+    fn has_plugin(&self) -> bool {
+        false
     }
 
     /// Whether the host has profiles, and so takes the options of [`Setup`] that are about them.

@@ -5,6 +5,7 @@ pub mod claude_code;
 pub mod codex;
 mod copilot;
 mod event;
+mod event_loop;
 mod gemini;
 pub mod hermes;
 mod hook;
@@ -17,6 +18,7 @@ mod plugin;
 mod sandbox;
 mod wrapping;
 
+pub use event_loop::Events;
 pub use host::{Host, Setup};
 
 use crate::config::context::Context;

@@ -20,6 +20,7 @@ mod transcript;
 use serde_json::{Value, json};
 
 use super::event::Event;
+use super::event_loop::Events;
 use super::hook;
 use super::host::{Host, Setup};
 use super::host_files::bare_mode;
@@ -67,8 +68,8 @@ impl Host for ClaudeCode {
         &transcript::READER
     }
 
-    fn hook(&self, context: &Context) -> anyhow::Result<()> {
-        hook::run(context, HOOKS.name, answer)
+    fn hook(&self, context: &Context, events: Events) {
+        hook::run(context, HOOKS.name, events, answer);
     }
 
     fn install(&self, context: &Context, _: &Setup) -> anyhow::Result<Plan> {

@@ -19,6 +19,7 @@ mod transcript;
 use serde_json::Value;
 
 use super::event::Event;
+use super::event_loop::Events;
 use super::hook;
 use super::host::{Host, Setup};
 use crate::config::context::Context;
@@ -52,8 +53,8 @@ impl Host for Codex {
         &transcript::READER
     }
 
-    fn hook(&self, context: &Context) -> anyhow::Result<()> {
-        hook::run(context, HOOKS.name, answer)
+    fn hook(&self, context: &Context, events: Events) {
+        hook::run(context, HOOKS.name, events, answer);
     }
 
     fn install(&self, context: &Context, setup: &Setup) -> anyhow::Result<Plan> {

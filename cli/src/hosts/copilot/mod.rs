@@ -12,6 +12,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::event::Event;
+use super::event_loop::Events;
 use super::hook;
 use super::host::{Host, Setup};
 use super::host_files::{host_folder, project_folders, text_or_empty};
@@ -47,7 +48,7 @@ impl Host for Copilot {
         &transcript::READER
     }
 
-    fn hook(&self, context: &Context) -> anyhow::Result<()> {
+    fn hook(&self, context: &Context, events: Events) {
         #[cfg(unix)]
         let context = &super::sandbox::writable_place(context).unwrap_or_else(|| context.clone());
         // Copilot CLI ignores `systemMessage`, but shows the person such a line before the reply.
@@ -55,7 +56,7 @@ impl Host for Copilot {
             let line = json!({"type": "progress", "message": format!("Squelch: {warning}")});
             writeln!(std::io::stdout(), "{line}").ok();
         }
-        hook::run(context, NAME, answer)
+        hook::run(context, NAME, events, answer);
     }
 
     fn install(&self, context: &Context, setup: &Setup) -> anyhow::Result<Plan> {

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use squelch_engine::Level;
 
 use super::event::Event;
+use super::event_loop::Events;
 use super::hook;
 use super::host::{Host, Setup};
 use crate::config::context::Context;
@@ -63,8 +64,8 @@ impl Host for Gemini {
         &transcript::READER
     }
 
-    fn hook(&self, context: &Context) -> anyhow::Result<()> {
-        hook::run(context, HOOKS.name, answer)
+    fn hook(&self, context: &Context, events: Events) {
+        hook::run(context, HOOKS.name, events, answer);
     }
 
     fn install(&self, context: &Context, setup: &Setup) -> anyhow::Result<Plan> {

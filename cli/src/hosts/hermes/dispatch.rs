@@ -18,7 +18,6 @@ use crate::guard::Guard;
 use crate::memory::Providers;
 
 pub struct Plugin {
-    process: Context,
     /// Found once: after an upgrade, the system reports the running file as deleted.
     binary: PathBuf,
     guard: Guard,
@@ -29,9 +28,8 @@ pub struct Plugin {
 }
 
 impl Plugin {
-    pub fn new(process: &Context) -> Self {
+    pub fn new() -> Self {
         Self {
-            process: process.clone(),
             binary: std::env::current_exe().unwrap_or_else(|_| "squelch".into()),
             guard: Guard::default(),
             memory: Providers::default(),
@@ -41,8 +39,8 @@ impl Plugin {
         }
     }
 
-    pub fn handle(&self, event: &Event) -> anyhow::Result<Answer> {
-        let context = &event.context(&self.process);
+    pub fn handle(&self, process: &Context, event: &Event) -> anyhow::Result<Answer> {
+        let context = &event.context(process);
         Ok(Answer { notice: context.config_file().warning(), ..self.answer(context, event)? })
     }
 

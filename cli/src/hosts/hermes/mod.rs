@@ -11,10 +11,10 @@ pub mod install;
 mod last;
 mod outcome;
 mod plugin_files;
+mod protocol;
 mod recent;
 mod record;
 mod rewrite;
-mod serve;
 mod slash;
 mod spill;
 mod switch;
@@ -23,6 +23,7 @@ mod transcript;
 pub use install::sample_event;
 pub use plugin_files::PLUGIN_FILES;
 
+use super::event_loop::Events;
 use super::host::{Host, Setup};
 use crate::config::context::Context;
 use crate::install::Plan;
@@ -44,12 +45,12 @@ impl Host for Hermes {
         homes.map(|home| Context { profile: Some(home), ..context.clone() }).collect()
     }
 
-    fn hook(&self, context: &Context) -> anyhow::Result<()> {
-        serve::run(context, false)
+    fn hook(&self, context: &Context, events: Events) {
+        protocol::run(context, events);
     }
 
-    fn serve(&self, context: &Context) -> anyhow::Result<()> {
-        serve::run(context, true)
+    fn has_plugin(&self) -> bool {
+        true
     }
 
     fn has_profiles(&self) -> bool {

@@ -3,12 +3,12 @@
 mod output;
 mod record;
 
-use std::io::{BufRead, Write};
 use std::path::PathBuf;
 
 use serde_json::json;
 
 use super::event::{Event, Surround};
+use super::event_loop::Events;
 use super::hook;
 use super::host::{Host, Setup};
 use crate::config::context::Context;
@@ -50,22 +50,12 @@ impl Host for Plugin {
         self.transcripts
     }
 
-    fn hook(&self, context: &Context) -> anyhow::Result<()> {
-        hook::run(context, self.name, self.answerer())
+    fn hook(&self, context: &Context, events: Events) {
+        hook::run(context, self.name, events, self.answerer());
     }
 
-    /// Every line gets one reply, which is `null` for no change.
-    fn serve(&self, context: &Context) -> anyhow::Result<()> {
-        let mut out = std::io::stdout();
-        for line in std::io::stdin().lock().split(b'\n') {
-            let payload = hook::parse(&String::from_utf8_lossy(&line?)).unwrap_or_default();
-            let Ok(reply) = hook::reply(context, self.name, payload, self.answerer()) else {
-                // Only the end of the process stops work that overran. The plugin then starts another.
-                return Ok(());
-            };
-            out.write_all(format!("{}\n", reply.unwrap_or_default()).as_bytes())?;
-        }
-        Ok(())
+    fn has_plugin(&self) -> bool {
+        true
     }
 
     fn install(&self, context: &Context, setup: &Setup) -> anyhow::Result<Plan> {
