@@ -5,6 +5,7 @@
 mod database;
 mod find;
 mod json;
+mod live;
 mod reading;
 
 use std::path::PathBuf;
@@ -15,6 +16,7 @@ use squelch_engine::Status;
 pub use database::{Database, text_of};
 pub use find::{Found, Transcript, find};
 pub use json::{Body, Text, parse};
+pub use live::Live;
 pub use reading::Reading;
 
 use crate::config::context::Context;

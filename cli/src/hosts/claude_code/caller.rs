@@ -1,13 +1,12 @@
 //! Finds out which agent of a session has asked for a command, and whether it waits. The shell is told neither.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use serde_json::Value;
 
 use crate::hosts::host_files::files_in;
+use crate::transcript::Live;
 
 /// A call that has no result yet is among the last records.
 const TAIL_BYTES: u64 = 256 << 10;
@@ -46,15 +45,9 @@ fn subagents_folder(transcript: &Path) -> PathBuf {
 }
 
 fn open_calls(transcript: &Path, line: &str) -> Option<Vec<Value>> {
-    let mut file = File::open(transcript).ok()?;
-    let about = file
-        .metadata()
-        .ok()
-        .filter(|about| about.modified().is_ok_and(|at| at + IDLE > std::time::SystemTime::now()))?;
-    file.seek(SeekFrom::Start(about.len().saturating_sub(TAIL_BYTES))).ok()?;
+    transcript.metadata().ok()?.modified().ok().filter(|&at| at + IDLE > SystemTime::now())?;
     let mut calls: Vec<Value> = Vec::new();
-    for record in BufReader::new(file).split(b'\n').map_while(Result::ok) {
-        let record: Value = serde_json::from_slice(&record).unwrap_or_default();
+    for record in Live::tail(transcript, TAIL_BYTES).ok()?.records(|_| true) {
         let is_turn = record["type"] == "assistant" || record["type"] == "user";
         for block in record["message"]["content"].as_array().filter(|_| is_turn).into_iter().flatten() {
             if block["input"]["command"].as_str().map(str::trim) == Some(line.trim()) {

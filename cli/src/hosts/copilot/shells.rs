@@ -1,19 +1,15 @@
 //! Finds the command that runs in a shell. Reading a shell's output names only its id, and the session's log has the rest.
 
 use std::collections::HashMap;
-use std::io::{BufRead, BufReader};
-
-use serde_json::Value;
 
 use crate::hosts::event::Event;
+use crate::transcript::Live;
 
 pub fn command(event: &Event, shell: &str) -> Option<String> {
     // A subagent's calls are in its parent's log.
     let session = event.payload["parentAgentId"].as_str().unwrap_or(event.text("sessionId"));
     let log = super::folder(event.context())?.join("session-state").join(session).join("events.jsonl");
-    let lines = BufReader::new(std::fs::File::open(log).ok()?).lines().map_while(Result::ok);
-    let records =
-        lines.filter(|line| line.contains("tool.execution_")).flat_map(|line| serde_json::from_str::<Value>(&line));
+    let records = Live::from_start(&log).ok()?.records(|line| line.contains("tool.execution_"));
     let endings = [">", " is still running", " completed"].map(|ending| format!("shellId: {shell}{ending}"));
     let (mut started, mut found) = (HashMap::new(), None);
     for mut record in records {

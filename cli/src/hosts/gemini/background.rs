@@ -1,13 +1,13 @@
 //! The output of a command in the background, of which Gemini CLI shows only the last hundred lines.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader};
 
 use serde_json::Value;
 
 use crate::call::host_view::HostView;
 use crate::hosts::event::{Decoded, Event, Surround};
 use crate::install::edit::items;
+use crate::transcript::Live;
 
 pub const TOOL: &str = "read_background_output";
 
@@ -38,6 +38,5 @@ fn command(event: &Event, pid: u64) -> Option<String> {
         let call = calls.find(|call| call["name"] == super::SHELL && names_it(&call["result"].to_string()))?;
         call["args"]["command"].as_str().map(String::from)
     };
-    let lines = BufReader::new(File::open(event.text("transcript_path")).ok()?).lines().map_while(Result::ok);
-    lines.filter(|line| names_it(line)).filter_map(|line| of_record(serde_json::from_str(&line).ok()?)).last()
+    Live::from_start(event.text("transcript_path").as_ref()).ok()?.records(names_it).filter_map(of_record).last()
 }

@@ -4,7 +4,6 @@ mod open_calls;
 #[cfg(test)]
 mod tests;
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -14,6 +13,7 @@ use jiff::tz::Offset;
 use super::home;
 use crate::config::context::Context;
 use crate::system::deadline;
+use crate::transcript::Live;
 use crate::wrap::Watcher;
 use open_calls::{Call, OpenCalls};
 
@@ -27,6 +27,7 @@ const DAY_MILLISECONDS: i64 = 86_400_000;
 
 /// Those who may get the output of one command.
 pub struct Audience {
+    transcript: Live,
     open: OpenCalls,
     started: Instant,
 }
@@ -37,10 +38,9 @@ impl Audience {
         let (path, id) = (transcript(context)?, context.var("CODEX_TOOL_CALL_ID")?);
         let started = Instant::now();
         for tail in TAIL_BYTES {
-            let file = File::open(&path).ok()?;
-            let offset = file.metadata().ok()?.len().saturating_sub(tail);
-            let mut audience = Self { open: OpenCalls::from(file, offset).ok()?, started };
-            let is_all = offset == 0;
+            let transcript = Live::tail(&path, tail).ok()?;
+            let is_all = transcript.is_at_start();
+            let mut audience = Self { transcript, open: OpenCalls::default(), started };
             let is_last = is_all || Some(&tail) == TAIL_BYTES.last();
             let patience = if is_last { PATIENCE } else { Duration::ZERO };
             if let Some(is_safe) = deadline::poll(patience, || audience.find_origin(&id, command, is_all)) {
@@ -61,7 +61,7 @@ impl Audience {
     ///
     /// No record ties a command to its script. One that is made at run time could be any script's, so all must be read.
     fn find_origin(&mut self, id: &str, command: &str, is_all: bool) -> Option<bool> {
-        let Ok(is_read) = self.open.catch_up() else { return Some(false) };
+        let Ok(is_read) = self.open.catch_up(&mut self.transcript) else { return Some(false) };
         if !self.only_prints() {
             return Some(false);
         }
@@ -81,8 +81,10 @@ impl Watcher for Audience {
     /// Codex keeps what no call is waiting for, and a script that is not yet written may collect it.
     fn next_look(&mut self) -> Option<Instant> {
         let open = &mut self.open;
-        deadline::poll(PATIENCE, || open.catch_up().map_or(Some(false), |is_read| is_read.then_some(true)))
-            .filter(|is_read| *is_read && !self.open.has_unread_script() && self.only_prints())?;
+        deadline::poll(PATIENCE, || {
+            open.catch_up(&mut self.transcript).map_or(Some(false), |is_read| is_read.then_some(true))
+        })
+        .filter(|is_read| *is_read && !self.open.has_unread_script() && self.only_prints())?;
         let is_ours = |process: &u64| {
             let process = process.to_string();
             self.open.told.split(|letter: char| !letter.is_ascii_digit()).any(|number| number == process)

@@ -1,8 +1,7 @@
 //! Follows a live transcript, to know which of the model's calls Codex is still running.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
+use std::io;
 
 use jiff::Timestamp;
 use memchr::memmem::Finder;
@@ -14,8 +13,8 @@ use serde_json::value::RawValue;
 use crate::hosts::codex::script::{
     POLL_TOOL, SCRIPT_TOOL, SHELL_TOOLS, Script, WAIT_KEYS, WAIT_TOOL, poll_wait, start_wait,
 };
+use crate::transcript::Live;
 
-const BUFFER_BYTES: usize = 64 << 10;
 /// The type of the records that hold what the model wrote and was sent.
 const ITEM: &str = "response_item";
 /// How a result starts once its script is over. Any other, such as one from `notify`, leaves the script open.
@@ -78,10 +77,8 @@ impl Call {
     }
 }
 
+#[derive(Default)]
 pub struct OpenCalls {
-    file: BufReader<File>,
-    /// Where the next record starts.
-    offset: u64,
     /// The scripts and the direct calls of the shell, by id.
     pub calls: BTreeMap<String, Call>,
     /// The cell of each `wait` that has yet to return, by the call's id.
@@ -93,33 +90,20 @@ pub struct OpenCalls {
 }
 
 impl OpenCalls {
-    /// Starts at the first whole record from `offset` on.
-    pub fn from(file: File, offset: u64) -> io::Result<Self> {
-        let mut file = BufReader::with_capacity(BUFFER_BYTES, file);
-        let before = file.seek(SeekFrom::Start(offset.saturating_sub(1)))?;
-        let offset = if offset == 0 { 0 } else { before + file.skip_until(b'\n')? as u64 };
-        let (calls, waits) = Default::default();
-        Ok(Self { file, offset, calls, waits, unread_cells: Vec::new(), told: String::new() })
-    }
-
     /// Reads what is new. False if the last record is still being written.
-    pub fn catch_up(&mut self) -> io::Result<bool> {
+    pub fn catch_up(&mut self, transcript: &mut Live) -> io::Result<bool> {
         let marks = ["\"call_id\"", PROCESS_LIST].map(Finder::new);
         let quoted = format!("\"{ITEM}\"");
         let is_item = Finder::new(&quoted);
-        let mut line = Vec::new();
-        self.file.seek(SeekFrom::Start(self.offset))?;
-        while self.file.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
-            if is_item.find(&line).is_some() && marks.iter().any(|mark| mark.find(&line).is_some()) {
-                let record: Record = serde_json::from_slice(&line)?;
+        transcript.catch_up(|line| {
+            if is_item.find(line).is_some() && marks.iter().any(|mark| mark.find(line).is_some()) {
+                let record: Record = serde_json::from_slice(line)?;
                 if record.r#type == ITEM {
                     self.note(record.payload, record.timestamp);
                 }
             }
-            self.offset += line.len() as u64;
-            line.clear();
-        }
-        Ok(line.is_empty())
+            Ok(())
+        })
     }
 
     pub fn has_unread_script(&self) -> bool {
