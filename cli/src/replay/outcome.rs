@@ -9,7 +9,7 @@ use squelch_engine::redact::redact;
 
 use super::tally::{Group, Loss, Place, Tally};
 use crate::display::wording::counted;
-use crate::stats::Wall;
+use crate::stats::WhyWhole;
 
 /// Characters of a command that stand for it.
 const LABEL_CHARS: usize = 120;
@@ -17,7 +17,7 @@ const LABEL_CHARS: usize = 120;
 pub struct Outcome {
     pub(super) tally: Tally,
     pub(super) losses: Vec<Loss>,
-    pub(super) walls: Vec<(Wall, Group)>,
+    pub(super) walls: Vec<(WhyWhole, Group)>,
     pub(super) programs: Vec<(String, Group)>,
     /// Result N is at index N - 1: first the losses or else the largest saving, then the largest of each group, then
     /// all others that were cut.

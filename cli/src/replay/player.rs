@@ -15,7 +15,7 @@ use super::progress::Progress;
 use super::topic::{Purpose, Purposes, Topic};
 use crate::call::compaction::Compaction;
 use crate::call::settings::Settings;
-use crate::stats::{Wall, program_without_rule};
+use crate::stats::{WhyWhole, program_without_rule};
 use crate::transcript::{Event, Listener, Shown, Skip, Speaker, ToolKind};
 
 /// Conversations of one file that are followed at once: a main agent and the subagents that run beside it.
@@ -51,7 +51,7 @@ pub struct Played {
     pub shortened: PerLevel<Option<u64>>,
     pub run: Option<Run>,
     /// Why `careful` leaves it whole, if it is over the budget.
-    pub wall: Option<Wall>,
+    pub wall: Option<WhyWhole>,
     /// The program that printed it, if it was cut without a rule.
     pub program: Option<String>,
     /// The command or tool, if there is something to tell about this result.
@@ -212,13 +212,13 @@ fn is_ranked_by_rule(result: &Compaction) -> bool {
     result.segments.iter().any(|segment| segment.treatment == Treatment::Ranked && has_rule(segment))
 }
 
-fn wall(shown: &Shown, reason: Option<&Reason>) -> Wall {
+fn wall(shown: &Shown, reason: Option<&Reason>) -> WhyWhole {
     match (shown.kind, reason) {
-        _ if shown.is_for_script => Wall::of_class("used_by_a_script"),
-        (ToolKind::Read, _) => Wall::of_class("file_read"),
-        (ToolKind::Search, _) => Wall::of_class("source_search"),
-        (ToolKind::Shell, Some(reason)) => Wall::of(reason),
-        (ToolKind::Shell, None) => Wall::of_class("unknown_command"),
-        _ => Wall::of_class("protected_tool"),
+        _ if shown.is_for_script => WhyWhole::of_class("used_by_a_script"),
+        (ToolKind::Read, _) => WhyWhole::of_class("file_read"),
+        (ToolKind::Search, _) => WhyWhole::of_class("source_search"),
+        (ToolKind::Shell, Some(reason)) => WhyWhole::of(reason),
+        (ToolKind::Shell, None) => WhyWhole::of_class("unknown_command"),
+        _ => WhyWhole::of_class("protected_tool"),
     }
 }

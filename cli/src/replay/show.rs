@@ -15,7 +15,7 @@ use super::tally::Loss;
 use crate::call::compaction::Compaction;
 use crate::display::colour::{BAD, Colour, PLACE, TITLE, printable};
 use crate::display::wording::{counted, grouped};
-use crate::stats::Wall;
+use crate::stats::WhyWhole;
 
 /// Its command and output are redacted.
 pub struct Comparison {
@@ -74,7 +74,7 @@ impl Comparison {
                 )?;
                 writeln!(out, "Lines after `-` are cut, and lines after `+` are added.")?;
             }
-            (None, Some(reason)) => writeln!(out, "Every level leaves it whole ({}).", Wall::of(reason))?,
+            (None, Some(reason)) => writeln!(out, "Every level leaves it whole ({}).", WhyWhole::of(reason))?,
             (None, None) => writeln!(out, "Every level leaves it whole.")?,
         }
         if !self.lost[self.level].is_empty() {

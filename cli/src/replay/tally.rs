@@ -10,7 +10,7 @@ use super::PerLevel;
 use super::names::{LostLead, key};
 use super::player::{Finding, Played, Run};
 use super::topic::Topic;
-use crate::stats::Wall;
+use crate::stats::WhyWhole;
 use crate::transcript::{Skip, Transcript};
 
 /// Guessed names that are remembered, which bounds memory. A gigabyte of transcripts has about a tenth as many.
@@ -75,7 +75,7 @@ pub struct Tally {
     pub runs: u64,
     pub reruns: u64,
     pub reruns_after_own_filter: u64,
-    pub walls: BTreeMap<Wall, Group>,
+    pub walls: BTreeMap<WhyWhole, Group>,
     pub programs: BTreeMap<String, Group>,
     /// How often each thing was skipped, and the first file in which it was.
     pub skipped: BTreeMap<Skip, (u64, PathBuf)>,

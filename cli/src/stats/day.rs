@@ -90,7 +90,8 @@ pub struct Day {
     /// By host or entry point. Release 0.1 wrote none of the keys from here on, and passes over them.
     pub sources: BTreeMap<String, Seen>,
     /// Results over the budget that were passed whole, by the reason.
-    pub walls: BTreeMap<String, Seen>,
+    #[serde(rename = "walls")]
+    pub whole: BTreeMap<String, Seen>,
     pub followed: BTreeMap<String, Followed>,
     pub recent_cuts: RecentCuts,
 }

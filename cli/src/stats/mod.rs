@@ -4,7 +4,7 @@ mod cuts;
 mod day;
 mod summary;
 mod text;
-mod wall;
+mod why_whole;
 
 use std::fs;
 
@@ -12,7 +12,7 @@ use anyhow::Context as _;
 use squelch_engine::Catalog;
 
 pub use summary::Summary;
-pub use wall::Wall;
+pub use why_whole::WhyWhole;
 
 use crate::call::compaction::Compaction;
 use crate::call::settings::Settings;
@@ -64,7 +64,7 @@ pub fn record(settings: &Settings, call: &ToolCall, delivery: &Delivery, result:
             day.recent_cuts.add(&run, rule, result.id());
             program.iter().for_each(|program| *row(&mut day.generic_programs, program) += 1);
         } else if let Some(reason) = result.reason().filter(|_| !settings.limits.admits(input)) {
-            row(&mut day.walls, Wall::of(reason).code()).add(&seen);
+            row(&mut day.whole, WhyWhole::of(reason).code()).add(&seen);
         }
     });
 }

@@ -20,7 +20,7 @@ pub struct Summary {
     pub(super) seen: Seen,
     pub(super) seen_by_day: BTreeMap<String, Seen>,
     pub(super) sources: BTreeMap<String, Seen>,
-    pub(super) walls: BTreeMap<String, Seen>,
+    pub(super) whole: BTreeMap<String, Seen>,
     pub(super) followed: BTreeMap<String, Followed>,
     pub(super) generic_programs: Counts,
     pub(super) stored: u64,
@@ -56,7 +56,7 @@ impl Summary {
             self.sources.entry(source).or_default().add(&seen);
             self.seen_by_day.entry(date.into()).or_default().add(&seen);
         }
-        day.walls.into_iter().for_each(|(wall, seen)| self.walls.entry(wall).or_default().add(&seen));
+        day.whole.into_iter().for_each(|(why, seen)| self.whole.entry(why).or_default().add(&seen));
         day.followed.into_iter().for_each(|(rule, followed)| self.followed.entry(rule).or_default().add(&followed));
         self.stored = self.stored.saturating_add(day.stored);
         merge(&mut self.generic_programs, day.generic_programs);
@@ -81,7 +81,7 @@ impl Summary {
             "seen": of_seen(&self.seen),
             "seen_by_day": table(&self.seen_by_day, of_seen),
             "hosts": table(&self.sources, of_seen),
-            "walls": table(&self.walls, |seen| json!({"results": seen.results, "chars": seen.baseline_chars})),
+            "walls": table(&self.whole, |seen| json!({"results": seen.results, "chars": seen.baseline_chars})),
         })
     }
 

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::fmt::{self, Formatter};
 
 use super::day::{Counts, Followed, Seen, Totals};
-use super::{Summary, Wall};
+use super::{Summary, WhyWhole};
 use crate::config::keys;
 use crate::display::colour::printable;
 use crate::display::wording::{counted, grouped, percent, signed};
@@ -21,10 +21,10 @@ impl fmt::Display for Summary {
             [name.clone(), results, before, after, percent(seen.saved(), seen.baseline_chars)]
         };
         table(out, ["Host", "Results", "Before", "After", "Saved"], self.sources.iter().map(of_seen))?;
-        let walls = self.walls().map(|(wall, seen)| {
-            [wall.to_string(), grouped(seen.results), grouped(seen.baseline_chars), self.share(seen)]
+        let whole = self.whole().map(|(why, seen)| {
+            [why.to_string(), grouped(seen.results), grouped(seen.baseline_chars), self.share(seen)]
         });
-        table(out, ["Passed whole", "Results", "Characters", "Of all"], walls)?;
+        table(out, ["Passed whole", "Results", "Characters", "Of all"], whole)?;
         let rules = self.rules().map(|(rule, totals, followed)| {
             let counts =
                 [totals.results, totals.baseline_chars, totals.result_chars, followed.inspected, followed.rerun];
@@ -39,14 +39,14 @@ impl fmt::Display for Summary {
 
 impl Summary {
     pub fn for_chat(&self) -> String {
-        let walls = self.walls().map(|(wall, seen)| {
-            format!("{wall}: {}, {} of all output", counted(seen.results, "result"), self.share(seen))
+        let whole = self.whole().map(|(why, seen)| {
+            format!("{why}: {}, {} of all output", counted(seen.results, "result"), self.share(seen))
         });
         let rules = self.rules().map(|(rule, totals, Followed { inspected, rerun })| {
             let (results, saved) = (counted(totals.results, "result"), signed(totals.saved()));
             format!("{rule}: {results}, {saved} characters saved; {inspected} inspected, {rerun} run again")
         });
-        let lists = list("Passed whole although over the budget:", walls) + &list("Cut by rule:", rules);
+        let lists = list("Passed whole although over the budget:", whole) + &list("Cut by rule:", rules);
         format!("{}\n{lists}\n{}", self.headline(), self.footer())
     }
 
@@ -81,10 +81,10 @@ impl Summary {
         text
     }
 
-    fn walls(&self) -> impl ExactSizeIterator<Item = (Wall, &Seen)> {
-        let mut walls: Vec<_> = self.walls.iter().map(|(code, seen)| (Wall::of_class(code), seen)).collect();
-        walls.sort_by_key(|(_, seen)| Reverse(seen.baseline_chars));
-        walls.into_iter()
+    fn whole(&self) -> impl ExactSizeIterator<Item = (WhyWhole, &Seen)> {
+        let mut whole: Vec<_> = self.whole.iter().map(|(code, seen)| (WhyWhole::of_class(code), seen)).collect();
+        whole.sort_by_key(|(_, seen)| Reverse(seen.baseline_chars));
+        whole.into_iter()
     }
 
     fn rules(&self) -> impl ExactSizeIterator<Item = (&String, &Totals, Followed)> {

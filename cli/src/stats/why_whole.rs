@@ -6,9 +6,9 @@ use squelch_engine::Reason;
 
 /// Rules name the classes of exact output, so this is an open set.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Wall(String);
+pub struct WhyWhole(String);
 
-impl Wall {
+impl WhyWhole {
     pub fn of(reason: &Reason) -> Self {
         match reason {
             Reason::Exact(exact) if exact.class != "generic" => Self::of_class(&exact.class),
@@ -25,7 +25,7 @@ impl Wall {
     }
 }
 
-impl fmt::Display for Wall {
+impl fmt::Display for WhyWhole {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.pad(match self.code() {
             "file_read" => "file reads",
