@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 
 use squelch::config::context::profile_data_dir;
 use squelch::memory::embedded::Embedded;
+use squelch::memory::identity::Scope;
 use squelch::memory::record::{Backend, Draft, Query, first_chars};
-use squelch::memory::scope::Scope;
 use squelch::memory::store::MAX_QUERY_CHARS;
 
 const MEMORIES: usize = 100_000;

@@ -4,6 +4,7 @@ use std::process::ExitCode;
 use super::host_name::{self, NamedHost};
 use crate::config::context::Context;
 use crate::hosts::Setup;
+use crate::hosts::hermes::Hermes;
 use crate::install::{Plan, set_level};
 use crate::memory::setup::BackendKind;
 
@@ -25,6 +26,16 @@ pub struct Args {
     hermes: HermesFlags,
 }
 
+/// The same as `install hermes`, under Noisegate's name for it
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  squelch install-hermes --dry-run")]
+pub struct HermesArgs {
+    #[command(flatten)]
+    reporting: Reporting,
+    #[command(flatten)]
+    hermes: HermesFlags,
+}
+
 /// The flags that every command which sets up or removes a host takes.
 #[derive(clap::Args)]
 pub(super) struct Reporting {
@@ -38,7 +49,7 @@ pub(super) struct Reporting {
 
 #[derive(clap::Args, Default, PartialEq)]
 #[command(next_help_heading = "Hermes options")]
-pub(super) struct HermesFlags {
+struct HermesFlags {
     /// The profile to set up [default: the one that `hermes` would use]
     #[arg(long, short, value_name = "NAME")]
     profile: Option<String>,
@@ -69,7 +80,11 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     install(context, args.host, args.level.as_deref(), args.hermes, &args.reporting)
 }
 
-pub(super) fn install(
+pub fn run_hermes(context: &Context, args: HermesArgs) -> anyhow::Result<ExitCode> {
+    install(context, &Hermes, None, args.hermes, &args.reporting)
+}
+
+fn install(
     context: &Context,
     host: NamedHost,
     level: Option<&str>,

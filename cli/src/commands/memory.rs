@@ -5,9 +5,9 @@ use serde_json::json;
 
 use crate::config::context::Context;
 use crate::memory::caller::Caller;
+use crate::memory::identity::Scope;
 use crate::memory::profile::Profile;
 use crate::memory::record::{Draft, Layer, MemoryType, Query, Record, title_of};
-use crate::memory::scope::Scope;
 use crate::memory::store::Store;
 use crate::memory::tools::{self, Detail};
 

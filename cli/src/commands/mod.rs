@@ -12,7 +12,6 @@ mod hook;
 mod host_name;
 mod inspect;
 mod install;
-mod install_hermes;
 mod man;
 mod mcp;
 mod memory;
@@ -76,7 +75,7 @@ enum Command {
     Rules(rules::Args),
     Golden(golden::Args),
     Install(install::Args),
-    InstallHermes(install_hermes::Args),
+    InstallHermes(install::HermesArgs),
     Uninstall(uninstall::Args),
     Doctor(doctor::Args),
     Memory(memory::Args),
@@ -132,7 +131,7 @@ fn run(context: &Context, command: Command) -> anyhow::Result<ExitCode> {
         Command::Golden(args) => golden::run(context, args),
         Command::Hook(args) => hook::run(context, args),
         Command::Install(args) => install::run(context, args),
-        Command::InstallHermes(args) => install_hermes::run(context, args),
+        Command::InstallHermes(args) => install::run_hermes(context, args),
         Command::Uninstall(args) => uninstall::run(context, args),
         Command::Doctor(args) => doctor::run(context, args),
         Command::Memory(args) => memory::run(context, args),

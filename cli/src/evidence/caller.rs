@@ -5,12 +5,16 @@ use std::path::Path;
 use serde_json::{Value, json};
 use squelch_engine::command::join;
 
-use super::tool_names::{INSPECT, SEARCH};
 use super::{IdKind, Store};
 use crate::config::context::Context;
 use crate::config::installed;
 use crate::config::keys::DATA_DIR;
 use crate::noisegate;
+
+// What a model calls the retrieval tools.
+pub const INSPECT: &str = "squelch_inspect";
+pub const SEARCH: &str = "squelch_search";
+pub const STATUS: &str = "squelch_status";
 
 pub enum Caller {
     Shell {

@@ -10,7 +10,6 @@ mod retention;
 mod search;
 mod selection;
 mod store;
-mod tool_names;
 pub mod tools;
 mod verify;
 mod wanted;

@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::json;
 use squelch_engine::redact::visible;
 
-use super::tool_names::SEARCH;
+use super::caller::SEARCH;
 use super::{Caller, Id, IdKind, Record, Store, counted};
 use crate::config::context::Context;
 use crate::stats;

@@ -3,7 +3,7 @@
 use anyhow::{Context as _, bail};
 use serde_json::{Value, json};
 
-use super::tool_names::{INSPECT, SEARCH, STATUS};
+use super::caller::{INSPECT, SEARCH, STATUS};
 use super::{Caller, Case, Id, Lines, Query, Store, Wanted};
 use crate::config::context::Context;
 

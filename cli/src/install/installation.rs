@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use anyhow::Context as _;
 
 use super::checkup::Section;
+use super::disk;
 use super::files::{self, Files, State};
 use super::plan::Plan;
 use super::receipt::Receipt;
-use super::{disk, notes};
 use crate::config::context::Context;
 use crate::config::installed::{self, READING_COMMANDS};
 
@@ -68,7 +68,7 @@ impl Installation {
     ) -> anyhow::Result<Plan> {
         files::as_text(&self.binary())?;
         let (mut plan, mut receipt) = (Plan::default(), self.receipt()?);
-        plan.note(notes::effects(context, self.title, "SQUELCH_HOSTS_EVIDENCE=false", None));
+        plan.note(effects_note(context, self.title, "SQUELCH_HOSTS_EVIDENCE=false", None));
         files::copy_binary(&self.binary(), &mut plan)?;
         steps(&mut plan, &mut receipt)?;
         receipt.save(&self.receipt_path(), &mut plan)?;
@@ -132,4 +132,23 @@ impl Installation {
         let which = disk::digest(self.path.as_os_str().as_encoded_bytes());
         installed::receipts_in(&self.data_dir).join(format!("{}-{}.json", self.name, &which[..8]))
     }
+}
+
+/// Tells the user what an install stores and rewrites, and how to switch each off.
+///
+/// Each switch is given in the words that the user needs; without the second, nothing is rewritten.
+pub fn effects_note(context: &Context, host: &str, evidence_switch: &str, rewrite_switch: Option<&str>) -> String {
+    let rewriting = rewrite_switch.map_or("No command is rewritten.".into(), |switch| {
+        format!("Tests, builds and installs are recorded in their shell, or else rewritten to run behind `squelch wrap`.\n    Off: {switch}")
+    });
+    let shown = |folder: Option<PathBuf>| folder.unwrap_or_default().display().to_string();
+    format!(
+        "With Squelch in {host}:\n  \
+         Long tool output is compacted.\n    Off: SQUELCH_ENABLED=false\n  \
+         What was cut is stored, redacted and readable only by you, in {}.\n    Off: {evidence_switch}\n  \
+         {rewriting}\n\
+         The variables have keys in {}; `squelch doctor` lists them.",
+        shown(context.data_dir()),
+        shown(context.config_dir().map(|folder| folder.join("config.toml"))),
+    )
 }

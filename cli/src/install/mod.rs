@@ -9,7 +9,6 @@ mod installation;
 pub mod json;
 mod level;
 pub mod lines;
-pub mod notes;
 mod plan;
 pub mod program;
 pub mod receipt;
@@ -17,6 +16,6 @@ pub mod settings;
 mod toml;
 pub mod yaml;
 
-pub use installation::Installation;
+pub use installation::{Installation, effects_note};
 pub use level::set_level;
 pub use plan::Plan;

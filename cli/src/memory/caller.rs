@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::error::{Code, Result};
+use super::identity::Scope;
 use super::profile::{self, AGENT_ID, PROJECT_NAME, Profile};
-use super::scope::Scope;
 use super::{identity, origin};
 use crate::config::context::Context;
 use crate::config::keys::ALLOW_OTHER_IDENTITIES;

@@ -3,10 +3,27 @@
 
 use std::path::Path;
 
+use serde::Serialize;
 use sha2::{Digest, Sha256};
+
+use super::error::{Code, Error};
 
 /// Platforms on which the only user is the profile's owner. Every other is a gateway.
 const LOCAL_PLATFORMS: [&str; 5] = ["cli", "oneshot", "tui", "desktop", "acp"];
+
+/// Whose memories a call may touch: one project and one identity.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Scope {
+    pub project: String,
+    pub agent_id: String,
+}
+
+impl Scope {
+    pub(super) fn lacks(&self, id: &str) -> Error {
+        Code::NotFound.because(format!("this identity has no memory {id} in project {}", self.project))
+    }
+}
 
 pub fn is_local(platform: &str) -> bool {
     LOCAL_PLATFORMS.contains(&platform)

@@ -10,10 +10,9 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use super::error::{Code, Result};
-use super::identity::digest;
+use super::identity::{Scope, digest};
 use super::profile::read_optional;
 use super::record::{Draft, MemoryType};
-use super::scope::Scope;
 use super::store::Store;
 use crate::system::private_fs;
 

@@ -15,7 +15,6 @@ mod prompt;
 mod provider;
 pub mod record;
 mod relevance;
-pub mod scope;
 pub mod server;
 pub mod setup;
 pub mod store;

@@ -3,9 +3,9 @@
 use serde_json::Value;
 
 use super::error::Result;
+use super::identity::Scope;
 use super::record::{Layer, Query, Record, first_chars, one_line};
 use super::relevance::Subject;
-use super::scope::Scope;
 use super::store::{MAX_QUERY_CHARS, Store};
 
 /// It never varies, so it stays in the prompt cache.

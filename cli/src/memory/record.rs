@@ -4,7 +4,7 @@ use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
 use super::error::Result;
-use super::scope::Scope;
+use super::identity::Scope;
 
 /// Bounds an answer's size; the server allows no more either.
 pub const MAX_RESULTS: usize = 100;

@@ -5,10 +5,10 @@ use squelch_engine::redact::redact;
 
 use super::embedded::Embedded;
 use super::error::{Code, Result};
+use super::identity::Scope;
 use super::origin;
 use super::profile::Profile;
 use super::record::{Backend, Draft, MAX_RESULTS, Query, Record, Session, Turn, first_chars};
-use super::scope::Scope;
 use super::server::Server;
 use super::setup::{self, BackendKind, Choice};
 use crate::config::context::Context;

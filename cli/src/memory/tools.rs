@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 
 use super::caller::Caller;
 use super::error::{Code, Error, Result};
+use super::identity::Scope;
 use super::record::{Draft, Layer, MAX_RESULTS, MemoryType, Query, Record, name_of};
-use super::scope::Scope;
 use super::store::Store;
 
 pub const SAVE: &str = "memory_save";

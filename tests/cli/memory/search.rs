@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 use squelch::memory::embedded::Embedded;
+use squelch::memory::identity::Scope;
 use squelch::memory::record::{Backend, Draft, Query};
-use squelch::memory::scope::Scope;
 
 use crate::support::Sandbox;
 

@@ -10,9 +10,9 @@ use rusqlite::{Connection, Row, TransactionBehavior, params};
 use serde_json::json;
 
 use super::error::{Code, Error, Result};
+use super::identity::Scope;
 use super::identity::digest;
 use super::record::{Backend, Draft, Layer, Query, Record, Session, Turn, name_of, now, title_of};
-use super::scope::Scope;
 use super::terms;
 
 /// 80 bits of a digest: short enough to type, and too long for two records to meet.

@@ -4,8 +4,8 @@ use rusqlite::{Connection, OptionalExtension};
 
 use super::{Embedded, delete, id_of, insert, records};
 use crate::memory::error::{Code, Result};
+use crate::memory::identity::Scope;
 use crate::memory::record::Record;
-use crate::memory::scope::Scope;
 
 impl Embedded {
     /// The identity derived from a home that last wrote to the project before the scope's own began, as after a move.

@@ -13,9 +13,9 @@ use client::{Client, invalid_response};
 pub use endpoint::{DEFAULT_URL, Endpoint};
 
 use super::error::{Code, Result};
+use super::identity::Scope;
 use super::profile::Profile;
 use super::record::{Backend, Draft, Layer, MAX_RESULTS, Query, Record, Session, Turn, name_of, title_of};
-use super::scope::Scope;
 use crate::config::context::Context;
 
 pub struct Server {

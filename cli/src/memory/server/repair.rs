@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 
 use super::{Server, is_foreign, record};
 use crate::memory::error::Result;
+use crate::memory::identity::Scope;
 use crate::memory::record::{Backend, Layer, MAX_RESULTS, Query, title_of};
-use crate::memory::scope::Scope;
 
 /// The export format that `import` is given; later servers accept earlier formats.
 const EXPORT_VERSION: &str = "0.9.29";

@@ -13,7 +13,7 @@ use crate::install::edit::Edit;
 use crate::install::files::{self, Files, as_text};
 use crate::install::receipt::Receipt;
 use crate::install::settings::{SettingsFile, Syntax};
-use crate::install::{Plan, notes};
+use crate::install::{Plan, effects_note};
 use crate::memory::profile::VARIABLES;
 use crate::memory::setup::{BackendKind, Choice};
 use crate::memory::{self, SKILLS};
@@ -195,7 +195,7 @@ impl Profile {
 
     fn explain(&self, context: &Context, memory: Option<&Choice>, mcp: Option<BackendKind>, plan: &mut Plan) {
         let (evidence, rewrite) = ("SQUELCH_HERMES_EVIDENCE=false", "SQUELCH_REWRITE_MODE=off");
-        plan.note(notes::effects(&self.context(context), "this Hermes profile", evidence, Some(rewrite)));
+        plan.note(effects_note(&self.context(context), "this Hermes profile", evidence, Some(rewrite)));
         if let Some(choice) = memory {
             plan.note(format!(
                 "Memory uses {}. It keeps what the model saves and the start of each\n\
