@@ -138,3 +138,52 @@ fn read_line(max_bytes: u64) -> Option<Input> {
 fn too_long(max_bytes: u64) -> anyhow::Error {
     anyhow!("the event is longer than {max_bytes} bytes")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[derive(Default)]
+    struct Faulty {
+        deadline: Option<Duration>,
+        refused: Mutex<Vec<Vec<u8>>>,
+    }
+
+    impl Protocol for Faulty {
+        fn patience(&self, _: &Context) -> Option<Duration> {
+            None
+        }
+
+        fn deadline(&self, _: &Context) -> Option<Duration> {
+            self.deadline
+        }
+
+        fn answer(&self, _: Context, event: &[u8]) -> Option<String> {
+            assert_eq!(event, b"hang", "this answer panics");
+            std::thread::sleep(Duration::MAX);
+            None
+        }
+
+        fn refuse(&self, event: Option<&[u8]>, _: anyhow::Error) -> Option<String> {
+            self.refused.lock().unwrap().extend(event.map(Vec::from));
+            None
+        }
+    }
+
+    #[test]
+    fn an_event_whose_answer_panics_is_refused_and_the_next_is_read() {
+        for deadline in [None, Some(Duration::from_secs(600))] {
+            let protocol = Arc::new(Faulty { deadline, ..Faulty::default() });
+            serve(&Context::default(), &protocol, ["one", "two"].map(|event| Ok(event.into())).into_iter());
+            assert_eq!(*protocol.refused.lock().unwrap(), [b"one", b"two"]);
+        }
+    }
+
+    #[test]
+    fn an_answer_that_overruns_ends_the_loop() {
+        let protocol = Arc::new(Faulty { deadline: Some(Duration::from_millis(10)), ..Faulty::default() });
+        let mut inputs = ["hang", "unread"].map(|event| Ok(event.into())).into_iter();
+        serve(&Context::default(), &protocol, &mut inputs);
+        assert_eq!(inputs.len(), 1);
+    }
+}

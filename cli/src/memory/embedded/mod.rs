@@ -10,8 +10,7 @@ use rusqlite::{Connection, Row, TransactionBehavior, params};
 use serde_json::json;
 
 use super::error::{Code, Error, Result};
-use super::identity::Scope;
-use super::identity::digest;
+use super::identity::{Scope, digest};
 use super::record::{Backend, Draft, Layer, Query, Record, Session, Turn, name_of, now, title_of};
 use super::terms;
 
