@@ -1,12 +1,11 @@
 //! The reasons behind a plan.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 pub use crate::fit::Omission;
 use crate::plan::{Frame, Plan};
 pub use crate::rank::{Situation, Why};
-pub use crate::read::selection::{Miss, Trigger as Cause};
+pub use crate::read::selection::{Miss, Trigger};
 use crate::reduce::{Analysis, Reducer};
 use crate::request::Request;
 use crate::rule::{Catalog, Rule, RuleFile, Text};
@@ -17,7 +16,7 @@ pub struct Explanation<'c> {
     /// `None` if the output was not ranked.
     pub situation: Option<Situation>,
     /// The leading rule first.
-    pub applied: Vec<(&'c Rule, Cause)>,
+    pub applied: Vec<(&'c Rule, Trigger)>,
     pub missed: Vec<(&'c Rule, Miss)>,
     /// In order. In a long output, the lines that are missing here were dropped as repeats before the ranking.
     pub lines: Vec<Decision<'c>>,
@@ -39,51 +38,36 @@ pub struct Decision<'c> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fate {
     Kept,
-    /// It was wanted, but better lines had taken the budget.
-    NoRoom,
-    /// It was not wanted, or not enough. [`Analysis::omissions`] says which.
-    Cut,
+    /// With the reason, if something spoke for it.
+    Cut(Option<Omission>),
 }
 
 /// Plans an output as [`crate::reduce`] does, and says why.
 pub fn explain<'c>(catalog: &'c Catalog, request: &Request, output: &[u8]) -> Explanation<'c> {
-    let mut reducer = Reducer::tracing(catalog, request, &crate::Options::default(), true);
+    let mut reducer = Reducer::tracing(catalog, request, true);
     reducer.push(output);
     reducer.finish(request.status.clone()).explain(&Frame::default())
 }
 
 impl<'c> Analysis<'c> {
-    /// Why each line that had some value was left out, by line number.
-    pub fn omissions(&self, frame: &Frame) -> BTreeMap<u64, Omission> {
-        let Ok(fit) = self.fit(frame) else { return BTreeMap::new() };
-        let cut = fit.omissions.into_iter().filter(|(index, _)| !fit.kept.contains_key(index));
-        cut.map(|(index, omission)| (self.reading.line(index).number + self.options.lines_before, omission)).collect()
-    }
-
     /// `reached` is filled only by [`explain`].
     pub fn explain(&self, frame: &Frame) -> Explanation<'c> {
-        let (reading, ranking) = (&self.reading, self.ranking.as_ref().ok());
+        let (reading, (plan, fit)) = (&self.reading, self.plan_with_fit(frame));
+        let ranking = fit.as_ref().map(|_| self.ranking());
         let rule = |index: usize| reading.selection.chosen[index].0;
         let spans = |rule: &Rule| rule.located_file().iter().flat_map(RuleFile::patterns).map(Text::span).collect();
         let spans: Vec<Vec<Range<usize>>> = reading.selection.chosen.iter().map(|(rule, _)| spans(rule)).collect();
         let span = |rule: usize, pattern: usize| spans[rule].get(pattern).cloned().unwrap_or_default();
-        let page = self.page_plan(frame);
-        let fit = self.fit(frame);
-        let scored =
-            fit.as_ref().ok().filter(|_| page.is_none()).zip(ranking).into_iter().flat_map(|(fit, ranking)| {
-                ranking.scores.iter().enumerate().map(move |(index, score)| (index, score, fit))
-            });
+        let scored = fit.as_ref().zip(ranking).into_iter().flat_map(|(fit, ranking)| {
+            ranking.scores.iter().enumerate().map(move |(index, score)| (index, score, fit))
+        });
         let lines = scored.map(|(index, score, fit)| {
             let kept = fit.kept.get(&index);
             let line = &reading.pool.held[index].line;
             Decision {
-                number: line.number + self.options.lines_before,
+                number: line.number + self.request.lines_before,
                 text: String::from_utf8_lossy(reading.pool.text(index)).into_owned(),
-                fate: match kept {
-                    Some(_) => Fate::Kept,
-                    None if fit.omissions.get(&index) == Some(&Omission::NoRoom) => Fate::NoRoom,
-                    None => Fate::Cut,
-                },
+                fate: if kept.is_some() { Fate::Kept } else { Fate::Cut(fit.omissions.get(&index).copied()) },
                 why: kept.copied().unwrap_or(score.why),
                 value: score.value,
                 label: reading.table(line).map(|by| (rule(by.rule), span(by.rule, by.table.patterns[0].index))),
@@ -99,7 +83,7 @@ impl<'c> Analysis<'c> {
                 .iter()
                 .map(|&(index, pattern)| (rule(index).id().into(), span(index, pattern)))
                 .collect(),
-            plan: page.unwrap_or_else(|| self.plan_of(fit.map(|fit| fit.pieces), frame)),
+            plan,
         }
     }
 }

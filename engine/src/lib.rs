@@ -52,7 +52,6 @@
 
 pub mod ansi;
 pub mod command;
-mod compat;
 pub mod degeneracy;
 pub mod explain;
 mod failures;
@@ -60,9 +59,8 @@ mod fit;
 pub mod fold;
 mod frequent;
 mod lines;
-mod options;
 mod page;
-mod plan;
+pub mod plan;
 pub mod protect;
 mod rank;
 mod read;
@@ -71,13 +69,14 @@ mod reduce;
 mod request;
 pub mod rule;
 mod segment;
+mod treat;
 
 pub use explain::{Explanation, explain};
 pub use failures::Failures;
 pub use frequent::{Template, templates};
-pub use options::{Level, Options};
-pub use plan::{Brand, Frame, Gap, KeptLine, Outcome, Piece, Plan, RawLines, Reason, Role, Size, Tally, Treatment};
+pub use plan::{Frame, Gap, KeptLine, Note, Piece, Plan, Reason, Role, Spelling, Tally, Treatment, WayBack};
 pub use reduce::{Analysis, Reducer, reduce};
-pub use request::{Limits, Mode, Request, Status};
+pub use request::{Level, Limits, Mode, Request, Size, Status};
 pub use rule::Catalog;
-pub use segment::{Segment, plan_segments};
+pub use segment::{explain_segments, plan_segments};
+pub use treat::may_fold;

@@ -1,22 +1,24 @@
 //! The way from an output to its plan.
 
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
 use std::sync::mpsc;
 use std::{mem, thread};
 
 use crate::failures::Failures;
 use crate::fit::{Fit, fit, raw_bytes};
+use crate::fold::Folded;
 use crate::lines::{Splitter, Window};
-use crate::options::Options;
-use crate::page::{Candidate, Choice, Page};
-use crate::plan::{Frame, KeptLine, Outcome, Piece, Plan, RawLines, Reason, Role, Size, Treatment};
-use crate::protect::{Exact, Protector};
-use crate::rank::{Ranking, Stake, Why, knows_all_failures, rank};
+use crate::page::{Pager, page};
+use crate::plan::{Exact, Frame, KeptLine, Piece, Plan, Reason, Role, Size, Treatment, WayBack};
+use crate::rank::{Need, Ranking, Why, knows_all_failures, rank};
 use crate::read::Reading;
 use crate::read::scanner::Scanner;
 use crate::read::selection::Selection;
 use crate::read::tone::Tone;
-use crate::request::{Mode, Request, Status};
-use crate::rule::Catalog;
+use crate::request::{Limits, Mode, Request, Status};
+use crate::rule::{Budget, Catalog};
+use crate::treat::{self, Clues, Kind, Watch};
 
 /// Windows that may wait for the second thread.
 const WAITING_WINDOWS: usize = 2;
@@ -36,60 +38,41 @@ pub fn reduce(catalog: &Catalog, request: &Request, output: &[u8]) -> Plan {
 /// Takes an output in chunks of any size, in bounded memory. The result does not depend on where the chunks end.
 pub struct Reducer<'c> {
     request: Request,
-    options: Options,
-    protector: Protector<'c>,
-    candidate: Candidate<'c>,
+    watch: Watch<'c>,
     splitter: Splitter,
     scanner: Scanner<'c>,
 }
 
 impl<'c> Reducer<'c> {
     pub fn new(catalog: &'c Catalog, request: &Request) -> Self {
-        Self::with_options(catalog, request, &Options::default())
-    }
-
-    pub fn with_options(catalog: &'c Catalog, request: &Request, options: &Options) -> Self {
-        Self::tracing(catalog, request, options, false)
+        Self::tracing(catalog, request, false)
     }
 
     /// With `trace`, it notes every pattern that matches.
-    pub(crate) fn tracing(catalog: &'c Catalog, request: &Request, options: &Options, trace: bool) -> Self {
-        let command = crate::command::classify(catalog, &request.command);
-        let mut candidate = Candidate::new(catalog, request, options, &command);
-        let protector = match candidate.is_pageable_exact() {
-            true => Protector::by_output_alone(catalog, &command),
-            false => Protector::new(catalog, request, &command),
-        };
-        let scanner = Scanner::new(catalog, Selection::new(catalog, request, command), &request.limits, trace);
-        candidate.know(scanner.selection.recognised());
-        let (request, options) = (request.clone(), options.clone());
-        Self { request, options, protector, candidate, splitter: Splitter::default(), scanner }
+    pub(crate) fn tracing(catalog: &'c Catalog, request: &Request, trace: bool) -> Self {
+        let selection = Selection::new(catalog, request, crate::command::classify(catalog, &request.command));
+        let watch = Watch::new(catalog, request, selection.command(), &selection);
+        let limits = stretched(request, selection.largest_budget());
+        let scanner = Scanner::new(catalog, selection, &limits, trace);
+        Self { request: request.clone(), watch, splitter: Splitter::default(), scanner }
     }
 
     pub fn push(&mut self, chunk: &[u8]) {
-        self.protector.push(chunk);
-        if self.request.mode == Mode::Off || self.exact().is_some() {
-            self.splitter.skip(chunk);
-        } else {
-            self.candidate.push(chunk);
-            self.splitter.push(chunk, &mut |window| {
-                self.protector.read(window);
-                self.candidate.read(window);
-                if !self.candidate.is_pageable_exact() {
-                    self.scanner.read(window);
-                }
-            });
+        self.watch.push(chunk);
+        if self.is_settled() {
+            return self.splitter.skip(chunk);
         }
+        self.splitter.push(chunk, &mut |window| read(&mut self.watch, &mut self.scanner, window));
     }
 
     /// Does what [`Self::push`] would for each chunk that `feed` hands over, and labels lines on a second thread
     /// meanwhile. That pays from a few hundred kilobytes on. `None` if there is no thread to be had, or nothing to
     /// label, and then `feed` was not called.
     pub fn push_in_parallel<T>(&mut self, feed: impl FnOnce(&mut dyn FnMut(&[u8])) -> T) -> Option<T> {
-        if self.request.mode == Mode::Off || !self.protector.awaits_end() || self.candidate.may_be_paged() {
+        if self.request.mode == Mode::Off || !self.watch.needs_only_lines() {
             return None;
         }
-        let Self { protector, splitter, scanner, .. } = self;
+        let Self { watch, splitter, scanner, .. } = self;
         let sniffer = scanner.selection.sniffer();
         thread::scope(|scope| {
             let (to_read, unread) = mpsc::sync_channel::<(Window, Vec<_>)>(WAITING_WINDOWS);
@@ -102,7 +85,7 @@ impl<'c> Reducer<'c> {
             };
             thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, read).ok()?;
             let mut hand_over = |window: &mut Window| {
-                protector.read(window);
+                watch.read(window);
                 let sniffed = sniffer.find(&window.text);
                 // This fails only after a panic, which the scope passes on.
                 to_read.send((mem::replace(window, spent.try_recv().unwrap_or_default()), sniffed)).ok();
@@ -113,105 +96,142 @@ impl<'c> Reducer<'c> {
 
     /// Set as soon as the output is known to stay exact, so that a caller can stream it through.
     pub fn exact(&self) -> Option<&Exact> {
-        self.protector.decided().or(self.candidate.exact())
+        self.watch.exact()
+    }
+
+    fn is_settled(&self) -> bool {
+        self.request.mode == Mode::Off || self.exact().is_some()
     }
 
     pub fn finish(self, status: Option<Status>) -> Analysis<'c> {
-        let is_read = self.request.mode != Mode::Off && self.exact().is_none();
-        let Self { mut request, options, mut protector, mut candidate, splitter, mut scanner } = self;
+        let is_settled = self.is_settled();
+        let Self { request, mut watch, splitter, mut scanner } = self;
         let input = splitter.finish(&mut |window| {
-            if is_read {
-                protector.read(window);
-                candidate.read(window);
-            }
-            if is_read && !candidate.is_pageable_exact() {
-                scanner.read(window);
+            if !is_settled {
+                read(&mut watch, &mut scanner, window);
             }
         });
-        let reading = scanner.finish(input.chars);
-        let protected = protector.finish(reading.selection.recognised(), status.as_ref());
-        let mut answer_chars = None;
-        let (exact, is_whole, page) = match candidate.choose(protected, &reading, status.as_ref(), input) {
-            Choice::Exact(exact) => (Some(exact), true, None),
-            Choice::Whole => (None, true, None),
-            Choice::Paged(page) => (page.exact.clone(), false, Some(page)),
-            Choice::Ranked(chars) => {
-                answer_chars = chars;
-                (None, false, None)
-            }
-        };
-        request.status = status;
-        let limits = request.limits;
-        let refusal = match exact {
-            _ if request.mode == Mode::Off => Some(Reason::Disabled),
-            _ if limits.max_chars == 0 || limits.max_lines == 0 => Some(Reason::InvalidBudget),
-            Some(exact) => Some(Reason::Exact(exact)),
-            None if is_whole || limits.admits(input) => Some(Reason::BelowThreshold),
-            None => reading.shortfall.map(|shortfall| shortfall.reason()),
-        };
-        let ranking = refusal.map_or_else(|| Ok(rank(&reading, &request, options.earlier_failures.as_ref())), Err);
-        Analysis { request, options, input, reading, ranking, page, answer_chars }
+        let (request, reading) = (Request { status, ..request }, scanner.finish(input.chars));
+        let budget = stretched(&request, Some(crate::rank::budget(&reading, &request)));
+        let (clues, pager) = watch.finish(&reading, request.status.as_ref(), input, budget);
+        Analysis { request, clues, reading, pager, fold: None, ranking: OnceCell::new() }
     }
 }
 
-/// What was learnt about an output. It can be planned more than once, for different frames.
+fn read(watch: &mut Watch, scanner: &mut Scanner, window: &mut Window) {
+    watch.read(window);
+    if watch.may_be_ranked() {
+        scanner.read(window);
+    }
+}
+
+/// The request's limits, raised to what a rule asks for unless they bind.
+fn stretched(request: &Request, asked: Option<Budget>) -> Limits {
+    let Some(Budget { head, tail, chars }) = asked.filter(|_| request.may_stretch) else { return request.limits };
+    let limits = request.limits.widened_to(chars.unwrap_or(0).max(request.limits.max_chars));
+    // The ends would leave no line for an error or a marker.
+    let ends = head.unwrap_or(0).saturating_add(tail.unwrap_or(0));
+    Limits {
+        max_lines: if ends < limits.max_lines { limits.max_lines } else { ends.saturating_add(limits.max_lines) },
+        ..limits
+    }
+}
+
+/// What was learnt about an output.
 pub struct Analysis<'c> {
-    request: Request,
-    pub(crate) options: Options,
-    input: Size,
+    pub(crate) request: Request,
+    clues: Clues,
     pub(crate) reading: Reading<'c>,
-    pub(crate) ranking: Result<Ranking, Reason>,
-    page: Option<Box<Page<'c>>>,
-    /// The size that the result may have if the output is an answer, and the limits cost it a line that is needed.
-    answer_chars: Option<usize>,
+    pager: Option<Pager<'c>>,
+    fold: Option<Folded>,
+    ranking: OnceCell<Ranking>,
 }
 
 impl Analysis<'_> {
-    pub fn treatment(&self) -> Treatment {
-        match self.ranking {
-            _ if self.page.is_some() => Treatment::Paged,
-            Err(Reason::Exact(_)) => Treatment::Exact,
-            _ => Treatment::Ranked,
-        }
+    pub fn input(&self) -> Size {
+        self.clues.input
     }
 
-    /// Why the output stays exact, or would at the `careful` level. A page of such an output is for use only if the
-    /// full text is stored.
+    pub fn budget(&self) -> Limits {
+        self.clues.budget
+    }
+
+    /// The kind of command, such as `pytest`.
+    pub fn class(&self) -> String {
+        self.exact().map_or_else(|| self.reading.selection.class(), |exact| exact.class.clone())
+    }
+
+    /// Says what the output comes to without the lines that its conversation has seen.
+    pub fn offer_fold(&mut self, fold: Folded) {
+        self.fold = Some(fold);
+    }
+
+    /// A plan may still leave the output whole, if it finds no room or no gain.
+    pub fn treatment(&self, frame: &Frame) -> Treatment {
+        treat::treat(&self.request, &self.clues, frame.way_back, self.fold_chars(frame))
+    }
+
+    /// Why the output stays exact, or would at the `careful` level.
     pub fn exact(&self) -> Option<&Exact> {
-        if let Err(Reason::Exact(exact)) = &self.ranking { Some(exact) } else { None }
+        if let Kind::Exact { exact, .. } = self.kind() { Some(exact) } else { None }
     }
 
-    /// For a page of JSON, the path of a value past it that is worth reading.
-    pub fn json_path(&self) -> Option<String> {
-        self.page.as_ref()?.json_path()
+    /// For JSON that is paged, the path of a value past the page that is worth reading.
+    pub fn json_path(&self, frame: &Frame) -> Option<String> {
+        self.pager.as_ref().filter(|_| self.treatment(frame) == Treatment::Paged)?.json_path()
     }
 
     pub fn plan(&self, frame: &Frame) -> Plan {
-        self.page_plan(frame).unwrap_or_else(|| self.plan_of(self.fit(frame).map(|fit| fit.pieces), frame))
+        self.plan_with_fit(frame).0
     }
 
-    /// `None` if the output is not paged, or the budget is too small for a page.
-    pub(crate) fn page_plan(&self, frame: &Frame) -> Option<Plan> {
-        let page = self.page.as_ref()?;
-        let (ranked, kept) = self.fit(frame).map(|fit| (fit.pieces, fit.kept)).unwrap_or_default();
-        // In text that is there to be read, a word of trouble is mostly part of a sentence.
-        let is_error = |line: &KeptLine| {
-            let is_line = |index: usize| self.reading.line(index).number + self.options.lines_before == line.number;
-            kept.iter().any(|(&index, &why)| why != Why::Trouble && is_line(index))
+    /// The fit is there if the plan is ranked.
+    pub(crate) fn plan_with_fit(&self, frame: &Frame) -> (Plan, Option<Fit>) {
+        let folded = || Ok((Treatment::Folded, self.folded().unwrap_or_default(), None));
+        let ranked = || match self.fit(frame) {
+            Ok(mut fit) => Ok((Treatment::Ranked, mem::take(&mut fit.pieces), Some(fit))),
+            Err(reason) => {
+                match treat::or_folded(Treatment::Whole(reason), &self.request, &self.clues, self.fold_chars(frame)) {
+                    Treatment::Whole(reason) => Err(reason),
+                    _ => folded(),
+                }
+            }
         };
-        let errors = ranked.into_iter().filter_map(|piece| match piece {
-            Piece::Line(line @ KeptLine { role: Role::Error, .. }) if is_error(&line) => Some(line),
-            _ => None,
-        });
-        let pieces = page.pieces(&errors.collect::<Vec<_>>(), self.request.status.as_ref(), frame, self.input)?;
-        let plan = self.plan_of(Ok(pieces), frame);
-        Some(Plan { class: self.exact().map_or(plan.class, |exact| exact.class.clone()), ..plan })
+        let planned = match self.treatment(frame) {
+            Treatment::Whole(reason) => Err(reason),
+            Treatment::Folded => folded(),
+            Treatment::Ranked => ranked(),
+            Treatment::Paged => match (self.page(frame), self.exact()) {
+                (Some(pieces), _) => Ok((Treatment::Paged, pieces, None)),
+                (None, Some(exact)) => Err(Reason::Exact(exact.clone())),
+                (None, None) => ranked(),
+            },
+        };
+        let (treatment, pieces, fit) = match planned {
+            Err(reason @ Reason::Exact(_)) => return (Plan::whole(self.input(), reason), None),
+            Err(reason) => (Treatment::Whole(reason), Vec::new(), None),
+            Ok(planned) => planned,
+        };
+        let selection = &self.reading.selection;
+        let is_ruled = treatment != Treatment::Folded || self.exact().is_none();
+        let rules = selection.ordered().filter(|_| is_ruled).map(|(rule, _)| rule.id().into()).collect();
+        (
+            Plan {
+                input: self.input(),
+                class: self.class(),
+                rules,
+                treatment,
+                raw_lines: self.raw_lines(&pieces),
+                pieces,
+            },
+            fit,
+        )
     }
 
     /// The run's failures; none if it passed. `None` unless all of them can be told apart: the status must be the
     /// run's own, and a rule or a convention must have found what failed. An output that fits has them too.
     pub fn failures(&self) -> Option<Failures> {
-        let is_read = matches!(self.ranking, Ok(_) | Err(Reason::BelowThreshold)) && self.reading.shortfall.is_none();
+        let is_read = self.request.mode != Mode::Off && self.exact().is_none() && self.reading.shortfall.is_none();
         let all =
             self.reading.failures.all().filter(|_| is_read && knows_all_failures(&self.reading, &self.request))?;
         Some(all.iter().copied().collect())
@@ -226,54 +246,92 @@ impl Analysis<'_> {
             .filter_map(|piece| if let Piece::Gap(gap) = piece { Some(gap) } else { None })
             .collect();
         // After a page, the reader wants the next one.
-        let ranking = self.ranking.as_ref().ok().filter(|_| self.page.is_none())?;
+        let ranking = (plan.treatment == Treatment::Ranked).then(|| self.ranking())?;
         let cut = ranking.scores.iter().enumerate().filter_map(|(index, score)| {
             let line = self.reading.line(index);
-            let number = line.number + self.options.lines_before;
+            let number = line.number + self.request.lines_before;
             let gap = gaps.get(gaps.partition_point(|gap| gap.last < number)).filter(|gap| gap.first <= number)?;
             let is_error = line.diagnostic.is_some_and(|diagnostic| diagnostic.tone == Tone::Error);
-            (score.stake > Stake::Spare || is_error).then_some((score.stake, score.value, number, gap))
+            (score.need > Need::None || is_error).then_some((score.need, score.value, number, gap))
         });
         let (.., number, gap) = cut.rev().max_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)))?;
         let first = gap.first.max(number.saturating_sub(SUGGESTED_LINES / 4));
         Some((first, gap.last.min(first + SUGGESTED_LINES - 1)))
     }
 
-    /// What [`Plan::bytes`] needs to give the lines of `plan` their own bytes. Lines of other outputs are passed over.
-    pub fn raw_lines(&self, plan: &Plan) -> RawLines {
+    pub(crate) fn has_failed(&self) -> bool {
+        self.request.status.as_ref().is_some_and(|status| !status.is_success())
+    }
+
+    /// An answer has a size of its own.
+    pub(crate) fn shares_budget(&self, frame: &Frame) -> bool {
+        self.treatment(frame) == Treatment::Ranked && matches!(self.kind(), Kind::Log)
+    }
+
+    pub(crate) fn ranking(&self) -> &Ranking {
+        self.ranking.get_or_init(|| rank(&self.reading, &self.request))
+    }
+
+    fn kind(&self) -> Kind<'_> {
+        treat::kind(&self.request, &self.clues)
+    }
+
+    fn folded(&self) -> Option<Vec<Piece>> {
+        Some(
+            self.fold.as_ref()?.pieces.iter().cloned().chain(Piece::of_failure(self.request.status.as_ref())).collect(),
+        )
+    }
+
+    /// A fold is of exact text too, so all of that must be stored.
+    fn fold_chars(&self, frame: &Frame) -> Option<u64> {
+        self.folded().filter(|_| frame.way_back == WayBack::Whole).map(|pieces| frame.total_chars(&pieces) as u64)
+    }
+
+    /// An answer may grow to the size of a page, sooner than lose a line that is needed.
+    fn fit(&self, frame: &Frame) -> Result<Fit, Reason> {
+        let Clues { input, budget, answer_chars, .. } = self.clues;
+        let within = |limits| fit(&self.reading, self.ranking(), &self.request, limits, frame, input, answer_chars);
+        match within(budget)? {
+            Fit { need: Need::Certain, .. } if answer_chars.is_some() && matches!(self.kind(), Kind::Answer) => {
+                within(budget.widened_to(treat::page_size(&self.request, &self.clues).chars))
+            }
+            fit => Ok(fit),
+        }
+    }
+
+    fn page(&self, frame: &Frame) -> Option<Vec<Piece>> {
+        let is_ranked = self.exact().is_none() && self.reading.shortfall.is_none();
+        let errors = is_ranked.then(|| self.errors(frame)).unwrap_or_default();
+        let size = treat::page_size(&self.request, &self.clues);
+        page(self.pager.as_ref()?, &size, &errors, self.request.status.as_ref(), frame, self.input())
+    }
+
+    /// In text that is there to be read, a word of trouble is mostly part of a sentence, and so does not count.
+    fn errors(&self, frame: &Frame) -> Vec<KeptLine> {
+        let Ok(Fit { pieces, kept, .. }) = self.fit(&Frame { rendered_chars: None, ..*frame }) else {
+            return Vec::new();
+        };
+        let is_error = |line: &KeptLine| {
+            let is_line = |index: usize| self.reading.line(index).number + self.request.lines_before == line.number;
+            kept.iter().any(|(&index, &why)| why != Why::Trouble && is_line(index))
+        };
+        let errors = pieces.into_iter().filter_map(|piece| match piece {
+            Piece::Line(line @ KeptLine { role: Role::Error, .. }) if is_error(&line) => Some(line),
+            _ => None,
+        });
+        errors.collect()
+    }
+
+    fn raw_lines(&self, pieces: &[Piece]) -> BTreeMap<u64, Vec<u8>> {
         let pool = &self.reading.pool;
-        let raw = plan.pieces().iter().filter_map(|piece| match piece {
+        let raw = pieces.iter().filter_map(|piece| match piece {
             Piece::Line(line) if line.text.contains(char::REPLACEMENT_CHARACTER) => {
-                let number = line.number.checked_sub(self.options.lines_before);
+                let number = line.number.checked_sub(self.request.lines_before);
                 let index = pool.find(number, pool.held.len().checked_sub(1)?)?;
                 Some((line.number, raw_bytes(pool.text(index), &line.text)))
             }
             _ => None,
         });
         raw.collect()
-    }
-
-    pub(crate) fn fit(&self, frame: &Frame) -> Result<Fit, Reason> {
-        let ranking = self.ranking.as_ref().map_err(Reason::clone)?;
-        let within = |request: &Request| fit(&self.reading, ranking, request, frame, self.input, &self.options);
-        match (within(&self.request)?, self.answer_chars) {
-            (Fit { stake: Stake::Need, .. }, Some(chars)) => {
-                within(&Request { limits: self.request.limits.widened_to(chars), ..self.request.clone() })
-            }
-            (fit, _) => Ok(fit),
-        }
-    }
-
-    pub(crate) fn plan_of(&self, pieces: Result<Vec<Piece>, Reason>, frame: &Frame) -> Plan {
-        let selection = &self.reading.selection;
-        let outcome = match pieces {
-            Err(reason @ Reason::Exact(_)) => {
-                return Plan { brand: frame.brand, ..Plan::unchanged(self.input, reason) };
-            }
-            Err(reason) => Outcome::Unchanged(reason),
-            Ok(pieces) => Outcome::Compacted(pieces),
-        };
-        let rules = selection.ordered().map(|(rule, _)| rule.id().into()).collect();
-        Plan { input: self.input, class: selection.class(), rules, outcome, brand: frame.brand }
     }
 }

@@ -1,5 +1,7 @@
 //! What a caller knows about an output, and how much of it may stay.
 
+use crate::failures::Failures;
+
 /// One output to compact.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Request {
@@ -11,6 +13,28 @@ pub struct Request {
     pub limits: Limits,
     /// How the command ended, if that is known before its output is read.
     pub status: Option<Status>,
+    pub level: Level,
+    /// Whether rules may allow more than `limits`: for an answer, or by a larger budget of their own.
+    pub may_stretch: bool,
+    /// An output of up to this many characters stays whole, whatever the limits.
+    pub whole_chars: u64,
+    /// The most bytes that the caller can store. Past them the `lean` level pages nothing, and so lets exact output
+    /// stream through.
+    pub storable_bytes: Option<u64>,
+    /// The lines that stand before this output in a larger one. It is added to every line number of the plan.
+    pub lines_before: u64,
+    /// The failures of the last run of the same command. Those that are new since then have first claim on the budget.
+    pub earlier_failures: Option<Failures>,
+}
+
+/// How much risk of a second call the user accepts for a smaller result.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Level {
+    /// Exact output stays exact.
+    #[default]
+    Careful,
+    /// Exact output may be folded or paged too.
+    Lean,
 }
 
 /// How lines are chosen.
@@ -41,6 +65,13 @@ pub struct Limits {
     pub max_important_lines: Option<usize>,
 }
 
+impl Request {
+    /// Whether an output of this size stays whole, whatever it holds. Callers ask this before they load any rule.
+    pub fn admits(&self, size: Size) -> bool {
+        self.limits.admits(size) || size.chars <= self.whole_chars
+    }
+}
+
 impl Default for Limits {
     fn default() -> Self {
         Self {
@@ -58,7 +89,7 @@ impl Limits {
     /// Whether `text` is within the budget already. Callers ask this before they load any rule.
     pub fn fits(&self, text: &[u8]) -> bool {
         // A code point takes at most four bytes, so longer text need not be counted.
-        text.len() <= self.max_chars.saturating_mul(4) && self.admits(crate::Size::of(text))
+        text.len() <= self.max_chars.saturating_mul(4) && self.admits(Size::of(text))
     }
 
     /// With more characters, and more lines in proportion.
@@ -68,8 +99,48 @@ impl Limits {
     }
 
     /// The same for a text that has been measured.
-    pub fn admits(&self, size: crate::Size) -> bool {
+    pub fn admits(&self, size: Size) -> bool {
         size.chars <= self.max_chars as u64 && size.lines <= self.max_lines as u64
+    }
+}
+
+/// The size of a text. Only `\n` ends a line, and a last line needs no end.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Size {
+    /// Code points, after invalid bytes are replaced.
+    pub chars: u64,
+    pub lines: u64,
+}
+
+impl Size {
+    pub fn of(text: &[u8]) -> Self {
+        let unended = text.last().is_some_and(|&byte| byte != b'\n');
+        let lines = memchr::memchr_iter(b'\n', text).count() + usize::from(unended);
+        Self { chars: count_chars(text) as u64, lines: lines as u64 }
+    }
+}
+
+impl std::ops::Add for Size {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { chars: self.chars + other.chars, lines: self.lines + other.lines }
+    }
+}
+
+impl std::iter::Sum for Size {
+    fn sum<I: Iterator<Item = Self>>(sizes: I) -> Self {
+        sizes.fold(Self::default(), |total, size| total + size)
+    }
+}
+
+pub(crate) fn count_chars(text: &[u8]) -> usize {
+    if text.is_ascii() {
+        return text.len();
+    }
+    match std::str::from_utf8(text) {
+        Ok(text) => text.chars().count(),
+        Err(_) => text.utf8_chunks().map(|run| run.valid().chars().count() + run.invalid().len().min(1)).sum(),
     }
 }
 

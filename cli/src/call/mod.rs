@@ -8,6 +8,7 @@ use std::fs::File;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use squelch_engine::plan::Loss;
 use squelch_engine::{Size, Status};
 
 use crate::call::host_view::HostView;
@@ -28,8 +29,8 @@ pub struct ToolCall {
     pub parts: Vec<Part>,
     /// The lines of the same output that an earlier look has had.
     pub lines_before: u64,
-    /// Set if the output is not whole: a marker line that says what was lost before it came here.
-    pub loss: Option<String>,
+    /// Set if the output is not whole: what was lost before it came here.
+    pub loss: Option<Loss>,
 }
 
 /// One command or pipeline of a line.

@@ -4,16 +4,12 @@ use std::sync::{Arc, OnceLock};
 
 use squelch_engine::command::word_matches;
 use squelch_engine::protect::is_paged_tool;
-use squelch_engine::{Catalog, Level, Limits, Mode, Options};
+use squelch_engine::{Catalog, Level, Limits, Mode};
 
 use crate::config::context::Context;
 use crate::config::{Setting, Source, keys};
 use crate::conversation::Conversations;
 use crate::library::{self, Library};
-
-/// Unless a budget was given, an output that is itself the answer may be this long. Asking again for what was cut of it
-/// costs about as much as reading 10,000 characters.
-const READING_CHARS: usize = 12_000;
 
 /// Cheap to clone; the clones share their rules.
 #[derive(Clone)]
@@ -23,7 +19,9 @@ pub struct Settings {
     /// Whether a switch or a broken settings file forbids compaction, whatever mode a flag asks for.
     pub is_switched_off: bool,
     pub limits: Limits,
-    pub options: Options,
+    pub level: Level,
+    /// False if someone has asked for a budget, which then binds every kind of output.
+    pub may_stretch: bool,
     pub report: ReportSettings,
     pub conversations: Conversations,
     excluded_tools: Vec<String>,
@@ -48,11 +46,6 @@ impl Settings {
         let is_switched_off = context.config_file().is_broken()
             || !context.flag(&keys::ENABLED)
             || [&keys::DISABLE, &keys::BYPASS, &keys::RAW].iter().any(|switch| context.flag(switch));
-        let mut options = Options::default();
-        options.reading_chars = Some(READING_CHARS);
-        if context.text(&keys::LEVEL).as_deref() == Some("lean") {
-            options.level = Level::Lean;
-        }
         let mut settings = Self {
             context: Arc::new(context.clone()),
             mode: match context.text(&keys::MODE).as_deref() {
@@ -67,7 +60,8 @@ impl Settings {
                 tail_lines: size(&keys::TAIL_LINES),
                 ..Limits::default()
             },
-            options,
+            level: if context.text(&keys::LEVEL).as_deref() == Some("lean") { Level::Lean } else { Level::Careful },
+            may_stretch: true,
             report: ReportSettings {
                 min_size: context.number(&keys::REPORT_MIN_SIZE).unwrap_or_default(),
                 max_chars: size(&keys::REPORT_MAX_CHARS).unwrap_or(usize::MAX),
@@ -88,13 +82,10 @@ impl Settings {
         Self { rules: Arc::new(rules.into()), ..Self::resolve(&context.without_settings()) }
     }
 
-    /// A budget that someone asked for binds every kind of output.
     pub fn set_budget(&mut self, max_chars: Option<usize>, max_lines: Option<usize>) {
         self.limits.max_chars = max_chars.unwrap_or(self.limits.max_chars);
         self.limits.max_lines = max_lines.unwrap_or(self.limits.max_lines);
-        if max_chars.or(max_lines).is_some() {
-            self.options.reading_chars = None;
-        }
+        self.may_stretch &= max_chars.or(max_lines).is_none();
     }
 
     pub fn catalog(&self) -> &Catalog {
@@ -109,7 +100,7 @@ impl Settings {
 
     /// Whether the large results of this tool, which is no shell, are paged.
     pub fn pages_tool(&self, tool: &str) -> bool {
-        self.options.level == Level::Lean && !self.excludes(tool) && is_paged_tool(self.catalog(), tool)
+        self.level == Level::Lean && !self.excludes(tool) && is_paged_tool(self.catalog(), tool)
     }
 
     /// Whether the user wants this tool's results left alone.

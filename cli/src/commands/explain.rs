@@ -9,7 +9,7 @@ use super::stored;
 use crate::config::context::Context;
 use crate::evidence::{self, Id};
 use crate::noisegate::metadata::print_diagnostics;
-use crate::pipeline;
+use crate::pipeline::{self, Earlier};
 use crate::system::text;
 
 /// Show which rules apply to an output, and why each line stays or goes
@@ -26,6 +26,9 @@ pub struct Args {
     /// List every line, instead of one for each run that went for the same reason
     #[arg(long)]
     all: bool,
+    /// For a stored output, explain what today's rules make of it, not the result that the model got
+    #[arg(long)]
+    again: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -36,15 +39,28 @@ pub struct Args {
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     let (settings, mut call) = (args.flags.settings(context), args.flags.call(args.exit_code));
     let name = args.file.as_ref().filter(|file| !file.exists()).and_then(|file| file.to_str());
-    let input: Box<dyn Read> = match name.filter(|name| *name == evidence::LAST || name.parse::<Id>().is_ok()) {
-        Some(name) => {
-            let (place, id) = stored::locate(&settings.context, name)?;
-            Box::new(io::Cursor::new(evidence::recall(&place, &id, &mut call)?))
+    let (input, delivered): (Box<dyn Read>, _) =
+        match name.filter(|name| *name == evidence::LAST || name.parse::<Id>().is_ok()) {
+            Some(name) => {
+                let (place, id) = stored::locate(&settings.context, name)?;
+                let (text, delivered) = evidence::recall(&place, &id, &mut call)?;
+                (Box::new(io::Cursor::new(text)), delivered)
+            }
+            None => (Box::new(text::open(args.file.as_deref())?), None),
+        };
+    let is_asked_anew = args.again || args.flags.change_result() || context.rules_dir.is_some();
+    let earlier = match &delivered {
+        Some(delivered) if args.flags.command.is_none() && args.exit_code.is_none() => {
+            if is_asked_anew {
+                Earlier::Boundaries(delivered)
+            } else {
+                Earlier::Result(delivered)
+            }
         }
-        None => Box::new(text::open(args.file.as_deref())?),
+        _ => Earlier::Nothing,
     };
-    let explained = pipeline::explain(&settings, &call, input, args.all).context("cannot read the output")?;
-    print_diagnostics(context.brand, &settings.warnings(), None);
+    let explained = pipeline::explain(&settings, &call, input, earlier, args.all).context("cannot read the output")?;
+    print_diagnostics(context, &settings.warnings(), None);
     let mut out = BufWriter::new(io::stdout().lock());
     if args.json {
         serde_json::to_writer_pretty(&mut out, &explained)?;

@@ -87,6 +87,12 @@ impl Flags {
         settings
     }
 
+    /// Whether a flag asks for another result than the settings give.
+    pub fn change_result(&self) -> bool {
+        let sizes = [self.max_chars, self.max_lines, self.head_lines, self.tail_lines];
+        self.tool.is_some() || self.mode.is_some() || self.level.is_some() || sizes.iter().any(Option::is_some)
+    }
+
     pub fn call(&self, exit_code: Option<i32>) -> ToolCall {
         ToolCall {
             command: self.command.clone().unwrap_or_default(),

@@ -93,7 +93,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     let scope = Caller::owner(context, &profile)?.scope(args.project.as_deref(), args.agent_id.as_deref())?;
     let store = Store::open(context, &profile)?;
     if let Some(warning) = &store.warning {
-        writeln!(io::stderr(), "{}: {warning}", context.brand.name())?;
+        writeln!(io::stderr(), "{}: {warning}", context.program())?;
     }
     let (report, text) = match args.action {
         Action::Save { text, kind, concepts, files } => {

@@ -35,7 +35,6 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches, Parser};
 
 use crate::config::context::Context;
-use crate::noisegate;
 
 /// The status of every error that is not a command's own verdict; clap uses it for usage errors too.
 const ERROR: u8 = 2;
@@ -101,14 +100,15 @@ fn parse() -> Cli {
 }
 
 pub fn main() -> ExitCode {
-    let brand = noisegate::invoked_brand();
+    let program = std::path::PathBuf::from(std::env::args_os().next().unwrap_or_default());
+    let spelling = squelch_engine::Spelling::of_program(&program.file_stem().unwrap_or_default().to_string_lossy());
     let cli = parse();
-    let context = Context { brand, rules_dir: cli.rules_dir, profile: cli.hermes_home, ..Context::default() };
+    let context = Context { spelling, rules_dir: cli.rules_dir, profile: cli.hermes_home, ..Context::default() };
     run(&context, cli.command).unwrap_or_else(|error| {
         if is_closed_pipe(&error) {
             return ExitCode::SUCCESS;
         }
-        writeln!(std::io::stderr(), "{}: {error:#}", brand.name()).ok();
+        writeln!(std::io::stderr(), "{}: {error:#}", spelling.program()).ok();
         ExitCode::from(ERROR)
     })
 }

@@ -64,10 +64,6 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
         result
     };
     out.flush()?;
-    metadata::print_diagnostics(
-        context.brand,
-        &result.warnings,
-        args.flags.metadata.then(|| describe(&result)).as_ref(),
-    );
+    metadata::print_diagnostics(context, &result.warnings, args.flags.metadata.then(|| describe(&result)).as_ref());
     Ok(ExitCode::SUCCESS)
 }

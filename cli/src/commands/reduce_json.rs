@@ -44,6 +44,6 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
         std::io::copy(&mut source, &mut stdout)?;
     }
     stdout.flush()?;
-    print_diagnostics(context.brand, &reduced.warnings, args.flags.metadata.then_some(&reduced.metadata));
+    print_diagnostics(context, &reduced.warnings, args.flags.metadata.then_some(&reduced.metadata));
     Ok(ExitCode::SUCCESS)
 }

@@ -78,7 +78,7 @@ fn settings(context: &Context) -> anyhow::Result<Settings> {
     }
     let settings = Settings::resolve(context);
     settings.catalog();
-    crate::noisegate::metadata::print_diagnostics(context.brand, &settings.warnings(), None);
+    crate::noisegate::metadata::print_diagnostics(context, &settings.warnings(), None);
     Ok(settings)
 }
 
@@ -114,7 +114,7 @@ fn invocation(context: &Context, args: &Args) -> String {
         ("--rules-dir", context.rules_dir.as_ref().map(text)),
         ("--days", args.days.map(|days| days.to_string())),
     ];
-    let mut words = vec![context.brand.name().to_owned(), "replay".into()];
+    let mut words = vec![context.program().to_owned(), "replay".into()];
     words.extend(flags.into_iter().filter_map(|(flag, value)| Some([flag.into(), value?])).flatten());
     words.extend(args.paths.iter().map(text));
     join(&words)
@@ -141,6 +141,8 @@ fn add_golden(context: &Context, name: &str, comparison: &Comparison, json: bool
         host_tool: call.command.is_none().then(|| call.tool.clone()),
         command: call.command.clone().unwrap_or_default(),
         exit_code: call.exit_code,
+        parts: Vec::new(),
+        max_chars: None,
         kind: if stands { Kind::Exact } else { Kind::Noisy },
         must_keep: comparison.lost_by_default(),
         origin: format!("from a transcript of {}, by `squelch replay`", call.host),

@@ -1,16 +1,15 @@
 //! Finds a record for a person or an agent in a plain shell, whichever host stored it.
 
 use anyhow::Context as _;
-use squelch_engine::Brand;
 
 use crate::config::context::Context;
 use crate::config::keys;
 use crate::evidence::{self, Id, Store};
-use crate::hosts;
+use crate::{hosts, noisegate};
 
 /// The stores to look in. One that the user named is the only one, and so is Noisegate's under that name.
 pub fn places(context: &Context) -> Vec<Context> {
-    let is_named = context.brand == Brand::Noisegate || context.path(&keys::ARTIFACT_DIR).is_some();
+    let is_named = noisegate::is_in_use(context.spelling) || context.path(&keys::ARTIFACT_DIR).is_some();
     if is_named { vec![context.clone()] } else { hosts::data_places(context) }
 }
 

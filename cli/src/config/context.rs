@@ -6,15 +6,15 @@ use std::time::Duration;
 
 use etcetera::BaseStrategy;
 use once_cell::sync::OnceCell;
-use squelch_engine::Brand;
+use squelch_engine::Spelling;
 
 use crate::config::installed;
 use crate::config::{ConfigFile, Ignored, Resolved, Setting, Source, Value, keys};
 
 #[derive(Clone, Debug, Default)]
 pub struct Context {
-    /// `Noisegate` when the binary was invoked under that name.
-    pub brand: Brand,
+    /// It depends on the name under which the binary was started.
+    pub spelling: Spelling,
     /// The Hermes home whose profile owns the data, if the call is made for one.
     pub profile: Option<PathBuf>,
     /// A folder of rules that overrides all others.
@@ -29,6 +29,10 @@ pub struct Context {
 }
 
 impl Context {
+    pub fn program(&self) -> &'static str {
+        self.spelling.program()
+    }
+
     /// An environment variable; an empty one counts as unset.
     pub fn var(&self, name: &str) -> Option<String> {
         let value = self.vars.get(name).cloned().unwrap_or_else(|| std::env::var(name).ok());

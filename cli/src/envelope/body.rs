@@ -123,7 +123,7 @@ impl<'a> Body<'a> {
             })
         };
         let metadata = if verbosity == Verbosity::Brief { json!({"compacted": true}) } else { full() };
-        json::add_member(&mut text, settings.context.brand.name(), &metadata)?;
+        json::add_member(&mut text, settings.context.program(), &metadata)?;
         Some(text)
     }
 }

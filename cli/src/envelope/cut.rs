@@ -1,10 +1,11 @@
 //! Drafts the cuts in a payload's fields, and commits them only if the whole comes out smaller.
 
+use squelch_engine::plan::Loss;
 use squelch_engine::protect::ToolPolicy;
 use squelch_engine::{Piece, Reason, Role, Size, Status};
 
 use super::body::{Body, Edit, Field};
-use crate::call::compaction::Compaction;
+use crate::call::compaction::{Compaction, Delivered};
 use crate::call::settings::Settings;
 use crate::call::{Delivery, Part, Storage, ToolCall};
 use crate::noisegate::metadata::{self, Metadata};
@@ -43,8 +44,7 @@ pub struct Recovered {
     pub field: &'static str,
     /// The text to compact in place of the field's.
     pub text: Option<String>,
-    /// A marker line about what is lost for good.
-    pub loss: Option<String>,
+    pub loss: Option<Loss>,
     /// The boundaries that were recorded in the text.
     pub parts: Vec<Part>,
 }
@@ -53,6 +53,7 @@ pub struct Recovered {
 pub struct Subject {
     pub call: ToolCall,
     pub text: String,
+    pub delivered: Delivered,
 }
 
 pub struct Cut {
@@ -137,7 +138,8 @@ impl Cutter<'_> {
     ) -> Option<Committed> {
         cuts.retain(|cut| !self.origin.is_unknown_process() || has_diagnostics(&cut.draft.result));
         let split = |Cut { body, name, text, draft }| {
-            ((body, name, Subject { call: draft.call.clone(), text }, draft.delivery.clone()), draft)
+            let subject = Subject { call: draft.call.clone(), text, delivered: draft.result.delivered.clone() };
+            ((body, name, subject, draft.delivery.clone()), draft)
         };
         let (fields, drafts): (Vec<_>, Vec<Draft>) = cuts.into_iter().map(split).unzip();
         // What a filter hid is added, and so may make a payload longer.
@@ -174,7 +176,7 @@ impl Cut {
     }
 
     /// The `limit:NAME` that left the text as it is. A command's limits come as exactness, so the code is what tells.
-    pub fn limit(&self) -> Option<String> {
+    pub fn limit(&self) -> Option<&str> {
         self.draft.result.reason().map(Reason::code).filter(|code| code.starts_with("limit:"))
     }
 }

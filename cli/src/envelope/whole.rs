@@ -108,7 +108,7 @@ fn compact(settings: &Settings, delivery: &Delivery, envelope: &Body, notes: &mu
     others.as_object_mut()?.shift_remove(RESULT);
     let beside = Body::of_object(envelope.text, others);
     let cuts = cutter.draft(&[&result, &beside]);
-    notes.limit = cuts.iter().find_map(Cut::limit);
+    notes.limit = cuts.iter().find_map(Cut::limit).map(String::from);
     notes.plain = cuts.iter().find_map(|cut| cut.unchanged_whole(settings));
 
     let committed = cutter.commit(cuts, envelope.text, &mut notes.warnings, |[inner, outer]: &[Vec<Edit>; 2]| {

@@ -36,7 +36,7 @@ impl Caller {
     /// With `shares_path`, the reader's shell has this process's PATH, so a bare name may do.
     pub fn shell(context: &Context, store: &Store, shares_path: bool) -> Self {
         let text = |path: &Path| path.to_string_lossy().into_owned();
-        let name = context.brand.name();
+        let name = context.program();
         let this = std::env::current_exe().ok().filter(|path| path.exists());
         let is_on_path = |this: &Path| {
             let found = which::which_in_global(name, context.var("PATH")).ok().and_then(|mut found| found.next());

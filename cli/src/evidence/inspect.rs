@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 
 use anyhow::ensure;
+use squelch_engine::Note;
 use squelch_engine::ansi::strip;
+use squelch_engine::plan::Reply;
 
 use super::{Caller, Record, counted};
 use crate::config::context::Context;
@@ -47,13 +49,13 @@ pub fn inspect(context: &Context, record: &Record, wanted: &Lines, caller: &Call
     let (first, last) = wanted.range(record)?;
     let id = record.id.as_str();
     let mut answer = Vec::new();
-    let mark = |answer: &mut Vec<u8>, text: String| {
+    let mark = |answer: &mut Vec<u8>, reply: Reply| {
         if answer.last().is_some_and(|&byte| byte != b'\n') {
             answer.push(b'\n');
         }
-        answer.extend(format!("[{}: {text}]\n", context.brand.name()).bytes());
+        answer.extend(marker(context, reply).bytes());
     };
-    let not_stored = |from: u64, to: u64| format!("lines {from}-{to} were not stored, as the output was too large");
+    let not_stored = |from: u64, to: u64| Reply::NotStored { first: from, last: to };
 
     let (mut next, mut is_shortened) = (first, false);
     let mut rest = None;
@@ -87,15 +89,21 @@ pub fn inspect(context: &Context, record: &Record, wanted: &Lines, caller: &Call
         mark(&mut answer, not_stored(next, last));
     }
     if let Some(cut_at) = record.extent.lines_cut_at.filter(|_| is_shortened) {
-        mark(&mut answer, format!("the middle of each line longer than {cut_at} bytes was not stored"));
+        mark(&mut answer, Reply::MiddlesNotStored { over_bytes: cut_at });
     }
     let total = record.extent.lines;
     let onward = (wanted.last.is_none() && last < total).then(|| (last + 1, total.min(last + DEFAULT_LINES), None));
     if let Some((from, to, column)) = rest.or(onward) {
         let flag = if wanted.numbered && matches!(caller, Caller::Shell { .. }) { " -n" } else { "" };
-        mark(&mut answer, format!("more from line {from} of {total}: {}{flag}", caller.inspect(id, from, to, column)));
+        let command = caller.inspect(id, from, to, column) + flag;
+        mark(&mut answer, Reply::MoreLines { from, total: Some(total), command });
     }
     Ok(answer)
+}
+
+/// With its line end.
+pub(super) fn marker(context: &Context, reply: Reply) -> String {
+    context.spelling.marker(&Note::Reply(reply)) + "\n"
 }
 
 /// The whole record, with a marker for each range that was not stored.

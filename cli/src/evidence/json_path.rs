@@ -5,7 +5,9 @@ use std::fmt;
 use anyhow::{Context as _, bail, ensure};
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
+use squelch_engine::plan::Reply;
 
+use super::inspect::marker;
 use super::{Caller, Record};
 use crate::config::context::Context;
 
@@ -53,10 +55,7 @@ pub fn inspect_path(
         walked += &step.to_string();
     }
 
-    let marker = |what: String, step: Step| {
-        let inspect = caller.inspect_path(record.id.as_str(), &spelt(&format!("{walked}{step}")));
-        format!("[{}: {what}: {inspect}]\n", context.brand.name())
-    };
+    let command = |step: Step| caller.inspect_path(record.id.as_str(), &spelt(&format!("{walked}{step}")));
     let range = |length: usize| match slice {
         Some(Step::Slice(from, to)) => {
             let start = from.map_or(0, |from| place(from, length));
@@ -71,8 +70,8 @@ pub fn inspect_path(
             let part: String = string.chars().skip(wanted.start).take(wanted.len()).collect();
             let shown = &part[..part.floor_char_boundary(max_bytes.max(4))];
             let next = wanted.start + shown.chars().count();
-            let more =
-                (next < wanted.end).then(|| marker(format!("more from character {next}"), onward(next, wanted.end)));
+            let more = Reply::MoreCharacters { from: next, command: command(onward(next, wanted.end)) };
+            let more = (next < wanted.end).then(|| marker(context, more));
             return Ok(format!("{}\n{}", shown.strip_suffix('\n').unwrap_or(shown), more.unwrap_or_default()));
         }
         if slice.is_none() && (value.len() <= max_bytes || !value.starts_with(['[', '{'])) {
@@ -88,10 +87,8 @@ pub fn inspect_path(
             if answer.len() + line.len() <= max_bytes { answer += &line } else { left_out.push(key) }
         }
         if let Some(first) = left_out.first() {
-            answer += &marker(
-                format!("too large to show: {}; read one like this", listed(&left_out)),
-                Step::Key(first.clone()),
-            );
+            let command = command(Step::Key(first.clone()));
+            answer += &marker(context, Reply::LargeMembers { keys: listed(&left_out), command });
         }
         return Ok(answer);
     }
@@ -102,10 +99,11 @@ pub fn inspect_path(
         if answer.len() + elements[index].len() < max_bytes {
             answer.extend([elements[index], "\n"]);
         } else if index == wanted.start {
-            answer +=
-                &marker(format!("element {index} has {} bytes", elements[index].len()), Step::Index(index as i64));
+            let (bytes, command) = (elements[index].len(), command(Step::Index(index as i64)));
+            answer += &marker(context, Reply::LargeElement { index, bytes, command });
         } else {
-            answer += &marker(format!("more from element {index} of {}", elements.len()), onward(index, wanted.end));
+            let command = command(onward(index, wanted.end));
+            answer += &marker(context, Reply::MoreElements { from: index, total: elements.len(), command });
             break;
         }
     }

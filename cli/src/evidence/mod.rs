@@ -32,6 +32,7 @@ pub use verify::Health;
 pub use wanted::Wanted;
 
 use crate::call::ToolCall;
+use crate::call::compaction::Delivered;
 use crate::config::context::Context;
 use crate::config::keys;
 use crate::display::wording::{counted, grouped};
@@ -94,16 +95,21 @@ pub fn id_named(context: &Context, name: &str, owner: Option<&str>) -> anyhow::R
     if name == LAST { Ok(newest(context, owner)?.id) } else { name.parse() }
 }
 
-/// A record's whole text. Where `call` does not say what ran and how it ended, the record does.
-pub fn recall(context: &Context, id: &Id, call: &mut ToolCall) -> anyhow::Result<Vec<u8>> {
+/// A record's text, in which a line that was not stored is empty, and the result that it had.
+/// Where `call` does not say what ran and how it ended, the record does.
+pub fn recall(context: &Context, id: &Id, call: &mut ToolCall) -> anyhow::Result<(Vec<u8>, Option<Delivered>)> {
     let store = Store::holding(context, id)?;
-    let text = cat(context, &store.read(id, None)?)?;
+    let (record, mut text, mut next) = (store.read(id, None)?, Vec::new(), 1);
+    for (number, line) in record.lines().chain([(record.extent.lines + 1, &b""[..])]) {
+        text.extend((next..number).map(|_| b'\n').chain(line.iter().copied()));
+        next = number + 1;
+    }
     let (_, origin) = store.describe(id).unwrap_or_default();
     if call.command.is_empty() {
         call.command = origin.command;
     }
     call.status = call.status.take().or(origin.exit_code.map(Status::Exit));
-    Ok(text)
+    Ok((text, origin.delivered))
 }
 
 /// What is stored, for a person or a model. With an `owner`, only that owner's records count.

@@ -7,10 +7,12 @@ use anyhow::{Context as _, ensure};
 use regex::bytes::{Regex, RegexBuilder};
 use squelch_engine::ansi::strip;
 
+use squelch_engine::plan::Reply;
+
 use super::inspect::inspect;
+use super::inspect::marker;
 use super::{Caller, Lines, Record};
 use crate::config::context::Context;
-use crate::display::wording::counted;
 
 /// The most lines of one part. The last failure of a run has no next one to end it.
 const PART_LINES: u64 = 120;
@@ -32,7 +34,7 @@ pub fn inspect_named(
     wanted: &Lines,
     caller: &Caller,
 ) -> anyhow::Result<Vec<u8>> {
-    let (id, brand, name) = (record.id.as_str(), context.brand.name(), name.trim());
+    let (id, name) = (record.id.as_str(), name.trim());
     ensure!(!name.is_empty(), "the name to look for is empty");
     // A summary may give a test's path, as `tests/a.py::Cart::test_total`, where its heading has only the last part.
     let own_name = name.rsplit("::").next().filter(|own| !own.is_empty()).unwrap_or(name);
@@ -43,14 +45,13 @@ pub fn inspect_named(
     let mut answer = Vec::new();
     for (index, part) in parts.iter().enumerate() {
         if answer.len() >= wanted.max_bytes {
-            let (rest, search) = (counted((parts.len() - index) as u64, "more place"), caller.search(own_name, id));
-            answer.extend(format!("[{brand}: {rest} with that name, from line {}: {search}]\n", part.first).bytes());
+            let (places, command) = ((parts.len() - index) as u64, caller.search(own_name, id));
+            answer.extend(marker(context, Reply::MorePlaces { places, from: part.first, command }).bytes());
             break;
         }
         let Part { first, last, goes_on } = *part;
-        let place = if first == last { format!("line {first}") } else { format!("lines {first}-{last}") };
         let max_bytes = wanted.max_bytes - answer.len();
-        answer.extend(format!("[{brand}: {place}]\n").bytes());
+        answer.extend(marker(context, Reply::Place { first, last }).bytes());
         let lines = Lines { first: Some(first), last: Some(last), column: None, max_bytes, ..*wanted };
         answer.extend(inspect(context, record, &lines, caller)?);
         if !answer.ends_with(b"\n") {
@@ -58,7 +59,7 @@ pub fn inspect_named(
         }
         if goes_on {
             let onward = caller.inspect(id, last + 1, record.extent.lines.min(last + PART_LINES), None);
-            answer.extend(format!("[{brand}: more from line {}: {onward}]\n", last + 1).bytes());
+            answer.extend(marker(context, Reply::MoreLines { from: last + 1, total: None, command: onward }).bytes());
         }
     }
     Ok(answer)

@@ -7,6 +7,7 @@ use sha2::{Digest, Sha256};
 use squelch_engine::{Size, Status};
 
 use super::{Health, Id, IdKind};
+use crate::call::compaction::Delivered;
 use crate::system::spool::Spool;
 
 /// The newest version of the header that this release reads.
@@ -58,10 +59,6 @@ impl Excerpt {
         Self { text, extent: Extent::whole(lines) }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.extent.ranges.is_empty()
-    }
-
     pub fn is_partial(&self) -> bool {
         self.extent.missing().next().is_some() || self.extent.lines_cut_at.is_some()
     }
@@ -74,12 +71,24 @@ pub struct Origin {
     pub command: String,
     pub class: String,
     pub exit_code: Option<i32>,
+    /// The result that named this record last. An older record has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub delivered: Option<Delivered>,
 }
 
 impl Origin {
-    pub fn new(redacted_command: &str, class: &str, status: Option<&Status>) -> Self {
-        let command = redacted_command.chars().take(COMMAND_CHARS).collect();
-        Self { command, class: class.into(), exit_code: status.and_then(Status::code) }
+    pub fn new(
+        redact: &dyn Fn(&str) -> String,
+        command: &str,
+        class: &str,
+        status: Option<&Status>,
+        delivered: &Delivered,
+    ) -> Self {
+        let for_header = |command: &str| redact(command).chars().take(COMMAND_CHARS).collect();
+        let mut delivered = delivered.clone();
+        delivered.segments.iter_mut().flat_map(|it| &mut it.command).for_each(|command| *command = for_header(command));
+        let (class, exit_code) = (class.into(), status.and_then(Status::code));
+        Self { command: for_header(command), class, exit_code, delivered: Some(delivered) }
     }
 
     /// The command and its status, on one line.

@@ -6,10 +6,12 @@ use anyhow::{Context as _, ensure};
 use regex::bytes::{Regex, RegexBuilder};
 use serde::Serialize;
 use serde_json::json;
+use squelch_engine::plan::Reply;
 use squelch_engine::redact::visible;
 
 use super::caller::SEARCH;
-use super::{Caller, Id, IdKind, Record, Store, counted};
+use super::inspect::marker;
+use super::{Caller, Id, IdKind, Record, Store};
 use crate::config::context::Context;
 use crate::stats;
 
@@ -49,11 +51,16 @@ pub struct Found {
     pub total: usize,
     pub records_searched: usize,
     /// Records that could not be searched, or not all through.
-    pub warnings: Vec<String>,
+    #[serde(serialize_with = "in_words")]
+    pub warnings: Vec<Reply>,
     #[serde(skip)]
     bytes: usize,
     #[serde(skip)]
     is_full: bool,
+}
+
+fn in_words<S: serde::Serializer>(replies: &[Reply], out: S) -> Result<S::Ok, S::Error> {
+    out.collect_seq(replies.iter().map(Reply::words))
 }
 
 #[derive(Serialize)]
@@ -73,7 +80,7 @@ pub fn search(places: &[Context], query: &Query, owner: Option<&str>) -> anyhow:
         let record = Store::holding(context, id)?.read(id, owner)?;
         found.add(&record, &regex, query);
         let missing: u64 = record.extent.missing().map(|(first, last)| last - first + 1).sum();
-        found.warnings.extend((missing > 0).then(|| format!("{} of {id} were not stored", counted(missing, "line"))));
+        found.warnings.extend((missing > 0).then(|| Reply::LinesNotStored { lines: missing, id: id.to_string() }));
     } else {
         let mut damaged = Vec::new();
         for (store, entry) in super::entries(&super::stores(places, IdKind::Evidence)?, owner)?.iter().rev() {
@@ -82,8 +89,8 @@ pub fn search(places: &[Context], query: &Query, owner: Option<&str>) -> anyhow:
                 Err(health) => damaged.push(format!("{} {}", entry.id, health.explanation())),
             }
         }
-        let count = counted(damaged.len() as u64, "record");
-        found.warnings.extend(damaged.first().map(|first| format!("{count} not searched; {first}")));
+        let records = damaged.len() as u64;
+        found.warnings.extend(damaged.into_iter().next().map(|cause| Reply::NotSearched { records, cause }));
     }
     if found.records_searched > 0 {
         stats::count_retrieval(context, stats::Retrieval::Search, query.id.as_ref().map(Id::as_str));
@@ -189,20 +196,20 @@ impl Found {
     /// One row for each line, as grep prints them, and markers for whatever is not shown.
     pub fn text(&self, context: &Context, query: &Query, caller: &Caller) -> String {
         let mut notes = self.warnings.clone();
-        let seen = query.skip.saturating_add(self.shown);
-        if self.total == 0 {
-            notes.push(format!("no match in {}", counted(self.records_searched as u64, "record")));
+        let (seen, total) = (query.skip.saturating_add(self.shown), self.total);
+        if total == 0 {
+            notes.push(Reply::NoMatch { records: self.records_searched as u64 });
         } else if self.shown == 0 {
-            notes.push(format!("no match after the first {}", self.total));
-        } else if seen < self.total {
-            notes.push(format!(
-                "matches {}-{seen} of {}; more: {}",
-                query.skip + 1,
-                self.total,
-                query.resumed(caller, seen)
-            ));
+            notes.push(Reply::NoFurtherMatch { total });
+        } else if seen < total {
+            notes.push(Reply::MoreMatches {
+                first: query.skip + 1,
+                last: seen,
+                total,
+                command: query.resumed(caller, seen),
+            });
         }
-        let markers = notes.iter().map(|note| format!("[{}: {note}]\n", context.brand.name()));
+        let markers = notes.into_iter().map(|reply| marker(context, reply));
         self.lines.iter().map(FoundLine::row).chain(markers).collect()
     }
 }

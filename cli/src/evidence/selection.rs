@@ -30,6 +30,10 @@ pub struct Selection {
 }
 
 impl Selection {
+    pub fn has_room_for_a_line(limit: u64) -> bool {
+        limit >= 4 * MIN_SHARE as u64
+    }
+
     /// `kept` is in ascending order, and the output has `lines` lines.
     pub fn new(mut kept: Vec<u64>, lines: u64, limit: u64) -> Self {
         let limit = usize::try_from(limit).unwrap_or(usize::MAX);

@@ -4,9 +4,10 @@ use serde::{Deserialize, Serialize};
 use squelch_engine::{Request, Status};
 
 use crate::call::ToolCall;
+use crate::call::compaction::{Segment, parts};
 
 /// The newest `format` of `case.json` that this release reads. A file without the key has format 1.
-pub const FORMAT: u64 = 1;
+pub const FORMAT: u64 = 2;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -21,7 +22,13 @@ pub struct Case {
     pub host_tool: Option<String>,
     pub command: String,
     pub exit_code: Option<i32>,
+    /// For a line of several commands: each of them, and how many lines of the output it printed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<Segment>,
     pub kind: Kind,
+    /// The size that the result may have, if that is more than the default budget.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_chars: Option<usize>,
     pub must_keep: Vec<String>,
     #[serde(default)]
     pub origin: String,
@@ -38,13 +45,15 @@ pub struct Case {
 pub enum Kind {
     /// The result must fit the budget and hold every `must_keep` text.
     Noisy,
+    /// The output is not protected, but is too short or too much of an answer to be cut.
+    Whole,
     /// The output must come back byte for byte.
     Exact,
 }
 
 impl Case {
     pub fn parse(text: &str) -> anyhow::Result<Self> {
-        let format = serde_json::from_str::<serde_json::Value>(text)?["format"].as_u64().unwrap_or(FORMAT);
+        let format = serde_json::from_str::<serde_json::Value>(text)?["format"].as_u64().unwrap_or(1);
         anyhow::ensure!(format <= FORMAT, "format {format} needs a newer Squelch; this one reads {FORMAT}");
         let case: Self = serde_json::from_str(text)?;
         case.validate()?;
@@ -61,9 +70,9 @@ impl Case {
         serde_json::to_string_pretty(self).expect("holds only strings, numbers and lists") + "\n"
     }
 
-    pub fn call(&self) -> ToolCall {
+    pub fn call(&self, output: &[u8]) -> ToolCall {
         let Request { command, tool, status, .. } = self.request();
-        ToolCall { command, tool, status, ..ToolCall::default() }
+        ToolCall { command, tool, status, parts: parts(&self.parts, output), ..ToolCall::default() }
     }
 
     pub fn request(&self) -> Request {

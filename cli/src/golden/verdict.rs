@@ -38,6 +38,9 @@ pub enum Breach {
         reason: Option<String>,
     },
     NotExact,
+    NotWhole,
+    /// A case that loses no line would show nothing about what survives.
+    NotCut,
 }
 
 #[derive(Debug, Serialize)]
@@ -60,35 +63,46 @@ impl Verdict {
         let storage = Storage::Evidence { owner: None, hint: Hint::DeferredTool };
         // A case is about its rules, so no secret that a host would show may keep it whole.
         let delivery = Delivery { storage, host_shows: HostView::start(0), ..Delivery::default() };
-        let draft = pipeline::draft_in_detail(settings, &case.call(), &delivery, &output[..], Detail::Reasons);
-        let (plan, unchanged) = (draft.result.plan(), draft.result.reason().map(Reason::code));
+        let draft = pipeline::draft_in_detail(settings, &case.call(&output), &delivery, &output[..], Detail::Reasons);
+        let (plan, reason) = (draft.result.plan(), draft.result.reason());
         let output = String::from_utf8_lossy(&output);
         let delivered = draft.result.text().unwrap_or_else(|| output.clone());
-        let result = draft.without_hint().map_or_else(|| output.clone(), String::from_utf8_lossy).into_owned();
+        // A checkout may have changed the approved file's line ends.
+        let result = draft.without_hint().map_or_else(|| output.clone(), String::from_utf8_lossy).replace("\r\n", "\n");
+        let (approved, is_whole) = (golden.approved()?, matches!(reason, Some(Reason::Fits | Reason::Answer)));
+        // Format 1 had no kind for an output that comes back whole.
+        let was_whole =
+            case.format < Some(2) && is_whole && approved.as_ref().is_none_or(|approved| *approved == result);
 
         let mut breaches = missing(&case.must_keep, &delivered, &output);
         let mut changes = Vec::new();
         match case.kind {
-            Kind::Exact if unchanged.is_none() => breaches.push(Breach::NotExact),
-            Kind::Exact => {}
+            Kind::Exact if reason.is_none() => breaches.push(Breach::NotExact),
+            Kind::Whole if reason.is_none() => breaches.push(Breach::NotWhole),
+            Kind::Exact | Kind::Whole => {}
             Kind::Noisy => {
-                let size @ Size { chars, lines } = Size::of(delivered.as_bytes());
-                let is_protected = matches!(draft.result.reason(), Some(Reason::Exact(_)));
-                let is_readable = !is_protected && Some(chars as usize) <= settings.options.reading_chars;
-                let is_answer = draft.result.reason() == Some(&Reason::BelowThreshold);
-                if !settings.limits.admits(size) && !is_readable && !is_answer {
-                    breaches.push(Breach::OverBudget { chars, lines, reason: unchanged });
+                let whole_parts = draft.result.segments.iter().filter(|part| plan.is_cut() && !part.is_cut());
+                let (all, exempt) = (Size::of(delivered.as_bytes()), whole_parts.map(|part| part.input).sum::<Size>());
+                let size @ Size { chars, lines } =
+                    Size { chars: all.chars - exempt.chars, lines: all.lines - exempt.lines };
+                if is_whole && !was_whole {
+                    breaches.push(Breach::NotCut);
+                } else if !is_whole && !case.max_chars.map_or(settings.limits.admits(size), |most| chars <= most as u64)
+                {
+                    breaches.push(Breach::OverBudget {
+                        chars,
+                        lines,
+                        reason: reason.map(|reason| reason.code().into()),
+                    });
                 }
-                // A checkout may have changed the approved file's line ends.
-                let result = result.replace("\r\n", "\n");
-                match golden.approved()? {
+                match approved {
                     Some(approved) if approved == result => {}
                     Some(approved) => changes.push(Change::Result { diff: diff(&approved, &result) }),
                     None => changes.push(Change::Unapproved),
                 }
             }
         }
-        let is_new = matches!(changes[..], [Change::Unapproved]) && case.rules.is_none();
+        let is_new = (case.kind == Kind::Whole || matches!(changes[..], [Change::Unapproved])) && case.rules.is_none();
         if !is_new && case.approved_rules() != Some(&plan.rules) {
             changes.push(Change::Rules { approved: case.rules.clone().unwrap_or_default() });
         }
@@ -107,9 +121,14 @@ impl fmt::Display for Breach {
             Self::NotInOutput { text } => write!(out, "a must-survive line is not in output.txt: {text}"),
             Self::OverBudget { chars, lines, reason } => {
                 write!(out, "over budget: {chars} characters in {lines} lines")?;
-                reason.iter().try_for_each(|reason| write!(out, ", left unchanged ({reason})"))
+                match reason {
+                    Some(reason) => write!(out, ", left unchanged ({reason})"),
+                    None => out.write_str("; if that is meant, set \"max_chars\" in case.json"),
+                }
             }
             Self::NotExact => out.write_str("an exact output was changed"),
+            Self::NotWhole => out.write_str("an output that should come back whole was cut"),
+            Self::NotCut => out.write_str("nothing was cut; if that is right, set \"kind\" to \"whole\""),
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use squelch_engine::degeneracy::{Finding, Pattern, Verdict, check_answer};
+use squelch_engine::plan::Loop;
 
 /// Each loop costs another pass over the answer. After the last, the rest of the answer is dropped.
 const MAX_LOOPS: usize = 8;
@@ -14,9 +15,7 @@ pub fn without_loops(text: &str, first: &Finding) -> String {
         // All of it is read again, since a code fence may have opened before the last loop.
         let Some(next) = check_answer(&text).finding.filter(|next| next.verdict == Verdict::Loop) else { break };
         text = match count {
-            MAX_LOOPS => {
-                format!("{}\n[squelch: removed the rest, which has more loops]", text[..next.bytes.start].trim_end())
-            }
+            MAX_LOOPS => format!("{}\n{}", text[..next.bytes.start].trim_end(), Loop::RemovedRest.marker()),
             _ => without(&text, &next),
         };
     }
@@ -24,17 +23,15 @@ pub fn without_loops(text: &str, first: &Finding) -> String {
 }
 
 fn without(text: &str, finding: &Finding) -> String {
-    let (extra, what, repeats) = match (finding.pattern, finding.block.len()) {
+    let (extra, lines, repeats) = match (finding.pattern, finding.block.len()) {
         (Pattern::WithinLine, _) => {
             let (extra, repeats) = extra_phrases(text, finding);
-            (extra, "a phrase".into(), repeats)
+            (extra, None, repeats)
         }
-        (_, 1) => (extra_lines(text, finding), "one line".into(), finding.repeats),
-        (_, lines) => (extra_lines(text, finding), format!("a block of {lines} lines"), finding.repeats),
+        (_, lines) => (extra_lines(text, finding), Some(lines), finding.repeats),
     };
     let (kept, rest) = (text[..extra.start].trim_end(), &text[extra.end..]);
-    let notice =
-        format!("{kept}\n[squelch: removed a repetition loop, {what} repeated {repeats} times; one copy is kept]");
+    let notice = format!("{kept}\n{}", Loop::Removed { lines, repeats }.marker());
     // A model that is stopped in a loop leaves half a copy.
     if finding.block.iter().any(|line| line.starts_with(rest.trim())) {
         return notice;

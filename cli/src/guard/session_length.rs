@@ -40,10 +40,5 @@ pub fn warning(context: &Context, session: &str, messages: u64) -> Option<String
     warned.drain(..warned.len().saturating_sub(MAX_SESSIONS));
     // Without the file the warning merely comes more often.
     file.replace(&serde_json::to_vec(&Counter { schema: Counter::VERSION, warned }).ok()?).ok();
-    (mark > last).then(|| {
-        format!(
-            "[squelch: this session has {messages} messages, and long sessions are prone to repetition loops. \
-             If you find yourself repeating, stop, sum up the work so far and suggest a new session.]"
-        )
-    })
+    (mark > last).then(|| squelch_engine::plan::Loop::LongSession { messages }.marker())
 }

@@ -3,11 +3,12 @@
 use std::io::Write;
 
 use serde_json::{Value, json};
-use squelch_engine::protect::Ground;
-use squelch_engine::{Brand, Mode, Outcome, Piece, Reason, Role, Size};
+use squelch_engine::plan::Ground;
+use squelch_engine::{Mode, Piece, Reason, Role, Size};
 
 use crate::call::compaction::{Compaction, Refusal, Stored};
 use crate::call::{Delivery, Storage, ToolCall};
+use crate::config::context::Context;
 
 pub type Metadata = serde_json::Map<String, Value>;
 
@@ -29,21 +30,21 @@ pub fn of(result: &Compaction, mode: Mode, call: &ToolCall, delivery: &Delivery)
         "saved_chars": input.chars.saturating_sub(output.chars),
         "saved_lines": input.lines.saturating_sub(output.lines),
     });
-    match &plan.outcome {
-        Outcome::Unchanged(reason) => {
+    match plan.reason() {
+        Some(reason) => {
             keys["mode"] = "passthrough".into();
-            keys["reason"] = result.fault.map_or(reason.code(), |fault| format!("fail_open:{}", fault.name())).into();
+            keys["reason"] = reason.code().into();
             if *reason == Reason::NoGain && !plan.rules.is_empty() {
                 keys["attempted_reducer"] = plan.class.clone().into();
             }
         }
-        Outcome::Compacted(_) => {
+        None => {
             keys["mode"] = mode_name(mode).into();
             let known = [
                 ("tool_name", delivery.tool_name(call).map(Value::from)),
                 ("source", Some(delivery.source.clone()).filter(|source| !source.is_empty()).map(Value::from)),
                 ("exit_code", result.status.as_ref().and_then(|status| status.code()).map(Value::from)),
-                ("rule", plan.rules.first().filter(|_| plan.brand == Brand::Squelch).cloned().map(Value::from)),
+                ("rule", plan.rules.first().filter(|_| !super::is_in_use(result.spelling)).cloned().map(Value::from)),
                 (if matches!(delivery.storage, Storage::Artifact) { "artifact" } else { "evidence" }, storage(result)),
             ];
             for (key, value) in known {
@@ -96,19 +97,19 @@ fn omitted(result: &Compaction) -> Size {
 fn reducer(result: &Compaction, mode: Mode) -> String {
     let plan = result.plan();
     let shows = |role: Role| plan.pieces().iter().any(|piece| matches!(piece, Piece::Line(line) if line.role == role));
-    match &plan.outcome {
-        Outcome::Unchanged(Reason::Limit(_)) => "error".into(),
-        Outcome::Unchanged(Reason::Exact(exact)) => match exact.ground() {
+    match plan.reason() {
+        Some(Reason::Limit(_) | Reason::NoWayBack | Reason::Fault(_)) => "error".into(),
+        Some(Reason::Exact(exact)) => match exact.ground {
             Ground::BypassMarker => "bypass".into(),
-            Ground::ProtectedTool => exact.reason.clone(),
-            _ => format!("protected_{}", exact.reason.trim_end_matches("_passthrough")),
+            Ground::ProtectedTool => exact.code.clone(),
+            _ => format!("protected_{}", exact.code.trim_end_matches("_passthrough")),
         },
-        Outcome::Unchanged(reason) => reason.code(),
-        Outcome::Compacted(_) if mode == Mode::HeadTail => "generic_head_tail".into(),
-        Outcome::Compacted(_) if plan.class != "generic" => plan.class.clone(),
-        Outcome::Compacted(_) if shows(Role::Error) => "generic_critical".into(),
-        Outcome::Compacted(_) if shows(Role::Warning) => "generic_diagnostic".into(),
-        Outcome::Compacted(_) => "generic_head_tail".into(),
+        Some(reason) => reason.code().into(),
+        None if mode == Mode::HeadTail => "generic_head_tail".into(),
+        None if plan.class != "generic" => plan.class.clone(),
+        None if shows(Role::Error) => "generic_critical".into(),
+        None if shows(Role::Warning) => "generic_diagnostic".into(),
+        None => "generic_head_tail".into(),
     }
 }
 
@@ -119,7 +120,7 @@ fn storage(result: &Compaction) -> Option<Value> {
             Some(json!({"stored": true, "id": id, "sha256": sha256, "size_bytes": bytes}))
         }
         Stored::Refused { refusal, bytes } => {
-            let mut keys = json!({"stored": false, "reason": refusal_code(refusal), "size_bytes": bytes});
+            let mut keys = json!({"stored": false, "reason": refusal.code(), "size_bytes": bytes});
             if let Refusal::TooLarge { cap } = refusal {
                 keys["size_cap"] = (*cap).into();
             }
@@ -128,19 +129,9 @@ fn storage(result: &Compaction) -> Option<Value> {
     }
 }
 
-pub fn refusal_code(refusal: &Refusal) -> &'static str {
-    match refusal {
-        Refusal::TooLarge { .. } => "too_large",
-        Refusal::Secret => "secret_detected",
-        Refusal::OutOfReach => "out_of_reach",
-        Refusal::NoRoom => "recovery_notice_too_long",
-        Refusal::Error(_) => "artifact_error",
-    }
-}
-
 /// Writes warnings, and the line of `--metadata`, to stderr. Its errors must not cost the result or the status.
-pub fn print_diagnostics(brand: Brand, warnings: &[String], metadata: Option<&Metadata>) {
-    let warnings = warnings.iter().map(|warning| format!("{}: {warning}", brand.name()));
+pub fn print_diagnostics(context: &Context, warnings: &[String], metadata: Option<&Metadata>) {
+    let warnings = warnings.iter().map(|warning| format!("{}: {warning}", context.program()));
     for line in warnings.chain(metadata.and_then(|keys| serde_json::to_string(keys).ok())) {
         writeln!(std::io::stderr(), "{line}").ok();
     }

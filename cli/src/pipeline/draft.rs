@@ -4,12 +4,11 @@ use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use squelch_engine::fold::Folded;
+use squelch_engine::{Note, Plan, Reason};
 
 use super::folding::{self, Passed};
 use super::job::Job;
-use super::last_run;
-use super::layout::Rendered;
-use super::reruns::Run;
+use super::reruns::{self, Run};
 use crate::call::compaction::{Compaction, Refusal, Stored};
 use crate::call::settings::Settings;
 use crate::call::{Delivery, ToolCall};
@@ -25,8 +24,8 @@ pub struct Draft {
     settings: Settings,
     runs: Vec<Run>,
     records: Vec<Pending>,
-    /// The result to give if storing fails.
-    if_unstored: Option<Rendered>,
+    /// The result to give if storing fails; `None` for the original.
+    if_unstored: Option<Vec<u8>>,
     folds: Vec<Folded>,
     /// What the model is given if the original stands.
     pub(super) passed: Passed,
@@ -41,7 +40,12 @@ pub(super) struct Pending {
 impl Draft {
     pub(super) fn new(job: &Job, result: Compaction) -> Self {
         Self {
-            result: Compaction { status: job.status.clone(), warnings: job.settings.warnings(), ..result },
+            result: Compaction {
+                status: job.status.clone(),
+                warnings: job.settings.warnings(),
+                spelling: job.frame().spelling,
+                ..result
+            },
             call: job.call.clone(),
             delivery: job.delivery.clone(),
             settings: job.settings.clone(),
@@ -53,17 +57,19 @@ impl Draft {
         }
     }
 
-    pub(super) fn storing(self, records: Vec<Pending>, if_unstored: Rendered, folds: Vec<Folded>) -> Self {
-        Self { records, if_unstored: Some(if_unstored), folds, ..self }
-    }
-
-    pub(super) fn of_runs(self, runs: Vec<Run>) -> Self {
-        Self { runs, ..self }
+    pub(super) fn with(
+        self,
+        runs: Vec<Run>,
+        folds: Vec<Folded>,
+        records: Vec<Pending>,
+        if_unstored: Option<Vec<u8>>,
+    ) -> Self {
+        Self { runs, folds, records, if_unstored, ..self }
     }
 
     /// The result without its hint, which names a record and the place of this program.
     pub fn without_hint(&self) -> Option<&[u8]> {
-        self.if_unstored.as_ref().map_or(&self.result.bytes, |plain| &plain.bytes).as_deref()
+        self.if_unstored.as_ref().or(self.result.bytes.as_ref()).map(Vec::as_slice)
     }
 
     /// Stores and counts. If storing fails, the result comes back without a hint.
@@ -86,7 +92,7 @@ impl Draft {
     /// Updates what the conversation has seen.
     fn remember(&self) {
         let known: Vec<_> = self.runs.iter().filter_map(Run::known_failures).collect();
-        last_run::remember(&self.settings, &self.call, &known);
+        reruns::remember(&self.settings, &self.call, &known);
         let result = self.result.bytes.as_deref();
         folding::remember(&self.settings, &self.call, &self.delivery, result, &self.passed, &self.folds);
     }
@@ -94,9 +100,13 @@ impl Draft {
     fn store(&mut self) {
         let put = || self.records.iter().try_for_each(|record| record.store.put(&record.content));
         let stored = catch_unwind(AssertUnwindSafe(put)).unwrap_or_else(|_| Err(io::Error::other("internal error")));
-        if let (Err(error), Some(plain)) = (stored, self.if_unstored.take()) {
-            Rendered { segments: self.result.segments, bytes: self.result.bytes, folds: self.folds, .. } = plain;
-            self.result.stored = Stored::Refused { refusal: error.into(), bytes: self.records[0].content.text_bytes() };
+        let Err(error) = stored else { return };
+        let result = &mut self.result;
+        (result.bytes, self.folds) = (self.if_unstored.take(), Vec::new());
+        result.closing = std::mem::take(&mut result.closing).into_iter().filter_map(Note::without_record).collect();
+        result.stored = Stored::Refused { refusal: error.into(), bytes: self.records[0].content.text_bytes() };
+        for plan in result.segments.iter_mut().filter(|plan| plan.is_cut() && result.bytes.is_none()) {
+            *plan = Plan::whole(plan.input, Reason::NoWayBack);
         }
     }
 }

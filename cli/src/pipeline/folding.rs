@@ -4,9 +4,8 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 use squelch_engine::fold::{Folded, RECENT_BYTES, Shown};
-use squelch_engine::protect::may_fold;
 use squelch_engine::redact::redact;
-use squelch_engine::{Brand, Level};
+use squelch_engine::{Level, may_fold};
 
 use super::job::Job;
 use crate::call::settings::Settings;
@@ -36,7 +35,7 @@ fn decode(state: &[u8]) -> Shown {
 }
 
 fn update(settings: &Settings, id: &ConversationId, change: impl FnOnce(&mut Shown)) {
-    if settings.options.level == Level::Lean {
+    if settings.level == Level::Lean {
         settings.conversations.update(id, Topic::Seen, |state| {
             let mut shown = decode(state);
             change(&mut shown);
@@ -63,9 +62,8 @@ pub struct Repeats {
 impl Repeats {
     /// Whether the output must be read whole before anything is decided about it.
     pub fn are_sought(job: &Job) -> bool {
-        // Noisegate's markers have no room for the earlier command.
-        let has_markers = job.report.is_none() && job.settings.context.brand == Brand::Squelch;
-        job.options.level == Level::Lean && job.call.conversation.is_some() && has_markers
+        let has_markers = job.report.is_none() && job.frame().spelling.describes_gaps();
+        job.request.level == Level::Lean && job.call.conversation.is_some() && has_markers
     }
 
     pub fn find(job: &Job, output: &[u8]) -> Option<Self> {
@@ -73,7 +71,7 @@ impl Repeats {
         let id = job.call.conversation.as_ref().filter(|_| Self::are_sought(job) && !job.call.command.is_empty())?;
         let shown = decode(&job.settings.conversations.read(id, Topic::Seen));
         let whole = shown.fold(text, 0)?;
-        may_fold(job.settings.catalog(), &job.request(), text).then(|| Self { shown, text: text.into(), whole })
+        may_fold(job.settings.catalog(), &job.request, text).then(|| Self { shown, text: text.into(), whole })
     }
 
     /// The fold of so many lines, which follow `lines_before`.

@@ -1,9 +1,10 @@
-//! What the agent's own filter hid of a test, build or install.
+//! What the agent's own filter hid of a test, build or install that failed.
 
 use std::io::{self, BufReader, Read, Seek};
 
+use squelch_engine::plan::{Failure, Hint};
 use squelch_engine::redact::{Found, Strength, redact};
-use squelch_engine::{Analysis, Frame, Piece, Plan, Role, Status, ansi};
+use squelch_engine::{Analysis, Frame, KeptLine, Note, Piece, Plan, Role, Status, ansi};
 
 use super::draft::Pending;
 use super::hint::{self, Hints};
@@ -12,8 +13,9 @@ use super::layout::Addition;
 use super::masking;
 use super::parts::{Spans, take_lines};
 use super::reruns::Run;
+use super::storing::ANY_ID;
+use crate::call::compaction::Delivered;
 use crate::call::{Piped, Storage, ToolCall};
-use crate::display::wording::{counted, quoted};
 use crate::evidence::{Content, IdKind, Origin, Store};
 use crate::system::spool::Spool;
 use crate::system::text;
@@ -25,8 +27,7 @@ const MAX_ADDED_CHARS: usize = 2_000;
 
 #[derive(Default)]
 pub struct Hidden {
-    pub with_hints: Vec<Addition>,
-    pub without_hints: Vec<Addition>,
+    pub additions: Vec<Addition>,
     pub records: Vec<Pending>,
     pub runs: Vec<Run>,
 }
@@ -64,49 +65,52 @@ struct Pipe<'a> {
 
 impl Pipe<'_> {
     fn add_to(&self, hidden: &mut Hidden) -> io::Result<()> {
-        let Some(verdict) = self.failure() else { return Ok(()) };
+        let Some(failure) = self.failure() else { return Ok(()) };
         // The host would have dropped these lines, so certain secrets are masked in them.
         let (whole, _) = masking::copy(self.job.settings.catalog(), Strength::Certain, self.copy()?)?;
-        let status = self.piped.status.clone().filter(|_| !self.piped.is_cut_short);
-        let call = ToolCall {
-            command: self.piped.command.clone(),
-            status,
-            parts: Vec::new(),
-            lines_before: 0,
-            ..self.job.call.clone()
-        };
+        let (command, status) =
+            (self.piped.command.clone(), self.piped.status.clone().filter(|_| !self.piped.is_cut_short));
+        let call =
+            ToolCall { command: command.clone(), status, parts: Vec::new(), lines_before: 0, ..self.job.call.clone() };
         let mut job = Job { line: self.job.line, ..Job::new(self.job.settings, &call, self.job.delivery) };
         // Only an output that does not fit is ranked, and the ranking says which lines matter.
-        job.limits.max_chars = job.limits.max_chars.min(whole.len() as usize * 3 / 4);
-        job.options.reading_chars = None;
+        job.request.limits.max_chars = job.request.limits.max_chars.min(whole.len() as usize * 3 / 4);
+        job.request.may_stretch = false;
         let analysis = job.analyse(whole.reader())?;
-        let plan = analysis.plan(&Frame::default());
         let run = Run::of(&job, &call.command, call.status.as_ref(), &analysis);
-        let (since, repeated) = (run.marker(&job, false), run.repeated_failures(&job));
+        let (since, repeated) = (run.since_last(&job, false), run.repeated_failures(&job));
         hidden.runs.push(run);
-        if whole.len() <= self.filtered.len() as u64 || !self.hides_cause(&plan) {
+        if whole.len() <= self.filtered.len() as u64 {
             return Ok(());
         }
 
-        let brand = job.settings.context.brand.name();
-        let record = self.record(&job, &analysis, &plan);
-        let way_back = record.as_ref().map(|(_, words)| words);
-        let (plain, hinted) = if let Some(count) = repeated {
-            let said =
-                format!("{brand}: {verdict}, with {} that its last run had too", counted(count as u64, "failure"));
-            (format!("[{said}]\n"), format!("[{said}{}]\n", way_back.map(|it| format!("; {it}")).unwrap_or_default()))
-        } else {
-            let of = counted(plan.input.lines, "line");
-            let heading = format!("[{brand}: {verdict}; `{}` hid this, of {of}:]\n", self.piped.filter);
-            let since = since.map(|marker| marker + "\n").unwrap_or_default();
-            let hint = way_back.map(|words| format!("[{brand}: {words}]\n")).unwrap_or_default();
-            let framing = [&heading, &since, &hint].map(|text| text.chars().count()).iter().sum();
-            let Some(lines) = self.needed_lines(&analysis, &whole, framing) else { return Ok(()) };
-            (format!("{heading}{lines}{since}"), format!("{heading}{lines}{since}{hint}"))
+        let (filter, lines) = (self.piped.filter.clone(), analysis.input().lines);
+        let heading = Note::Hidden { command: command.clone(), failure: failure.clone(), filter, lines };
+        let widest_hint = self
+            .store()
+            .map(|(store, _, hint)| Hints::new(&job, &store, hint, true).hint(ANY_ID, (lines, lines), false));
+        let framing: Vec<Piece> = [heading.clone()]
+            .into_iter()
+            .chain(since.clone())
+            .chain(widest_hint.map(Note::Hint))
+            .map(Piece::Note)
+            .collect();
+        let most = MAX_ADDED_CHARS.min(self.job.request.limits.max_chars);
+        let room = most.saturating_sub(job.frame().size_of(&framing).chars as usize);
+        let (plan, needed) = self.needed_lines(&analysis, &whole, room)?;
+        if needed.is_empty() || !self.hides_cause(&plan) {
+            return Ok(());
+        }
+        let (record, hint) = self.record(&job, &analysis, &plan).unzip();
+        let pieces = match repeated {
+            Some(failures) => vec![Piece::Note(Note::HiddenAgain { command, failure, failures, hint })],
+            None => {
+                let closing = since.into_iter().chain(hint.map(Note::Hint)).map(Piece::Note);
+                [Piece::Note(heading)].into_iter().chain(needed).chain(closing).collect()
+            }
         };
-        hidden.without_hints.push(Addition { after_segment: self.after_segment, text: plain });
-        hidden.with_hints.push(Addition { after_segment: self.after_segment, text: hinted });
-        hidden.records.extend(record.map(|(record, _)| record));
+        hidden.additions.push(Addition { after_segment: self.after_segment, pieces });
+        hidden.records.extend(record);
         Ok(())
     }
 
@@ -116,23 +120,19 @@ impl Pipe<'_> {
     }
 
     /// What went wrong, if anything is known to have.
-    fn failure(&self) -> Option<String> {
-        let command = quoted(&self.piped.command);
-        let ending = |status: &Status| status.code().map_or("failed".into(), |code| format!("exited {code}"));
+    fn failure(&self) -> Option<Failure> {
         match (&self.piped.status, &self.job.status) {
-            (Some(Status::Exit(0)), _) => None,
-            // Its status may be due to that alone.
-            (Some(_), _) if self.piped.is_cut_short => Some(format!("{command} failed or was ended by its filter")),
-            (Some(own), _) => Some(format!("{command} {}", ending(own))),
-            (None, Some(Status::Exit(0))) => None,
+            (Some(Status::Exit(0)), _) | (None, Some(Status::Exit(0))) => None,
+            (Some(_), _) if self.piped.is_cut_short => Some(Failure::CutShort),
+            (Some(own), _) => Some(Failure::Own(own.clone())),
             (None, _) if !self.piped.stops_line || self.piped.is_cut_short => None,
-            (None, Some(line)) => Some(format!("the line {} at {command}", ending(line))),
-            (None, None) => Some(format!("{command} has not finished")),
+            (None, Some(line)) => Some(Failure::OfLine(line.clone())),
+            (None, None) => Some(Failure::Unfinished),
         }
     }
 
-    fn was_shown(&self, line: &str) -> bool {
-        self.filtered.contains(line.trim())
+    fn was_shown(&self, line: &KeptLine) -> bool {
+        self.filtered.contains(line.text.trim())
     }
 
     /// Where no line is known as an error, any line may hold the cause. Of a job that was cut short, only an error does.
@@ -140,63 +140,59 @@ impl Pipe<'_> {
         let mut errors = plan.lines().filter(|line| line.role == Role::Error).peekable();
         match (errors.peek(), self.piped.is_cut_short) {
             (None, is_cut_short) => !is_cut_short,
-            (Some(_), true) => errors.all(|line| !self.was_shown(&line.text)),
-            (Some(_), false) => errors.any(|line| !self.was_shown(&line.text)),
+            (Some(_), true) => errors.all(|line| !self.was_shown(line)),
+            (Some(_), false) => errors.any(|line| !self.was_shown(line)),
         }
     }
 
-    /// The lines that the filter hid and that are needed to act.
-    fn needed_lines(&self, analysis: &Analysis, whole: &Spool, framing: usize) -> Option<String> {
-        let budget = self.job.limits.max_chars;
-        let room = MAX_ADDED_CHARS.min(budget).saturating_sub(framing);
-        let brand = self.job.settings.context.brand;
-        if whole.len() <= budget as u64 {
-            let all = io::read_to_string(text::unicode(whole.reader())).ok()?;
-            let all = ansi::strip_str(&all);
-            let lines = self.without_shown_ends(all.lines().map(|line| (line.into(), self.was_shown(line))));
-            if lines.as_ref().is_none_or(|lines| lines.chars().count() <= room) {
-                return lines;
-            }
-        }
+    /// The plan, and the lines of it that are to be added. If all that the filter hid has room, that is added instead.
+    fn needed_lines(&self, analysis: &Analysis, whole: &Spool, room: usize) -> io::Result<(Plan, Vec<Piece>)> {
+        let frame = Frame { spelling: self.job.frame().spelling, ..Frame::default() };
+        let added_chars = |pieces: &[Piece]| frame.size_of(self.without_shown_ends(pieces)).chars as usize;
         // What the filter showed is planned but not repeated, so a plan may be larger than the room.
-        let mut max_chars = budget;
-        loop {
-            let plan = analysis.plan(&Frame { brand, max_chars: Some(max_chars), ..Frame::default() });
-            let lines = self.without_shown_ends(plan.pieces().iter().map(|piece| match piece {
-                Piece::Line(line) => (line.text.clone(), self.was_shown(&line.text)),
-                marker => (marker.text(brand), true),
-            }));
-            match lines.as_ref().map_or(0, |lines| lines.chars().count().saturating_sub(room)) {
-                0 => return lines,
-                excess => max_chars = max_chars.min(plan.text().unwrap_or_default().len()).saturating_sub(excess),
-            }
+        let most = analysis.budget().max_chars.min(room + self.filtered.len());
+        let rendered = |pieces: &[Piece]| (most + added_chars(pieces)).saturating_sub(room);
+        let plan = analysis.plan(&Frame { max_chars: Some(most), rendered_chars: Some(&rendered), ..frame });
+        let mut all = Vec::new();
+        if whole.len() <= self.job.request.limits.max_chars as u64 {
+            let text = io::read_to_string(text::unicode(whole.reader()))?;
+            let line =
+                |(text, number): (&str, u64)| Piece::Line(KeptLine { number, text: text.into(), role: Role::Other });
+            all.extend(ansi::strip_str(&text).lines().zip(1..).map(line));
         }
+        let pieces = if !all.is_empty() && added_chars(&all) <= room { &all } else { &plan.pieces };
+        let needed = self.without_shown_ends(pieces).to_vec();
+        Ok((plan, needed))
     }
 
-    /// Joins lines from the first that tells something new to the last. `None` if none does.
-    fn without_shown_ends(&self, lines: impl Iterator<Item = (String, bool)>) -> Option<String> {
-        let lines: Vec<(String, bool)> = lines.skip_while(|(_, is_known)| *is_known).collect();
-        let last = lines.iter().rposition(|(_, is_known)| !is_known)?;
-        Some(lines[..=last].iter().map(|(line, _)| format!("{line}\n")).collect())
+    /// From the first line that tells something new to the last.
+    fn without_shown_ends<'p>(&self, pieces: &'p [Piece]) -> &'p [Piece] {
+        let is_new = |piece: &Piece| matches!(piece, Piece::Line(line) if !self.was_shown(line));
+        pieces
+            .iter()
+            .position(is_new)
+            .zip(pieces.iter().rposition(is_new))
+            .map_or(&[], |(first, last)| &pieces[first..=last])
     }
 
-    /// The record of what the command printed, and the words that lead to it.
-    fn record(&self, job: &Job, analysis: &Analysis, plan: &Plan) -> Option<(Pending, String)> {
-        let Storage::Evidence { owner, hint } = &job.delivery.storage else { return None };
-        let store = Store::of(&job.settings.context, IdKind::Evidence).ok()?;
-        let (whole, found) = masking::copy(job.settings.catalog(), Strength::Everything, self.copy().ok()?).ok()?;
+    fn store(&self) -> Option<(Store, Option<&str>, crate::call::Hint)> {
+        let Storage::Evidence { owner, hint } = &self.job.delivery.storage else { return None };
+        Some((Store::of(&self.job.settings.context, IdKind::Evidence).ok()?, owner.as_deref(), *hint))
+    }
+
+    /// The record of what the command printed, and the way to it.
+    fn record(&self, job: &Job, analysis: &Analysis, plan: &Plan) -> Option<(Pending, Hint)> {
+        let ((store, owner, hint), catalog) = (self.store()?, job.settings.catalog());
+        let (whole, found) = masking::copy(catalog, Strength::Everything, self.copy().ok()?).ok()?;
         let kept = plan.lines().map(|line| line.number).collect();
         let excerpt = masking::excerpt(whole, kept, plan.input.lines, store.record_limit()).ok()?;
         let is_partial = excerpt.is_partial() || self.piped.is_cut_short;
-        let origin =
-            Origin::new(&redact(job.settings.catalog(), &self.piped.command), &plan.class, job.status.as_ref());
-        let content = Content::evidence(excerpt, origin, owner.as_deref()).ok()?;
+        let (command, status) = (self.piped.command.as_str(), job.status.as_ref());
+        let delivered = Delivered::new(&[Some((command, status))], std::slice::from_ref(plan), 0, Default::default());
+        let origin = Origin::new(&|text| redact(catalog, text), command, &plan.class, status, &delivered);
+        let content = Content::evidence(excerpt, origin, owner).ok()?;
         let range = hint::example_range(std::iter::once((analysis, plan)), 0);
-        let words = Hints::new(job, &store, *hint).masked(found != Found::Nothing).way_back(
-            content.id.as_str(),
-            range,
-            is_partial,
-        );
-        Some((Pending { store, content }, words))
+        let hint = Hints::new(job, &store, hint, found != Found::Nothing).hint(content.id.as_str(), range, is_partial);
+        Some((Pending { store, content }, hint))
     }
 }

@@ -1,19 +1,17 @@
-//! Words the way back to the full text, so that it works when followed literally.
+//! Makes the way back to the full text, so that it works when followed literally.
 
-use squelch_engine::{Analysis, Brand, Piece, Plan, Role};
+use squelch_engine::plan::Hint;
+use squelch_engine::{Analysis, Note, Piece, Plan, Role};
 
 use super::job::Job;
-use crate::call::Hint;
-use crate::call::compaction::Refusal;
-use crate::evidence::{Caller, Store};
-use crate::noisegate;
+use crate::call;
+use crate::evidence::{Caller, Content, Store};
 use crate::render::report::Retrieval;
 
 /// The example in a hint reaches this many lines to each side of an error.
 const REACH: u64 = 20;
 
 pub struct Hints {
-    brand: Brand,
     caller: Caller,
     /// Only after a failure is it worth the words to say that a test can be asked for.
     has_failed: bool,
@@ -22,73 +20,41 @@ pub struct Hints {
 }
 
 impl Hints {
-    pub fn new(job: &Job, store: &Store, hint: Hint) -> Self {
-        let context = &job.settings.context;
+    pub fn new(job: &Job, store: &Store, hint: call::Hint, is_masked: bool) -> Self {
         let caller = match hint {
-            Hint::Shell => Caller::shell(context, store, job.delivery.shares_path),
-            Hint::Tool => Caller::Tool,
-            Hint::DeferredTool => Caller::DeferredTool,
+            call::Hint::Shell => Caller::shell(&job.settings.context, store, job.delivery.shares_path),
+            call::Hint::Tool => Caller::Tool,
+            call::Hint::DeferredTool => Caller::DeferredTool,
         };
-        Self {
-            brand: context.brand,
-            caller,
-            has_failed: job.status.as_ref().is_some_and(|status| !status.is_success()),
-            is_masked: false,
-        }
+        Self { caller, has_failed: job.status.as_ref().is_some_and(|status| !status.is_success()), is_masked }
     }
 
-    pub fn masked(self, is_masked: bool) -> Self {
-        Self { is_masked, ..self }
+    pub fn hint(&self, id: &str, (first, last): (u64, u64), is_partial: bool) -> Hint {
+        let command = self.caller.inspect(id, first, last, None);
+        Hint { is_partial, is_masked: self.is_masked, offers_name: self.has_failed, command }
     }
 
-    pub fn evidence(&self, id: &str, (first, last): (u64, u64), is_partial: bool) -> Retrieval {
-        let (inspect, saved) = (self.caller.inspect(id, first, last, None), self.saved(is_partial));
+    /// `json_path` leads to a value of JSON, which may be all on one line.
+    pub fn evidence(&self, id: &str, range: (u64, u64), is_partial: bool, json_path: Option<String>) -> Retrieval {
+        let (hint, by_path) = (self.hint(id, range, is_partial), json_path.map(|it| self.caller.inspect_path(id, &it)));
+        let steps = [
+            Some(format!("Exact lines ({}): {}", hint.extent(), hint.command)),
+            Some(format!("A phrase and its line number: {}", self.caller.search("error", id))),
+            by_path.as_ref().map(|command| format!("A value by its path: {command}")),
+        ];
+        let notes = by_path.map(|command| Note::PathHint { command }).into_iter().chain([Note::Hint(hint)]).collect();
+        Retrieval { id: Some(id.into()), notes, steps: steps.into_iter().flatten().collect() }
+    }
+
+    pub fn artifact(&self, content: &Content) -> Retrieval {
+        let (id, command) = (content.id.to_string(), self.caller.cat(content.id.as_str()));
+        let steps = vec![format!("The whole output: {command}")];
         Retrieval {
-            id: Some(id.into()),
-            marker: Some(format!("[{}: {}]", self.brand.name(), self.way_back(id, (first, last), is_partial))),
-            steps: vec![
-                format!("Exact lines ({saved}): {inspect}"),
-                format!("A phrase and its line number: {}", self.caller.search("error", id)),
-            ],
-            path_marker: None,
+            id: Some(id.clone()),
+            notes: vec![Note::Artifact { id, sha256: content.sha256.clone(), command }],
+            steps,
         }
     }
-
-    /// Adds the way to a value of JSON, which may be all on one line.
-    pub fn with_path(&self, mut retrieval: Retrieval, id: &str, path: &str) -> Retrieval {
-        let inspect = self.caller.inspect_path(id, path);
-        retrieval.path_marker =
-            Some(format!("[{}: read any value by its path like this: {inspect}]", self.brand.name()));
-        retrieval.steps.push(format!("A value by its path: {inspect}"));
-        retrieval
-    }
-
-    /// The words of a hint, without its brackets.
-    pub fn way_back(&self, id: &str, (first, last): (u64, u64), is_partial: bool) -> String {
-        let (saved, inspect) = (self.saved(is_partial), self.caller.inspect(id, first, last, None));
-        let by_name = if self.has_failed { "name a test, or " } else { "" };
-        format!("{saved}; {by_name}read any line range like this: {inspect}")
-    }
-
-    pub fn artifact(&self, id: &str, sha256: &str) -> Retrieval {
-        let cat = self.caller.cat(id);
-        Retrieval {
-            id: Some(id.into()),
-            marker: Some(noisegate::artifact_marker(self.brand, id, sha256, &cat)),
-            steps: vec![format!("The whole output: {cat}")],
-            path_marker: None,
-        }
-    }
-
-    fn saved(&self, is_partial: bool) -> String {
-        let extent = if is_partial { "saved only in part" } else { "all output is kept" };
-        format!("{extent}{}", if self.is_masked { ", with secrets masked" } else { "" })
-    }
-}
-
-pub fn no_artifact(brand: Brand, refusal: &Refusal) -> Retrieval {
-    let marker = noisegate::no_artifact_marker(brand, refusal);
-    Retrieval { id: None, marker: Some(marker.clone()), path_marker: None, steps: vec![marker] }
 }
 
 /// The range most worth reading: cut errors or lines that may be needed, else those around the first error that has a cut near

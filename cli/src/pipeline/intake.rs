@@ -3,15 +3,16 @@
 use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use squelch_engine::{Analysis, Frame, Reason, Status};
+use squelch_engine::plan::Fault;
+use squelch_engine::{Analysis, Frame, Note, Plan, Reason, Status};
 
 use super::draft::Draft;
 use super::folding::{self, Passed, Repeats};
 use super::job::Job;
-use super::keeping::Keeping;
 use super::overflow;
 use super::parts::Spans;
-use crate::call::compaction::{Compaction, Fault};
+use super::planning::Output;
+use crate::call::compaction::Compaction;
 use crate::system::spool::{CHUNK, Spool};
 use crate::system::text::{self, Meter};
 
@@ -26,8 +27,8 @@ pub trait Source: BufRead {
         None
     }
 
-    /// Marker lines for the end of a compacted result.
-    fn notes(&self) -> Vec<String> {
+    /// Markers for the end of a compacted result.
+    fn notes(&self) -> Vec<Note> {
         Vec::new()
     }
 
@@ -66,12 +67,6 @@ pub enum Detail {
     Reasons,
 }
 
-/// Why an output stands before the engine has planned it.
-enum Early {
-    Decided(Reason),
-    Fault(Fault),
-}
-
 /// The draft, and whether the original, if it stands, was read and written whole. If it does not stand, it comes back.
 pub fn read(job: &Job, source: &mut dyn Source, detail: Detail, out: &mut dyn Write) -> (Draft, io::Result<Spool>) {
     let bound = source.is_bounded().then(|| overflow::bound(job));
@@ -79,27 +74,22 @@ pub fn read(job: &Job, source: &mut dyn Source, detail: Detail, out: &mut dyn Wr
     // Nothing is written inside, so after a panic the original is still whole.
     let planned = catch_unwind(AssertUnwindSafe(|| intake.plan(job, detail)));
     let mut passed = Passed::default();
-    let (mut draft, copied) = match planned.unwrap_or(Err(Early::Fault(Fault::Panic))) {
+    let (mut draft, copied) = match planned.unwrap_or(Err(Reason::Fault(Fault::Panic))) {
         Ok(draft) if draft.result.bytes.is_some() => {
             // Storing may yet fail, and then the original stands after all.
             passed.skip(intake.original.len());
             (draft, Ok(()))
         }
         Ok(draft) => (draft, intake.pass_through(out, &mut |chunk| passed.push(chunk))),
-        Err(early) => {
+        Err(reason) => {
             let mut meter = Meter::default();
             let copied = intake.pass_through(out, &mut |chunk| {
                 meter.push(chunk);
                 passed.push(chunk);
             });
-            let mut result = match early {
-                Early::Decided(reason) => Compaction::unread(meter.size(), reason),
-                Early::Fault(fault) => {
-                    Compaction { fault: Some(fault), ..Compaction::unread(meter.size(), Reason::Limit(fault.name())) }
-                }
-            };
+            let mut result = Compaction::of(vec![Plan::whole(meter.size(), reason)]);
             if detail == Detail::Reasons && result.reason() == Some(&Reason::Disabled) {
-                result.segments[0].plan.class = job.reducer().finish(None).plan(&Frame::default()).class;
+                result.segments[0].class = job.reducer().finish(None).plan(&Frame::default()).class;
             }
             (Draft::new(job, result), copied)
         }
@@ -117,7 +107,7 @@ struct Intake<'s> {
     /// A terminal or a batch would give more after its end, so the end is remembered.
     ended: bool,
     /// Why the last read failed, if not by the source's fault.
-    stop: Option<Early>,
+    stop: Option<Reason>,
 }
 
 impl Read for Intake<'_> {
@@ -127,23 +117,23 @@ impl Read for Intake<'_> {
         }
         if self.bound.is_some_and(|bound| self.original.held_len() > bound) {
             let standing = overflow::thin(self.job, &mut self.original);
-            self.stop = standing.map_or(Some(Early::Fault(Fault::Spill)), |reason| reason.map(Early::Decided));
+            self.stop = standing.unwrap_or(Some(Reason::Fault(Fault::Spill)));
             if self.stop.is_some() {
                 return Err(ErrorKind::StorageFull.into());
             }
         }
         let length = self.source.fill_buf()?.read(out)?;
         self.ended = length == 0;
-        self.original.push(&out[..length]).inspect_err(|_| self.stop = Some(Early::Fault(Fault::Spill)))?;
+        self.original.push(&out[..length]).inspect_err(|_| self.stop = Some(Reason::Fault(Fault::Spill)))?;
         self.source.consume(length);
         Ok(length)
     }
 }
 
 impl Intake<'_> {
-    fn plan(&mut self, job: &Job, detail: Detail) -> Result<Draft, Early> {
+    fn plan(&mut self, job: &Job, detail: Detail) -> Result<Draft, Reason> {
         if let Some(reason) = job.refusal() {
-            return Err(Early::Decided(reason));
+            return Err(reason);
         }
         let (mut start, mut meter, mut buffer) = (Vec::new(), Meter::default(), [0; 16 << 10]);
         let may_fold = Repeats::are_sought(job);
@@ -155,7 +145,7 @@ impl Intake<'_> {
         let has_pipe = job.call.parts.iter().any(|part| part.piped.is_some());
         let repeats = (self.ended && may_fold).then(|| Repeats::find(job, &start)).flatten();
         if self.ended && job.fits(meter.size()) && detail == Detail::Result && !has_pipe && repeats.is_none() {
-            return Err(Early::Decided(Reason::BelowThreshold));
+            return Err(Reason::Fits);
         }
 
         let (spans, analyses) = if job.call.parts.is_empty() && repeats.is_some() {
@@ -164,7 +154,7 @@ impl Intake<'_> {
             (None, vec![self.analyse_as_it_comes(job, &start)?])
         } else {
             io::copy(self, &mut io::sink()).map_err(|_| self.fault())?;
-            let spilled = |_| Early::Fault(Fault::Spill);
+            let spilled = |_| Reason::Fault(Fault::Spill);
             match Spans::find(job, &self.original).map_err(spilled)? {
                 Some(spans) => {
                     let analyses = spans.analyse(job, self.original.reader()).map_err(spilled)?;
@@ -173,27 +163,27 @@ impl Intake<'_> {
                 None => (None, vec![job.analyse(text::decoded(self.original.reader())).map_err(spilled)?]),
             }
         };
-        let keeping = Keeping {
+        let output = Output {
             job: &Job { status: self.status(job), ..job.clone() },
             original: &self.original,
             earlier: self.source.earlier(),
             spans: spans.as_ref(),
-            notes: self.source.notes().into_iter().chain(job.call.loss.clone()).collect(),
+            notes: self.source.notes().into_iter().chain(job.call.loss.clone().map(Note::Lost)).collect(),
             repeats,
             capture_limit: self.source.capture_limit(),
             is_urgent: self.source.is_urgent(),
         };
-        keeping.draft(analyses).map_err(|_| Early::Fault(Fault::Spill))
+        output.draft(analyses).map_err(|_| Reason::Fault(Fault::Spill))
     }
 
     /// Stops as soon as the output is known to stay exact, so that the rest can stream through.
-    fn analyse_as_it_comes<'a>(&mut self, job: &Job<'a>, start: &[u8]) -> Result<Analysis<'a>, Early> {
+    fn analyse_as_it_comes<'a>(&mut self, job: &Job<'a>, start: &[u8]) -> Result<Analysis<'a>, Reason> {
         let mut reducer = job.reducer();
         let mut output = text::decoded(start.chain(&mut *self));
         let (mut buffer, mut taken) = (vec![0; CHUNK], 0);
         let read = loop {
             if let Some(exact) = reducer.exact() {
-                return Err(Early::Decided(Reason::Exact(exact.clone())));
+                return Err(Reason::Exact(exact.clone()));
             }
             let feed_rest = |push: &mut dyn FnMut(&[u8])| {
                 text::each_chunk(&mut output, |chunk| {
@@ -223,8 +213,8 @@ impl Intake<'_> {
         self.source.status().or_else(|| job.status.clone())
     }
 
-    fn fault(&mut self) -> Early {
-        self.stop.take().unwrap_or(Early::Fault(Fault::Read))
+    fn fault(&mut self) -> Reason {
+        self.stop.take().unwrap_or(Reason::Fault(Fault::Read))
     }
 
     fn pass_through(&mut self, out: &mut dyn Write, see: &mut dyn FnMut(&[u8])) -> io::Result<()> {

@@ -2,10 +2,10 @@
 
 use std::io::{self, Read};
 
-use squelch_engine::protect::Exact;
-use squelch_engine::{Analysis, Level, Limits, Mode, Options, Reason, Reducer, Request, Size, Status};
+use squelch_engine::plan::Exact;
+use squelch_engine::{Analysis, Frame, Level, Mode, Reason, Reducer, Request, Size, Status};
 
-use super::last_run;
+use super::reruns;
 use crate::call::settings::Settings;
 use crate::call::{Delivery, Format, Storage, ToolCall};
 use crate::config::keys;
@@ -22,36 +22,44 @@ pub struct Job<'a> {
     pub delivery: &'a Delivery,
     /// The call's, or the source's once that has ended.
     pub status: Option<Status>,
-    /// Those of the settings, less what the format and the host add.
-    pub limits: Limits,
-    pub options: Options,
+    pub request: Request,
     pub report: Option<Report>,
 }
 
 impl<'a> Job<'a> {
     pub fn new(settings: &'a Settings, call: &'a ToolCall, delivery: &'a Delivery) -> Self {
-        let (mut limits, mut options) = (settings.limits, settings.options.clone());
-        limits.max_chars = limits.max_chars.saturating_sub(delivery.surround.chars as usize);
-        limits.max_lines = limits.max_lines.saturating_sub(delivery.surround.lines as usize);
-        options.lines_before = call.lines_before;
+        let mut request = Request {
+            command: call.command.clone(),
+            tool: call.tool.clone(),
+            mode: settings.mode,
+            limits: settings.limits,
+            status: call.status.clone(),
+            level: settings.level,
+            may_stretch: settings.may_stretch,
+            lines_before: call.lines_before,
+            ..Request::default()
+        };
         match delivery.storage {
-            Storage::Nothing | Storage::OutOfReach => options.level = Level::Careful,
-            Storage::Evidence { .. } if options.level == Level::Lean => {
+            Storage::Nothing | Storage::OutOfReach => request.level = Level::Careful,
+            Storage::Evidence { .. } if request.level == Level::Lean => {
                 let store = Store::of(&settings.context, IdKind::Evidence);
-                options.storable_bytes = Some(store.map_or(0, |store| store.record_limit()));
+                request.storable_bytes = Some(store.map_or(0, |store| store.record_limit()));
             }
             _ => {}
         }
-        let report = (delivery.format == Format::Report).then(|| {
-            options.reading_chars = None;
-            Report::new(&settings.report, delivery.tool_name(call), &mut limits)
-        });
-        Self { settings, call, line: call, delivery, status: call.status.clone(), limits, options, report }
+        let report =
+            (delivery.format == Format::Report).then(|| Report::new(settings, delivery.tool_name(call), &mut request));
+        Self { settings, call, line: call, delivery, status: call.status.clone(), request, report }
+    }
+
+    /// It reserves the room for the host's own lines.
+    pub fn frame(&self) -> Frame<'static> {
+        Frame { spelling: self.settings.context.spelling, reserved: self.delivery.surround, ..Frame::default() }
     }
 
     /// Whether an output of this size stands, whatever it holds.
     pub fn fits(&self, size: Size) -> bool {
-        self.settings.limits.admits(size) || (self.report.is_some() && size.chars <= self.settings.report.min_size)
+        self.request.admits(size)
     }
 
     /// Why the user's settings leave this call alone, if they do.
@@ -64,25 +72,14 @@ impl<'a> Job<'a> {
         Some(Reason::Exact(Exact::protected_tool(detail)))
     }
 
-    pub fn request(&self) -> Request {
-        Request {
-            command: self.call.command.clone(),
-            tool: self.call.tool.clone(),
-            mode: self.settings.mode,
-            limits: self.limits,
-            status: self.status.clone(),
-        }
+    /// Failures that the command's last run did not have get the first claim on the budget.
+    pub fn reducer_for(&self, request: Request) -> Reducer<'a> {
+        let earlier_failures = reruns::last_failures(self.settings, self.line, &request.command);
+        Reducer::new(self.settings.catalog(), &Request { earlier_failures, ..request })
     }
 
     pub fn reducer(&self) -> Reducer<'a> {
-        Reducer::with_options(self.settings.catalog(), &self.request(), &self.options_for(&self.call.command))
-    }
-
-    /// Failures that the command's last run did not have get the first claim on the budget.
-    pub fn options_for(&self, command: &str) -> Options {
-        let mut options = self.options.clone();
-        options.earlier_failures = last_run::failures(self.settings, self.line, command);
-        options
+        self.reducer_for(Request { status: self.status.clone(), ..self.request.clone() })
     }
 
     /// Reads an output as one segment.

@@ -1,26 +1,25 @@
 //! The one path from an output to its result, for every command and host: reduce, store, count, fail open.
 
 mod draft;
+mod explaining;
 mod folding;
 mod hidden;
 mod hint;
 mod intake;
 mod job;
-mod keeping;
-mod last_run;
 mod layout;
-mod lean;
 mod masking;
 mod overflow;
 mod parts;
+mod planning;
 mod reruns;
 mod secrets;
+mod storing;
 
 use std::io::{self, BufReader, Read, Write};
 
-use squelch_engine::{Frame, Plan, Reason};
-
 pub use draft::{Draft, deliver};
+pub use explaining::{Earlier, explain};
 pub use folding::note_other_text;
 pub use intake::{Detail, Source};
 use job::Job;
@@ -28,9 +27,7 @@ use job::Job;
 use crate::call::compaction::Compaction;
 use crate::call::settings::Settings;
 use crate::call::{Delivery, ToolCall};
-use crate::render::explanation::Explained;
 use crate::system::spool::CHUNK;
-use crate::system::text;
 
 /// Never fails and never panics: on any fault the original stands.
 pub fn draft(settings: &Settings, call: &ToolCall, delivery: &Delivery, output: impl Read) -> Draft {
@@ -73,19 +70,4 @@ pub fn relay(
 pub fn is_exact(settings: &Settings, command: &str, output: impl Read) -> bool {
     let (call, delivery) = (ToolCall { command: command.into(), ..ToolCall::default() }, Delivery::default());
     Job::new(settings, &call, &delivery).analyse(output).ok().is_none_or(|analysis| analysis.exact().is_some())
-}
-
-/// With `all`, every line is listed, not one for each run that went for the same reason.
-pub fn explain(settings: &Settings, call: &ToolCall, output: impl Read, all: bool) -> io::Result<Explained> {
-    let delivery = Delivery::default();
-    let mut job = Job::new(settings, call, &delivery);
-    job.options.level = settings.options.level;
-    let frame = Frame { brand: settings.context.brand, ..Frame::default() };
-    let analysis = job.analyse(text::decoded(output))?;
-    let mut explanation = analysis.explain(&frame);
-    if let Some(reason @ Reason::Exact(_)) = job.refusal() {
-        explanation.plan = Plan::unchanged(explanation.plan.input, reason);
-        explanation.lines.clear();
-    }
-    Ok(Explained::new(&explanation, &analysis.omissions(&frame), job.fits(explanation.plan.input), all))
 }

@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, BufReader, Read};
 use std::ops::Range;
 
-use squelch_engine::{Frame, Outcome, Reason};
+use squelch_engine::{Frame, Reason, Treatment};
 
 use super::job::Job;
 use crate::evidence::{IdKind, Store};
@@ -24,7 +24,7 @@ pub fn bound(job: &Job) -> u64 {
 /// Thins the spool, unless what it holds would stand: then it gives the reason, and the output must pass through whole.
 pub fn thin(job: &Job, original: &mut Spool) -> io::Result<Option<Reason>> {
     let plan = job.analyse(original.held())?.plan(&Frame::default());
-    if let Outcome::Unchanged(reason) = plan.outcome {
+    if let Treatment::Whole(reason) = plan.treatment {
         return Ok(Some(reason));
     }
     let (mut kept, length) = (plan.lines().map(|line| line.number).peekable(), original.held_len());

@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, BufReader, Read};
 
-use squelch_engine::{Analysis, Mode, Reducer, Request};
+use squelch_engine::{Analysis, Mode, Request};
 
 use super::job::Job;
 use crate::call::Part;
@@ -49,16 +49,16 @@ impl<'a> Spans<'a> {
     pub fn analyse<'c>(&self, job: &Job<'c>, output: impl Read) -> io::Result<Vec<Analysis<'c>>> {
         let (mut output, mut lines_before) = (BufReader::new(output), job.call.lines_before);
         let analyse = |span: &Span| {
-            let request = match span.part {
-                Some(part) => Request { command: part.command.clone(), status: part.status.clone(), ..job.request() },
+            let (request, status) = (job.request.clone(), span.part.and_then(|part| part.status.clone()));
+            let mut reducer = job.reducer_for(match span.part {
+                Some(part) => {
+                    Request { command: part.command.clone(), status: status.clone(), lines_before, ..request }
+                }
                 None => Request { mode: Mode::Off, ..Request::default() },
-            };
-            let mut options = job.options_for(&request.command);
-            options.lines_before = lines_before;
-            let mut reducer = Reducer::with_options(job.settings.catalog(), &request, &options);
+            });
             take_lines(&mut output, span.lines, |chunk| reducer.push(chunk))?;
             lines_before = lines_before.saturating_add(span.lines);
-            Ok(reducer.finish(request.status))
+            Ok(reducer.finish(status))
         };
         self.0.iter().map(analyse).collect()
     }

@@ -4,9 +4,10 @@
 
 use std::collections::HashSet;
 use std::io::{self, Read};
+use std::ops::Range;
 
 use squelch_engine::redact::{Found, Sighting, Strength};
-use squelch_engine::{Brand, ansi};
+use squelch_engine::{Note, Plan, ansi};
 
 use super::job::Job;
 use super::masking;
@@ -21,8 +22,6 @@ const DISTINCT_BYTES: usize = 20;
 
 #[derive(Default)]
 pub struct Secrets {
-    /// The output with every secret masked, if that was asked for.
-    pub for_record: Option<Spool>,
     pub are_found: bool,
     /// Whether a certain one stands where the host would have dropped it.
     pub has_dropped: bool,
@@ -39,12 +38,20 @@ struct Shown {
 }
 
 impl Secrets {
-    /// `length` is the output's, in characters.
-    pub fn find(job: &Job, output: impl Read, length: u64, wants_copy: bool) -> io::Result<Self> {
-        let (mut secrets, mut known, mut copy) = (Self::default(), HashSet::new(), wants_copy.then(Spool::default));
+    /// `length` is the output's, in characters. Only a secret in `cut_lines` may need a quote.
+    /// `copy` gets the output with every secret masked.
+    pub fn find(
+        job: &Job,
+        output: impl Read,
+        length: u64,
+        cut_lines: &[Range<u64>],
+        mut copy: Option<&mut Spool>,
+    ) -> io::Result<Self> {
+        let (mut secrets, mut known) = (Self::default(), HashSet::new());
         let note = |secret: &Sighting| {
             if !job.delivery.host_shows.shows(&secret.chars, length) {
                 secrets.has_dropped |= secret.found == Found::Certain;
+            } else if !cut_lines.iter().any(|lines| lines.contains(&(job.call.lines_before + secret.line))) {
             } else if secret.is_partial || secrets.shown.len() == MAX_SHOWN {
                 secrets.are_unquotable = true;
             } else {
@@ -56,7 +63,7 @@ impl Secrets {
         };
         let keep = |text: &[u8]| copy.as_mut().map_or(Ok(()), |copy| copy.push(text));
         let found = masking::stream_judged(job.settings.catalog(), Strength::Everything, output, note, keep)?;
-        Ok(Self { for_record: copy, are_found: found != Found::Nothing, ..secrets })
+        Ok(Self { are_found: found != Found::Nothing, ..secrets })
     }
 
     /// The output from which a result is made.
@@ -67,14 +74,17 @@ impl Secrets {
         Ok(masked)
     }
 
-    /// A marker for each secret that the host would have shown, and that `result` lacks.
-    pub fn missing_from(&self, result: &[u8], brand: Brand) -> Vec<String> {
-        if self.shown.is_empty() {
-            return Vec::new();
-        }
-        let result = plain(result);
-        let missing = self.shown.iter().filter(|shown| !result.contains(&shown.text));
-        missing.map(|it| format!("[{}: line {}, masked in the record: {} ]", brand.name(), it.line, it.quote)).collect()
+    /// A marker for each secret that the host would have shown, and that no line of `plans` has.
+    pub fn quotes(&self, plans: &[Plan]) -> Vec<Note> {
+        let is_kept = |shown: &Shown| {
+            plans.iter().flat_map(Plan::lines).any(|it| plain(it.text.as_bytes()).contains(&shown.text))
+        };
+        let missing = self.shown.iter().filter(|shown| !is_kept(shown));
+        missing.map(|shown| Note::Secret { line: shown.line, quote: shown.quote.clone() }).collect()
+    }
+
+    pub fn forget_quotes(&mut self) {
+        self.shown.clear();
     }
 }
 

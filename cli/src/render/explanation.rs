@@ -1,14 +1,15 @@
 //! Says which rules apply to an output, and why each line stays or goes.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::Serialize;
-use squelch_engine::explain::{Cause, Decision, Fate, Miss, Omission, Situation, Why};
+use squelch_engine::explain::{Decision, Fate, Miss, Omission, Situation, Trigger, Why};
+use squelch_engine::plan::Limit;
 use squelch_engine::rule::{Exit, Layer, Rule};
-use squelch_engine::{Explanation, Outcome, Reason, Size};
+use squelch_engine::{Explanation, Reason, Size};
 
+use crate::call::compaction::{Cut, CutKind, Delivered, Segment};
 use crate::display::wording::counted;
 
 /// Characters of a line that the readable form shows.
@@ -25,6 +26,12 @@ pub struct Explained {
     compacted: bool,
     reason: Option<String>,
     summary: String,
+    /// Set if the result was given earlier, and today's rules and settings would give another.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    is_outdated: bool,
+    /// One sentence for each command of a chain.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    parts: Vec<String>,
     rules: Vec<RuleRow>,
     near_rules: Vec<RuleRow>,
     lines: Vec<Run>,
@@ -52,12 +59,33 @@ struct Run {
 }
 
 impl Explained {
-    /// `fits` says whether the output is within the limits.
-    pub fn new(explanation: &Explanation<'_>, omissions: &BTreeMap<u64, Omission>, fits: bool, all: bool) -> Self {
-        let plan = &explanation.plan;
-        let reason = if let Outcome::Unchanged(reason) = &plan.outcome { Some(reason) } else { None };
+    /// `delivered` says what the result held, and `explanations` say why. Each has the same segments.
+    pub fn new(explanations: &[Explanation<'_>], delivered: &Delivered, all: bool) -> Self {
+        let segments = || explanations.iter().zip(&delivered.segments).filter(|(it, _)| it.plan.input.lines > 0);
+        let leading = segments().max_by_key(|(it, segment)| (segment.cut.is_some(), it.plan.input.chars));
+        let (leading, segment) = leading.unwrap_or((&explanations[0], &delivered.segments[0]));
+        let (plan, is_chain) = (&leading.plan, segments().count() > 1);
+        let reason = plan.reason().filter(|_| segment.cut.is_none());
         let row = |rule: &Rule, why| RuleRow { id: rule.id().into(), file: file_name(rule), why };
-        let applied = explanation.applied.iter().filter(|_| !plan.rules.is_empty());
+        let applied = leading.applied.iter().filter(|_| !plan.rules.is_empty());
+        let (mut lines, mut parts, mut first) = (Vec::new(), Vec::new(), delivered.lines_before + 1);
+        for (explanation, segment) in segments() {
+            let last = first + segment.lines - 1;
+            match &segment.cut {
+                Some(cut) => lines.extend(runs(&explanation.lines, cut, (first, last), all)),
+                None if is_chain => lines.push(Run::plain((first, last), true, "the whole output of its command")),
+                None => {}
+            }
+            let name = segment
+                .command
+                .as_deref()
+                .map_or("two commands".into(), |it| format!("`{}`", it.lines().next().unwrap_or_default()));
+            parts.extend(
+                is_chain.then(|| format!("Lines {first}-{last}, of {name}. {}", summary(explanation, segment))),
+            );
+            first = last + 1;
+        }
+        let kept = |cut: Option<&Cut>| cut.map(|cut| cut.kept.clone());
         Self {
             rule: if let Some(Reason::Exact(exact)) = reason {
                 exact.rule.clone()
@@ -65,20 +93,20 @@ impl Explained {
                 plan.rules.first().cloned()
             },
             command_class: plan.class.clone(),
-            compacted: reason.is_none(),
-            reason: reason.map(Reason::code),
-            summary: summary(explanation, fits),
-            rules: applied.map(|(rule, cause)| row(rule, cause_text(cause))).collect(),
-            near_rules: explanation.missed.iter().map(|(rule, miss)| row(rule, miss_text(miss))).collect(),
-            lines: runs(&explanation.lines, omissions, all),
+            compacted: segment.cut.is_some(),
+            reason: reason.map(|reason| reason.code().into()),
+            summary: if is_chain { chain_summary(segments()) } else { summary(leading, segment) },
+            is_outdated: segments().any(|(now, then)| kept(Cut::of(&now.plan).as_ref()) != kept(then.cut.as_ref())),
+            parts,
+            rules: applied.map(|(rule, trigger)| row(rule, trigger_text(trigger))).collect(),
+            near_rules: leading.missed.iter().map(|(rule, miss)| row(rule, miss_text(miss))).collect(),
+            lines,
         }
     }
-}
 
-impl Explained {
     /// The commonest reasons as lists, since a chat has neither room nor columns for every line.
     pub fn for_chat(&self) -> String {
-        let mut text = format!("{}\n", self.summary);
+        let mut text: String = [&self.summary].into_iter().chain(&self.parts).map(|line| format!("{line}\n")).collect();
         if let Some(rule) = self.rules.first() {
             text += &format!("The leading rule is {}.\n", rule.id);
         }
@@ -103,6 +131,10 @@ impl Explained {
 }
 
 impl Run {
+    fn plain((first, last): (u64, u64), kept: bool, why: &str) -> Self {
+        Self { first, last, kept, why: why.into(), table: None, value: None, text: None }
+    }
+
     fn excerpt(&self) -> String {
         self.text.iter().flat_map(|text| text.chars()).filter(|c| !c.is_control()).take(WIDTH).collect()
     }
@@ -111,6 +143,13 @@ impl Run {
 impl fmt::Display for Explained {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(out, "{}", self.summary)?;
+        self.parts.iter().try_for_each(|part| writeln!(out, "  {part}"))?;
+        if self.is_outdated {
+            writeln!(
+                out,
+                "This is the result that was given. To see what today's rules and settings give, add --again."
+            )?;
+        }
         for (heading, rows) in [("Rules that apply", &self.rules), ("Rules that came near", &self.near_rules)] {
             if !rows.is_empty() {
                 writeln!(out, "\n{heading}:")?;
@@ -135,44 +174,61 @@ fn file_name(rule: &Rule) -> String {
     if rule.layer == Layer::BuiltIn { format!("built in, {}", rule.path) } else { rule.path.to_string() }
 }
 
-fn summary(explanation: &Explanation<'_>, fits: bool) -> String {
-    let plan = &explanation.plan;
-    let size = |size: Size| format!("{} characters in {}", size.chars, counted(size.lines, "line"));
-    let why = match &plan.outcome {
-        Outcome::Compacted(_) => {
-            let reading = match explanation.situation {
-                // Only a page is made without a verdict on each line.
-                _ if explanation.lines.is_empty() => "too long to give whole, so as one page and an outline",
-                Some(Situation::Explained) => "a run in which a rule found errors",
-                Some(Situation::Failure) => "a failure that no rule explains",
-                Some(Situation::Success) | None => "a success",
-            };
-            let result = size(Size::of(plan.text().unwrap_or_default().as_bytes()));
-            return format!("Compacted {} to {result}, read as {reading}.", size(plan.input));
+fn size(size: Size) -> String {
+    format!("{} characters in {}", size.chars, counted(size.lines, "line"))
+}
+
+fn chain_summary<'a>(segments: impl Iterator<Item = (&'a Explanation<'a>, &'a Segment)>) -> String {
+    let (mut input, mut result) = (Size::default(), Size::default());
+    for (Explanation { plan, .. }, segment) in segments {
+        input = input + plan.input;
+        result = result + segment.cut.as_ref().map_or(plan.input, |cut| Size { chars: cut.chars, lines: cut.lines });
+    }
+    if input == result {
+        format!("Unchanged, {}.", size(input))
+    } else {
+        format!("Compacted {} to {}.", size(input), size(result))
+    }
+}
+
+fn summary(Explanation { plan, situation, .. }: &Explanation<'_>, segment: &Segment) -> String {
+    if let Some(Cut { treatment, chars, lines, .. }) = segment.cut {
+        let reading = match (treatment, situation) {
+            (CutKind::Paged, _) => "too long to give whole, so as one page and an outline",
+            (CutKind::Folded, _) => "in part a repeat of what the conversation had seen",
+            (_, Some(Situation::Explained)) => "a run in which a rule found errors",
+            (_, Some(Situation::Failure)) => "a failure that no rule explains",
+            (_, Some(Situation::Success)) => "a success",
+            (_, None) => "a log",
+        };
+        return format!("Compacted {} to {}, read as {reading}.", size(plan.input), size(Size { chars, lines }));
+    }
+    let why = match plan.reason() {
+        Some(Reason::Exact(exact)) => {
+            let rule = exact.rule.as_ref().map(|rule| format!(" (rule {rule})")).unwrap_or_default();
+            return format!("Unchanged, {}: {}{rule}.", size(plan.input), exact.detail.trim_end_matches('.'));
         }
-        Outcome::Unchanged(Reason::Exact(exact)) => match &exact.rule {
-            Some(rule) => format!("{} (rule {rule})", exact.detail.trim_end_matches('.')),
-            None => exact.detail.trim_end_matches('.').into(),
-        },
-        Outcome::Unchanged(Reason::Disabled) => "compaction is switched off".into(),
-        Outcome::Unchanged(Reason::InvalidBudget) => "the budget has no room for what has to stay".into(),
-        Outcome::Unchanged(Reason::BelowThreshold) if !fits => {
-            "it is itself the answer, and short enough to read".into()
-        }
-        Outcome::Unchanged(Reason::BelowThreshold) => "it fits the budget already".into(),
-        Outcome::Unchanged(Reason::NoGain) => "a result would be no smaller".into(),
-        Outcome::Unchanged(Reason::Limit(name)) => format!("the limit `{name}` was reached"),
+        Some(Reason::Disabled) if segment.command.is_none() => "no one command printed it",
+        Some(Reason::Disabled) => "compaction is switched off",
+        Some(Reason::NoRoom) => "the budget has no room for what has to stay",
+        Some(Reason::Answer) => "it is itself the answer, and short enough to read",
+        Some(Reason::Fits) => "it fits the budget already",
+        Some(Reason::NoGain) => "a result would be no smaller",
+        Some(Reason::NoWayBack) => "what was cut could not have been read back",
+        Some(Reason::Limit(Limit::PatternGaveUp)) => "the limit `pattern_backtracking` was reached",
+        Some(Reason::Limit(Limit::OverdrawnError)) => "the limit `overdrawn_error` was reached",
+        Some(Reason::Fault(_)) | None => "it was not cut at the time",
     };
     format!("Unchanged, {}: {why}.", size(plan.input))
 }
 
-fn cause_text(cause: &Cause) -> String {
-    match cause {
-        Cause::Command(pattern) => format!("the command matches `{pattern}`"),
-        Cause::Tool(glob) => format!("the tool matches `{glob}`"),
-        Cause::Output(literal) => format!("the output holds `{literal}`"),
-        Cause::UsedBy(id) => format!("{id} uses it"),
-        Cause::Always => "it applies to every output".into(),
+fn trigger_text(trigger: &Trigger) -> String {
+    match trigger {
+        Trigger::Command(pattern) => format!("the command matches `{pattern}`"),
+        Trigger::Tool(glob) => format!("the tool matches `{glob}`"),
+        Trigger::Output(literal) => format!("the output holds `{literal}`"),
+        Trigger::UsedBy(id) => format!("{id} uses it"),
+        Trigger::Always => "it applies to every output".into(),
     }
 }
 
@@ -202,7 +258,6 @@ fn why_text(why: Why) -> &'static str {
         Why::Rare => "rare wording",
         Why::Outlier => "odd value",
         Why::Example => "first of its kind",
-        Why::Named => "names an argument",
         Why::Near => "context",
         Why::Heading => "heading",
         Why::Head => "start of the output",
@@ -212,40 +267,49 @@ fn why_text(why: Why) -> &'static str {
 }
 
 /// Why a line went although something spoke for it.
-fn outcome_text(decision: &Decision<'_>, omission: Option<&Omission>) -> &'static str {
+fn outcome_text(decision: &Decision<'_>, is_kept: bool) -> &'static str {
     match (decision.fate, decision.why) {
-        (Fate::NoRoom, _) => ", but no room",
-        (Fate::Kept, _) | (Fate::Cut, Why::Ordinary | Why::Noise | Why::Repeat | Why::Passed) => "",
-        (Fate::Cut, _) => match omission {
-            Some(Omission::PastRuleSize) => ", but past the rule's own size",
-            Some(Omission::NotWorthAMarker) => ", but not worth another marker",
-            _ => ", but adds too little",
-        },
+        _ if is_kept => "",
+        (Fate::Kept | Fate::Cut(Some(Omission::NoRoom)), _) => ", but no room",
+        (_, Why::Ordinary | Why::Noise | Why::Repeat | Why::Passed) => "",
+        (Fate::Cut(Some(Omission::PastRuleSize)), _) => ", but past the rule's own size",
+        (Fate::Cut(Some(Omission::NotWorthAMarker)), _) => ", but not worth another marker",
+        (Fate::Cut(None), _) => ", but adds too little",
     }
 }
 
-fn runs(decisions: &[Decision<'_>], omissions: &BTreeMap<u64, Omission>, all: bool) -> Vec<Run> {
+/// The lines of a segment for which there is no decision.
+fn undecided(cut: &Cut, (mut first, last): (u64, u64), why_cut: &str) -> Vec<Run> {
+    let mut runs = Vec::new();
+    for &(from, to) in &cut.kept {
+        let (from, to) = (from.max(first), to.min(last));
+        if from <= to {
+            runs.extend((first < from).then(|| Run::plain((first, from - 1), false, why_cut)));
+            runs.push(Run::plain((from, to), true, "given"));
+            first = to + 1;
+        }
+    }
+    runs.extend((first <= last).then(|| Run::plain((first, last), false, why_cut)));
+    runs
+}
+
+fn runs(decisions: &[Decision<'_>], cut: &Cut, (first, last): (u64, u64), all: bool) -> Vec<Run> {
+    match cut.treatment {
+        CutKind::Paged => return undecided(cut, (first, last), "past the page"),
+        CutKind::Folded => return undecided(cut, (first, last), "shown earlier"),
+        CutKind::Ranked if decisions.is_empty() => return undecided(cut, (first, last), "not given"),
+        CutKind::Ranked => {}
+    }
     let mut runs: Vec<Run> = Vec::new();
     for decision in decisions {
-        let next = runs.last().map_or(1, |run| run.last + 1);
-        if decision.number > next {
-            let why = "dropped while reading, as repeats or noise".into();
-            runs.push(Run {
-                first: next,
-                last: decision.number - 1,
-                kept: false,
-                why,
-                table: None,
-                value: None,
-                text: None,
-            });
-        }
+        let next = runs.last().map_or(first, |run| run.last + 1);
+        runs.extend(undecided(cut, (next, decision.number - 1), "dropped while reading, as repeats or noise"));
         let table = decision.label.as_ref().map(|(rule, span)| {
             let line = rule.source().unwrap_or_default().bytes().take(span.start).filter(|&byte| byte == b'\n').count();
             format!("{}:{}", rule.path.rsplit(['/', '\\']).next().unwrap_or_default(), line + 1)
         });
-        let kept = decision.fate == Fate::Kept;
-        let why = why_text(decision.why).to_owned() + outcome_text(decision, omissions.get(&decision.number));
+        let kept = cut.keeps(decision.number);
+        let why = why_text(decision.why).to_owned() + outcome_text(decision, kept);
         let is_blank = decision.text.trim().is_empty();
         match runs.last_mut() {
             Some(run) if !all && !kept && !run.kept && (is_blank || (run.why == why && run.table == table)) => {

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use encoding_rs::{Decoder, UTF_8};
 use serde_json::{Value, json};
-use squelch_engine::{Brand, Piece, Role};
+use squelch_engine::{Piece, Role, Spelling};
 
 use crate::call::compaction::Compaction;
 use crate::noisegate::metadata::Metadata;
@@ -26,7 +26,8 @@ impl<W: Write> JsonResult<W> {
 
     pub fn finish(mut self, result: &Compaction, metadata: &Metadata) -> io::Result<()> {
         self.write_text(result.bytes.as_deref().unwrap_or_default(), true)?;
-        let pieces: Vec<Value> = result.plan().pieces().iter().map(|each| piece(each, result.plan().brand)).collect();
+        let all = result.plan().pieces.iter().cloned().chain(result.closing.iter().cloned().map(Piece::Note));
+        let pieces: Vec<Value> = all.map(|each| piece(&each, result.spelling)).collect();
         let rest = json!({
             "compacted": result.bytes.is_some(),
             "rule": result.plan().rules.first(),
@@ -59,8 +60,8 @@ impl<W: Write> Write for JsonResult<W> {
     }
 }
 
-fn piece(piece: &Piece, brand: Brand) -> Value {
-    let text = piece.text(brand);
+fn piece(piece: &Piece, spelling: Spelling) -> Value {
+    let text = spelling.line(piece);
     match piece {
         Piece::Line(line) => {
             let role = match line.role {

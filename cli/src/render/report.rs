@@ -1,8 +1,8 @@
 //! Renders a plan as a report: kind, size, verdict, numbered head, findings and tail, and how to get more.
 
-use squelch_engine::{Analysis, Frame, KeptLine, Limits, Outcome, Piece, Plan, Reason, Role, Size, Treatment};
+use squelch_engine::{Analysis, Frame, KeptLine, Note, Piece, Plan, Reason, Request, Role, Size, Spelling, Treatment};
 
-use crate::call::settings::ReportSettings;
+use crate::call::settings::Settings;
 use crate::display::wording::{counted, grouped};
 
 /// The most lines that a report adds to its plan: titles, blank lines, the summary and the hints.
@@ -11,24 +11,21 @@ const FRAME_LINES: usize = 19;
 const VERDICTS: usize = 2;
 /// A longer verdict or tool name is cut in the frame, which has to stay small.
 const LABEL_CHARS: usize = 160;
-/// How often the budget is tightened by what the frame turned out to need.
-const ATTEMPTS: usize = 6;
 
 /// What a result says about the full text.
 #[derive(Clone, Default)]
 pub struct Retrieval {
     /// The id of the stored text.
     pub id: Option<String>,
-    /// The marker that ends a text result.
-    pub marker: Option<String>,
-    /// The marker before it, which says how to read a page of JSON by its paths.
-    pub path_marker: Option<String>,
+    /// The markers that end a text result.
+    pub notes: Vec<Note>,
     /// The lines of a report's last section.
     pub steps: Vec<String>,
 }
 
 #[derive(Clone)]
 pub struct Report {
+    spelling: Spelling,
     tool: String,
     max_chars: usize,
     max_percent: u64,
@@ -37,44 +34,44 @@ pub struct Report {
 }
 
 impl Report {
-    /// Also adjusts `limits` to the report's settings.
-    pub fn new(settings: &ReportSettings, tool: Option<&str>, limits: &mut Limits) -> Self {
-        limits.head_lines = limits.head_lines.or(Some(settings.head_lines));
-        limits.tail_lines = limits.tail_lines.or(Some(settings.tail_lines));
-        limits.max_lines = limits.max_lines.saturating_sub(FRAME_LINES);
+    /// Also adjusts `request` to the report's settings.
+    pub fn new(settings: &Settings, tool: Option<&str>, request: &mut Request) -> Self {
+        let (report, limits) = (&settings.report, &mut request.limits);
+        limits.head_lines = limits.head_lines.or(Some(report.head_lines));
+        limits.tail_lines = limits.tail_lines.or(Some(report.tail_lines));
+        (request.may_stretch, request.whole_chars) = (false, report.min_size);
         let tool = tool.unwrap_or("output").chars().filter(|char| !char.is_control());
         Self {
+            spelling: settings.context.spelling,
             tool: tool.take(LABEL_CHARS).collect(),
-            max_chars: settings.max_chars.min(limits.max_chars),
-            max_percent: settings.max_percent,
+            max_chars: report.max_chars.min(limits.max_chars),
+            max_percent: report.max_percent,
             head_lines: limits.head_lines.unwrap_or_default() as u64,
             tail_lines: limits.tail_lines.unwrap_or_default() as u64,
         }
     }
 
-    /// The frame's size depends on the lines that it frames, so this plans again until the whole fits.
-    pub fn plan(&self, analysis: &Analysis, mut frame: Frame, retrieval: &Retrieval) -> Plan {
-        frame.max_chars = Some(self.max_chars);
-        let mut plan = analysis.plan(&frame);
-        let budget = self.max_chars.min((plan.input.chars.saturating_mul(self.max_percent) / 100) as usize);
-        frame.max_chars = Some(budget);
-        frame.line_overhead = plan.input.lines.to_string().len() + " | ".len();
-        for attempt in 0..ATTEMPTS {
-            let Some(bare) = plan.text() else { return plan };
-            let length = self.render(&plan, analysis.treatment(), retrieval).chars().count();
-            if length <= budget {
-                return plan;
-            }
-            let needed = length.saturating_sub(bare.chars().count() + frame.line_overhead * plan.lines().count());
-            frame.reserved_chars =
-                if attempt == 0 { needed } else { needed.max(frame.reserved_chars + length - budget) };
-            plan = analysis.plan(&frame);
-        }
-        Plan { outcome: Outcome::Unchanged(Reason::InvalidBudget), ..plan }
+    pub fn plan(&self, analysis: &Analysis, frame: Frame, notes: &[Note], retrieval: &Retrieval) -> Plan {
+        let (input, treatment) = (analysis.input(), analysis.treatment(&frame));
+        let empty = Plan { class: analysis.class(), treatment, ..Plan::whole(input, Reason::Fits) };
+        let around = frame.reserved.chars as usize;
+        let rendered = |pieces: &[Piece]| {
+            around + self.render(&Plan { pieces: pieces.into(), ..empty.clone() }, notes, retrieval).chars().count()
+        };
+        analysis.plan(&Frame {
+            reserved: Size {
+                chars: rendered(&[]) as u64,
+                lines: frame.reserved.lines + (FRAME_LINES + notes.len()) as u64,
+            },
+            line_overhead: input.lines.to_string().len() + " | ".len(),
+            max_chars: Some(self.max_chars.min(around + (input.chars.saturating_mul(self.max_percent) / 100) as usize)),
+            rendered_chars: Some(&rendered),
+            ..frame
+        })
     }
 
-    pub fn render(&self, plan: &Plan, treatment: Treatment, retrieval: &Retrieval) -> String {
-        let name = plan.brand.name().to_uppercase();
+    pub fn render(&self, plan: &Plan, notes: &[Note], retrieval: &Retrieval) -> String {
+        let name = self.spelling.program().to_uppercase();
         let Size { chars, lines: total } = plan.input;
         let kept = retrieval.id.as_ref().map_or("not stored".into(), |id| format!("kept as evidence {id}"));
         let mut report = format!("=== [{name}: {}] ({}) ===\n", self.tool, plan.class);
@@ -84,7 +81,7 @@ impl Report {
             plan.pieces().iter().filter(|piece| matches!(piece, Piece::Line(_) | Piece::Gap(_))).collect();
         let number = |piece: &Piece| if let Piece::Line(line) = piece { Some(line.number) } else { None };
         // All of a page is the head.
-        let head_lines = if treatment == Treatment::Paged { total } else { self.head_lines };
+        let head_lines = if plan.treatment == Treatment::Paged { total } else { self.head_lines };
         let in_head = |piece: &&&Piece| number(piece).is_some_and(|number| number <= head_lines);
         let in_tail =
             |piece: &&&Piece| number(piece).is_some_and(|number| number.saturating_add(self.tail_lines) > total);
@@ -96,9 +93,9 @@ impl Report {
                 report += &format!("\n--- {title} ---\n{}\n", lines.join("\n"));
             }
         };
-        let rows = |pieces: &[&Piece]| pieces.iter().map(|piece| row(plan, piece)).collect();
+        let rows = |pieces: &[&Piece]| pieces.iter().map(|piece| row(plan, piece, self.spelling)).collect();
         let found = findings.iter().filter_map(|piece| number(piece)).count();
-        section("Extracted summary".into(), summary(plan));
+        section("Extracted summary".into(), summary(plan, notes, self.spelling));
         section(format!("Head (lines 1-{})", head.len()), rows(head));
         section(format!("Diagnostic findings ({found})"), rows(findings));
         section(format!("Tail (lines {}-{total})", total + 1 - tail.len() as u64), rows(tail));
@@ -108,7 +105,7 @@ impl Report {
     }
 }
 
-fn summary(plan: &Plan) -> Vec<String> {
+fn summary(plan: &Plan, notes: &[Note], spelling: Spelling) -> Vec<String> {
     let with_role = |role: Role| plan.lines().filter(move |line| line.role == role);
     let verdicts: Vec<&KeptLine> = with_role(Role::Verdict).collect();
     let mut summary: Vec<String> = verdicts[verdicts.len().saturating_sub(VERDICTS)..]
@@ -125,12 +122,12 @@ fn summary(plan: &Plan) -> Vec<String> {
         with_role(Role::Warning).count()
     ));
     let markers = plan.pieces().iter().filter(|piece| matches!(piece, Piece::Status(_) | Piece::Note(_)));
-    summary.extend(markers.map(|piece| piece.text(plan.brand)));
+    summary.extend(markers.map(|piece| spelling.line(piece)).chain(notes.iter().map(|note| spelling.marker(note))));
     summary
 }
 
-fn row(plan: &Plan, piece: &Piece) -> String {
-    let Piece::Line(line) = piece else { return piece.text(plan.brand) };
+fn row(plan: &Plan, piece: &Piece, spelling: Spelling) -> String {
+    let Piece::Line(line) = piece else { return spelling.line(piece) };
     let label = match line.role {
         Role::Error => " [ERROR]",
         Role::Warning => " [WARN]",

@@ -27,7 +27,7 @@ impl Levels {
     pub fn new(settings: &Settings, host: &str) -> Self {
         let at = |level| {
             let mut settings = settings.clone();
-            (settings.options.level, settings.conversations) = (level, Conversations::in_memory());
+            (settings.level, settings.conversations) = (level, Conversations::in_memory());
             settings
         };
         let stores = settings.context.flag(&keys::HOSTS_EVIDENCE);
@@ -62,7 +62,8 @@ impl Levels {
         let play = |settings| pipeline::draft(settings, &call, &self.delivery, shown.output.as_bytes()).rehearse();
         // All that `lean` adds is pages and folds. Where it makes neither, a second draft would only double the time.
         let at_lean = play(lean);
-        let is_alike = at_lean.segments.iter().all(|it| matches!(it.treatment, Treatment::Exact | Treatment::Ranked));
+        let is_alike =
+            at_lean.segments.iter().all(|it| matches!(it.treatment, Treatment::Whole(_) | Treatment::Ranked));
         Some([if is_alike { at_lean.clone() } else { play(careful) }, at_lean])
     }
 

@@ -1,7 +1,7 @@
 //! A result as it may be printed. The model would have had the secrets that its host showed, but a screen must not.
 
 use squelch_engine::redact::{MASK, Redactor, Sighting, redact};
-use squelch_engine::{Catalog, Outcome, Piece};
+use squelch_engine::{Catalog, Piece};
 
 use crate::call::compaction::Compaction;
 
@@ -13,12 +13,9 @@ pub fn masked(catalog: &Catalog, output: &str, mut result: Compaction) -> Compac
     redactor.finish_judged(&mut Vec::new(), &mut note);
     let mask = |text: &str| secrets.iter().rev().fold(redact(catalog, text), |text, secret| text.replace(secret, MASK));
     result.bytes = result.text().map(|text| mask(&text).into_bytes());
-    for segment in &mut result.segments {
-        let Outcome::Compacted(pieces) = &mut segment.plan.outcome else { continue };
-        for piece in pieces {
-            if let Piece::Line(line) = piece {
-                line.text = mask(&line.text);
-            }
+    for piece in result.segments.iter_mut().flat_map(|plan| &mut plan.pieces) {
+        if let Piece::Line(line) = piece {
+            line.text = mask(&line.text);
         }
     }
     result

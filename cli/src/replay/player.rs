@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use squelch_engine::redact::redact;
-use squelch_engine::{Reason, Segment, Size, Treatment};
+use squelch_engine::{Plan, Reason, Size, Treatment};
 
 use super::PerLevel;
 use super::levels::Levels;
@@ -208,7 +208,7 @@ impl Conversation {
 }
 
 fn is_ranked_by_rule(result: &Compaction) -> bool {
-    let has_rule = |segment: &Segment| segment.plan.rules.first().is_some_and(|rule| rule != "generic");
+    let has_rule = |segment: &Plan| segment.rules.first().is_some_and(|rule| rule != "generic");
     result.segments.iter().any(|segment| segment.treatment == Treatment::Ranked && has_rule(segment))
 }
 

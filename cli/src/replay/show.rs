@@ -114,7 +114,7 @@ impl Comparison {
         let Some(result) = self.result(self.level).filter(|result| result.bytes.is_some()) else {
             return (1..=self.call.output.lines().count()).map(|number| (number, None)).collect();
         };
-        let pieces = result.segments.iter().flat_map(|segment| segment.plan.pieces());
+        let pieces = result.segments.iter().flat_map(|segment| segment.pieces());
         pieces
             .filter_map(|piece| if let Piece::Line(line) = piece { Some(line) } else { None })
             .map(|line| (line.number as usize, Some(line.text.as_str())))

@@ -12,7 +12,7 @@ impl WhyWhole {
     pub fn of(reason: &Reason) -> Self {
         match reason {
             Reason::Exact(exact) if exact.class != "generic" => Self::of_class(&exact.class),
-            other => Self(other.code()),
+            other => Self(other.code().into()),
         }
     }
 

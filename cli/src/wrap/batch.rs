@@ -44,14 +44,13 @@ impl<'a> Batches<'a> {
         let mut outlet = Outlet::new(io::stdout().lock(), capture_limit);
         let detail = if metadata && !raw { Detail::Reasons } else { Detail::Result };
         let result = pipeline::relay(&self.settings, self.call, self.delivery, capture, detail, &mut outlet)?;
-        let mut markers = capture.truncation_marker().into_iter().chain(capture.ending_markers());
+        let markers = capture.ending_markers();
         match &result.bytes {
             Some(text) => outlet.write_result(text)?,
             // Raw output may be bound for a file or a parser.
-            None if self.settings.mode == Mode::Off && !capture.is_truncated() => {
-                markers.for_each(|marker| _ = writeln!(io::stderr(), "{marker}"));
-            }
-            None => markers.try_for_each(|marker| outlet.write_result(format!("{marker}\n").as_bytes()))?,
+            None if self.settings.mode == Mode::Off && !capture.is_truncated() => _ = write!(io::stderr(), "{markers}"),
+            None if markers.is_empty() => {}
+            None => outlet.write_result(markers.as_bytes())?,
         }
         self.print_diagnostics(&result, capture.is_truncated());
         Ok(result)
@@ -67,6 +66,6 @@ impl<'a> Batches<'a> {
             keys.sort_keys();
             keys
         });
-        metadata::print_diagnostics(self.settings.context.brand, &result.warnings, keys.as_ref());
+        metadata::print_diagnostics(&self.settings.context, &result.warnings, keys.as_ref());
     }
 }

@@ -4,7 +4,8 @@ use std::io::{self, BufRead, Read};
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use squelch_engine::{Brand, Status};
+use squelch_engine::plan::Loss;
+use squelch_engine::{Note, Piece, Spelling, Status};
 
 use super::progress::Progress;
 use super::{Child, Ending, Event, Options};
@@ -20,7 +21,7 @@ const LAST_WORDS: Duration = Duration::from_millis(400);
 const READ_BYTES: usize = 2 << 20;
 
 pub struct Capture {
-    brand: Brand,
+    spelling: Spelling,
     child: Child,
     buffer: Vec<u8>,
     unread: Range<usize>,
@@ -49,7 +50,7 @@ struct Batch {
 impl Capture {
     pub fn new(settings: &Settings, child: Child, options: &Options) -> Self {
         Self {
-            brand: settings.context.brand,
+            spelling: settings.context.spelling,
             child,
             buffer: vec![0; READ_BYTES],
             unread: 0..0,
@@ -93,37 +94,31 @@ impl Capture {
         self.limit.is_some_and(|limit| self.batch.bytes > limit)
     }
 
-    pub fn truncation_marker(&self) -> Option<String> {
-        self.is_truncated().then(|| format!("[{}: capture truncated]", self.brand.name()))
+    /// The lines that are added to output that is otherwise unchanged.
+    pub fn ending_markers(&self) -> String {
+        let by_signal = self.status().filter(|status| matches!(status, Status::Signal { .. })).map(Piece::Status);
+        let markers =
+            self.truncation().map(Piece::Note).into_iter().chain(by_signal).chain(self.ending().map(Piece::Note));
+        markers.map(|marker| self.spelling.line(&marker) + "\n").collect()
     }
 
-    /// What a signal adds to output that is otherwise unchanged.
-    pub fn ending_markers(&self) -> Vec<String> {
-        let by_signal = self.status().filter(|status| matches!(status, Status::Signal { .. }));
-        by_signal
-            .map(|status| status.marker(self.brand))
-            .into_iter()
-            .chain(self.signal_marker())
-            .chain(self.loss_marker())
-            .collect()
+    fn truncation(&self) -> Option<Note> {
+        self.is_truncated().then_some(Note::Lost(Loss::CaptureLimit))
     }
 
-    /// Names the signal where the marker of the status does not.
-    fn signal_marker(&self) -> Option<String> {
-        let fatal = if let Some(Status::Signal { name, .. }) = self.status() { Some(name) } else { None };
-        let sent = self.child.interruption().map(|(name, _)| name).filter(|_| !self.is_interruption_told);
-        match (sent.filter(|sent| Some(sent) != fatal.as_ref()), fatal, self.brand) {
-            (Some(sent), _, brand) => Some(format!("[{}: interrupted by {sent}]", brand.name())),
-            (None, Some(fatal), Brand::Noisegate) => Some(format!("[noisegate: ended by {fatal}]")),
-            _ => None,
-        }
-    }
-
-    fn loss_marker(&self) -> Option<String> {
-        let ending = self.ending.as_ref().filter(|ending| ending.is_output_open);
-        ending.map(|_| {
-            format!("[{}: the command left a process running; its later output is not shown]", self.brand.name())
-        })
+    /// What the marker of the status does not say of how the command ended.
+    fn ending(&self) -> impl Iterator<Item = Note> {
+        let status = self.status();
+        let is_fatal = |sent: &String| matches!(&status, Some(Status::Signal { name, .. }) if name == sent);
+        let sent = self
+            .child
+            .interruption()
+            .map(|(name, _)| name)
+            .filter(|name| !self.is_interruption_told && !is_fatal(name));
+        let signal =
+            sent.map(|signal| Note::Interrupted { signal }).or_else(|| self.spelling.signal_note(status.as_ref()?));
+        let is_open = self.ending.as_ref().is_some_and(|ending| ending.is_output_open);
+        signal.into_iter().chain(is_open.then_some(Note::Lost(Loss::LeftProcess)))
     }
 
     fn erase_progress(&mut self) {
@@ -203,11 +198,9 @@ impl Source for Capture {
         self.ending.as_ref().filter(|_| self.has_ended()).map(|ending| ending.status.clone())
     }
 
-    fn notes(&self) -> Vec<String> {
-        let before = self.batch.lines_before;
-        let place = (before > 0)
-            .then(|| format!("[{}: line 1 of this batch is line {} of the output]", self.brand.name(), before + 1));
-        [place, self.truncation_marker(), self.signal_marker(), self.loss_marker()].into_iter().flatten().collect()
+    fn notes(&self) -> Vec<Note> {
+        let place = (self.batch.lines_before > 0).then(|| Note::BatchStart { line: self.batch.lines_before + 1 });
+        place.into_iter().chain(self.truncation()).chain(self.ending()).collect()
     }
 
     fn capture_limit(&self) -> Option<u64> {

@@ -110,7 +110,7 @@ fn conclude(
     let delivered = deliver(&mut capture);
     let mut code = capture.finish().code().unwrap_or(1);
     if let Some(error) = delivered.err().filter(|error| error.kind() != ErrorKind::BrokenPipe) {
-        writeln!(io::stderr(), "{} wrap: cannot pass the output on: {error}", context.brand.name()).ok();
+        writeln!(io::stderr(), "{} wrap: cannot pass the output on: {error}", context.program()).ok();
         code = if code == 0 { OUTPUT_LOST } else { code };
     }
     // A status on Windows has 32 bits, which `ExitCode` cannot carry.
@@ -123,6 +123,6 @@ fn cannot_start(context: &Context, program: &OsString, error: &io::Error) -> Exi
         ErrorKind::PermissionDenied => ("permission denied".into(), NOT_EXECUTABLE),
         _ => (format!("cannot execute ({error})"), NOT_EXECUTABLE),
     };
-    writeln!(io::stderr(), "{} wrap: {cause}: {}", context.brand.name(), program.display()).ok();
+    writeln!(io::stderr(), "{} wrap: {cause}: {}", context.program(), program.display()).ok();
     ExitCode::from(code)
 }

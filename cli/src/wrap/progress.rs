@@ -31,7 +31,7 @@ impl Progress {
             && context.var("TERM").as_deref() != Some("dumb")
             && context.flag(&crate::config::keys::WRAP_PROGRESS);
         let now = Instant::now();
-        let name = context.brand.name();
+        let name = context.program();
         wanted.then(|| Self {
             name,
             started: now,

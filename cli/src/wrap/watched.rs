@@ -32,6 +32,8 @@ pub struct Watched<'a> {
     pub call: &'a ToolCall,
     pub delivery: &'a Delivery,
     pub watcher: &'a mut dyn Watcher,
+    /// Called before a result is written in place of the output.
+    pub on_change: &'a dyn Fn(),
     /// Set if the program is a shell that runs a marked line.
     pub recording: Option<(&'a Recording, Marks)>,
 }
@@ -114,8 +116,10 @@ impl Watched<'_> {
             let mut held = Held { text: BufReader::with_capacity(CHUNK, text.reader()), earlier, capture };
             pipeline::relay(self.settings, &call, self.delivery, &mut held, Detail::Result, outlet)?.bytes
         };
-        let markers = || capture.ending_markers().iter().flat_map(|marker| [marker, "\n"]).collect::<String>().into();
-        Some(result.unwrap_or_else(markers)).filter(|it| !it.is_empty()).map_or(Ok(()), |it| outlet.write_result(&it))
+        let markers = || capture.ending_markers().into();
+        Some(result.inspect(|_| (self.on_change)()).unwrap_or_else(markers))
+            .filter(|it| !it.is_empty())
+            .map_or(Ok(()), |it| outlet.write_result(&it))
     }
 
     /// The rest of a diff or a document cannot be known for one by itself.
@@ -186,7 +190,7 @@ impl<R: BufRead> Source for Held<'_, R> {
         self.capture.status()
     }
 
-    fn notes(&self) -> Vec<String> {
+    fn notes(&self) -> Vec<squelch_engine::Note> {
         self.capture.notes()
     }
 

@@ -8,7 +8,6 @@ const SETTERS: [&str; 4] = [".", "export", "source", "unset"];
 
 /// What the line has done to the shell by the time that a command starts.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Setting {
     /// The operand of each change of folder, as it is written.
     pub moves: Vec<String>,

@@ -52,7 +52,6 @@ pub const RUNAWAY: Runaway = Runaway {
 
 /// For repeats far longer than [`THRESHOLDS`] asks, which those would spare.
 #[derive(Debug, Serialize)]
-#[non_exhaustive]
 pub struct Runaway {
     /// With this many copies, a stray tag is a loop, and so is a phrase within a line that covers `min_phrase_bytes`.
     pub min_repeats: usize,

@@ -52,10 +52,10 @@ pub fn join(
         let between = previous.map_or(0, |index| index + 1)..line.as_ref().map_or(pool.held.len(), |line| line.index);
         let (first, last) = (previous.map_or(1, |index| number(index) + 1), number(between.end) - 1);
         if first <= last {
-            let gap = Gap { first, last, tallies: tallier.tallies(between.clone(), previous) };
+            let gap = Piece::Gap(Gap { first, last, tallies: tallier.tallies(between.clone(), previous) });
             let chars = || between.clone().map(|index| count_chars(pool.text(index)) + 1 + frame.line_overhead);
             let is_whole = between.len() as u64 == last + 1 - first && between.len() <= spare_lines + 1;
-            if is_whole && chars().sum::<usize>() <= gap.marker(frame.brand).len() + 1 {
+            if is_whole && chars().sum::<usize>() <= frame.spelling.line(&gap).len() + 1 {
                 spare_lines -= between.len() - 1;
                 for index in between {
                     let text = String::from_utf8_lossy(pool.text(index)).into_owned();
@@ -63,7 +63,7 @@ pub fn join(
                     kept.insert(index, Why::Bridge);
                 }
             } else {
-                pieces.push(Piece::Gap(gap));
+                pieces.push(gap);
             }
         }
         if let Some(Picked { index, text, why }) = line {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::narrow::narrow;
 use super::{Room, marker_chars};
 use crate::plan::{Frame, Reason, Size, count_chars};
-use crate::rank::{Form, NEEDED, PINNED, Ranking, Score, Stake, USEFUL, Why};
+use crate::rank::{Form, NEEDED, Need, PINNED, Ranking, Score, USEFUL, Why};
 use crate::read::Reading;
 
 /// How much of a line is shown at first, in characters: of a message, and of any other line.
@@ -24,7 +24,6 @@ const SMALL_GAP_MARKERS: usize = 4;
 
 /// Why the picker left out a line that the ranker had wanted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Omission {
     /// Better lines had taken the budget.
     NoRoom,
@@ -54,7 +53,7 @@ pub struct Picker<'p, 'c> {
 
 impl<'p, 'c> Picker<'p, 'c> {
     pub(super) fn new(reading: &'p Reading<'c>, ranking: &'p Ranking, frame: &Frame, room: Room, input: Size) -> Self {
-        let marker = marker_chars(frame.brand, input);
+        let marker = marker_chars(frame, input);
         let (used, taken) = (Room { chars: marker, lines: 1 }, vec![None; ranking.scores.len()]);
         let line_overhead = frame.line_overhead;
         Self { reading, ranking, line_overhead, marker, room, used, taken, omissions: BTreeMap::new() }
@@ -81,12 +80,12 @@ impl<'p, 'c> Picker<'p, 'c> {
                 self.omissions.insert(index, Omission::NotWorthAMarker);
             }
         }
-        let at_stake = || order.iter().copied().filter(|&index| scores[index].stake > Stake::Spare);
-        at_stake().for_each(|index| self.offer(index));
-        at_stake().for_each(|index| self.widen(index));
+        let may_be_needed = || order.iter().copied().filter(|&index| scores[index].need > Need::None);
+        may_be_needed().for_each(|index| self.offer(index));
+        may_be_needed().for_each(|index| self.widen(index));
         self.close_small_gaps();
         let fits = self.used.chars <= self.room.chars && self.used.lines <= self.room.lines;
-        fits.then_some(()).ok_or(Reason::InvalidBudget)
+        fits.then_some(()).ok_or(Reason::NoRoom)
     }
 
     pub fn lines(&self) -> Vec<Picked> {
@@ -103,16 +102,16 @@ impl<'p, 'c> Picker<'p, 'c> {
         picked.collect()
     }
 
-    /// The most that is at stake in what was left out.
-    pub fn stake_of_cuts(&self) -> Stake {
-        let stakes =
+    /// How much the reader may need what was left out.
+    pub fn need_of_cuts(&self) -> Need {
+        let needs =
             self.ranking.scores.iter().zip(&self.taken).enumerate().map(|(index, (score, taken))| match taken {
-                Some((width, _)) if *width >= self.length(index).min(FULL_WIDTH) => Stake::Spare,
-                Some(_) => score.stake.min(Stake::Doubt),
-                None if self.omissions.get(&index) == Some(&Omission::NoRoom) => score.stake,
-                None => Stake::Spare,
+                Some((width, _)) if *width >= self.length(index).min(FULL_WIDTH) => Need::None,
+                Some(_) => score.need.min(Need::Possible),
+                None if self.omissions.get(&index) == Some(&Omission::NoRoom) => score.need,
+                None => Need::None,
             });
-        stakes.max().unwrap_or_default()
+        needs.max().unwrap_or_default()
     }
 
     /// The pinned lines and the best error, or the best line if there is none.
@@ -126,7 +125,7 @@ impl<'p, 'c> Picker<'p, 'c> {
             let fits = self.take(index, self.width(index), self.room.chars)
                 || (may_narrow && self.take(index, narrowed.min(self.width(index)), self.room.chars));
             if !fits {
-                return Err(Reason::InvalidBudget);
+                return Err(Reason::NoRoom);
             }
         }
         Ok(())
@@ -135,9 +134,9 @@ impl<'p, 'c> Picker<'p, 'c> {
     /// The size of result up to which a line is added.
     fn limit(&self, index: usize) -> usize {
         let most = match self.ranking.scores[index] {
-            Score { value: NEEDED.., .. } | Score { stake: Stake::Need, .. } => usize::MAX,
-            Score { stake: Stake::Doubt, .. } => self.ranking.doubt_chars,
-            Score { stake: Stake::Spare, .. } => self.ranking.spare_chars,
+            Score { value: NEEDED.., .. } | Score { need: Need::Certain, .. } => usize::MAX,
+            Score { need: Need::Possible, .. } => self.ranking.doubt_chars,
+            Score { need: Need::None, .. } => self.ranking.spare_chars,
         };
         most.min(self.room.chars)
     }
@@ -178,8 +177,8 @@ impl<'p, 'c> Picker<'p, 'c> {
 
     fn widen_to(&mut self, index: usize, most: usize) {
         let Some((width, why)) = self.taken[index] else { return };
-        let limit = match self.ranking.scores[index].stake {
-            Stake::Spare if why != Why::Error => self.room.chars.min(self.ranking.spare_chars),
+        let limit = match self.ranking.scores[index].need {
+            Need::None if why != Why::Error => self.room.chars.min(self.ranking.spare_chars),
             _ => self.limit(index),
         };
         let more = self.length(index).min(most).saturating_sub(width).min(limit.saturating_sub(self.used.chars));

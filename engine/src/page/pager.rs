@@ -2,11 +2,11 @@
 
 use super::json::JsonOutline;
 use super::minified::{LONG_LINE_BYTES, Shortener};
-use super::room::{Room, clip, counted};
+use super::room::{Room, clip};
 use super::sought::Sought;
 use super::text::TextOutline;
 use crate::lines::Window;
-use crate::plan::{Gap, KeptLine, Piece, Role};
+use crate::plan::{Gap, KeptLine, Outline, Piece, Role};
 
 /// Bounds the memory under a huge budget.
 const MAX_PAGE_BYTES: usize = 2 << 20;
@@ -75,7 +75,7 @@ impl<'c> Pager<'c> {
         self.text.is_of_paths()
     }
 
-    pub fn finish(&mut self) {
+    pub fn finish(mut self) -> Self {
         let is_json = self.starts_as_json();
         self.json = self.json.take().and_then(JsonOutline::finish);
         self.shortener = self.shortener.take().filter(|_| !is_json);
@@ -83,6 +83,7 @@ impl<'c> Pager<'c> {
             shortener.finish(sought);
             self.head = std::mem::take(&mut shortener.text);
         }
+        self
     }
 
     pub fn json_path(&self) -> Option<String> {
@@ -154,19 +155,18 @@ impl<'c> Pager<'c> {
         let mut cuts = Vec::new();
         if self.head.get(bytes) != Some(&b'\n') {
             let start = memchr::memrchr(b'\n', &self.head[..bytes]).map_or(0, |at| at + 1);
-            cuts.push(room.note(format_args!("line {shown} is cut after byte {}", bytes - start)));
+            cuts.push(Outline::LineCut { line: shown, byte: bytes - start }.into());
         }
         let shortened = self.shortener.iter().flat_map(|it| &it.shortened).filter(|&&index| index < page.len()).count();
         if shortened > 0 {
-            let lines = counted(shortened as u64, "line");
-            cuts.push(room.note(format_args!("{lines} of over {LONG_LINE_BYTES} bytes above, cut around the match")));
+            cuts.push(Outline::LinesShortened { lines: shortened as u64, over_bytes: LONG_LINE_BYTES }.into());
         }
         if self.json.is_some() && shown < rest.last_line {
             cuts.push(Piece::Gap(Gap { first: shown + 1, last: rest.last_line, tallies: Vec::new() }));
         }
         room.take(&cuts).then_some(())?;
         if let Some(first) = self.json.as_ref().and_then(JsonOutline::trailer) {
-            cuts.extend(room.fill(self.text.quotes_from(first.max(shown + 1), room)));
+            cuts.extend(room.fill(self.text.quotes_from(first.max(shown + 1))));
         }
         cuts.extend(match &self.json {
             Some(json) => json.notes(&self.head, bytes, room, rest.for_findings),

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::room::{Room, counted};
-use crate::plan::Piece;
+use super::room::Room;
+use crate::plan::{Outline, PathCount, Piece};
 
 /// Bounds the memory. No outline has room for more.
 const MAX_PATHS: usize = 4_096;
@@ -59,11 +59,11 @@ impl Paths {
         while !self.counts.is_empty() {
             let forms = [Self::one_to_a_line, Self::several_to_a_line, Self::by_parent]
                 .into_iter()
-                .map(|form| form(&self, noun, room));
+                .map(|form| form(&self, noun));
             let allowed = if self.depth.is_none() { for_files } else { room };
             if let Some(mut notes) = forms.into_iter().find(|notes| allowed.holds(notes)) {
                 room.take(&notes);
-                notes.extend(room.fill(finer.and_then(|finer| finer.fullest(room))));
+                notes.extend(room.fill(finer.and_then(|finer| finer.fullest())));
                 return notes;
             }
             if self.depth == Some(0) {
@@ -81,40 +81,35 @@ impl Paths {
         paths
     }
 
-    fn one_to_a_line(&self, noun: &str, room: Room) -> Vec<Piece> {
-        let note = |(path, Count { first_line, lines })| {
-            room.note(format_args!("{}: {} from line {first_line}", here_if_empty(path), counted(lines, noun)))
-        };
-        self.in_order().into_iter().map(note).collect()
+    fn one_to_a_line(&self, noun: &str) -> Vec<Piece> {
+        self.in_order().iter().map(|path| Outline::Path { path: named(path), noun: noun.into() }.into()).collect()
     }
 
-    fn several_to_a_line(&self, noun: &str, room: Room) -> Vec<Piece> {
-        let named = |(path, count): &(&str, Count)| format!("{} ({})", here_if_empty(path), count.lines);
-        let note = |paths: &[(&str, Count)]| {
-            let named: Vec<_> = paths.iter().map(named).collect();
-            room.note(format_args!("{noun}s from line {}: {}", paths[0].1.first_line, named.join(", ")))
-        };
+    fn several_to_a_line(&self, noun: &str) -> Vec<Piece> {
+        let note = |paths: &[_]| Outline::Paths { paths: paths.iter().map(named).collect(), noun: noun.into() }.into();
         self.in_order().chunks(PATHS_IN_A_LINE).map(note).collect()
     }
 
-    fn by_parent(&self, noun: &str, room: Room) -> Vec<Piece> {
+    fn by_parent(&self, noun: &str) -> Vec<Piece> {
         let root = Some(self.shared_folder()).filter(|root| root.len() > "./".len()).unwrap_or_default();
-        let mut parents: BTreeMap<&str, (u64, Vec<String>)> = BTreeMap::new();
+        let mut parents: BTreeMap<&str, Vec<PathCount>> = BTreeMap::new();
         for (path, count) in self.in_order() {
             let path = &path[root.len()..];
             let (parent, name) = path.split_at(folder(path.trim_end_matches(SEPARATORS), usize::MAX).len());
-            let name = here_if_empty(name);
-            let named = if count.lines == 1 { name.into() } else { format!("{name} ({})", count.lines) };
-            parents.entry(parent).or_insert((count.first_line, Vec::new())).1.push(named);
+            parents.entry(parent).or_default().push(named(&(name, count)));
         }
         let mut parents: Vec<_> = parents.into_iter().collect();
-        parents.sort_by_key(|(_, (first_line, _))| *first_line);
-        let under = if root.is_empty() { String::new() } else { format!(" under {root}") };
-        let key = room.note(format_args!("the rest by folder{under}; a name has one {noun}, or the count in brackets"));
-        let notes = parents.into_iter().map(|(parent, (first_line, names))| {
-            room.note(format_args!("{} from line {first_line}: {}", here_if_empty(parent), names.join(", ")))
+        parents.sort_by_key(|(_, names)| names[0].first_line);
+        let notes = parents.into_iter().map(|(parent, names)| Outline::Folder {
+            folder: here_if_empty(parent).into(),
+            first_line: names[0].first_line,
+            names,
         });
-        [key].into_iter().chain(notes).collect()
+        [Outline::ByFolder { under: root.into(), noun: noun.into() }]
+            .into_iter()
+            .chain(notes)
+            .map(Piece::from)
+            .collect()
     }
 
     /// In sorted paths, what the first and the last share is shared by all.
@@ -124,16 +119,16 @@ impl Paths {
         folder(&first[..first.floor_char_boundary(shared)], usize::MAX)
     }
 
-    fn fullest(&self, room: Room) -> Option<Piece> {
+    fn fullest(&self) -> Option<Piece> {
         let mut paths = self.in_order();
         paths.retain(|(_, count)| count.lines > 1);
         paths.sort_by_key(|(_, count)| Reverse(count.lines));
-        let named = |(path, count): &(&str, Count)| {
-            format!("{} ({} from line {})", here_if_empty(path), count.lines, count.first_line)
-        };
-        let named: Vec<_> = paths.iter().take(FULLEST).map(named).collect();
-        (!named.is_empty()).then(|| room.note(format_args!("the most are in {}", named.join(", "))))
+        (!paths.is_empty()).then(|| Outline::Fullest(paths.iter().take(FULLEST).map(named).collect()).into())
     }
+}
+
+fn named((path, count): &(&str, Count)) -> PathCount {
+    PathCount { path: here_if_empty(path).into(), lines: count.lines, first_line: count.first_line }
 }
 
 /// The folder of `path` with its last separator, at most `depth` deep.

@@ -6,11 +6,11 @@ use crate::plan::{Frame, Piece};
 pub struct Room<'f> {
     pub chars: usize,
     pub lines: usize,
-    frame: &'f Frame,
+    frame: &'f Frame<'f>,
 }
 
 impl<'f> Room<'f> {
-    pub fn new(chars: usize, lines: usize, frame: &'f Frame) -> Self {
+    pub fn new(chars: usize, lines: usize, frame: &'f Frame<'f>) -> Self {
         Self { chars, lines, frame }
     }
 
@@ -29,9 +29,7 @@ impl<'f> Room<'f> {
 
     /// The room that `pieces` need.
     pub fn needed_by(self, pieces: &[Piece]) -> Self {
-        let overhead = |piece: &Piece| if matches!(piece, Piece::Line(_)) { self.line_overhead() } else { 0 };
-        let chars = pieces.iter().map(|piece| piece.text(self.frame.brand).chars().count() + 1 + overhead(piece));
-        Self { chars: chars.sum(), lines: pieces.len(), ..self }
+        Self { chars: self.frame.size_of(pieces).chars as usize, lines: pieces.len(), ..self }
     }
 
     pub fn holds(self, pieces: &[Piece]) -> bool {
@@ -56,10 +54,6 @@ impl<'f> Room<'f> {
     pub fn line_overhead(self) -> usize {
         self.frame.line_overhead
     }
-
-    pub fn note(self, text: impl std::fmt::Display) -> Piece {
-        Piece::Note(format!("[{}: {text}]", self.frame.brand.name()))
-    }
 }
 
 /// At most `width` characters of `text`.
@@ -68,8 +62,4 @@ pub fn clip(text: &str, width: usize) -> String {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.into(),
     }
-}
-
-pub fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

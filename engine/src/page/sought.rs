@@ -7,8 +7,7 @@ use std::ops::Range;
 use once_cell::sync::OnceCell;
 use regex::bytes::{Regex, RegexBuilder};
 
-use super::room::Room;
-use crate::plan::Piece;
+use crate::plan::{Outline, Piece};
 
 /// Far more than any typed pattern compiles to.
 const REGEX_BYTES: usize = 1 << 20;
@@ -81,7 +80,7 @@ impl Names {
     }
 
     /// The commonest of those that first stand after line `shown`.
-    pub fn note(&self, shown: u64, room: Room) -> Option<Piece> {
+    pub fn note(&self, shown: u64) -> Option<Piece> {
         let mut names: Vec<_> = self.found.iter().filter(|(_, (first, _))| *first > shown).collect();
         names.sort_by_key(|(_, (first, count))| (Reverse(*count), *first));
         let mut chars = 0;
@@ -89,8 +88,7 @@ impl Names {
             chars += name.len() + ", ".len();
             chars <= NOTE_CHARS
         });
-        let fitting: Vec<_> = fitting.collect();
-        let more = if fitting.len() < names.len() { " and others" } else { "" };
-        (!fitting.is_empty()).then(|| room.note(format_args!("only the cut hits name {}{more}", fitting.join(", "))))
+        let fitting: Vec<String> = fitting.map(String::from).collect();
+        (!fitting.is_empty()).then(|| Outline::Names { has_more: fitting.len() < names.len(), names: fitting }.into())
     }
 }

@@ -146,7 +146,7 @@ impl TextOutline {
         // In running text, a line out of its place would read as if it followed the page, so a marker quotes it.
         let (errors, quoted) = if of_paths { (errors, &[][..]) } else { (&[][..], errors) };
         let quoted = quoted.iter().filter(|line| line.number > shown);
-        let quoted = for_lines.fill(quoted.map(|line| reads(line.number, &clip(line.text.trim(), LINE_CHARS), room)));
+        let quoted = for_lines.fill(quoted.map(|line| reads(line.number, &clip(line.text.trim(), LINE_CHARS))));
         let quoted = room.fill(quoted);
         if !of_paths {
             for_lines = for_lines.least(for_findings.percent(END_PERCENT));
@@ -189,9 +189,9 @@ impl TextOutline {
     }
 
     /// Markers that quote the last few lines, from `first` on.
-    pub fn quotes_from(&self, first: u64, room: Room) -> Vec<Piece> {
+    pub fn quotes_from(&self, first: u64) -> Vec<Piece> {
         let lines = self.end.iter().filter(|(number, text, _)| *number >= first && !text.trim().is_empty());
-        lines.map(|(number, text, _)| reads(*number, &clip(text, LINE_CHARS), room)).collect()
+        lines.map(|(number, text, _)| reads(*number, &clip(text, LINE_CHARS))).collect()
     }
 
     fn paths_after(&self, shown: u64, mut room: Room, for_names: Room) -> Vec<Piece> {
@@ -203,7 +203,7 @@ impl TextOutline {
             false => paths.outline("line", room, for_names),
         };
         room.take(&notes);
-        notes.extend(room.fill(self.names.note(shown, room)));
+        notes.extend(room.fill(self.names.note(shown)));
         notes
     }
 }

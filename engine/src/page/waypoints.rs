@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::room::{Room, clip};
-use crate::plan::Piece;
+use crate::plan::{Outline, Piece};
 
 /// A sample that grows past this drops every other line.
 const MAX_SAMPLED: usize = 512;
@@ -99,15 +99,15 @@ impl Waypoints {
             .map(|sample| (sample.after(line), MAX_HEADINGS))
             .find(|(quotes, _)| quotes.len() >= MIN_HEADINGS)
             .unwrap_or((self.lines.after(line), MAX_PLAIN));
-        let note = |(number, quote): &(u64, String)| reads(*number, quote, room);
+        let note = |(number, quote): &(u64, String)| reads(*number, quote);
         let steps = quotes.len().div_ceil(most).max(1)..=quotes.len();
         let mut outlines = steps.map(|step| quotes.iter().skip(step / 2).step_by(step).map(note).collect::<Vec<_>>());
         outlines.find(|notes| room.holds(notes)).unwrap_or_default()
     }
 }
 
-pub fn reads(number: u64, quote: &str, room: Room) -> Piece {
-    room.note(format_args!("line {number} reads: {quote}"))
+pub fn reads(number: u64, quote: &str) -> Piece {
+    Outline::Line { number, quote: quote.into() }.into()
 }
 
 fn quote(line: &str) -> String {

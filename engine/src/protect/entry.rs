@@ -3,8 +3,8 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Exact;
 use crate::command::{ArgvPattern, Input, Run, any_matches, check_glob, is_option};
+use crate::plan::{Exact, Ground};
 use crate::rule::{Catalog, Problems, Rule, Section, Text};
 
 /// Something that stays byte for byte. Any one of `argv`, `markers`, `starts` and `shape` is enough.
@@ -37,36 +37,36 @@ pub struct Protect {
     unless_files: Vec<Text>,
     /// Texts that protect an output when they stand near its start or that of its command.
     #[serde(default)]
-    pub(super) markers: Vec<Text>,
+    pub(crate) markers: Vec<Text>,
     /// Texts with which a protected output starts.
     #[serde(default)]
-    pub(super) starts: Vec<Text>,
+    pub(crate) starts: Vec<Text>,
     /// A form by which a protected output is known.
-    pub(super) shape: Option<Shape>,
+    pub(crate) shape: Option<Shape>,
     /// Texts that show the rows of a `table`, `json` or `document` shape to be the lines of a log.
     #[serde(default)]
-    pub(super) log_marks: Vec<Text>,
+    pub(crate) log_marks: Vec<Text>,
     /// Texts that show a line of a `document` shape to be source code.
     #[serde(default)]
-    pub(super) code_marks: Vec<Text>,
+    pub(crate) code_marks: Vec<Text>,
     /// With this key, the command's output is an answer: whole up to the reading size, and past it treated so.
-    pub(super) when_large: Option<WhenLarge>,
+    pub(crate) when_large: Option<WhenLarge>,
     /// The answer counts only if the command did not fail.
     #[serde(default)]
-    pub(super) unless_failed: bool,
+    pub(crate) unless_failed: bool,
     /// Shapes that do not make a paged answer exact.
     #[serde(default)]
-    pub(super) despite: Vec<Shape>,
+    pub(crate) despite: Vec<Shape>,
     /// What the `lean` level does to such output. Without this key, it may fold the output and never pages it.
-    pub(super) at_lean: Option<AtLean>,
+    pub(crate) at_lean: Option<AtLean>,
     /// Keys and values by which an element of a `json` shape reports an error.
     #[serde(default)]
-    pub(super) error_words: Vec<Text>,
+    pub(crate) error_words: Vec<Text>,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema, PartialEq, Eq)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum WhenLarge {
+pub(crate) enum WhenLarge {
     /// One page and an outline of the rest.
     Paged,
     /// Like any other output.
@@ -98,7 +98,7 @@ pub(crate) enum Shape {
 
 /// An entry, and the rule that holds it.
 #[derive(Clone, Copy)]
-pub(super) struct Entry<'c> {
+pub(crate) struct Entry<'c> {
     pub rule: &'c Rule,
     pub protect: &'c Protect,
 }
@@ -119,9 +119,8 @@ impl<'c> Entry<'c> {
 
     pub fn exact(self, detail: String) -> Exact {
         let class = self.protect.class.to_string();
-        let reason =
-            self.protect.reason.as_ref().map_or_else(|| format!("{class}_passthrough"), |code| code.to_string());
-        Exact { class, reason, rule: Some(self.rule.id().into()), detail }
+        let code = self.protect.reason.as_ref().map_or_else(|| format!("{class}_passthrough"), |code| code.to_string());
+        Exact { ground: Ground::Content, class, code, rule: Some(self.rule.id().into()), detail }
     }
 }
 
@@ -187,7 +186,7 @@ impl Protect {
         }
     }
 
-    pub(super) fn covers(&self, run: &Run) -> bool {
+    pub(crate) fn covers(&self, run: &Run) -> bool {
         if !ArgvPattern::any_matches(&self.argv, &run.argv) || ArgvPattern::any_matches(&self.unless, &run.argv) {
             return false;
         }

@@ -1,26 +1,21 @@
-//! Decides what stays exact.
+//! Finds the grounds on which an output stays exact.
 
 mod entry;
-mod exact;
 mod noise;
-mod purpose;
 mod shape;
 mod standalone;
 mod tools;
 
-use entry::Entry;
 pub use entry::Protect;
-pub(crate) use entry::{AtLean, Shape};
-pub use exact::{Exact, Ground};
+pub(crate) use entry::{AtLean, Entry, Shape, WhenLarge};
 pub(crate) use noise::Noise;
-pub use purpose::may_fold;
-pub(crate) use purpose::{Pageable, Purpose, error_words, shape_of};
 use shape::{Ending, Shapes, is_utf16};
 pub use standalone::Protection;
 pub use tools::{ToolPolicy, Tools, is_paged_tool, tool_policy};
 
 use crate::command::Command;
 use crate::lines::Window;
+use crate::plan::{Exact, Ground};
 use crate::request::{Request, Status};
 use crate::rule::Catalog;
 
@@ -36,6 +31,14 @@ pub struct Recognised {
     /// By the command, and not merely as a runner of other programs such as `make`.
     pub as_tool: bool,
     pub by_output: bool,
+}
+
+/// A ground for exactness that was found.
+pub(crate) struct Protected {
+    pub exact: Exact,
+    /// Set if it is the output's shape.
+    pub shape: Option<Shape>,
+    pub is_paged_at_lean: bool,
 }
 
 /// Watches one output go by, in bounded memory.
@@ -84,11 +87,11 @@ impl<'c> Protector<'c> {
     }
 
     /// Whether nothing more can be decided before the output ends.
-    pub fn awaits_end(&self) -> bool {
+    pub fn has_judged_opening(&self) -> bool {
         self.decided.is_none() && self.opening.len() == OPENING_BYTES
     }
 
-    pub fn finish(mut self, recognised: Recognised, status: Option<&Status>) -> Option<Exact> {
+    pub fn finish(mut self, recognised: Recognised, status: Option<&Status>) -> Option<Protected> {
         let ending = match status {
             Some(status) if !status.is_success() => Ending::Failed,
             Some(_) if !self.masks_status => Ending::Succeeded,
@@ -96,12 +99,14 @@ impl<'c> Protector<'c> {
         };
         let unjudged = self.opening.len() < OPENING_BYTES;
         let early = self.decided.take().or_else(|| unjudged.then(|| self.by_opening())?);
+        let early = early.map(|exact| Protected { exact, shape: None, is_paged_at_lean: false });
         early.or_else(|| self.shapes.finish(recognised, ending))
     }
 
     fn by_opening(&self) -> Option<Exact> {
         if is_utf16(&self.opening) {
-            return Some(Exact::utf16());
+            let detail = "the output looks like UTF-16 with no byte order mark".into();
+            return Some(Exact::without_rule(Ground::Utf16, "generic", "utf16_passthrough", detail));
         }
         let plain = crate::ansi::strip(&self.opening);
         let text = String::from_utf8_lossy(&plain);
@@ -124,24 +129,36 @@ pub(crate) fn by_marker(catalog: &Catalog, text: &str) -> Option<Exact> {
     let window = &text[..text.char_indices().nth(MARKER_WINDOW).map_or(text.len(), |(index, _)| index)];
     Entry::exacts(catalog).find_map(|entry| {
         let marker = entry.protect.markers.iter().find(|marker| window.contains(marker.as_str()))?;
-        Some(entry.exact(format!("the marker `{}` asks for it", marker.as_str())))
+        Some(Exact {
+            ground: Ground::BypassMarker,
+            ..entry.exact(format!("the marker `{}` asks for it", marker.as_str()))
+        })
     })
 }
 
-fn by_tool(catalog: &Catalog, tool: &str) -> Option<Exact> {
+pub(crate) fn by_tool(catalog: &Catalog, tool: &str) -> Option<Exact> {
     let is_terminal = tool.is_empty() || matches!(tool_policy(catalog, tool), ToolPolicy::Compact { .. });
     let detail = || format!("no rule says that the tool `{tool}` returns terminal output");
     (!is_terminal).then(|| Exact::protected_tool(detail()))
 }
 
-fn by_programs(catalog: &Catalog, command: &Command) -> Option<Exact> {
+pub(crate) fn by_programs(catalog: &Catalog, command: &Command) -> Option<Exact> {
     if let Some(unparsed) = command.unparsed {
-        return Some(Exact::without_rule("generic", unparsed.code(), unparsed.to_string()));
+        return Some(Exact::without_rule(Ground::Content, "generic", unparsed.code(), unparsed.to_string()));
     }
     let by_rule = Entry::exacts(catalog).find_map(|entry| {
         let run = command.shown.iter().find(|run| entry.protect.covers(run))?;
         Some(entry.exact(format!("the text may hold the output of `{}`", run.argv[0])))
     });
     let detail = || "the shell reads a file into a variable, and prints a variable".into();
-    by_rule.or_else(|| command.prints_file.then(|| Exact::without_rule("file_read", "file_read_passthrough", detail())))
+    by_rule.or_else(|| {
+        command
+            .prints_file
+            .then(|| Exact::without_rule(Ground::Content, "file_read", "file_read_passthrough", detail()))
+    })
+}
+
+/// The keys and values by which an element of JSON reports an error.
+pub(crate) fn error_words(catalog: &Catalog) -> Vec<&str> {
+    Entry::exacts(catalog).flat_map(|entry| &entry.protect.error_words).map(|word| word.as_str()).collect()
 }

@@ -1,8 +1,9 @@
 //! The decision about exactness alone, for a caller that compacts nothing.
 
-use super::{Exact, Protector, Recognised};
+use super::{Protector, Recognised};
 use crate::command::Command;
 use crate::lines::Splitter;
+use crate::plan::Exact;
 use crate::request::{Request, Status};
 use crate::rule::Catalog;
 
@@ -29,13 +30,8 @@ impl<'c> Protection<'c> {
         self.protector.decided()
     }
 
-    /// Whether nothing more can be decided before the output ends.
-    pub fn awaits_end(&self) -> bool {
-        self.protector.awaits_end()
-    }
-
     pub fn finish(mut self, recognised: Recognised, status: Option<&Status>) -> Option<Exact> {
         self.splitter.finish(&mut |window| self.protector.read(window));
-        self.protector.finish(recognised, status)
+        self.protector.finish(recognised, status).map(|protected| protected.exact)
     }
 }

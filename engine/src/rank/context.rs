@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::diagnostics::Anchor;
 use super::lists::TINY_BYTES;
 use super::weights::context as weight;
-use super::{NEEDED, Ranker, Situation, Stake, USEFUL, Why, fading};
+use super::{NEEDED, Need, Ranker, Situation, USEFUL, Why, fading};
 use crate::read::line::Step;
 use crate::read::tone::Tone;
 use crate::rule::{LineRole, MAX_CONTEXT};
@@ -81,7 +81,7 @@ impl Ranker<'_, '_> {
         for index in above.chain(lines.end..lines.end.saturating_add(after).min(self.scores.len())) {
             if wanted.contains(&self.line(index).number) && (!is_inside || self.line(index).title == title) {
                 self.raise(index, value, Why::Near);
-                self.stake(index, self.scores[lines.start].stake.min(Stake::Doubt));
+                self.need(index, self.scores[lines.start].need.min(Need::Possible));
             }
         }
     }

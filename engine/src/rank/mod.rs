@@ -13,13 +13,13 @@ mod within;
 mod words;
 mod work;
 
-pub use self::situation::Situation;
 use self::situation::Survey;
 use crate::failures::Failures;
 use crate::read::Reading;
 use crate::read::line::{Diagnostic, Line};
 use crate::request::{Limits, Mode, Request};
-use crate::rule::{Budget, Budgets, Keep};
+pub use crate::rule::Situation;
+use crate::rule::{Budget, Keep};
 
 /// A line that has to stay, or nothing is cut.
 pub const PINNED: f32 = 1000.0;
@@ -64,8 +64,6 @@ pub enum Why {
     Outlier,
     /// It is the first of many that are worded alike.
     Example,
-    /// No line gets its value for this any more.
-    Named,
     /// It stands near an error.
     Near,
     /// It says where another line belongs.
@@ -76,23 +74,23 @@ pub enum Why {
     Bridge,
 }
 
-/// What the reader stands to lose if a line is cut.
+/// How sure it is that the reader needs a line.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Stake {
-    /// Nothing, as far as is known. Such a line is added only up to the size that the rule gives.
+pub enum Need {
+    /// Not at all, as far as is known. Such a line is added only up to the size that the rule gives.
     #[default]
-    Spare,
+    None,
     /// Nothing says that it is not needed.
-    Doubt,
+    Possible,
     /// It is a cause, a thing to fix or the answer.
-    Need,
+    Certain,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Score {
     pub value: f32,
     pub why: Why,
-    pub stake: Stake,
+    pub need: Need,
     pub form: Form,
     /// The index of the heading that it stands under.
     pub heading: Option<usize>,
@@ -128,17 +126,14 @@ struct Ranker<'s, 'c> {
     scores: Vec<Score>,
 }
 
-pub fn rank(reading: &Reading<'_>, request: &Request, earlier_failures: Option<&Failures>) -> Ranking {
+pub fn rank(reading: &Reading<'_>, request: &Request) -> Ranking {
+    let earlier_failures = request.earlier_failures.as_ref();
     let run = Survey::of(reading, request.status.as_ref());
     let scores = vec![Score::default(); reading.pool.held.len()];
     let mut ranker = Ranker { reading, limits: &request.limits, earlier_failures, run, in_flood: Vec::new(), scores };
     ranker.in_flood = ranker.floods();
-    let outcome = |budgets: &Budgets| match run.situation {
-        Situation::Success => budgets.success,
-        Situation::Failure => budgets.failure,
-        Situation::Explained => budgets.explained,
-    };
-    let Budget { head, tail, chars } = reading.selection.budget(run.is_known_tool || run.passed_at.is_some(), outcome);
+    let is_known = run.is_known_tool || run.passed_at.is_some();
+    let (Budget { head, tail, chars }, is_firm) = reading.selection.budget(is_known, run.situation);
     if request.mode == Mode::HeadTail {
         ranker.ask_for_ends(Some(BLIND_HEAD_LINES), Some(BLIND_TAIL_LINES));
     } else {
@@ -161,8 +156,13 @@ pub fn rank(reading: &Reading<'_>, request: &Request, earlier_failures: Option<&
         }
     }
     let spare_chars = chars.unwrap_or(usize::MAX);
-    let doubt_chars = if reading.selection.has_own_size(outcome) { spare_chars } else { usize::MAX };
+    let doubt_chars = if is_firm { spare_chars } else { usize::MAX };
     Ranking { scores: ranker.scores, situation: run.situation, spare_chars, doubt_chars }
+}
+
+/// The budget that the rules give for the way in which the run went.
+pub fn budget(reading: &Reading<'_>, request: &Request) -> Budget {
+    reading.selection.budget(true, Survey::of(reading, request.status.as_ref()).situation).0
 }
 
 /// Whether all that went wrong in a run is among its [`Reading::failures`].
@@ -196,8 +196,8 @@ impl<'s> Ranker<'s, '_> {
         }
     }
 
-    fn stake(&mut self, index: usize, stake: Stake) {
-        self.scores[index].stake = self.scores[index].stake.max(stake);
+    fn need(&mut self, index: usize, need: Need) {
+        self.scores[index].need = self.scores[index].need.max(need);
     }
 
     /// The diagnostic that a line starts or continues.

@@ -1,7 +1,7 @@
 //! Values what was printed on purpose: headings, a closing report, and the last of many redrawn screens.
 
 use super::weights::purpose as weight;
-use super::{FEW, Form, Ranker, Score, Situation, Stake, Why, fading};
+use super::{FEW, Form, Need, Ranker, Score, Situation, Why, fading};
 use crate::rule::pattern::Mark;
 
 /// The lines that a heading can stand for.
@@ -77,7 +77,7 @@ impl Ranker<'_, '_> {
         let [value, half] = weight::REPORT;
         for (distance, &index) in report.iter().enumerate() {
             self.raise(index, value * fading(distance, half), Why::Tail);
-            self.stake(index, Stake::Need);
+            self.need(index, Need::Certain);
             self.scores[index].form = Form::Whole;
         }
     }
@@ -95,7 +95,7 @@ impl Ranker<'_, '_> {
         for index in shown..self.scores.len() {
             if !self.line(index).is_blank && !self.line(index).is_noise() {
                 self.raise(index, value * fading(index - shown, half), Why::Tail);
-                self.stake(index, Stake::Doubt);
+                self.need(index, Need::Possible);
             }
         }
     }

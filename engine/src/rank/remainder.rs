@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::weights::purpose::{REMAINDER, ROUTINE};
-use super::{FEW, Ranker, Situation, Stake, USEFUL, Why, fading};
+use super::{FEW, Need, Ranker, Situation, USEFUL, Why, fading};
 use crate::read::line::{Line, Step};
 use crate::read::template::Template;
 use crate::read::tokens::Tokens;
@@ -31,7 +31,7 @@ impl Ranker<'_, '_> {
         doubts.extend(self.few_passes());
         doubts.sort_unstable();
         for &index in &doubts {
-            self.stake(index, Stake::Doubt);
+            self.need(index, Need::Possible);
             self.scores[index].heading = self.subject(index).or(self.scores[index].heading);
         }
 

@@ -5,7 +5,7 @@ use crate::read::line::{Line, Step};
 use crate::read::selection::Named;
 use crate::read::tone::Tone;
 use crate::request::Status;
-use crate::rule::LineRole;
+use crate::rule::{LineRole, Situation};
 
 /// The percentage of lines that rules must label for the output to count as theirs: if the command names the tool,
 /// and if only the output does. Below it, the output has a form that they do not know, or other parts.
@@ -13,16 +13,6 @@ const ACCOUNTED_WHEN_NAMED: u64 = 50;
 const ACCOUNTED_WHEN_SNIFFED: u64 = 80;
 /// A crash leaves at most this many stack traces, with its causes.
 pub const CRASH_TRACES: usize = 3;
-
-/// How the run went, as far as the status and the lines tell.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Situation {
-    Success,
-    /// No tool's rule found an error, so the ranker casts a wide net.
-    Failure,
-    /// A tool's rule found an error.
-    Explained,
-}
 
 #[derive(Clone, Copy)]
 pub(super) struct Survey {

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::diagnostics::Anchor;
 use super::place::Place;
 use super::weights::within as weight;
-use super::{NEEDED, Ranker, Score, Situation, Stake, USEFUL, Why, fading};
+use super::{NEEDED, Need, Ranker, Score, Situation, USEFUL, Why, fading};
 use crate::read::tokens::{hash, mix};
 use crate::read::tone::Tone;
 use crate::rule::pattern::Mark;
@@ -56,7 +56,7 @@ impl Ranker<'_, '_> {
             let is_optional = line.keep == Some(Keep::May) || line.role == Some(LineRole::Library);
             if why == Why::Error && !anchor.is_expected && !is_optional {
                 let is_needed = is_leading && self.scores[index].value >= NEEDED;
-                self.stake(index, if is_needed { Stake::Need } else { Stake::Doubt });
+                self.need(index, if is_needed { Need::Certain } else { Need::Possible });
             }
         }
         if is_cause {
@@ -83,7 +83,7 @@ impl Ranker<'_, '_> {
         };
         for index in [message, self.place_of(anchor)].into_iter().flatten() {
             self.raise(index, value, self.scores[index].why);
-            self.stake(index, Stake::Need);
+            self.need(index, Need::Certain);
         }
     }
 
@@ -93,9 +93,9 @@ impl Ranker<'_, '_> {
             let (above, line) = (self.line(pair[0]), self.line(pair[1]));
             let is_text = line.wording.is_some() && !line.is_place() && line.keep != Some(Keep::May);
             if is_text && above.is_message() && self.body(pair[0]).trim_ascii_end().ends_with(b":") {
-                let Score { value, stake, .. } = self.scores[pair[0]];
+                let Score { value, need, .. } = self.scores[pair[0]];
                 self.raise(pair[1], value - TIE_BREAK, Why::Detail);
-                self.stake(pair[1], stake);
+                self.need(pair[1], need);
             }
         }
     }
@@ -111,7 +111,7 @@ impl Ranker<'_, '_> {
         let value = anchor.value;
         let least = if is_leading { weight::LEADING_CORE + value * TIE_BREAK } else { 0.0 };
         let is_needed = is_reported || (self.run.situation != Situation::Success && anchor.value >= NEEDED);
-        let stake = if is_needed { Stake::Need } else { Stake::Doubt };
+        let need = if is_needed { Need::Certain } else { Need::Possible };
         // A test's name says nothing of its fault. Without a word of alarm, the first text below it has to.
         let is_text = |&index: &usize| {
             let line = self.line(index);
@@ -130,9 +130,9 @@ impl Ranker<'_, '_> {
         for (index, value) in first.into_iter().chain(rest) {
             let Some(index) = index else { continue };
             self.raise(index, value, self.scores[index].why);
-            self.stake(index, stake);
+            self.need(index, need);
         }
-        messages.into_iter().for_each(|index| self.stake(index, stake));
+        messages.into_iter().for_each(|index| self.need(index, need));
     }
 
     /// Its first frame in the user's code.

@@ -6,7 +6,7 @@ use super::diagnostics::Anchor;
 use super::place::{Place, subject_file};
 use super::weights::work as weight;
 use super::within::why_of;
-use super::{FEW, Form, Ranker, Situation, Stake, Why, fading};
+use super::{FEW, Form, Need, Ranker, Situation, Why, fading};
 use crate::plan::count_chars;
 use crate::read::line::Step;
 use crate::read::tokens::hash;
@@ -48,19 +48,19 @@ impl Ranker<'_, '_> {
             let (Entry::Place(index, _) | Entry::Name(index) | Entry::Value(index)) = entry;
             let tool = self.tool_of(index);
             let is_guess = why == Why::Example && self.run.situation != Situation::Failure;
-            let stake = if is_guess { Stake::Doubt } else { Stake::Need };
+            let need = if is_guess { Need::Possible } else { Need::Certain };
             match entry {
                 Entry::Place(index, file) if files.insert((tool, file)) => {
                     let count = files_of_tool.entry(tool).and_modify(|count| *count += 1).or_insert(1);
                     let is_early = *count <= FEW && why == Why::Error && tools.iter().any(|&other| other != tool);
-                    self.enlist(index, if is_early { weight::EARLY_FILE } else { weight::FILE }, why, stake);
+                    self.enlist(index, if is_early { weight::EARLY_FILE } else { weight::FILE }, why, need);
                 }
                 _ if places > MAX_ENTRIES => {}
-                Entry::Place(index, _) => self.enlist(index, weight::PLACE, why, stake),
+                Entry::Place(index, _) => self.enlist(index, weight::PLACE, why, need),
                 Entry::Name(index) if self.is_named_in(index, &listed) => {}
-                Entry::Name(index) => self.enlist(index, weight::NAME, why, stake),
+                Entry::Name(index) => self.enlist(index, weight::NAME, why, need),
                 Entry::Value(index) => {
-                    self.enlist(index, weight::VALUE * fading(values, weight::VALUE_HALF), why, Stake::Doubt);
+                    self.enlist(index, weight::VALUE * fading(values, weight::VALUE_HALF), why, Need::Possible);
                     values += 1;
                 }
             }
@@ -85,7 +85,7 @@ impl Ranker<'_, '_> {
     fn rank_lists(&mut self) -> Vec<u8> {
         let is_listed = |&index: &usize| self.line(index).mark == Some(Mark::Test) && self.line(index).title.is_none();
         let listed: Vec<usize> = (0..self.scores.len()).filter(is_listed).take(MAX_ENTRIES).collect();
-        listed.iter().for_each(|&index| self.enlist(index, weight::PLACE, Why::Wanted, Stake::Need));
+        listed.iter().for_each(|&index| self.enlist(index, weight::PLACE, Why::Wanted, Need::Certain));
         listed.iter().flat_map(|&index| self.body(index)).copied().collect()
     }
 
@@ -141,7 +141,7 @@ impl Ranker<'_, '_> {
         })
     }
 
-    fn enlist(&mut self, index: usize, value: f32, why: Why, stake: Stake) {
+    fn enlist(&mut self, index: usize, value: f32, why: Why, need: Need) {
         if value > self.scores[index].value {
             let body = self.body(index);
             let first_id = || {
@@ -163,6 +163,6 @@ impl Ranker<'_, '_> {
             }
             self.raise(index, value, why);
         }
-        self.stake(index, stake);
+        self.need(index, need);
     }
 }

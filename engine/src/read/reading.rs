@@ -9,7 +9,7 @@ use super::line::Line;
 use super::pool::Pool;
 use super::selection::Selection;
 use super::tone::Vocabulary;
-use crate::plan::Reason;
+use crate::plan::{Limit, Reason};
 
 /// All that is known about an output once it has ended.
 pub struct Reading<'c> {
@@ -42,9 +42,9 @@ pub enum Shortfall {
 impl Shortfall {
     pub fn reason(self) -> Reason {
         match self {
-            Self::PatternGaveUp => Reason::Limit("pattern_backtracking"),
-            Self::OverdrawnError => Reason::Limit("overdrawn_error"),
-            Self::LostPinnedLine => Reason::InvalidBudget,
+            Self::PatternGaveUp => Reason::Limit(Limit::PatternGaveUp),
+            Self::OverdrawnError => Reason::Limit(Limit::OverdrawnError),
+            Self::LostPinnedLine => Reason::NoRoom,
         }
     }
 }

@@ -7,7 +7,7 @@ use super::sniffer::Sniffer;
 use crate::command::{ArgvPattern, Command, word_matches};
 use crate::protect::Recognised;
 use crate::request::Request;
-use crate::rule::{Budget, Budgets, Catalog, Exit, GENERIC, Layer, Rule, When};
+use crate::rule::{Budget, Budgets, Catalog, Exit, GENERIC, Rule, Situation, When};
 
 /// Why a rule applies.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -151,7 +151,7 @@ impl<'c> Selection<'c> {
                 Trigger::UsedBy(_) => 4,
                 Trigger::Always => 5,
             };
-            (*trigger == Trigger::Always, Reverse(rule.layer), standing)
+            (*trigger == Trigger::Always, Reverse(rule.first_layer), standing)
         });
         order
     }
@@ -184,12 +184,6 @@ impl<'c> Selection<'c> {
         })
     }
 
-    /// Whether the user's own rule says how large a result should be.
-    pub fn has_own_size(&self, outcome: impl Fn(&Budgets) -> Budget) -> bool {
-        let own = self.chosen.iter().filter(|(rule, _)| rule.layer != Layer::BuiltIn);
-        own.filter_map(|(rule, _)| rule.file()).any(|file| outcome(&file.budget).chars.is_some())
-    }
-
     /// Whether the rule with this index is for a program that runs others, or for what any program may print.
     pub fn is_runner(&self, rule: usize) -> bool {
         when(self.chosen[rule].0).is_none_or(|when| when.runner)
@@ -204,9 +198,9 @@ impl<'c> Selection<'c> {
         self.command.masks_status
     }
 
-    /// A project's rules are left out, since being recognised can lift a protection.
+    /// What a project has made a rule select is left out, since being recognised can lift a protection.
     pub fn recognised(&self) -> Recognised {
-        let counted = || self.chosen.iter().filter(|(rule, _)| rule.layer != Layer::Project);
+        let counted = || self.chosen.iter().filter(|(rule, _)| rule.is_selected_as_trusted);
         let named = || counted().filter(|(_, trigger)| matches!(trigger, Trigger::Command(_)));
         Recognised {
             by_command: named().next().is_some(),
@@ -215,14 +209,33 @@ impl<'c> Selection<'c> {
         }
     }
 
-    /// One outcome's budget. A built-in rule has a say only if the output is known to be its tool's.
-    pub fn budget(&self, is_known_tool: bool, outcome: impl Fn(&Budgets) -> Budget) -> Budget {
-        let has_say = |rule: &Rule, trigger: &Trigger| {
-            is_known_tool || rule.layer != Layer::BuiltIn || *trigger == Trigger::Always
-        };
-        let deciding = self.ordered().filter(|(rule, trigger)| has_say(rule, trigger));
-        deciding.filter_map(|(rule, _)| Some(outcome(&rule.file()?.budget))).fold(Budget::default(), |first, next| {
-            Budget { head: first.head.or(next.head), tail: first.tail.or(next.tail), chars: first.chars.or(next.chars) }
-        })
+    /// The budget for a situation, and whether its size is firm. A soft one counts only if the output is known.
+    pub fn budget(&self, is_known: bool, situation: Situation) -> (Budget, bool) {
+        let (mut budget, mut is_firm) = (Budget::default(), false);
+        for (budgets, trigger) in self.budgets() {
+            if is_known || !budgets.soft || *trigger == Trigger::Always {
+                is_firm |= budget.chars.is_none() && budgets.of(situation).chars.is_some() && !budgets.soft;
+                budget = budget.or(budgets.of(situation));
+            }
+        }
+        (budget, is_firm)
+    }
+
+    /// The largest that the rules so far give for any situation.
+    pub fn largest_budget(&self) -> Option<Budget> {
+        let all = self.budgets().flat_map(|(budgets, _)| [budgets.success, budgets.failure, budgets.explained]);
+        all.max_by_key(|budget| (budget.chars, budget.head.max(budget.tail)))
+    }
+
+    pub fn answer_chars(&self) -> Option<usize> {
+        self.budgets().find_map(|(budgets, _)| budgets.answer_chars).or_else(|| self.catalog.answer_chars())
+    }
+
+    pub fn command(&self) -> &Command {
+        &self.command
+    }
+
+    fn budgets(&self) -> impl Iterator<Item = (&Budgets, &Trigger)> {
+        self.ordered().filter_map(|(rule, trigger)| Some((&rule.file()?.budget, trigger)))
     }
 }

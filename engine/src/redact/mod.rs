@@ -22,7 +22,6 @@ pub const SPARING_RULES: &str = "not-secrets";
 
 /// How much is masked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Strength {
     /// What is certainly a secret. This is for a result, where a wrong guess would cost the model its evidence.
     Certain,
@@ -32,7 +31,6 @@ pub enum Strength {
 
 /// The surest thing that was masked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
 pub enum Found {
     Nothing,
     /// [`Strength::Certain`] would leave the text as it is.

@@ -14,7 +14,6 @@ pub const WINDOW: usize = 256 * 1024;
 const OVERLAP: usize = 16 * 1024;
 
 /// A secret, and where it stands in the text as that came.
-#[non_exhaustive]
 pub struct Sighting<'t> {
     pub line: u64,
     /// Its place, counted in characters from the start of the text.

@@ -8,7 +8,10 @@ use once_cell::sync::OnceCell;
 use rustc_hash::FxHashMap;
 
 use super::compiled::Compiled;
-use super::{Problem, RuleFile, Section, Summary};
+use super::{Problem, RuleFile, Section, Summary, When};
+
+/// The id of the rule that holds the sizes for every tool.
+const BUDGETS: &str = "budgets";
 
 /// Where a rule comes from. A later layer overrides an earlier one by id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,6 +31,10 @@ type Loader = Box<dyn Fn() -> Option<String> + Send + Sync>;
 pub struct Rule {
     pub path: Cow<'static, str>,
     pub layer: Layer,
+    /// That of the first rule with its id. A rule takes the place of the one that it replaces, and so its precedence.
+    pub(crate) first_layer: Layer,
+    /// False for a project's rule, unless it selects just what the rule that it replaces did.
+    pub(crate) is_selected_as_trusted: bool,
     pub summary: Summary,
     loader: Option<Loader>,
     /// A built-in file as MessagePack, which is read ten times as fast as TOML but has no spans.
@@ -40,7 +47,19 @@ pub struct Rule {
 impl Rule {
     fn unread(path: Cow<'static, str>, layer: Layer, summary: Summary) -> Self {
         let (source, file, compiled) = Default::default();
-        Self { path, layer, summary, loader: None, packed: None, source, file, compiled }
+        let is_selected_as_trusted = layer != Layer::Project;
+        Self {
+            path,
+            layer,
+            first_layer: layer,
+            is_selected_as_trusted,
+            summary,
+            loader: None,
+            packed: None,
+            source,
+            file,
+            compiled,
+        }
     }
 
     /// Parses and validates a file.
@@ -112,21 +131,35 @@ impl Catalog {
             return self;
         }
         let mut rules = self.rules;
-        rules.extend(later);
-        let last: FxHashMap<&str, usize> = rules.iter().enumerate().map(|(index, rule)| (rule.id(), index)).collect();
-        let mut stays = vec![false; rules.len()];
-        last.into_values().for_each(|index| stays[index] = !rules[index].summary.is_disabled());
-        let rules = rules.into_iter().zip(stays).filter_map(|(rule, stays)| stays.then_some(rule)).collect();
+        let mut places: FxHashMap<String, usize> = rules.iter().map(|rule| rule.id().into()).zip(0..).collect();
+        for mut rule in later {
+            let place = *places.entry(rule.id().into()).or_insert(rules.len());
+            let Some(replaced) = rules.get_mut(place) else {
+                rules.push(rule);
+                continue;
+            };
+            let selects = |rule: &Rule| rule.file()?.when.as_ref().map(When::terms);
+            rule.first_layer = replaced.first_layer;
+            rule.is_selected_as_trusted =
+                rule.is_selected_as_trusted || (replaced.is_selected_as_trusted && selects(replaced) == selects(&rule));
+            *replaced = rule;
+        }
+        rules.retain(|rule| !rule.summary.is_disabled());
         Self { rules, ..Self::default() }
     }
 
-    /// In layer order.
+    /// In the order in which their ids first came.
     pub fn rules(&self) -> &[Rule] {
         &self.rules
     }
 
     pub fn get(&self, id: &str) -> Option<&Rule> {
         self.rules.iter().find(|rule| rule.id() == id)
+    }
+
+    /// The size up to which an answer stays whole, where no tool's rule says.
+    pub fn answer_chars(&self) -> Option<usize> {
+        self.get(BUDGETS)?.file()?.budget.answer_chars
     }
 
     /// Parses the files that have `section`.

@@ -134,6 +134,8 @@ impl RuleFile {
         if self.words.is_some() && self.when.is_some() {
             problems.add(&self.id, "[words] hold for every tool", "move them to a file without [when]");
         }
+        let is_only_sniffed = self.when.as_ref().is_some_and(|when| when.argv.is_empty() && when.tool.is_empty());
+        self.budget.check(&self.id, is_only_sniffed, problems);
         self.wrapper.iter().for_each(|wrapper| wrapper.check(problems));
         self.protect.iter().for_each(|protect| protect.check(problems));
         self.tools.iter().for_each(|tools| tools.check(problems));
@@ -162,6 +164,12 @@ impl RuleFile {
 }
 
 impl When {
+    /// What it selects, whichever file it stands in.
+    pub(super) fn terms(&self) -> ([Vec<String>; 4], bool) {
+        let lists = [&self.argv, &self.unless, &self.tool, &self.sniff];
+        (lists.map(|list| list.iter().map(|text| text.as_str().into()).collect()), self.runner)
+    }
+
     fn check(&self, id: &Text, problems: &mut Problems) {
         if self.argv.is_empty() && self.tool.is_empty() && self.sniff.is_empty() {
             problems.add(id, "[when] selects nothing", "give it `argv`, `tool` or `sniff`");

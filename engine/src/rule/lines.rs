@@ -125,6 +125,8 @@ impl LineRule {
     }
 }
 
+const MAX_BUDGET_CHARS: usize = 1_000_000;
+
 /// How much to show besides the errors and the verdict.
 #[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -137,6 +139,55 @@ pub struct Budgets {
     /// A failure in which a tool's rule found an error.
     #[serde(default)]
     pub explained: Budget,
+    /// The budgets count only if rules know most of the output, and lines that may be needed go past a small `chars`.
+    #[serde(default)]
+    pub soft: bool,
+    /// An output that is itself the answer stays whole up to this size.
+    pub answer_chars: Option<usize>,
+}
+
+/// How the run went, as far as the status and the lines tell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Situation {
+    Success,
+    /// No tool's rule found an error, so the ranker casts a wide net.
+    Failure,
+    /// A tool's rule found an error.
+    Explained,
+}
+
+impl Budgets {
+    pub fn of(&self, situation: Situation) -> Budget {
+        match situation {
+            Situation::Success => self.success,
+            Situation::Failure => self.failure,
+            Situation::Explained if self.soft => self.explained,
+            Situation::Explained => self.explained.or(self.failure),
+        }
+    }
+
+    pub(super) fn check(&self, id: &Text, is_only_sniffed: bool, problems: &mut Problems) {
+        let sizes = [self.success.chars, self.failure.chars, self.explained.chars, self.answer_chars];
+        if sizes.into_iter().any(|chars| chars > Some(MAX_BUDGET_CHARS)) {
+            let fix =
+                format!("give at most {MAX_BUDGET_CHARS} characters, or use [[protect]] to keep the output whole");
+            problems.add(id, "a budget is larger than a result can be", fix);
+        }
+        if self.answer_chars.is_some() && is_only_sniffed {
+            problems.add(
+                id,
+                "`answer_chars` must be known before the output is read",
+                "give [when] an `argv` or a `tool`",
+            );
+        }
+    }
+}
+
+impl Budget {
+    /// With what it leaves out taken from `other`.
+    pub(crate) fn or(self, other: Self) -> Self {
+        Self { head: self.head.or(other.head), tail: self.tail.or(other.tail), chars: self.chars.or(other.chars) }
+    }
 }
 
 /// A key that is left out comes from the next rule that applies, and in the end from `generic`.
@@ -147,7 +198,7 @@ pub struct Budget {
     pub head: Option<usize>,
     /// Lines wanted from the end.
     pub tail: Option<usize>,
-    /// Lines that are only good to have are added until the result has this size.
+    /// Lines that are not certainly needed are added until the result has this size. It may raise the usual budget.
     pub chars: Option<usize>,
 }
 

@@ -14,7 +14,7 @@ mod walker;
 
 pub use catalog::{Catalog, Layer, Rule};
 pub use file::{Exit, MIN_SNIFF_BYTES, RuleFile, SCHEMA, When};
-pub use lines::{Budget, Budgets, Keep, LineRole, LineRule, MAX_CONTEXT, Words};
+pub use lines::{Budget, Budgets, Keep, LineRole, LineRule, MAX_CONTEXT, Situation, Words};
 pub use problem::{Problem, Problems};
 pub use summary::{Section, Summary};
 pub use text::{Text, Texts};

@@ -1,7 +1,7 @@
 //! Folding leaves out only what was shown, byte for byte, and recently.
 
 use squelch_engine::fold::{RECENT_BYTES, RECENT_CALLS, Shown};
-use squelch_engine::{Brand, Piece};
+use squelch_engine::{Piece, Spelling};
 
 fn source(lines: std::ops::Range<usize>) -> String {
     lines.map(|number| format!("let value_{number} = compute({number});\n")).collect()
@@ -14,7 +14,7 @@ fn after(results: &[&str]) -> Shown {
 }
 
 fn folded(shown: &Shown, text: &str) -> Option<String> {
-    Some(shown.fold(text, 0)?.pieces.iter().map(|piece| piece.text(Brand::Squelch) + "\n").collect())
+    Some(shown.fold(text, 0)?.pieces.iter().map(|piece| Spelling::default().line(piece) + "\n").collect())
 }
 
 #[test]
@@ -68,7 +68,7 @@ fn a_command_stays_one_short_line_in_its_marker() {
     shown.remember(&format!("cd {} &&\ncat\x1b a.rs", "folder/".repeat(50)), &source(0..100), &[]);
     let pieces = shown.fold(&source(0..100), 7).unwrap().pieces;
     let Piece::Gap(gap) = &pieces[1] else { panic!("{pieces:?}") };
-    let marker = gap.marker(Brand::Squelch);
+    let marker = Spelling::default().line(&pieces[1]);
     assert!(gap.first == 9 && marker.ends_with("&& cat a.rs`]") && marker.len() < 160, "{marker}");
 }
 

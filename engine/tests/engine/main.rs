@@ -7,7 +7,6 @@ mod page;
 mod promises;
 mod protect;
 mod redact;
-mod released_api;
 mod rules;
 
 use std::sync::LazyLock;

@@ -3,12 +3,13 @@
 use std::io::{self, Read};
 
 use serde_json::{Value, json};
-use squelch::call::compaction::Fault;
 use squelch::call::settings::Settings;
 use squelch::call::{Delivery, Hint, Storage, ToolCall};
 use squelch::config::context::Context;
 use squelch::evidence::tools::{call, schemas};
 use squelch::pipeline;
+use squelch_engine::Reason;
+use squelch_engine::plan::Fault;
 
 use super::{files_below, id_in};
 use crate::reduce::{ERROR, log};
@@ -132,5 +133,5 @@ fn after_a_panic_the_whole_original_passes() {
         pipeline::relay(&settings, &call, &Delivery::default(), &mut source, pipeline::Detail::Result, &mut out)
             .unwrap();
     assert!(result.bytes.is_none() && out == half.repeat(2).as_bytes());
-    assert_eq!(result.fault, Some(Fault::Panic));
+    assert_eq!(result.reason(), Some(&Reason::Fault(Fault::Panic)));
 }

@@ -27,7 +27,7 @@ impl Session {
     fn new() -> Self {
         let sandbox = Sandbox::default();
         let mut settings = settings(&sandbox);
-        settings.options.level = Level::Lean;
+        settings.level = Level::Lean;
         let delivery = Delivery { storage: Storage::Evidence { owner: None, hint: Hint::Tool }, ..Delivery::default() };
         Self { sandbox, settings, delivery, id: ConversationId::new("host", "one", "").unwrap() }
     }

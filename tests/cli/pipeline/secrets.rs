@@ -88,7 +88,7 @@ fn a_page_leaves_a_cursor_in_the_record_and_a_key_in_the_result() {
     items[450]["ApiKey"] = token(1).into();
     let document = serde_json::json!({"Jobs": items, "NextToken": cursor});
     let mut settings = settings(&sandbox);
-    settings.options.level = Level::Lean;
+    settings.level = Level::Lean;
     let delivery = Delivery { storage: Storage::Evidence { owner: None, hint: Hint::Tool }, ..Delivery::default() };
     let call = ToolCall { command: "aws batch list-jobs".into(), ..ToolCall::default() };
     for output in [format!("{document:#}"), document.to_string()] {

@@ -6,7 +6,7 @@ use super::report;
 use crate::call::settings::Settings;
 use crate::config::context::Context;
 use crate::display::colour::{Colour, printable};
-use crate::golden::{self, Case, Kind, Verdict};
+use crate::golden::{self, Breach, Case, Kind, Verdict};
 
 /// Record an output as a golden, with its secrets masked, and approve today's result
 #[derive(clap::Args)]
@@ -33,6 +33,9 @@ pub struct Args {
     /// Demand that the output comes back byte for byte
     #[arg(long)]
     exact: bool,
+    /// Let the result have this many characters, for a rule with a larger budget or a page
+    #[arg(long, value_name = "N", conflicts_with = "exact")]
+    max_chars: Option<usize>,
     /// The host's name for the tool that returned the output
     #[arg(long, value_name = "NAME")]
     host_tool: Option<String>,
@@ -63,6 +66,8 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
         host_tool: args.host_tool,
         command: args.command,
         exit_code: args.exit_code,
+        parts: Vec::new(),
+        max_chars: args.max_chars,
         kind: if args.exact { Kind::Exact } else { Kind::Noisy },
         must_keep: args.must_keep,
         origin: args.origin,
@@ -83,8 +88,12 @@ pub fn record(
 ) -> anyhow::Result<ExitCode> {
     let settings = Settings::defaults(context, crate::library::load_strictly(context)?);
     let case = Case { tool: name.split_once("--").map(|(tool, _)| tool.into()), ..case };
-    let (golden, folder) = (golden::record(settings.catalog(), parent, name, case, output)?, parent.join(name));
+    let (mut golden, folder) = (golden::record(settings.catalog(), parent, name, case, output)?, parent.join(name));
     let mut verdict = Verdict::of(&golden, &settings)?;
+    if let [Breach::NotCut] = verdict.breaches[..] {
+        golden = golden::record(settings.catalog(), parent, name, Case { kind: Kind::Whole, ..golden.case }, output)?;
+        verdict = Verdict::of(&golden, &settings)?;
+    }
     if verdict.breaches.is_empty() {
         golden.approve(&verdict)?;
         verdict.changes.clear();
@@ -97,6 +106,8 @@ pub fn record(
         if golden.case.kind == Kind::Noisy {
             verdict.result.lines().try_for_each(|line| writeln!(out, "{}", printable(line)))?;
             writeln!(out)?;
+        } else if golden.case.kind == Kind::Whole {
+            writeln!(out, "The output comes back whole, since it is short enough to read.")?;
         }
         writeln!(out, "Recorded and approved {}. Read output.txt for secrets before you commit it.", folder.display())?;
     } else {

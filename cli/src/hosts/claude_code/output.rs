@@ -60,7 +60,7 @@ pub fn decode_unfinished<'e>(event: &Event, command: &str, recording: Option<Fin
     let (length, shown) = (file.metadata().ok()?.len(), response["stdout"].as_str().filter(|shown| !shown.is_empty())?);
     let mut call = crate::call::ToolCall { conversation: None, ..event.call(command, None) };
     call.parts = recording.map(|recording| recording.parts(length, None)).unwrap_or_default();
-    call.loss = Some(format!("[{}: the command is still running]", event.context().brand.name()));
+    call.loss = Some(squelch_engine::plan::Loss::StillRunning);
     let host_shows = HostView::end(shown.chars().count() as u64);
     Some(Decoded { call, output: Box::new(file.take(length)), host_shows, surround: Surround::default() })
 }

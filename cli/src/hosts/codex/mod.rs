@@ -3,6 +3,7 @@
 //! So a start-up file hands each approved command to [`shell`], which compacts inside Codex's sandbox. The hooks hear of
 //! compactions, and serve models with direct tools where that file could not.
 
+mod answered;
 #[cfg(unix)]
 mod audience;
 mod config;
@@ -93,15 +94,17 @@ impl Host for Codex {
 
 fn answer(event: &Event) -> Option<Value> {
     match event.text("hook_event_name") {
-        "PostToolUse" if !is_from_script(event) => output::replace(event, event.command_of(HOOKS.tool)?),
+        "PostToolUse" if !is_from_script(event.text("tool_use_id")) => {
+            output::replace(event, event.command_of(HOOKS.tool)?)
+        }
         "PostCompact" => forget(event),
         _ => None,
     }
 }
 
 /// Codex ignores a replacement for such a call, and records nothing that says whether it asked for a terminal.
-fn is_from_script(event: &Event) -> bool {
-    event.text("tool_use_id").starts_with("exec-")
+fn is_from_script(call_id: &str) -> bool {
+    call_id.starts_with("exec-")
 }
 
 fn forget(event: &Event) -> Option<Value> {

@@ -1,9 +1,10 @@
 //! A command's output in Codex's `PostToolUse`, and the reply that replaces it.
 
 use serde_json::{Value, json};
-use squelch_engine::Status;
+use squelch_engine::plan::Loss;
+use squelch_engine::{Note, Status};
 
-use super::{home, live_record};
+use super::{answered, home, live_record};
 use crate::call::host_view::HostView;
 use crate::call::{Delivery, ToolCall};
 use crate::hosts::event::{Decoded, Event, Surround};
@@ -15,10 +16,9 @@ const CUT_NOTICES: [&str; 2] = ["Warning: truncated output (", "... command outp
 /// For an output that the start-up file left whole. Where that file is in use, it has counted the output already.
 pub fn replace(event: &Event, command: &str) -> Option<Value> {
     let response = event.payload["tool_response"].as_str()?;
-    let marker = format!("[{}: ", event.context().brand.name());
     let fits = event.settings.limits.fits(response.as_bytes());
     let is_counted = home::has_startup_file(event.context());
-    if response.lines().any(|line| line.starts_with(&marker)) || (fits && is_counted) {
+    if answered::take(event.context(), event.text("tool_use_id")) || (fits && is_counted) {
         return None;
     }
     let execution = (!fits).then(|| live_record::execution(event)).flatten();
@@ -28,13 +28,13 @@ pub fn replace(event: &Event, command: &str) -> Option<Value> {
     let output = recorded.filter(|recorded| is_cut(response) && recorded.len() > response.len()).unwrap_or(response);
     let head = match &execution {
         Some(execution) => format!("Process exited with code {}\nOutput:\n", execution.exit_code),
-        None => format!("{marker}Codex did not say what the exit code was]\n"),
+        None => event.context().spelling.marker(&Note::Lost(Loss::NoExitCode { host: "Codex" })) + "\n",
     };
     let call = ToolCall {
         // It would otherwise be folded against, or compared with, itself.
         conversation: event.conversation().filter(|_| !is_counted),
         // Codex's own notice may be among the lines that go.
-        loss: is_cut(output).then(|| format!("{marker}Codex had already cut the middle of this output]")),
+        loss: is_cut(output).then_some(Loss::Middle { host: "Codex" }),
         ..event.call(command, execution.as_ref().map(|execution| Status::Exit(execution.exit_code)))
     };
     if is_counted {

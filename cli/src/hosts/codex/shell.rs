@@ -42,8 +42,7 @@ pub fn run(context: &Context) -> anyhow::Result<ExitCode> {
         conversation: conversation(context),
         command: command.into(),
         cwd: context.current_dir(),
-        loss: (stores && place.is_none())
-            .then(|| format!("[{}: the sandbox is read-only, so what was cut is not kept]", context.brand.name())),
+        loss: (stores && place.is_none()).then_some(squelch_engine::plan::Loss::ReadOnlySandbox),
         ..ToolCall::default()
     };
     let delivery = Delivery {
@@ -62,7 +61,9 @@ pub fn run(context: &Context) -> anyhow::Result<ExitCode> {
     let (recording, script) = marked.unzip();
     let program = Program { argv: &[shell, flags, script.map_or(line, OsString::from)], variables: &variables };
     let Ok(pipe) = pipe else { return Err(program.command(&[&program.argv[0]]).exec().into()) };
-    let watched = Watched { settings: &settings, call: &call, delivery: &delivery, watcher: &mut audience, recording };
+    let on_change = &|| _ = place.as_ref().and_then(super::answered::note);
+    let watched =
+        Watched { settings: &settings, call: &call, delivery: &delivery, watcher: &mut audience, on_change, recording };
     Ok(watched.run(&program, pipe))
 }
 

@@ -103,7 +103,7 @@ fn answer(event: &Event) -> Option<Value> {
         }
         ("AfterTool", _) => {
             // No event tells of a compression or of old results being masked, so nothing may be folded against them.
-            if let Some(id) = event.conversation().filter(|_| event.settings.options.level == Level::Lean) {
+            if let Some(id) = event.conversation().filter(|_| event.settings.level == Level::Lean) {
                 event.settings.conversations.update(&id, Topic::Seen, |_| Vec::new());
             }
             reply::replace(event, output::decode(event)?)

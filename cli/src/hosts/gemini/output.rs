@@ -57,8 +57,7 @@ fn of_command<'e>(event: &'e Event, body: &'e str, mut surround: Surround) -> Op
     let rows = || output.lines().map(|line| line.len().div_ceil(NARROW_COLUMNS).max(1)).sum::<usize>();
     let may_have_scrolled = display.is_array() && rows() >= SCROLLBACK_ROWS;
     if may_have_scrolled || output.lines().next_back().is_some_and(|last| last.starts_with(BUFFER_NOTICE)) {
-        let name = event.context().brand.name();
-        call.loss = Some(format!("[{name}: Gemini CLI may already have dropped the start of this output]"));
+        call.loss = Some(squelch_engine::plan::Loss::MaybeStart { host: "Gemini CLI" });
     }
     Some(Decoded { call, output: Box::new(output.as_bytes()), host_shows: SHOWN, surround })
 }

@@ -1,7 +1,7 @@
 //! The late hook, the only one that sees a result after Hermes has redacted it.
 
 use serde_json::Value;
-use squelch_engine::{Size, Status, command};
+use squelch_engine::{Size, command};
 
 use super::event::{Answer, Event, Ran};
 use super::last::{Last, LastCompactions};
@@ -11,7 +11,7 @@ use crate::call::settings::Settings;
 use crate::call::{Delivery, ToolCall};
 use crate::envelope::{self, Compacted, ToolResult};
 use crate::hosts::wrapping;
-use crate::noisegate;
+use crate::{evidence, noisegate};
 
 /// Hermes and the shell add lines of their own to a result, such as one about a timeout.
 const ROOM_FOR_NOTES: u64 = 1_000;
@@ -29,9 +29,10 @@ pub fn transform(rewriter: &Rewriter, last: &LastCompactions, settings: &Setting
     }
     let mut arguments = event.arguments["args"].clone();
     if let Some(call) = rewritten {
-        if let Some(result) = parsed.filter(|result| may_be_from_wrap(&call, result, &settings)) {
-            if let Some(wrapped) = describe_wrapped(call, &result) {
-                last.insert(context.profile.clone(), wrapped.into());
+        if parsed.is_some_and(|result| may_be_from_wrap(&call, &result, &settings)) {
+            // `wrap` ran in another process, and its record is all that tells of its result.
+            if let Some(record) = evidence::newest(context, None).ok().filter(|record| record.modified >= call.time) {
+                last.insert(context.profile.clone(), Last::Stored(Some(record.id)).into());
             }
             return Answer { ran, ..Answer::default() };
         }
@@ -52,7 +53,7 @@ pub fn transform(rewriter: &Rewriter, last: &LastCompactions, settings: &Setting
         envelope::compact_result(&settings, &delivery, &result, &|result| spill::recover(context, result))
     });
     let Some(Compacted { text, subject, warnings }) = compacted else { return Answer { ran, ..Answer::default() } };
-    last.insert(context.profile.clone(), Last::of(subject).into());
+    last.insert(context.profile.clone(), Last::Held(subject.into()).into());
     Answer { result: text.into(), ran, ..Answer::warning_of(&warnings) }
 }
 
@@ -64,17 +65,9 @@ fn unrecorded_run(call: &Rewritten, result: &Value) -> Option<Ran> {
 
 /// Only for a lone command does a size far over any budget prove that `wrap` did not run.
 fn may_be_from_wrap(call: &Rewritten, result: &Value, settings: &Settings) -> bool {
-    let budget = settings.limits.max_chars.max(settings.options.reading_chars.unwrap_or_default()) as u64;
+    let budget = settings.limits.max_chars.max(settings.catalog().answer_chars().unwrap_or_default()) as u64;
     let size = Size::of(result["output"].as_str().unwrap_or_default().as_bytes()).chars;
     let is_lone =
         || command::outline(settings.catalog(), &call.proposal.original).is_some_and(|line| !line.gains_by_parts);
     wrapping::is_wrapped(&call.proposal.rewritten) && (size <= budget.saturating_add(ROOM_FOR_NOTES) || !is_lone())
-}
-
-fn describe_wrapped(call: Rewritten, result: &Value) -> Option<Last> {
-    let status = result["exit_code"].as_i64().and_then(|code| i32::try_from(code).ok()).map(Status::Exit);
-    Last::wrapped(
-        ToolCall { command: call.proposal.original, status, ..ToolCall::default() },
-        result["output"].as_str()?,
-    )
 }

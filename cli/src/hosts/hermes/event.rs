@@ -87,7 +87,7 @@ impl Event {
             );
         }
         Context {
-            brand: process.brand,
+            spelling: process.spelling,
             profile: self.home.clone().or_else(|| process.profile.clone()),
             rules_dir: process.rules_dir.clone(),
             cwd: self.cwd.clone(),

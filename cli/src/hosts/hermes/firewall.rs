@@ -31,7 +31,7 @@ const REPORT_SIGNS: [&str; 3] = ["=== [SQUELCH: ", "=== [NOISEGATE: ", "=== [DET
 pub fn report(settings: &Settings, event: &Event, result: &ToolResult) -> Option<Compacted> {
     let context = &settings.context;
     let listed = if context.flag(&keys::FIREWALL_ENABLED) { context.list(&keys::FIREWALL_TOOLS) } else { Vec::new() };
-    if listed.is_empty() && settings.options.level != Level::Lean {
+    if listed.is_empty() && settings.level != Level::Lean {
         return None;
     }
     let (tool, _) = envelope::unwrap_call(settings.catalog(), result.tool, result.arguments)?;
@@ -48,7 +48,7 @@ pub fn report(settings: &Settings, event: &Event, result: &ToolResult) -> Option
     // Whoever lists a tool has asked for its exact output to be paged.
     let lean = |size: u64| {
         let mut lean = settings.clone();
-        lean.options.level = Level::Lean;
+        lean.level = Level::Lean;
         lean.limits.max_chars = (size.saturating_mul(settings.report.max_percent) / 100) as usize;
         lean.limits.max_chars = lean.limits.max_chars.min(settings.report.max_chars);
         lean
@@ -92,11 +92,12 @@ fn replace(settings: &Settings, call: &ToolCall, delivery: &Delivery, result: &s
     let draft = pipeline::draft(settings, call, delivery, text.as_bytes());
     // A draft that stands is not committed, since the model is then given the result and not this text.
     draft.result.id()?;
+    let delivered = draft.result.delivered.clone();
     let (report, warnings) = pipeline::deliver(vec![draft], |reports| {
         let report = reports.first().filter(|report| report.id().is_some())?;
         Some((report.text()?.into_owned(), report.warnings.clone()))
     })?;
-    Some(Compacted { text: report, subject: Subject { call: call.clone(), text }, warnings })
+    Some(Compacted { text: report, subject: Subject { call: call.clone(), text, delivered }, warnings })
 }
 
 /// Hermes wraps what a tool returns in one line of JSON. Data stays JSON, and is read by its paths. Texts are taken out

@@ -101,8 +101,8 @@ impl Armed {
         let result = pipeline::draft(&self.settings, &call, &delivery, output).commit();
         let text = result.text().map(|text| text + foot);
         if text.is_some() {
-            let explained = ToolCall { parts: Vec::new(), ..call };
-            last.insert(self.settings.context.profile.clone(), Last::stored(explained, result.id()).into());
+            let id = result.id().and_then(|id| id.parse().ok());
+            last.insert(self.settings.context.profile.clone(), Last::Stored(id).into());
         }
         Some(Answer { result: text.map(String::from).into(), ..Answer::warning_of(&result.warnings) })
     }

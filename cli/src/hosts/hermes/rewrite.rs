@@ -7,13 +7,13 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::Instant;
+use std::time::{Instant, SystemTime};
 
 use anyhow::Context as _;
 use clap::ValueEnum;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use squelch_engine::protect::Ground;
+use squelch_engine::plan::Ground;
 use squelch_engine::{Reducer, Request};
 
 use super::event::{Answer, Event, Level, Proposal};
@@ -36,6 +36,7 @@ const MAX_PENDING: usize = 256;
 pub struct Rewritten {
     pub proposal: Proposal,
     pub cwd: Option<PathBuf>,
+    pub time: SystemTime,
 }
 
 #[derive(Default)]
@@ -95,7 +96,7 @@ impl Rewriter {
         }
         self.count(Outcome::Rewritten);
         let directive = json!({"action": "modify", "args": {"command": proposal.rewritten}});
-        self.pending.insert(call_key(event), Rewritten { proposal, cwd: context.cwd.clone() });
+        self.pending.insert(call_key(event), Rewritten { proposal, cwd: context.cwd.clone(), time: SystemTime::now() });
         Ok(Answer::of(directive))
     }
 
@@ -230,7 +231,7 @@ fn wrapper(context: &Context, event: &Event, binary: &Path) -> Option<Vec<String
 
 fn asks_for_bypass(settings: &Settings, line: &str) -> bool {
     let request = Request { command: line.into(), ..Request::default() };
-    Reducer::new(settings.catalog(), &request).exact().is_some_and(|exact| exact.ground() == Ground::BypassMarker)
+    Reducer::new(settings.catalog(), &request).exact().is_some_and(|exact| exact.ground == Ground::BypassMarker)
 }
 
 fn by_delegate(settings: &Settings, delegate: &Path, line: &str) -> Result<String, Outcome> {

@@ -7,8 +7,10 @@ use std::path::Path;
 
 use anyhow::{Context as _, bail};
 use serde_json::{Map, Value, json};
+use squelch_engine::Note;
+use squelch_engine::plan::Reply;
 
-use super::last::{Input, LastCompactions};
+use super::last::{Last, LastCompactions};
 use super::rewrite::Rewriter;
 use super::switch;
 use crate::call::ToolCall;
@@ -16,7 +18,7 @@ use crate::call::settings::Settings;
 use crate::config::context::Context;
 use crate::config::keys;
 use crate::evidence::{self, Caller, Case, IdKind, Lines, Query, Store, Wanted};
-use crate::pipeline;
+use crate::pipeline::{self, Earlier};
 use crate::stats::{self, Summary};
 
 /// What a chat window can usefully show.
@@ -80,7 +82,11 @@ pub fn run(plugin: &Plugin, settings: &Settings, line: &str) -> anyhow::Result<S
         _ => USAGE.into(),
     };
     Ok(match text.char_indices().nth(MAX_REPLY_CHARS) {
-        Some((end, _)) => format!("{}\n[squelch: cut at {MAX_REPLY_CHARS} characters]", &text[..end]),
+        Some((end, _)) => format!(
+            "{}\n{}",
+            &text[..end],
+            context.spelling.marker(&Note::Reply(Reply::CutAt { chars: MAX_REPLY_CHARS }))
+        ),
         None => text,
     })
 }
@@ -159,23 +165,23 @@ enum Form {
 
 fn explain(plugin: &Plugin, settings: &Settings, id: Option<&&str>, form: Form) -> anyhow::Result<String> {
     let (context, mut call) = (&settings.context, ToolCall::default());
-    let output = match (id, plugin.last.get(&context.profile)) {
+    let (output, delivered) = match (id, plugin.last.get(&context.profile).as_deref()) {
         (Some(id), _) => evidence::recall(context, &evidence::id_named(context, id, None)?, &mut call)?,
         (None, None) => return Ok("Nothing has been compacted since the plugin started.".into()),
-        (None, Some(last)) => {
-            call.clone_from(&last.call);
-            match &last.input {
-                Input::Text(text) => text.clone().into_bytes(),
-                Input::Stored(Some(id)) => evidence::recall(context, id, &mut call)?,
-                Input::Stored(None) => {
-                    bail!("the last compaction's full text was not stored, so it cannot be explained")
-                }
-            }
+        (None, Some(Last::Held(subject))) => {
+            call.clone_from(&subject.call);
+            (subject.text.clone().into_bytes(), Some(subject.delivered.clone()))
+        }
+        (None, Some(Last::Stored(Some(id)))) => evidence::recall(context, id, &mut call)?,
+        (None, Some(Last::Stored(None))) => {
+            bail!("the last compaction's full text was not stored, so it cannot be explained")
         }
     };
     // The reply quotes lines that Hermes' own redaction let through, and a gateway's chat has other readers.
     let redact = |text: &str| squelch_engine::redact::redact(settings.catalog(), text);
-    let explained = pipeline::explain(settings, &call, redact(&String::from_utf8_lossy(&output)).as_bytes(), false)?;
+    let (output, earlier) =
+        (redact(&String::from_utf8_lossy(&output)), delivered.as_ref().map_or(Earlier::Nothing, Earlier::Result));
+    let explained = pipeline::explain(settings, &call, output.as_bytes(), earlier, false)?;
     let title = if call.command.is_empty() { String::new() } else { format!("$ {}\n", redact(&call.command)) };
     Ok(match form {
         Form::Brief => title + &explained.for_chat(),

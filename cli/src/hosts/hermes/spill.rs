@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use serde_json::Value;
+use squelch_engine::plan::Loss;
 
 use crate::config::context::Context;
 use crate::envelope::Recovered;
@@ -23,16 +24,16 @@ const OVERLAP_BYTES: usize = 200;
 /// What stands behind the `output` of a terminal result, if Hermes cut it.
 pub fn recover(context: &Context, result: &Value) -> Option<Recovered> {
     let shown = result["output"].as_str()?;
-    let note = |what: &str| Some(format!("[{}: {what}]", context.brand.name()));
+    let host = "Hermes";
     let Some(cut) = find(shown, CUT) else {
         // The log of a background process comes a page at a time.
         let total = result["total_lines"].as_u64().filter(|&total| total > shown.lines().count() as u64 + 1)?;
-        let loss = note(&format!("Hermes gave only a part of this output's {total} lines"));
+        let loss = Some(Loss::AllButPart { host, lines: total });
         return Some(Recovered { field: "output", text: None, loss, parts: Vec::new() });
     };
     let Some(mut text) = read(context, result) else {
         let omitted = shown[cut.start + CUT[0].len()..].split(' ').next()?;
-        let loss = note(&format!("Hermes dropped {omitted} characters from the middle; they are lost"));
+        let loss = Some(Loss::MiddleChars { host, chars: omitted.into() });
         return Some(Recovered { field: "output", text: None, loss, parts: Vec::new() });
     };
     let Some(cap) = find(&text, CAP).filter(|cap| text[cap.end..].trim().is_empty()) else {
@@ -52,7 +53,7 @@ pub fn recover(context: &Context, result: &Value) -> Option<Recovered> {
         }
         None => {
             text += &shown[cut.start..];
-            note("Hermes kept only the start and the end of this output; the part between is lost")
+            Some(Loss::AllButEnds { host })
         }
     };
     Some(Recovered { field: "output", text: Some(text), loss, parts: Vec::new() })

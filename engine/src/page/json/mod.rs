@@ -8,8 +8,8 @@ use std::collections::BTreeSet;
 
 use self::lexer::{Kind, Lexer, Position};
 use self::survey::Survey;
-use super::room::{Room, clip, counted};
-use crate::plan::Piece;
+use super::room::{Room, clip};
+use crate::plan::{JsonValue, Outline, Piece};
 
 /// Text that is JSON for this long is a broken or truncated document, and not a log that opens with a bracket.
 const MIN_VALID_BYTES: u64 = 500;
@@ -101,19 +101,19 @@ impl<'c> JsonOutline<'c> {
         {
             let Finding { path, line, end, preview, remark } = finding;
             if *end > shown && named.insert(path) {
-                let note = room.note(format_args!("{} at line {line} {remark}; it starts {preview}", self.spelt(path)));
-                let fitting = for_findings.fill([note]);
+                let (path, remark, preview) = (self.spelt(path), remark.clone(), preview.clone());
+                let fitting = for_findings.fill([Outline::Odd { path, line: *line, remark, preview }.into()]);
                 left_out += u64::from(fitting.is_empty());
                 findings.extend(fitting);
             }
         }
-        let more = (left_out > 0).then(|| room.note(format_args!("{left_out} more report an error or differ")));
+        let more = (left_out > 0).then(|| Outline::MoreOdd(left_out).into());
         findings.extend(more);
         let findings = room.fill(findings);
 
         let documents = (self.documents > 1).then(|| {
             let whole = self.survey.ends.iter().filter(|&&(offset, depth)| depth == 1 && offset <= shown).count();
-            room.note(format_args!(". is a row of {} documents; {whole} shown whole", self.documents))
+            Outline::Documents { count: self.documents, shown: whole }.into()
         });
         let mut notes = room.fill(documents);
         notes.extend(room.fill(self.parts(shown, room)));
@@ -130,7 +130,7 @@ impl<'c> JsonOutline<'c> {
         let width =
             (room.chars / 2).min(STRING_REACH).checked_sub(start).filter(|&width| width > 2 * next.preview.len())?;
         let text = String::from_utf8_lossy(head.get(start..head.len().min(next.end.offset as usize))?);
-        Some(room.note(format_args!("{} reads: {}", self.spelt(&next.path), clip(&text, width))))
+        Some(Outline::String { path: self.spelt(&next.path), start: clip(&text, width) }.into())
     }
 
     /// The outermost parts that end after `shown`, in their order.
@@ -141,7 +141,7 @@ impl<'c> JsonOutline<'c> {
         for part in parts {
             let is_top = part.depth <= 2 && part.is_member;
             if is_top || notes.len() < ENOUGH_PARTS {
-                let note = room.note(self.describe(part, shown));
+                let note = self.describe(part, shown).into();
                 notes.extend(room.fill([note]).into_iter().map(|note| (part.start.offset, note)));
             }
         }
@@ -149,24 +149,20 @@ impl<'c> JsonOutline<'c> {
         notes.into_iter().map(|(_, note)| note).collect()
     }
 
-    fn describe(&self, part: &Part, shown: u64) -> String {
+    fn describe(&self, part: &Part, shown: u64) -> Outline {
         let within = part.start.offset..=shown;
         let whole =
             self.survey.ends.iter().filter(|(offset, depth)| *depth == part.depth + 1 && within.contains(offset));
-        let what = match part.kind {
-            Kind::Array => format!("an array of {}", part.count),
-            Kind::Object => format!("an object of {}", counted(part.count, "key")),
+        let value = match part.kind {
+            Kind::Array => JsonValue::Array { elements: part.count },
+            Kind::Object => JsonValue::Object { keys: part.count },
             _ if part.preview.ends_with('…') => {
-                format!("a string of {} bytes", part.end.offset - part.start.offset - 2)
+                JsonValue::LongString { bytes: part.end.offset - part.start.offset - 2 }
             }
-            _ => return format!("{} at line {} is {}", self.spelt(&part.path), part.start.line, part.preview),
+            _ => JsonValue::Short,
         };
-        let rest = match whole.count() {
-            0 if part.preview.len() > "{}".len() => format!("; it starts {}", part.preview),
-            0 => String::new(),
-            whole => format!("; {whole} shown whole"),
-        };
-        format!("{} at line {} is {what}{rest}", self.spelt(&part.path), part.start.line)
+        let (path, preview) = (self.spelt(&part.path), part.preview.clone());
+        Outline::Value { path, line: part.start.line, value, preview, shown: whole.count() }
     }
 
     /// As `jq` writes a path. A lone document is not an element of anything.

@@ -13,7 +13,7 @@ mod writing;
 pub(super) use self::table::starts_with_stamp;
 pub(super) use self::utf16::is_utf16;
 use super::entry::{Entry, Shape};
-use super::{Exact, Recognised};
+use super::{AtLean, Protected, Recognised};
 use crate::lines::Window;
 use crate::rule::{Catalog, Text};
 
@@ -62,7 +62,7 @@ impl<'c> Shapes<'c> {
         }
     }
 
-    pub fn finish(self, recognised: Recognised, ending: Ending) -> Option<Exact> {
+    pub fn finish(self, recognised: Recognised, ending: Ending) -> Option<Protected> {
         let is_json = self.json.finish(recognised, ending);
         self.entries.iter().find_map(|entry| {
             let (holds, detail) = match entry.protect.shape? {
@@ -75,7 +75,8 @@ impl<'c> Shapes<'c> {
                 Shape::Json => (is_json, "the output is JSON"),
                 Shape::Table => (self.table.is_table(recognised, ending), "the output is a table"),
             };
-            holds.then(|| entry.exact(detail.into()))
+            let is_paged_at_lean = entry.protect.at_lean > Some(AtLean::Untouched);
+            holds.then(|| Protected { exact: entry.exact(detail.into()), shape: entry.protect.shape, is_paged_at_lean })
         })
     }
 }

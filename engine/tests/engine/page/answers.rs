@@ -160,8 +160,8 @@ fn a_given_budget_is_honoured() {
     for (max_chars, max_lines) in [(4_000, 160), (900, 160), (4_000, 12), (150, 4)] {
         let limits = Limits { max_chars, max_lines, ..Limits::default() };
         for command in ["find .", "git status -s", "./list.sh | head -300"] {
-            let request = Request { limits, ..request(command, 0) };
-            let plan = plan_in_chunks(&request, &options(Careful, None), paths(300).as_bytes(), usize::MAX);
+            let request = Request { limits, may_stretch: false, ..request(command, 0) };
+            let plan = plan_in_chunks(&request, paths(300).as_bytes(), usize::MAX);
             assert!(limits.fits(plan.text().unwrap().as_bytes()), "{command} in {max_chars}");
         }
     }

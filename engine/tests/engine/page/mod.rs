@@ -5,35 +5,24 @@ mod json;
 mod promises;
 mod searches;
 
-use squelch_engine::{Frame, Level, Limits, Options, Piece, Plan, Reducer, Request, Status};
+use squelch_engine::{Frame, Level, Piece, Plan, Reducer, Request, Status};
 
 use crate::CATALOG;
 
 const READING_CHARS: usize = 12_000;
 
-fn options(level: Level, reading_chars: Option<usize>) -> Options {
-    let mut options = Options::default();
-    (options.level, options.reading_chars) = (level, reading_chars);
-    options
-}
-
 fn request(command: &str, code: i32) -> Request {
-    Request {
-        command: command.into(),
-        status: Some(Status::Exit(code)),
-        limits: Limits::default(),
-        ..Request::default()
-    }
+    Request { command: command.into(), status: Some(Status::Exit(code)), may_stretch: true, ..Request::default() }
 }
 
-fn plan_in_chunks(request: &Request, options: &Options, output: &[u8], chunk: usize) -> Plan {
-    let mut reducer = Reducer::with_options(&CATALOG, request, options);
+fn plan_in_chunks(request: &Request, output: &[u8], chunk: usize) -> Plan {
+    let mut reducer = Reducer::new(&CATALOG, request);
     output.chunks(chunk).for_each(|chunk| reducer.push(chunk));
     reducer.finish(request.status.clone()).plan(&Frame::default())
 }
 
 fn plan(level: Level, command: &str, code: i32, output: &str) -> Plan {
-    plan_in_chunks(&request(command, code), &options(level, Some(READING_CHARS)), output.as_bytes(), usize::MAX)
+    plan_in_chunks(&Request { level, ..request(command, code) }, output.as_bytes(), usize::MAX)
 }
 
 /// The result of a command that succeeded; `None` if its output stays whole.

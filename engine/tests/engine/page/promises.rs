@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
-use squelch_engine::Size;
+use squelch_engine::{Limits, Size, Spelling};
 
 use super::*;
 
@@ -42,8 +42,8 @@ proptest! {
 
     #[test]
     fn careful_never_changes_exact_content((command, is_exact, output) in outputs(), (limits, reading) in budgets(), code in 0..2) {
-        let request = Request { limits, ..request(command, code) };
-        let plan = plan_in_chunks(&request, &options(Level::Careful, reading), output.as_bytes(), usize::MAX);
+        let request = Request { limits, may_stretch: reading.is_some(), ..request(command, code) };
+        let plan = plan_in_chunks(&request, output.as_bytes(), usize::MAX);
         prop_assert!(!is_exact || plan.text().is_none());
     }
 
@@ -53,13 +53,13 @@ proptest! {
         (limits, reading) in budgets(),
         chunk in 1..5_000usize,
     ) {
-        let (request, options) = (Request { limits, ..request(command, 0) }, options(Level::Lean, reading));
-        let plan = plan_in_chunks(&request, &options, output.as_bytes(), usize::MAX);
-        prop_assert_eq!(&plan, &plan_in_chunks(&request, &options, output.as_bytes(), chunk));
+        let request = Request { limits, level: Level::Lean, may_stretch: reading.is_some(), ..request(command, 0) };
+        let plan = plan_in_chunks(&request, output.as_bytes(), usize::MAX);
+        prop_assert_eq!(&plan, &plan_in_chunks(&request, output.as_bytes(), chunk));
         let Some(text) = plan.text() else { return Ok(()) };
         let size = Size::of(text.as_bytes());
         prop_assert!(reading.map_or(limits.admits(size), |most| size.chars <= most as u64) && size.chars < plan.input.chars);
-        prop_assert_eq!(plan_in_chunks(&request, &options, text.as_bytes(), usize::MAX).text(), None);
+        prop_assert_eq!(plan_in_chunks(&request, text.as_bytes(), usize::MAX).text(), None);
 
         let (input, mut next): (Vec<&str>, u64) = (output.split_terminator('\n').collect(), 1);
         for piece in plan.pieces() {
@@ -75,7 +75,7 @@ proptest! {
                     prop_assert!(gap.first == next && gap.last >= next, "{:?}", gap);
                     next = gap.last + 1;
                 }
-                marker => prop_assert!(marker.text(plan.brand).starts_with("[squelch: ") && !marker.text(plan.brand).contains('\n')),
+                marker => prop_assert!(Spelling::default().line(marker).starts_with("[squelch: ") && !Spelling::default().line(marker).contains('\n')),
             }
         }
         prop_assert_eq!(next - 1, input.len() as u64);
@@ -88,8 +88,9 @@ proptest! {
         command in select(vec!["rg a", "ls", "./x --json"]),
         max_chars in 0..1_500usize,
     ) {
-        let request = Request { limits: Limits { max_chars, ..Limits::default() }, ..request(command, 0) };
-        let plan = plan_in_chunks(&request, &options(Level::Lean, None), &[start.as_bytes(), &bytes].concat(), 97);
+        let limits = Limits { max_chars, ..Limits::default() };
+        let request = Request { limits, level: Level::Lean, may_stretch: false, ..request(command, 0) };
+        let plan = plan_in_chunks(&request, &[start.as_bytes(), &bytes].concat(), 97);
         prop_assert!(plan.text().is_none_or(|text| request.limits.fits(text.as_bytes())));
     }
 }

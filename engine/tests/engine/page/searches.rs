@@ -54,10 +54,11 @@ fn a_minified_line_is_cut_around_its_match() {
 
 #[test]
 fn what_is_too_large_to_store_streams_through() {
-    let (output, mut options) = (hits(50, 20), options(Lean, Some(READING_CHARS)));
+    let output = hits(50, 20);
     for (storable, is_paged) in [(output.len(), true), (output.len() - 1, false)] {
-        options.storable_bytes = Some(storable as u64);
-        let mut reducer = Reducer::with_options(&CATALOG, &request("rg price", 0), &options);
+        let request =
+            squelch_engine::Request { level: Lean, storable_bytes: Some(storable as u64), ..request("rg price", 0) };
+        let mut reducer = Reducer::new(&CATALOG, &request);
         output.as_bytes().chunks(1_000).for_each(|chunk| reducer.push(chunk));
         assert_eq!(reducer.exact().is_none(), is_paged);
         assert_eq!(reducer.finish(None).plan(&Frame::default()).text().is_some(), is_paged);

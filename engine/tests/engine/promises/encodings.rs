@@ -1,7 +1,7 @@
 //! Output that is not UTF-8.
 
-use squelch_engine::protect::Ground;
-use squelch_engine::{Frame, Outcome, Reason, Reducer, reduce};
+use squelch_engine::plan::Ground;
+use squelch_engine::{Frame, Reason, Reducer, reduce};
 
 use super::ranking::{chatter, compact, lines, request};
 use crate::CATALOG;
@@ -12,8 +12,8 @@ fn utf16_without_a_mark_stays_whole_in_any_script() {
     {
         for encode in [u16::to_le_bytes, u16::to_be_bytes] {
             let bytes: Vec<u8> = text.encode_utf16().flat_map(encode).collect();
-            let outcome = reduce(&CATALOG, &request(1), &bytes).outcome;
-            assert!(matches!(outcome, Outcome::Unchanged(Reason::Exact(exact)) if exact.ground() == Ground::Utf16));
+            let plan = reduce(&CATALOG, &request(1), &bytes);
+            assert!(matches!(plan.reason(), Some(Reason::Exact(exact)) if exact.ground == Ground::Utf16));
         }
     }
 }
@@ -34,7 +34,7 @@ fn a_kept_line_in_a_legacy_code_page_keeps_its_bytes() {
     reducer.push(&[chatter(400).as_bytes(), short, b"\n", &long, b"\n"].concat());
     let analysis = reducer.finish(request(1).status);
     let plan = analysis.plan(&Frame::default());
-    let bytes = plan.bytes(&analysis.raw_lines(&plan)).unwrap();
+    let bytes = plan.bytes(Default::default());
     for kept in [short, b"\xe4 error: d\xe9j\xe0 vu \xf6"] {
         assert!(bytes.windows(kept.len()).any(|part| part == kept));
     }

@@ -1,12 +1,12 @@
 //! The fingerprints by which one run's failures are compared with the next run's.
 
-use squelch_engine::{Failures, Frame, Options};
+use squelch_engine::{Failures, Frame, Request};
 
 use super::needs::analyse;
 use super::ranking::{chatter, lines};
 
 fn failures(command: &str, output: &str, exit: i32) -> Option<Failures> {
-    analyse(command, output, exit, &Options::default()).failures()
+    analyse(command, output, exit, &Request::default()).failures()
 }
 
 fn go_failure(test: &str, line: usize) -> String {
@@ -50,8 +50,8 @@ fn a_new_failure_is_shown_first_and_costs_no_cause() {
         format!("{}{extra}{}--- FAIL: TestOdd (0.0s)\n    odd_test.go:3: no such ledger\n", same(0), same(150))
     };
     let now = run(&(go_failure("TestFresh", 9) + "\n"));
-    let text = |options: &Options| analyse("go test", &now, 1, options).plan(&Frame::default()).text().unwrap();
-    let mut options = Options::default();
+    let text = |options: &Request| analyse("go test", &now, 1, options).plan(&Frame::default()).text().unwrap();
+    let mut options = Request::default();
     assert!(!text(&options).contains("TestFresh"));
     options.earlier_failures = failures("go test", &run(""), 1);
     let text = text(&options);

@@ -1,6 +1,6 @@
 //! Output past the reader's bounds. The benchmark measures time and memory on larger forms of these.
 
-use squelch_engine::{Frame, Outcome, Reason, Reducer, reduce};
+use squelch_engine::{Frame, Reason, Reducer, reduce};
 
 use super::ranking::{chatter, compact, lines, request};
 use crate::CATALOG;
@@ -63,7 +63,7 @@ fn an_error_that_was_drawn_over_is_shown() {
         assert_eq!(compact(&format!("{bar}done\n"), 0), "done\n");
     }
     let too_long_to_search = reduce(&CATALOG, &request(1), format!("{}{ERROR}\rdone\n", bar(30_000)).as_bytes());
-    assert_eq!(too_long_to_search.outcome, Outcome::Unchanged(Reason::Limit("overdrawn_error")));
+    assert_eq!(too_long_to_search.reason(), Some(&Reason::Limit(squelch_engine::plan::Limit::OverdrawnError)));
 }
 
 #[test]

@@ -9,7 +9,7 @@ mod ranking;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use squelch_engine::{Frame, Limits, Mode, Options, Outcome, Piece, Plan, Reducer, Request, Size, Status, reduce};
+use squelch_engine::{Frame, Limits, Mode, Piece, Plan, Reducer, Request, Size, Spelling, Status, reduce};
 
 use self::output::{Output, outputs};
 use crate::CATALOG;
@@ -53,7 +53,7 @@ fn assert_accounts_for(plan: &Plan, output: &Output, before: u64) {
                     gap.tallies.iter().map(|tally| tally.count).sum::<u64>() <= gap.last + 1 - gap.first,
                     "{gap:?}"
                 );
-                assert!(piece.text(plan.brand).contains(&gap.first.to_string()));
+                assert!(Spelling::default().line(piece).contains(&gap.first.to_string()));
                 next = gap.last + 1;
             }
             Piece::Status(_) | Piece::Note(_) => {}
@@ -72,7 +72,7 @@ proptest! {
             assert_accounts_for(&plan, &output, 0);
             prop_assert_eq!(text.lines().count(), plan.pieces().len());
             let markers = plan.pieces().iter().filter(|piece| !matches!(piece, Piece::Line(_)));
-            prop_assert!(markers.map(|marker| marker.text(plan.brand)).all(|marker| marker.starts_with("[squelch")));
+            prop_assert!(markers.map(|marker| Spelling::default().line(marker)).all(|marker| marker.starts_with("[squelch")));
             let failure = request.status.and_then(|status| status.code()).filter(|&code| code != 0);
             prop_assert_eq!(text.contains("[squelch: exit "), failure.is_some());
             prop_assert!(failure.is_none_or(|code| text.contains(&format!("exit {code}]"))), "{}", text);
@@ -94,8 +94,8 @@ proptest! {
     #[test]
     fn the_default_budget_always_has_room(output in outputs(), status in 0..3) {
         let request = Request { command: "pytest".into(), status: Some(Status::Exit(status)), ..Request::default() };
-        let outcome = reduce(&CATALOG, &request, &output.raw).outcome;
-        prop_assert_ne!(outcome, Outcome::Unchanged(squelch_engine::Reason::InvalidBudget));
+        let plan = reduce(&CATALOG, &request, &output.raw);
+        prop_assert_ne!(plan.reason(), Some(&squelch_engine::Reason::NoRoom));
     }
 
     #[test]
@@ -121,9 +121,7 @@ proptest! {
 
     #[test]
     fn lines_before_move_every_number_within_the_budget(output in outputs(), request in requests(), before in 1..1u64 << 40) {
-        let mut options = Options::default();
-        options.lines_before = before;
-        let mut reducer = Reducer::with_options(&CATALOG, &request, &options);
+        let mut reducer = Reducer::new(&CATALOG, &Request { lines_before: before, ..request.clone() });
         reducer.push(&output.raw);
         let plan = reducer.finish(request.status.clone()).plan(&Frame::default());
         if let Some(text) = plan.text() {
@@ -133,15 +131,15 @@ proptest! {
     }
 
     #[test]
-    fn notes_and_line_numbers_count_against_the_budget(output in outputs(), request in requests(), overhead in 0..12usize) {
-        let frame = Frame { notes: vec!["[squelch: a note]".into()], line_overhead: overhead, reserved_chars: 50, ..Frame::default() };
+    fn reserved_room_and_line_numbers_count_against_the_budget(output in outputs(), request in requests(), overhead in 0..12usize) {
+        let frame = Frame { line_overhead: overhead, reserved: Size { chars: 50, lines: 2 }, ..Frame::default() };
         let mut reducer = Reducer::new(&CATALOG, &request);
         reducer.push(&output.raw);
         let plan = reducer.finish(request.status.clone()).plan(&frame);
         if let Some(text) = plan.text() {
             let lines = plan.pieces().iter().filter(|piece| matches!(piece, Piece::Line(_))).count();
             prop_assert!(text.chars().count() + lines * overhead + 50 <= request.limits.max_chars);
-            prop_assert!(text.ends_with("[squelch: a note]\n"));
+            prop_assert!(text.lines().count() + 2 <= request.limits.max_lines);
         }
     }
 }

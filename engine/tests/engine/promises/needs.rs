@@ -1,21 +1,21 @@
 //! What has to stay so that the reader need not call again.
 
-use squelch_engine::explain::{Omission, Situation};
-use squelch_engine::{Analysis, Frame, Options, Outcome, Reason, Reducer, Request};
+use squelch_engine::explain::{Fate, Omission, Situation};
+use squelch_engine::{Analysis, Frame, Reason, Reducer, Request, Treatment};
 
 use super::ranking::{chatter, lines, request};
 use crate::CATALOG;
 
-pub fn analyse(command: &str, output: &str, exit: i32, options: &Options) -> Analysis<'static> {
-    let request = Request { command: command.into(), ..request(exit) };
-    let mut reducer = Reducer::with_options(&CATALOG, &request, options);
+pub fn analyse(command: &str, output: &str, exit: i32, options: &Request) -> Analysis<'static> {
+    let request = Request { command: command.into(), status: request(exit).status, ..options.clone() };
+    let mut reducer = Reducer::new(&CATALOG, &request);
     reducer.push(output.as_bytes());
     reducer.finish(request.status)
 }
 
 /// What the reader gets within the default limits.
 fn shown(command: &str, output: &str, exit: i32) -> String {
-    analyse(command, output, exit, &Options::default()).plan(&Frame::default()).text().unwrap_or_else(|| output.into())
+    analyse(command, output, exit, &Request::default()).plan(&Frame::default()).text().unwrap_or_else(|| output.into())
 }
 
 /// A different word for each number, since digits do not tell one wording from another.
@@ -97,7 +97,7 @@ fn a_tools_own_errors_give_way_to_its_passing_verdict_only_if_the_status_agrees(
     let output =
         format!("bun test v1.3.0\n{} 90 pass\n 0 fail\nRan 90 tests across 4 files. [8.00ms]\n", lines(90, thrown));
     let situation =
-        |exit| analyse("git commit -m fix", &output, exit, &Options::default()).explain(&Frame::default()).situation;
+        |exit| analyse("git commit -m fix", &output, exit, &Request::default()).explain(&Frame::default()).situation;
     assert_eq!([situation(0), situation(1)], [Some(Situation::Success), Some(Situation::Explained)]);
 }
 
@@ -128,31 +128,28 @@ fn a_marker_that_counts_passes_counts_failures_too() {
 
 #[test]
 fn a_cut_that_loses_a_cause_and_saves_little_is_not_made() {
-    let mut options = Options::default();
-    options.reading_chars = Some(12_000);
-    let outcome = |output: String| analyse("./inhouse", &output, 1, &options).plan(&Frame::default()).outcome;
+    let options = Request { may_stretch: true, ..Request::default() };
+    let outcome = |output: String| analyse("./inhouse", &output, 1, &options).plan(&Frame::default()).treatment;
     let causes = |count| lines(count, |index| format!("✗ check {index}\n    Error: the {} gate is shut", word(index)));
-    assert_eq!(outcome(causes(150)), Outcome::Unchanged(Reason::NoGain));
-    assert!(matches!(outcome(causes(400)), Outcome::Compacted(_)));
-    assert!(
-        matches!(outcome(causes(2) + &chatter(150)), Outcome::Compacted(_)),
-        "noise is cut however little it saves"
-    );
+    assert_eq!(outcome(causes(150)), Treatment::Whole(Reason::NoGain));
+    assert!(matches!(outcome(causes(400)), Treatment::Ranked));
+    assert!(matches!(outcome(causes(2) + &chatter(150)), Treatment::Ranked), "noise is cut however little it saves");
 }
 
 #[test]
 fn the_suggested_range_and_the_reasons_point_at_what_did_not_fit() {
     let causes = lines(200, |index| format!("error: the {} module is off", word(index)));
-    let analysis = analyse("./inhouse", &(chatter(900) + &causes), 1, &Options::default());
+    let analysis = analyse("./inhouse", &(chatter(900) + &causes), 1, &Request::default());
     let (first, last) = analysis.worth_reading(&analysis.plan(&Frame::default())).unwrap();
     assert!(first > 880 && last > 900, "{first}-{last}");
-    assert_eq!(analysis.omissions(&Frame::default()).get(&last), Some(&Omission::NoRoom));
+    let fate = analysis.explain(&Frame::default()).lines.iter().find(|line| line.number == last).map(|line| line.fate);
+    assert_eq!(fate, Some(Fate::Cut(Some(Omission::NoRoom))));
 }
 
 #[test]
 fn where_only_repeats_were_cut_the_suggested_range_holds_the_next_of_them() {
     let repeats = lines(200, |index| format!("error: shard {index} is read-only"));
-    let analysis = analyse("./inhouse", &(chatter(900) + &repeats + &chatter(900)), 1, &Options::default());
+    let analysis = analyse("./inhouse", &(chatter(900) + &repeats + &chatter(900)), 1, &Request::default());
     let (first, last) = analysis.worth_reading(&analysis.plan(&Frame::default())).unwrap();
     assert!(first > 900 && last <= 1100, "{first}-{last}");
 }

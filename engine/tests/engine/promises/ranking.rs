@@ -19,7 +19,7 @@ pub fn request(exit: i32) -> Request {
 #[track_caller]
 pub fn compact(output: &str, exit: i32) -> String {
     let plan = reduce(&CATALOG, &request(exit), output.as_bytes());
-    plan.text().unwrap_or_else(|| panic!("{:?}", plan.outcome))
+    plan.text().unwrap_or_else(|| panic!("{:?}", plan.treatment))
 }
 
 #[test]

@@ -31,5 +31,5 @@ fn reason(request: &Request, recognised: Recognised, output: &str) -> Option<Str
         verdict
     });
     assert!(verdicts.iter().all(|verdict| *verdict == verdicts[0]), "{verdicts:?}");
-    verdicts[0].clone().map(|exact| exact.reason)
+    verdicts[0].clone().map(|exact| exact.code)
 }

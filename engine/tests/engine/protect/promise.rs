@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 use squelch_engine::command::join;
-use squelch_engine::{Outcome, Reason, Request, reduce};
+use squelch_engine::{Reason, Request, reduce};
 
 use super::{lines, request};
 use crate::CATALOG;
@@ -54,7 +54,7 @@ fn noise() -> impl Strategy<Value = String> {
 }
 
 fn is_exact(request: &Request, output: &str) -> bool {
-    matches!(reduce(&CATALOG, request, output.as_bytes()).outcome, Outcome::Unchanged(Reason::Exact(_)))
+    matches!(reduce(&CATALOG, request, output.as_bytes()).reason(), Some(Reason::Exact(_)))
 }
 
 proptest! {

@@ -5,9 +5,9 @@ mod runs;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use squelch_engine::explain::{Cause, Miss};
+use squelch_engine::explain::{Miss, Trigger};
 use squelch_engine::rule::{Layer, Rule, RuleFile, Summary};
-use squelch_engine::{Catalog, Outcome, Reason, Request, Status, explain, reduce};
+use squelch_engine::{Catalog, Reason, Request, Status, explain, reduce};
 
 use squelch_gate::Gate;
 
@@ -112,9 +112,9 @@ fn when_selects_by_command_tool_or_output_and_says_why_not() {
         let cause = explanation.applied.into_iter().find(|(rule, _)| rule.id() == "acme").map(|(_, cause)| cause);
         cause.ok_or_else(|| explanation.missed.into_iter().find(|(rule, _)| rule.id() == "acme").map(|(_, miss)| miss))
     };
-    assert_eq!(why(request("sudo /opt/acme test", 1), ""), Ok(Cause::Command("acme test".into())));
-    assert_eq!(why(request("./ci.sh", 1), "\x1b[1mAcme\x1b[0m v2"), Ok(Cause::Output("Acme v2".into())));
-    assert_eq!(why(Request { tool: Some("terminal".into()), ..request("", 1) }, ""), Ok(Cause::Tool("term*".into())));
+    assert_eq!(why(request("sudo /opt/acme test", 1), ""), Ok(Trigger::Command("acme test".into())));
+    assert_eq!(why(request("./ci.sh", 1), "\x1b[1mAcme\x1b[0m v2"), Ok(Trigger::Output("Acme v2".into())));
+    assert_eq!(why(Request { tool: Some("terminal".into()), ..request("", 1) }, ""), Ok(Trigger::Tool("term*".into())));
     assert_eq!(why(request("acme build", 1), ""), Err(Some(Miss::Arguments(vec!["acme test".into()]))));
     assert!(matches!(why(request("acme test --list", 1), "Acme v2"), Err(Some(Miss::Unless(_)))));
     assert!(matches!(why(request("acme test", 0), ""), Err(Some(Miss::Exit(_)))));
@@ -199,5 +199,5 @@ fn a_block_goes_on_past_another_writers_lines() {
 fn a_catastrophic_pattern_gives_the_original_back() {
     let catalog = catalog(&[("acme", "[when]\nargv = ['acme']\n[[lines]]\nmatch = '^((?=a)a+)+b'\nkeep = 'count'")]);
     let plan = reduce(&catalog, &request("acme", 1), ("a".repeat(70) + "\n").repeat(5000).as_bytes());
-    assert_eq!(plan.outcome, Outcome::Unchanged(Reason::Limit("pattern_backtracking")));
+    assert_eq!(plan.reason(), Some(&Reason::Limit(squelch_engine::plan::Limit::PatternGaveUp)));
 }

@@ -1,10 +1,9 @@
 //! What a command was run for, as far as that decides whether its output is whole, paged or ranked.
 
-use super::entry::{AtLean, Entry, Shape, WhenLarge};
-use super::{Exact, by_marker, by_programs, by_tool};
 use crate::command::{Command, Input, Run, classify, is_option};
-use crate::options::Level;
-use crate::request::{Mode, Request};
+use crate::plan::Exact;
+use crate::protect::{AtLean, Entry, Shape, WhenLarge, by_marker, by_programs, by_tool, is_paged_tool};
+use crate::request::{Level, Mode, Request};
 use crate::rule::{Catalog, Layer};
 
 /// Bounds the patterns that are tried on an over-long line.
@@ -33,14 +32,14 @@ pub(crate) struct Pageable {
 }
 
 impl Purpose {
-    pub fn of(catalog: &Catalog, request: &Request, command: &Command, level: Level) -> Self {
+    pub fn of(catalog: &Catalog, request: &Request, command: &Command) -> Self {
         if by_marker(catalog, &request.command).is_some() {
             return Self::Exact;
         }
-        let is_lean = level == Level::Lean;
+        let is_lean = request.level == Level::Lean;
         if let Some((tool, exact)) = request.tool.as_deref().and_then(|tool| Some((tool, by_tool(catalog, tool)?))) {
             let pageable = Pageable { exact, paged: AtLean::Paged, is_mixed: false, operands: Vec::new() };
-            return if is_lean && super::is_paged_tool(catalog, tool) { Self::Pageable(pageable) } else { Self::Exact };
+            return if is_lean && is_paged_tool(catalog, tool) { Self::Pageable(pageable) } else { Self::Exact };
         }
         if let Some(exact) = by_programs(catalog, command) {
             return is_lean.then(|| pageable(catalog, command, exact)).flatten().map_or(Self::Exact, Self::Pageable);
@@ -110,18 +109,4 @@ pub fn may_fold(catalog: &Catalog, request: &Request, output: &str) -> bool {
         && [&request.command, output].iter().all(|text| by_marker(catalog, text).is_none())
         && request.tool.as_deref().is_none_or(|tool| by_tool(catalog, tool).is_none())
         && !untouched.any(|entry| command.shown.iter().any(|run| entry.protect.covers(run)))
-}
-
-/// The shape for which an output is exact, and whether the `lean` level pages that shape.
-pub(crate) fn shape_of(catalog: &Catalog, exact: &Exact) -> Option<(Shape, bool)> {
-    Entry::exacts(catalog).find_map(|entry| {
-        let shape = entry.protect.shape?;
-        let own = entry.exact(exact.detail.clone());
-        (own == *exact).then_some((shape, entry.protect.at_lean > Some(AtLean::Untouched)))
-    })
-}
-
-/// The keys and values by which an element of JSON reports an error.
-pub(crate) fn error_words(catalog: &Catalog) -> Vec<&str> {
-    Entry::exacts(catalog).flat_map(|entry| &entry.protect.error_words).map(|word| word.as_str()).collect()
 }
