@@ -2,11 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::lines::{Splitter, Window};
-use crate::read::template;
-use crate::read::tokens::{Kind, Tokens};
 use crate::read::tone::{Tone, Vocabulary};
 use crate::rule::Catalog;
+use crate::text::lines::{Splitter, Window};
+use crate::text::tokens::{Kind, Tokens};
 
 /// Templates counted. Lines of further ones are passed over.
 const MAX_TEMPLATES: usize = 10_000;
@@ -33,7 +32,7 @@ pub fn templates(catalog: &Catalog, output: &[u8]) -> Vec<Template> {
     let mut read = |window: &mut Window| {
         for line in window.lines() {
             let Some(start) = line.iter().position(|byte| !byte.is_ascii_whitespace()) else { continue };
-            let wording = template::Template::of(line, start, &vocabulary).wording;
+            let wording = vocabulary.template(line, start).wording;
             if found.len() >= MAX_TEMPLATES && !indices.contains_key(&wording) {
                 continue;
             }

@@ -50,7 +50,6 @@
 
 #![forbid(unsafe_code)]
 
-pub mod ansi;
 pub mod command;
 pub mod degeneracy;
 pub mod explain;
@@ -58,7 +57,7 @@ mod failures;
 mod fit;
 pub mod fold;
 mod frequent;
-mod lines;
+pub mod intercept;
 mod page;
 pub mod plan;
 pub mod protect;
@@ -69,6 +68,7 @@ mod reduce;
 mod request;
 pub mod rule;
 mod segment;
+pub mod text;
 mod treat;
 
 pub use explain::{Explanation, explain};
@@ -79,4 +79,5 @@ pub use reduce::{Analysis, Reducer, reduce};
 pub use request::{Level, Limits, Mode, Request, Size, Status};
 pub use rule::Catalog;
 pub use segment::{explain_segments, plan_segments};
+pub use text::ansi;
 pub use treat::may_fold;

@@ -8,7 +8,6 @@ use std::{mem, thread};
 use crate::failures::Failures;
 use crate::fit::{Fit, fit, raw_bytes};
 use crate::fold::Folded;
-use crate::lines::{Splitter, Window};
 use crate::page::{Pager, page};
 use crate::plan::{Exact, Frame, KeptLine, Piece, Plan, Reason, Role, Size, Treatment, WayBack};
 use crate::rank::{Need, Ranking, Why, knows_all_failures, rank};
@@ -18,6 +17,7 @@ use crate::read::selection::Selection;
 use crate::read::tone::Tone;
 use crate::request::{Limits, Mode, Request, Status};
 use crate::rule::{Budget, Catalog};
+use crate::text::lines::{Splitter, Window};
 use crate::treat::{self, Clues, Kind, Watch};
 
 /// Windows that may wait for the second thread.

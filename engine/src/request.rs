@@ -1,12 +1,14 @@
 //! What a caller knows about an output, and how much of it may stay.
 
+use crate::command::ShellLine;
 use crate::failures::Failures;
+pub use crate::text::lines::Size;
 
 /// One output to compact.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Request {
     /// The shell line that printed the output; empty if unknown.
-    pub command: String,
+    pub command: ShellLine,
     /// The host's name for the tool that returned the output.
     pub tool: Option<String>,
     pub mode: Mode,
@@ -101,46 +103,6 @@ impl Limits {
     /// The same for a text that has been measured.
     pub fn admits(&self, size: Size) -> bool {
         size.chars <= self.max_chars as u64 && size.lines <= self.max_lines as u64
-    }
-}
-
-/// The size of a text. Only `\n` ends a line, and a last line needs no end.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Size {
-    /// Code points, after invalid bytes are replaced.
-    pub chars: u64,
-    pub lines: u64,
-}
-
-impl Size {
-    pub fn of(text: &[u8]) -> Self {
-        let unended = text.last().is_some_and(|&byte| byte != b'\n');
-        let lines = memchr::memchr_iter(b'\n', text).count() + usize::from(unended);
-        Self { chars: count_chars(text) as u64, lines: lines as u64 }
-    }
-}
-
-impl std::ops::Add for Size {
-    type Output = Self;
-
-    fn add(self, other: Self) -> Self {
-        Self { chars: self.chars + other.chars, lines: self.lines + other.lines }
-    }
-}
-
-impl std::iter::Sum for Size {
-    fn sum<I: Iterator<Item = Self>>(sizes: I) -> Self {
-        sizes.fold(Self::default(), |total, size| total + size)
-    }
-}
-
-pub(crate) fn count_chars(text: &[u8]) -> usize {
-    if text.is_ascii() {
-        return text.len();
-    }
-    match std::str::from_utf8(text) {
-        Ok(text) => text.chars().count(),
-        Err(_) => text.utf8_chunks().map(|run| run.valid().chars().count() + run.invalid().len().min(1)).sum(),
     }
 }
 

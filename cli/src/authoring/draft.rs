@@ -67,7 +67,7 @@ impl Draft {
             )
         });
         let request = Request { command: command.into(), ..Request::default() };
-        let mut protection = Protection::new(catalog, &request, &classify(catalog, command));
+        let mut protection = Protection::new(catalog, &request, &classify(catalog, &request.command));
         protection.push(sample.as_bytes());
         let exact = protection.finish(Recognised { by_command: true, as_tool: true, by_output: false }, None);
         rivals.chain(exact.map(|exact| format!("no rule will cut this sample, because {}", exact.detail))).collect()
@@ -158,7 +158,7 @@ fn lines_in_diagnostics(errors: &[Template], sample: &str) -> Vec<(String, bool)
 
 /// The one program of a line, behind any wrappers.
 fn tool_of(catalog: &Catalog, command: &str) -> anyhow::Result<Invocation> {
-    let runs = classify(catalog, command).invocations;
+    let runs = classify(catalog, &command.into()).invocations;
     let wraps = |index: usize| {
         let inner = runs.get(index + 1).and_then(|next| next.argv.first());
         inner.is_some_and(|program| runs[index].argv.iter().skip(1).any(|word| word.contains(program.as_str())))

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::io;
 
 use serde::{Deserialize, Serialize};
+use squelch_engine::command::ShellLine;
 use squelch_engine::{Note, Plan, Reason, Size, Spelling, Status, Treatment};
 
 use super::Part;
@@ -98,13 +99,13 @@ pub enum CutKind {
 
 impl Delivered {
     pub fn new(
-        commands: &[Option<(&str, Option<&Status>)>],
+        commands: &[Option<(&ShellLine, Option<&Status>)>],
         plans: &[Plan],
         lines_before: u64,
         reserved: Size,
     ) -> Self {
         let segments = commands.iter().zip(plans).map(|(ran, plan)| Segment {
-            command: ran.map(|(command, _)| command.into()),
+            command: ran.map(|(command, _)| command.to_string()),
             exit_code: ran.and_then(|(_, status)| status?.code()),
             lines: plan.input.lines,
             cut: Cut::of(plan),
@@ -139,9 +140,12 @@ pub fn parts(segments: &[Segment], text: &[u8]) -> Vec<Part> {
     for Segment { command, exit_code, lines, .. } in segments.iter().filter(|_| segments.len() > 1) {
         end += length_of(&text[end..], *lines);
         match (command.clone(), found.last_mut()) {
-            (Some(command), _) => {
-                found.push(Part { command, end: end as u64, status: exit_code.map(Status::Exit), piped: None })
-            }
+            (Some(command), _) => found.push(Part {
+                command: command.into(),
+                end: end as u64,
+                status: exit_code.map(Status::Exit),
+                piped: None,
+            }),
             // A line that two commands share is one that the first leaves unfinished.
             (None, Some(last)) if end as u64 > last.end + 1 => last.end += 1,
             (None, _) => {}

@@ -8,6 +8,7 @@ use std::fs::File;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use squelch_engine::command::ShellLine;
 use squelch_engine::plan::Loss;
 use squelch_engine::{Size, Status};
 
@@ -21,7 +22,7 @@ pub struct ToolCall {
     /// The host's name for the tool, where that has a say in what stays exact.
     pub tool: Option<String>,
     /// The shell line; empty if unknown.
-    pub command: String,
+    pub command: ShellLine,
     /// The folder in which the line started.
     pub cwd: Option<PathBuf>,
     pub status: Option<Status>,
@@ -36,7 +37,7 @@ pub struct ToolCall {
 /// One command or pipeline of a line.
 #[derive(Clone, Debug)]
 pub struct Part {
-    pub command: String,
+    pub command: ShellLine,
     /// The offset in bytes at which its output ends. What follows the last part stays exact.
     pub end: u64,
     pub status: Option<Status>,
@@ -46,7 +47,7 @@ pub struct Part {
 /// A test, build or install whose output the agent sent through a filter.
 #[derive(Clone, Debug)]
 pub struct Piped {
-    pub command: String,
+    pub command: ShellLine,
     /// The filter's name, such as `tail`.
     pub filter: String,
     pub status: Option<Status>,

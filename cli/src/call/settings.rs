@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
-use squelch_engine::command::word_matches;
 use squelch_engine::protect::is_paged_tool;
+use squelch_engine::rule::word_matches;
 use squelch_engine::{Catalog, Level, Limits, Mode};
 
 use crate::config::context::Context;

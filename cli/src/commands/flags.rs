@@ -95,7 +95,7 @@ impl Flags {
 
     pub fn call(&self, exit_code: Option<i32>) -> ToolCall {
         ToolCall {
-            command: self.command.clone().unwrap_or_default(),
+            command: self.command.as_deref().unwrap_or_default().into(),
             tool: self.tool.clone().filter(|tool| !tool.is_empty()),
             status: exit_code.map(Status::Exit),
             ..ToolCall::default()

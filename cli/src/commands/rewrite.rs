@@ -2,7 +2,8 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::Context as _;
-use squelch_engine::command::{self, Refusal, Unparsed};
+use squelch_engine::command::{self, Unparsed};
+use squelch_engine::intercept::{Refusal, rewrite};
 
 use crate::config::context::Context;
 
@@ -28,7 +29,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     let binary = std::env::current_exe().context("cannot find the path of this program")?;
     let binary = binary.to_str().context("the path of this program is not UTF-8")?;
     let wrapper = [binary, "wrap", "--"].map(String::from);
-    match command::try_rewrite(&crate::library::load(context).catalog, &line, &wrapper) {
+    match rewrite(&crate::library::load(context).catalog, &line.into(), &wrapper) {
         Ok(rewritten) => {
             writeln!(std::io::stdout(), "{rewritten}")?;
             Ok(ExitCode::SUCCESS)

@@ -57,7 +57,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     }
     if call.command.is_empty() {
         let words: Vec<String> = args.argv.iter().map(|word| word.to_string_lossy().into_owned()).collect();
-        call.command = squelch_engine::command::join(&words);
+        call.command = squelch_engine::command::join(&words).into();
     }
     if let Storage::Evidence { .. } = delivery.storage {
         delivery.storage = Storage::Evidence { owner: args.owner, hint: args.hint };

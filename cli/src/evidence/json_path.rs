@@ -6,6 +6,7 @@ use anyhow::{Context as _, bail, ensure};
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 use squelch_engine::plan::Reply;
+use squelch_engine::text::json;
 
 use super::inspect::marker;
 use super::{Caller, Record};
@@ -14,9 +15,6 @@ use crate::config::context::Context;
 const SYNTAX: &str = r#"write it like .items[3].name, .items[10:20] or .["odd key"]"#;
 /// The keys that an error or a marker lists.
 const MAX_KEYS: usize = 60;
-/// As in the outline that names the paths: how soon a line with a label stops being JSON, and the text after the end.
-const MAX_LABEL_BYTES: usize = 40;
-const MAX_TRAILER_LINES: usize = 8;
 
 enum Step {
     Key(String),
@@ -110,23 +108,10 @@ pub fn inspect_path(
     Ok(answer)
 }
 
-/// Lines of text may stand before the first document and after the last, even with a label such as `[notice]`.
+/// Values are read with serde, so each document must be one that it accepts.
 fn documents(text: &str) -> Option<Node<'_>> {
-    let (mut rest, mut documents) = (text.trim_start_matches('\u{feff}').trim_start(), Vec::new());
-    while !rest.is_empty() {
-        let mut values = serde_json::Deserializer::from_str(rest).into_iter::<&RawValue>();
-        let length = match rest.starts_with(['{', '[']).then(|| values.next()).flatten() {
-            Some(Ok(value)) => {
-                documents.push(value.get());
-                values.byte_offset()
-            }
-            Some(Err(error)) if error.is_eof() || error.line() > 1 || error.column() > MAX_LABEL_BYTES => return None,
-            _ if documents.is_empty() => rest.find('\n').unwrap_or(rest.len()),
-            _ if rest.lines().count() <= MAX_TRAILER_LINES => break,
-            _ => return None,
-        };
-        rest = rest[length..].trim_start();
-    }
+    let is_strict = |document: &&str| serde_json::from_str::<&RawValue>(document).is_ok();
+    let documents = json::documents(text).filter(|all| all.iter().all(is_strict))?;
     match documents[..] {
         [] => None,
         [only] => Some(Node::Value(only)),

@@ -106,7 +106,7 @@ pub fn recall(context: &Context, id: &Id, call: &mut ToolCall) -> anyhow::Result
     }
     let (_, origin) = store.describe(id).unwrap_or_default();
     if call.command.is_empty() {
-        call.command = origin.command;
+        call.command = origin.command.into();
     }
     call.status = call.status.take().or(origin.exit_code.map(Status::Exit));
     Ok((text, origin.delivered))

@@ -77,7 +77,7 @@ impl Case {
 
     pub fn request(&self) -> Request {
         let status = self.exit_code.map(Status::Exit);
-        Request { command: self.command.clone(), tool: self.host_tool.clone(), status, ..Request::default() }
+        Request { command: self.command.as_str().into(), tool: self.host_tool.clone(), status, ..Request::default() }
     }
 
     /// `None` for a noisy case that was never approved. An exact case needs no approval if no rule applies.

@@ -1,6 +1,6 @@
 //! Recognises a command that runs behind `squelch wrap`.
 
-use squelch_engine::command;
+use squelch_engine::command::ShellLine;
 
 /// Whether the line runs `squelch wrap`, whose result must not be cut again.
 pub fn is_wrapped(line: &str) -> bool {
@@ -8,5 +8,6 @@ pub fn is_wrapped(line: &str) -> bool {
         let subcommand = argv.iter().skip(1).take_while(|word| *word != "--").any(|word| word == "wrap");
         subcommand && ["squelch", "noisegate"].iter().any(|name| argv[0].ends_with(name))
     };
-    line.contains("wrap") && command::simple_commands(line).iter().flatten().any(|simple| is_wrap(&simple.argv))
+    line.contains("wrap")
+        && ShellLine::from(line).simple_commands().iter().flatten().any(|simple| is_wrap(&simple.argv))
 }

@@ -54,10 +54,8 @@ pub fn explain(
         (only.plan, only.lines) = (Plan::whole(only.plan.input, reason), Vec::new());
     }
     let commands: Vec<_> = match &spans {
-        Some(spans) => {
-            spans.0.iter().map(|span| span.part.map(|it| (it.command.as_str(), it.status.as_ref()))).collect()
-        }
-        None => vec![Some((call.command.as_str(), None))],
+        Some(spans) => spans.0.iter().map(|span| span.part.map(|it| (&it.command, it.status.as_ref()))).collect(),
+        None => vec![Some((&call.command, None))],
     };
     let plans: Vec<Plan> = explanations.iter().map(|explanation| explanation.plan.clone()).collect();
     let now = Delivered::new(&commands, &plans, call.lines_before, Size::default());

@@ -85,7 +85,7 @@ impl Pipe<'_> {
         }
 
         let (filter, lines) = (self.piped.filter.clone(), analysis.input().lines);
-        let heading = Note::Hidden { command: command.clone(), failure: failure.clone(), filter, lines };
+        let heading = Note::Hidden { command: command.to_string(), failure: failure.clone(), filter, lines };
         let widest_hint = self
             .store()
             .map(|(store, _, hint)| Hints::new(&job, &store, hint, true).hint(ANY_ID, (lines, lines), false));
@@ -103,7 +103,9 @@ impl Pipe<'_> {
         }
         let (record, hint) = self.record(&job, &analysis, &plan).unzip();
         let pieces = match repeated {
-            Some(failures) => vec![Piece::Note(Note::HiddenAgain { command, failure, failures, hint })],
+            Some(failures) => {
+                vec![Piece::Note(Note::HiddenAgain { command: command.to_string(), failure, failures, hint })]
+            }
             None => {
                 let closing = since.into_iter().chain(hint.map(Note::Hint)).map(Piece::Note);
                 [Piece::Note(heading)].into_iter().chain(needed).chain(closing).collect()
@@ -187,7 +189,7 @@ impl Pipe<'_> {
         let kept = plan.lines().map(|line| line.number).collect();
         let excerpt = masking::excerpt(whole, kept, plan.input.lines, store.record_limit()).ok()?;
         let is_partial = excerpt.is_partial() || self.piped.is_cut_short;
-        let (command, status) = (self.piped.command.as_str(), job.status.as_ref());
+        let (command, status) = (&self.piped.command, job.status.as_ref());
         let delivered = Delivered::new(&[Some((command, status))], std::slice::from_ref(plan), 0, Default::default());
         let origin = Origin::new(&|text| redact(catalog, text), command, &plan.class, status, &delivered);
         let content = Content::evidence(excerpt, origin, owner).ok()?;

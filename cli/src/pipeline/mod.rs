@@ -18,6 +18,8 @@ mod storing;
 
 use std::io::{self, BufReader, Read, Write};
 
+use squelch_engine::command::ShellLine;
+
 pub use draft::{Draft, deliver};
 pub use explaining::{Earlier, explain};
 pub use folding::note_other_text;
@@ -67,7 +69,7 @@ pub fn relay(
 }
 
 /// Whether an output is of a kind that stays as it is.
-pub fn is_exact(settings: &Settings, command: &str, output: impl Read) -> bool {
-    let (call, delivery) = (ToolCall { command: command.into(), ..ToolCall::default() }, Delivery::default());
+pub fn is_exact(settings: &Settings, command: &ShellLine, output: impl Read) -> bool {
+    let (call, delivery) = (ToolCall { command: command.clone(), ..ToolCall::default() }, Delivery::default());
     Job::new(settings, &call, &delivery).analyse(output).ok().is_none_or(|analysis| analysis.exact().is_some())
 }

@@ -2,6 +2,7 @@
 
 use std::io::{self, Read};
 
+use squelch_engine::command::ShellLine;
 use squelch_engine::fold::Folded;
 use squelch_engine::{Analysis, Frame, Note, Piece, Plan, Reason, Size, Status, Treatment, WayBack, plan_segments};
 
@@ -131,9 +132,9 @@ impl<'a> Output<'a> {
     }
 
     /// The command and status behind each segment. A line that two commands share has none.
-    fn commands(&self) -> Vec<Option<(&'a str, Option<&'a Status>)>> {
+    fn commands(&self) -> Vec<Option<(&'a ShellLine, Option<&'a Status>)>> {
         let Some(spans) = self.spans else { return vec![Some((&self.job.call.command, self.job.status.as_ref()))] };
-        spans.0.iter().map(|span| span.part.map(|part| (part.command.as_str(), part.status.as_ref()))).collect()
+        spans.0.iter().map(|span| span.part.map(|part| (&part.command, part.status.as_ref()))).collect()
     }
 
     fn runs(&self, analyses: &[Analysis]) -> Vec<(usize, Run)> {

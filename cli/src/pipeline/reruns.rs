@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path};
 
-use squelch_engine::command::setting_of;
+use squelch_engine::command::ShellLine;
 use squelch_engine::{Analysis, Failures, Note, Status};
 
 use super::job::Job;
@@ -17,19 +17,19 @@ const FIRST_UNFINISHED_STATUS: i32 = 124;
 /// One run of a command.
 #[derive(Clone)]
 pub struct Run {
-    command: String,
+    command: ShellLine,
     /// `None` unless it finished and its failures can be told apart.
     failures: Option<Failures>,
 }
 
 impl Run {
-    pub fn of(job: &Job, command: &str, status: Option<&Status>, analysis: &Analysis) -> Self {
+    pub fn of(job: &Job, command: &ShellLine, status: Option<&Status>, analysis: &Analysis) -> Self {
         let finished = matches!(status, Some(Status::Exit(0..FIRST_UNFINISHED_STATUS))) && job.call.loss.is_none();
         let is_wanted = finished && job.call.conversation.is_some();
-        Self { command: command.into(), failures: is_wanted.then(|| analysis.failures()).flatten() }
+        Self { command: command.clone(), failures: is_wanted.then(|| analysis.failures()).flatten() }
     }
 
-    pub fn known_failures(&self) -> Option<(&str, &Failures)> {
+    pub fn known_failures(&self) -> Option<(&ShellLine, &Failures)> {
         Some((&self.command, self.failures.as_ref()?))
     }
 
@@ -49,17 +49,17 @@ impl Run {
         if (still == 0 && fixed > 0 && new > 0) || fixed + new + still == 0 {
             return None;
         }
-        Some(Note::SinceLastRun { command: names_command.then(|| self.command.clone()), fixed, new, still })
+        Some(Note::SinceLastRun { command: names_command.then(|| self.command.to_string()), fixed, new, still })
     }
 }
 
-pub fn last_failures(settings: &Settings, line: &ToolCall, command: &str) -> Option<Failures> {
+pub fn last_failures(settings: &Settings, line: &ToolCall, command: &ShellLine) -> Option<Failures> {
     let state = settings.conversations.read(line.conversation.as_ref()?, Topic::Runs);
     (!state.is_empty()).then(|| Runs::parse(&state).failures(keys(line, command)?[0]))?
 }
 
 /// Makes these the last runs. A command of the call that is not among them has no last run to compare with any more.
-pub fn remember(settings: &Settings, call: &ToolCall, known: &[(&str, &Failures)]) {
+pub fn remember(settings: &Settings, call: &ToolCall, known: &[(&ShellLine, &Failures)]) {
     let Some(id) = &call.conversation else { return };
     let stored = Runs::parse(&settings.conversations.read(id, Topic::Runs));
     if known.is_empty() && stored.is_empty() {
@@ -83,8 +83,8 @@ pub fn remember(settings: &Settings, call: &ToolCall, known: &[(&str, &Failures)
 
 /// The key of a command in the folder that the line's `cd` commands lead to, and then in the host's own folder, since a
 /// host may name that only after they have run. `None` if the line runs the command in several folders.
-fn keys(line: &ToolCall, command: &str) -> Option<[u64; 2]> {
-    let (setting, command) = setting_of(&line.command, command)?;
+fn keys(line: &ToolCall, command: &ShellLine) -> Option<[u64; 2]> {
+    let (setting, command) = line.command.setting_of(command)?;
     let start = line.cwd.clone().unwrap_or_default();
     let mut folder = start.clone();
     for step in setting.moves.iter().flat_map(|to| Path::new(to).components()) {

@@ -9,7 +9,7 @@ use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use squelch_engine::command;
+use squelch_engine::command::{self, ShellLine};
 
 use super::files::{create_file, digest, open_private_folder};
 use super::{Finished, Plan, Recording};
@@ -82,7 +82,7 @@ pub fn start_announced(folder: &Path, script: &str, shell: &mut Command) -> Opti
         let recording = Recording::open(&folder.join(digest(line))).filter(|recording| recording.line() == line)?;
         fs::remove_file(recording.folder().join(WAITING)).ok().map(|()| recording)
     };
-    let recording = claim(script).or_else(|| claim(&command::evaluated_line(script)?.0))?;
+    let recording = claim(script).or_else(|| claim(&ShellLine::from(script).evaluated_line()?.0))?;
     let (output, shell_end) = io::pipe().ok()?;
     let (script, variable) = recording.marked(script, &std::env::current_exe().ok()?, &shell_end)?.for_new_shell()?;
     let shell_end = super::relay::start(&recording, output, shell_end).ok()?;

@@ -61,13 +61,13 @@ impl Finished {
             let end = next.map_or(length, |next| next.offset);
             let part = match note.step.checked_sub(1).and_then(|step| self.plan.steps.get(step)) {
                 Some(step) => Part {
-                    command: step.command.clone(),
+                    command: step.command.as_str().into(),
                     end,
                     status: next.map_or_else(|| status.cloned(), |next| Some(Status::Exit(next.status))),
                     piped: self.piped(note.step - 1, next),
                 },
                 // A process that outlived its command printed this, and any command may have started that.
-                None => Part { command: self.plan.line.clone(), end, status: None, piped: None },
+                None => Part { command: self.plan.line.as_str().into(), end, status: None, piped: None },
             };
             if part.piped.is_some() || end > parts.last().map_or(0, |last| last.end) {
                 parts.push(part);
@@ -80,7 +80,7 @@ impl Finished {
         let (command, filter) = self.plan.steps[index].pipe.clone()?;
         let (output, is_cut_short) = self.copies[index].clone()?;
         let status = ending.and_then(|note| note.first_stage_status).map(Status::Exit);
-        Some(Piped { command, filter, status, stops_line: ending.is_none(), is_cut_short, output })
+        Some(Piped { command: command.into(), filter, status, stops_line: ending.is_none(), is_cut_short, output })
     }
 
     /// What the relay copied, up to the line's end: a host's own script may print more after that.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use squelch_engine::Catalog;
-use squelch_engine::command::{self, Outline, Pipe, Start};
+use squelch_engine::intercept::{self, Outline, Pipe, Start};
 
 /// Each mark starts a process.
 const MAX_STEPS: usize = 50;
@@ -39,7 +39,8 @@ pub(super) struct Step {
 impl Plan {
     /// `None` if the line must run as typed, or if nothing would be gained.
     pub fn of(catalog: &Catalog, line: &str, need: Need) -> Option<Self> {
-        let outline = command::outline(catalog, line).filter(|it| cfg!(unix) && it.steps.len() <= MAX_STEPS)?;
+        let outline =
+            intercept::outline(catalog, &line.into()).filter(|it| cfg!(unix) && it.steps.len() <= MAX_STEPS)?;
         if !outline.gains_by_parts && need == Need::Parts {
             return None;
         }

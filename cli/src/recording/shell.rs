@@ -3,7 +3,7 @@
 use std::os::fd::AsFd;
 use std::path::Path;
 
-use squelch_engine::command;
+use squelch_engine::command::{self, ShellLine};
 
 use super::Recording;
 use super::folder::VOID;
@@ -38,7 +38,7 @@ impl Recording {
     /// A host's script may have changed the shell, so the choice is made where the line starts.
     /// The last mark sets apart what the script prints afterwards.
     fn within(&self, script: &str) -> Option<String> {
-        let (_, eval) = command::evaluated_line(script).filter(|(line, _)| line == self.line())?;
+        let (_, eval) = ShellLine::from(script).evaluated_line().filter(|(line, _)| line == self.line())?;
         let (before, original, after) = (&script[..eval.start], &script[eval.clone()], &script[eval.end..]);
         let (is_plain, end) = ("( __squelch_is_plain ) 2>/dev/null", lone_mark(NO_STEP));
         // With no further line end, bash's messages keep their line numbers either way.

@@ -173,7 +173,7 @@ impl Player<'_> {
             shortened: texts.map(|text| Some(text?.chars().count() as u64)),
             run: conversation.run(shown, purpose),
             wall,
-            program: careful.and_then(|result| program_without_rule(catalog, line, result)),
+            program: careful.and_then(|result| program_without_rule(catalog, &line.into(), result)),
             label,
         }));
         if self.wanted.take_if(|wanted| *wanted == fingerprint).is_some() {

@@ -1,7 +1,7 @@
 //! What a call was for, judged by its tool or its command.
 
 use rustc_hash::FxHashMap;
-use squelch_engine::command::{Job, classify, job_of, producers};
+use squelch_engine::command::{Job, classify};
 use squelch_engine::protect::Protection;
 use squelch_engine::{Catalog, Request};
 
@@ -74,7 +74,8 @@ impl Purposes {
 
 fn of_line(catalog: &Catalog, line: &str) -> Purpose {
     let request = Request { command: line.into(), ..Request::default() };
-    let protection = Protection::new(catalog, &request, &classify(catalog, line));
+    let command = classify(catalog, &request.command);
+    let protection = Protection::new(catalog, &request, &command);
     let otherwise = match protection.decided().map(|exact| exact.class.as_str()) {
         Some("file_read") => return Topic::Reads.into(),
         Some("git_diff" | "patch") => return Topic::Diffs.into(),
@@ -82,6 +83,10 @@ fn of_line(catalog: &Catalog, line: &str) -> Purpose {
         Some("source_search") => Topic::Searches,
         _ => Topic::OtherCommands,
     };
-    let Some(job) = job_of(catalog, line) else { return otherwise.into() };
-    Purpose { topic: Topic::Logs, work: producers(line).map(|argvs| key(&argvs)), is_filtered: job == Job::Piped }
+    let Some(job) = command.job(catalog) else { return otherwise.into() };
+    Purpose {
+        topic: Topic::Logs,
+        work: request.command.producers().map(|argvs| key(&argvs)),
+        is_filtered: job == Job::Piped,
+    }
 }

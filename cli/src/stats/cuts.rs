@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
 use serde::{Deserialize, Serialize};
-use squelch_engine::command::producers;
+use squelch_engine::command::ShellLine;
 
 use crate::call::{Delivery, ToolCall};
 
@@ -33,7 +33,7 @@ struct Cut {
 /// One call, as far as it takes to tell whether it repeats another.
 pub struct Run<'a> {
     conversation: u64,
-    line: &'a str,
+    line: &'a ShellLine,
     chars: u64,
     /// Parsing the line is left until there is a cut to compare it with.
     work: OnceCell<Option<u64>>,
@@ -46,12 +46,12 @@ impl<'a> Run<'a> {
     }
 
     fn work(&self) -> Option<u64> {
-        let argvs = || producers(self.line).filter(|argvs| !argvs.is_empty());
+        let argvs = || self.line.producers().filter(|argvs| !argvs.is_empty());
         *self.work.get_or_init(|| Some(hash((self.conversation, argvs()?))))
     }
 
     fn line(&self) -> u64 {
-        hash((self.conversation, self.line))
+        hash((self.conversation, self.line.as_str()))
     }
 }
 

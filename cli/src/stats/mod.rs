@@ -10,6 +10,7 @@ use std::fs;
 
 use anyhow::Context as _;
 use squelch_engine::Catalog;
+use squelch_engine::command::{ShellLine, classify};
 
 pub use summary::Summary;
 pub use why_whole::WhyWhole;
@@ -75,9 +76,9 @@ fn leading_rule(result: &Compaction) -> &str {
 }
 
 /// The program whose output this is, if it was cut with no rule but the generic one.
-pub fn program_without_rule(catalog: &Catalog, line: &str, result: &Compaction) -> Option<String> {
+pub fn program_without_rule(catalog: &Catalog, line: &ShellLine, result: &Compaction) -> Option<String> {
     (result.reason().is_none() && leading_rule(result) == "generic").then(|| {
-        let command = squelch_engine::command::classify(catalog, line);
+        let command = classify(catalog, line);
         let is_plain = |name: &&str| {
             (1..=PROGRAM_CHARS).contains(&name.len())
                 && name.chars().all(|char| char.is_ascii_alphanumeric() || "._+-".contains(char))

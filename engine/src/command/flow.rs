@@ -2,8 +2,8 @@
 
 use super::shell::{self, Body, Effort, Joint, Parsed, Redirect, Script, Stage, Unparsed};
 use super::wrapper::Inner;
-use super::{Command, Invocation, Wrapper};
-use crate::rule::{Catalog, Section};
+use super::{Command, Invocation};
+use crate::rule::{Catalog, Section, Wrapper};
 
 /// The shell's own commands that only prepare for what follows, so that their status is of no interest.
 const PREPARATIONS: [&str; 13] =
@@ -44,7 +44,7 @@ pub(crate) struct Run {
     stdout: Sink,
     stderr: Sink,
     /// Whether it stands only in a less likely reading of a wrapper's options.
-    is_guess: bool,
+    pub(super) is_guess: bool,
 }
 
 #[derive(Clone)]
@@ -57,7 +57,7 @@ struct Streams {
     is_guess: bool,
 }
 
-pub(super) struct Flow<'c> {
+pub(crate) struct Flow<'c> {
     wrappers: Vec<&'c Wrapper>,
     effort: &'c Effort,
     pub runs: Vec<Run>,
@@ -103,7 +103,8 @@ impl<'c> Flow<'c> {
             masks_status: self.masks_status,
             unparsed: None,
             prints_file: self.captures_file && self.prints_captures,
-            shown: self.runs.into_iter().filter(|run| !run.wraps && shows(run.stdout)).collect(),
+            shown: self.runs.iter().filter(|run| !run.wraps && shows(run.stdout)).cloned().collect(),
+            runs: self.runs,
         }
     }
 
@@ -221,15 +222,6 @@ impl<'c> Flow<'c> {
     }
 }
 
-impl Command {
-    /// The program that the line is about: the last one that neither prepares, nor wraps, nor filters a pipe.
-    pub fn main_program(&self) -> Option<&str> {
-        let working = self.shown.iter().filter(|run| !run.is_guess && !run.is_idle());
-        let unpiped = working.clone().rfind(|run| run.input != Input::Pipe);
-        unpiped.or_else(|| working.clone().next()).map(|run| run.argv[0].as_str())
-    }
-}
-
 impl Run {
     /// Whether it only prepares for what follows, or prints its arguments.
     pub fn is_idle(&self) -> bool {
@@ -283,7 +275,7 @@ fn is_own_stream(path: &str) -> bool {
         || (path.starts_with('/') && path.contains("/fd/") && !path.ends_with("/0"))
 }
 
-pub(super) fn prepares(stage: &Stage) -> bool {
+pub(crate) fn prepares(stage: &Stage) -> bool {
     let Body::Simple(simple) = &stage.body else { return false };
     simple.words.first().is_none_or(|program| PREPARATIONS.contains(&program.text.as_str()))
 }

@@ -1,31 +1,18 @@
 //! Parses a shell line and finds the programs that it runs.
 
 mod flow;
-mod glob;
-mod outline;
-mod pattern;
-mod plain;
-mod producers;
-mod rewrite;
-mod setting;
-mod shell;
+mod line;
+mod lists;
+pub(crate) mod shell;
 mod wrapper;
 
 use std::borrow::Cow;
-use std::ops::Range;
 
-pub(crate) use flow::{Input, Run};
-pub use glob::word_matches;
-pub(crate) use glob::{any_matches, check_glob};
-pub use outline::{Outline, Pipe, Start, Step, outline};
-pub use pattern::ArgvPattern;
-pub(crate) use pattern::is_option;
-pub use producers::{Job, job_of, producers};
-pub use rewrite::{Refusal, Rewrite, rewrite, try_rewrite};
-pub use setting::{Setting, setting_of};
-use shell::{Body, Effort, Script, Stage};
+pub(crate) use flow::{Flow, Input, Run, prepares};
+pub(crate) use line::simple_commands_of;
+pub use line::{Setting, ShellLine, SimpleCommand};
+pub(crate) use lists::Lists;
 pub use shell::{MAX_COMMAND_BYTES, MAX_COMMAND_DEPTH, MAX_COMMAND_WORK, Unparsed};
-pub use wrapper::Wrapper;
 
 use crate::rule::Catalog;
 
@@ -49,62 +36,42 @@ pub struct Command {
     pub(crate) shown: Vec<Run>,
     /// Whether the shell itself may read a file and print it.
     pub(crate) prints_file: bool,
+    /// Every program that it may run, wherever the output goes.
+    runs: Vec<Run>,
 }
 
-pub fn classify(catalog: &Catalog, line: &str) -> Command {
-    let effort = Effort::default();
-    let command = shell::parse(line, &effort).and_then(|script| {
+/// How a line runs a test, check, build or install.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Job {
+    Direct,
+    /// The line also sends something through a pipe.
+    Piped,
+}
+
+/// Follows a line through the wrappers that the rules know.
+pub fn classify(catalog: &Catalog, line: &ShellLine) -> Command {
+    let command = line.script().and_then(|(script, effort)| {
         if script.is_empty() {
             return Ok(Command::default());
         }
-        let mut flow = flow::Flow::new(catalog, &effort);
-        flow.line(&script).map(|()| flow.finish())
+        let mut flow = Flow::new(catalog, &effort);
+        flow.line(script).map(|()| flow.finish())
     });
     command.unwrap_or_else(|unparsed| Command { unparsed: Some(unparsed), ..Command::default() })
 }
 
-/// One simple command of a line, for testing against a host's permission rules.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct SimpleCommand {
-    /// As written, with its assignments and redirections.
-    pub source: String,
-    /// The program as it is named, then its arguments, without quotes. Empty if it only assigns or redirects.
-    pub argv: Vec<String>,
-}
-
-/// Every simple command of a line, also those in loops, functions and substitutions. Wrappers are not opened.
-pub fn simple_commands(line: &str) -> Result<Vec<SimpleCommand>, Unparsed> {
-    shell::parse(line, &Effort::default()).map(|script| simple_commands_of(&script))
-}
-
-fn simple_commands_of(script: &Script) -> Vec<SimpleCommand> {
-    let mut found = Vec::new();
-    for stage in script.iter().flat_map(|item| &item.stages) {
-        match &stage.body {
-            Body::Simple(simple) => found.push(SimpleCommand {
-                source: simple.source.clone(),
-                argv: simple.words.iter().map(|word| word.text.clone()).collect(),
-            }),
-            Body::Compound { scripts, .. } => found.extend(scripts.iter().flat_map(simple_commands_of)),
-        }
-        let inner = stage.words().flat_map(|word| word.substitutions.iter().chain(&word.processes));
-        found.extend(inner.flat_map(simple_commands_of));
+impl Command {
+    /// The program that the line is about: the last one that neither prepares, nor wraps, nor filters a pipe.
+    pub fn main_program(&self) -> Option<&str> {
+        let working = self.shown.iter().filter(|run| !run.is_guess && !run.is_idle());
+        let unpiped = working.clone().rfind(|run| run.input != Input::Pipe);
+        unpiped.or_else(|| working.clone().next()).map(|run| run.argv[0].as_str())
     }
-    found
-}
 
-/// The line that a host's script runs by its last `eval 'LINE'`, and where that command stands in the script.
-pub fn evaluated_line(script: &str) -> Option<(String, Range<usize>)> {
-    let items = shell::parse(script, &Effort::default()).ok()?;
-    items.iter().rev().find_map(|item| match &item.stages[..] {
-        [Stage { body: Body::Simple(simple), .. }] => match &simple.words[..] {
-            [eval, line] if eval.text == "eval" && eval.span.start == item.span.start && !line.expands => {
-                Some((line.text.clone(), eval.span.start..line.span.end))
-            }
-            _ => None,
-        },
-        _ => None,
-    })
+    pub fn job(&self, catalog: &Catalog) -> Option<Job> {
+        let has_job = self.runs.chunks(1).any(|run| Lists::for_runs(catalog, run).has_job());
+        has_job.then(|| if self.runs.iter().any(|run| run.input == Input::Pipe) { Job::Piped } else { Job::Direct })
+    }
 }
 
 /// Quotes arguments so that a POSIX shell reads them back unchanged.

@@ -1,65 +1,13 @@
-//! Programs that run another command, and where that command starts.
+//! Finds the command among a wrapper's arguments.
 
 use std::collections::BTreeSet;
 
-use schemars::JsonSchema;
-use serde::Deserialize;
-
-use super::ArgvPattern;
-use super::glob::{any_matches, check_glob};
-use super::pattern::is_option;
-use crate::rule::{Problems, Text};
+use crate::rule::{ArgvPattern, Runs, Wrapper, any_matches, is_option};
 
 /// Other readings tried for one wrapper. Each needs an unlisted option with a plain word after it.
 const MAX_READINGS: usize = 32;
 /// The length of `-Hx`. A longer word with one dash is one option, such as `-regex`.
 const MAX_ACTION_CLUSTER: usize = 3;
-
-/// A program that runs another command.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Wrapper {
-    /// The wrapper, up to its last subcommand.
-    argv: Vec<Text>,
-    /// Commands that `argv` does not mean.
-    #[serde(default)]
-    unless: Vec<Text>,
-    /// What the words after its options and operands are.
-    #[serde(default)]
-    runs: Runs,
-    /// How many operands come before the command, such as a host's name.
-    #[serde(default)]
-    operands: usize,
-    /// Options that take a value, as globs.
-    #[serde(default)]
-    value_options: Vec<Text>,
-    /// Options whose value is a shell line.
-    #[serde(default)]
-    line_options: Vec<Text>,
-    /// Options whose value is the name of the program to run; its arguments follow.
-    #[serde(default)]
-    command_options: Vec<Text>,
-    /// Options with which no command stands among its arguments.
-    #[serde(default)]
-    stop_options: Vec<Text>,
-    /// Whether it turns its input into the command's arguments.
-    #[serde(default)]
-    pub(super) input_as_arguments: bool,
-}
-
-#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema, PartialEq, Eq)]
-#[serde(rename_all = "snake_case")]
-enum Runs {
-    /// A program and its arguments.
-    #[default]
-    Command,
-    /// A shell line, once joined by spaces. Without any, the input is the script.
-    Line,
-    /// A shell's operands: a line if one of `line_options` was given, or else a script's name.
-    Shell,
-    /// Anything. A command stands after each of `command_options`, up to a `;` or `+`.
-    Actions,
-}
 
 /// What a wrapper runs.
 pub(super) enum Inner {
@@ -73,17 +21,6 @@ pub(super) enum Inner {
 type Position = (usize, usize, bool);
 
 impl Wrapper {
-    pub(crate) fn check(&self, problems: &mut Problems) {
-        self.argv.iter().chain(&self.unless).for_each(|pattern| ArgvPattern::check(pattern, problems));
-        let options = [&self.value_options, &self.line_options, &self.command_options, &self.stop_options];
-        for option in options.into_iter().flatten() {
-            check_glob(option, option, problems);
-            if !option.trim_start_matches('{').starts_with(['-', '+']) {
-                problems.add(option, "an option starts with `-`", "write it as it is typed, such as \"--user\"");
-            }
-        }
-    }
-
     /// Where the wrapper's own options start, if `argv` is this wrapper.
     pub(super) fn start(&self, argv: &[String]) -> Option<usize> {
         let start = self.argv.iter().filter_map(|pattern| ArgvPattern::end(pattern, argv)).max()?;

@@ -1,6 +1,6 @@
 //! Cuts an over-long line.
 
-use crate::lines::ELLIPSIS;
+use crate::text::lines::ELLIPSIS;
 
 /// Characters shown before the part of a line that matters.
 const LEAD_IN: usize = 60;

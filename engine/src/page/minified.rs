@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::place::Place;
+use super::listed::Listed;
 use super::sought::Sought;
 
 /// A longer line is minified code or data. A paragraph of prose on one line seldom is.
@@ -79,7 +79,7 @@ impl Shortener {
         let is_first_part = self.long.is_none();
         let mut long = self.long.take().unwrap_or_else(|| {
             let start = whole_characters(&self.part, 0..LONG_LINE_BYTES);
-            let label_bytes = if let Place::Hit(_, text) = Place::of(&start) { text } else { 0 };
+            let label_bytes = if let Listed::Hit(_, text) = Listed::of(&start) { text } else { 0 };
             let start = start[..start.floor_char_boundary(label_bytes + 2 * AROUND_BYTES)].into();
             LongLine { start, label_bytes, around_match: None, around_guess: None }
         });

@@ -1,10 +1,10 @@
 //! Output that is there to be read, and too long for that, comes back as one page and an outline of the rest.
 
 mod json;
+mod listed;
 mod minified;
 mod pager;
 mod paths;
-mod place;
 mod room;
 mod sought;
 mod text;

@@ -5,8 +5,8 @@ use super::minified::{LONG_LINE_BYTES, Shortener};
 use super::room::{Room, clip};
 use super::sought::Sought;
 use super::text::TextOutline;
-use crate::lines::Window;
 use crate::plan::{Gap, KeptLine, Outline, Piece, Role};
+use crate::text::lines::Window;
 
 /// Bounds the memory under a huge budget.
 const MAX_PAGE_BYTES: usize = 2 << 20;

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
+use super::listed::Listed;
 use super::paths::Paths;
-use super::place::Place;
 use super::room::{Room, clip};
 use super::sought::{Names, Sought};
 use super::waypoints::{Waypoints, reads};
@@ -59,8 +59,8 @@ impl TextOutline {
         self.last_line += 1;
         let number = self.last_line;
         self.waypoints.line(number, line);
-        let place = Place::of(line);
-        if let (Place::Hit(_, text), Some(sought)) = (&place, sought) {
+        let place = Listed::of(line);
+        if let (Listed::Hit(_, text), Some(sought)) = (&place, sought) {
             self.names.hit(sought, number, &line[..*text], &line[*text..]);
         }
         let is_stray = self.count(line, place);
@@ -82,21 +82,21 @@ impl TextOutline {
     }
 
     /// Counts the line for its path, and says whether it has none.
-    fn count(&mut self, line: &str, place: Place) -> bool {
-        if let (Place::Numbered, Scope::File(_, is_counted @ true)) = (&place, &mut self.scope) {
+    fn count(&mut self, line: &str, place: Listed) -> bool {
+        if let (Listed::Numbered, Scope::File(_, is_counted @ true)) = (&place, &mut self.scope) {
             *is_counted = false;
             self.hits += 1;
             return false;
         }
         let path = match (&place, &self.scope) {
-            (Place::Filler, _) => return false,
-            (Place::Folder(folder), _) => {
+            (Listed::Filler, _) => return false,
+            (Listed::Folder(folder), _) => {
                 self.scope = Scope::Folder(format!("{}/", folder.trim_end_matches('/')));
                 return false;
             }
-            (Place::Hit(path, _) | Place::Entry(path), _) => Some(*path),
-            (Place::Numbered, Scope::File(path, _)) => Some(path.as_str()),
-            (Place::Other, Scope::Folder(path)) if !line.contains(": ") => Some(path.as_str()),
+            (Listed::Hit(path, _) | Listed::Entry(path), _) => Some(*path),
+            (Listed::Numbered, Scope::File(path, _)) => Some(path.as_str()),
+            (Listed::Other, Scope::Folder(path)) if !line.contains(": ") => Some(path.as_str()),
             _ => None,
         };
         let is_stray = path.is_none();
@@ -106,7 +106,7 @@ impl TextOutline {
             None => {}
         }
         self.placed += u64::from(!is_stray);
-        self.hits += u64::from(matches!(place, Place::Hit(..) | Place::Numbered));
+        self.hits += u64::from(matches!(place, Listed::Hit(..) | Listed::Numbered));
         let may_name_file = line.len() <= LINE_CHARS && !line.contains([' ', ':']);
         if may_name_file && !matches!(self.scope, Scope::Folder(_)) {
             self.scope = Scope::File(line.into(), !is_stray);

@@ -15,7 +15,7 @@ pub use spelling::{Spelling, grouped};
 pub use treatment::{Exact, Fault, Ground, Limit, Reason, Treatment};
 
 pub use crate::request::Size;
-pub(crate) use crate::request::count_chars;
+pub(crate) use crate::text::lines::count_chars;
 
 /// The decision about one output.
 #[derive(Clone, Debug, PartialEq, Eq)]

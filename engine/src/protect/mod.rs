@@ -6,18 +6,18 @@ mod shape;
 mod standalone;
 mod tools;
 
-pub use entry::Protect;
-pub(crate) use entry::{AtLean, Entry, Shape, WhenLarge};
+pub(crate) use entry::Entry;
 pub(crate) use noise::Noise;
 use shape::{Ending, Shapes, is_utf16};
 pub use standalone::Protection;
-pub use tools::{ToolPolicy, Tools, is_paged_tool, tool_policy};
+pub use tools::{ToolPolicy, is_paged_tool, tool_policy};
 
 use crate::command::Command;
-use crate::lines::Window;
 use crate::plan::{Exact, Ground};
 use crate::request::{Request, Status};
 use crate::rule::Catalog;
+use crate::rule::Shape;
+use crate::text::lines::Window;
 
 /// How near the start a bypass marker must stand, in characters, as in Noisegate.
 pub const MARKER_WINDOW: usize = 2_000;
@@ -108,7 +108,7 @@ impl<'c> Protector<'c> {
             let detail = "the output looks like UTF-16 with no byte order mark".into();
             return Some(Exact::without_rule(Ground::Utf16, "generic", "utf16_passthrough", detail));
         }
-        let plain = crate::ansi::strip(&self.opening);
+        let plain = crate::text::ansi::strip(&self.opening);
         let text = String::from_utf8_lossy(&plain);
         by_marker(self.catalog, &text).or_else(|| {
             let text = text.trim_start_matches('\u{feff}').trim_start();

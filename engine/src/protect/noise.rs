@@ -1,13 +1,13 @@
 //! Tells a report from a log, in the output of a program that no rule knows.
 
-use std::hash::{Hash, Hasher};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
-
-use super::entry::{Entry, Shape};
+use super::entry::Entry;
 use super::shape::{Marks, starts_with_stamp};
-use crate::lines::Window;
-use crate::rule::Catalog;
+use crate::rule::{Catalog, Shape};
+use crate::text::lines::Window;
+use crate::text::template::Template;
+use crate::text::tokens::hash;
 
 /// With more of its bytes in lines of a log than this, an output is a log.
 const MAX_NOISE_PERCENT: u64 = 40;
@@ -66,11 +66,12 @@ impl<'c> Noise<'c> {
     /// repeat their wording too.
     fn is_noise(&mut self, line: &str) -> bool {
         let is_value = |word: &&str| word.contains(|letter: char| letter.is_ascii_digit() || "/._".contains(letter));
-        let words = || line.split_whitespace().filter(|word| word.contains(char::is_alphabetic) && !is_value(word));
-        let first = words().next().filter(|_| line.split_whitespace().nth(1).is_some());
-        let verb = first.map(|verb| hash([verb]));
+        let first = line.split_whitespace().find(|word| word.contains(char::is_alphabetic) && !is_value(word));
+        let first = first.filter(|_| line.split_whitespace().nth(1).is_some());
+        let verb = first.map(|verb| hash(verb.as_bytes()));
         let last_verb = std::mem::replace(&mut self.last_verb, verb);
-        let repeats = verb.is_some() && (!self.wordings.insert(hash(words())) || verb == last_verb);
+        let wording = || Template::of(line.trim_start().as_bytes(), 0, |_, _| false).wording;
+        let repeats = verb.is_some() && (!self.wordings.insert(wording()) || verb == last_verb);
         self.follows_record = first.is_some_and(|first| self.is_record(line, first, verb != last_verb));
         (repeats && !self.follows_record) || starts_with_stamp(line.as_bytes()) || self.log_marks.found_in(line)
     }
@@ -90,7 +91,7 @@ impl<'c> Noise<'c> {
             self.last_values.clear();
         }
         let values: FxHashSet<u64> = tokens.iter().copied().map(value).collect();
-        let last = self.last_values.entry((hash([first]), tokens.len())).or_default();
+        let last = self.last_values.entry((hash(first.as_bytes()), tokens.len())).or_default();
         let new = values.difference(last).count();
         *last = values;
         new >= MIN_RECORD_VALUES || (is_field && (new > 0 || self.follows_record))
@@ -100,11 +101,5 @@ impl<'c> Noise<'c> {
 /// A word counts by its digits, so that a counter is one value wherever it stands.
 fn value(word: &str) -> u64 {
     let digits = word.trim_matches(|letter: char| !letter.is_ascii_digit()).trim_start_matches('0');
-    hash([if digits.is_empty() { word } else { digits }])
-}
-
-fn hash<'w>(words: impl IntoIterator<Item = &'w str>) -> u64 {
-    let mut hasher = FxHasher::default();
-    words.into_iter().for_each(|word| word.hash(&mut hasher));
-    hasher.finish()
+    hash(if digits.is_empty() { word } else { digits }.as_bytes())
 }

@@ -2,10 +2,10 @@
 
 use super::{Protector, Recognised};
 use crate::command::Command;
-use crate::lines::Splitter;
 use crate::plan::Exact;
 use crate::request::{Request, Status};
 use crate::rule::Catalog;
+use crate::text::lines::Splitter;
 
 /// Watches one output go by, in bounded memory. A [`crate::Reducer`] does the same as part of its work.
 pub struct Protection<'c> {

@@ -1,10 +1,6 @@
 //! What may happen to the results of each of a host's tools.
 
-use schemars::JsonSchema;
-use serde::Deserialize;
-
-use crate::command::{any_matches, check_glob};
-use crate::rule::{Catalog, Problems, Section, Text};
+use crate::rule::{Catalog, Section, ToolFields, Tools, any_matches};
 
 /// What may happen to the results of a host's tool.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,45 +17,7 @@ pub enum ToolPolicy {
     Unknown,
 }
 
-/// Host tools, each named by a glob. A tool that no rule names stays exact.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Tools {
-    /// Tools that return terminal output.
-    #[serde(default)]
-    compact: Vec<ToolFields>,
-    /// Tools whose results stay exact, except for fields that hold diagnostics.
-    #[serde(default)]
-    diagnostics: Vec<ToolFields>,
-    /// Tools that carry a call to another tool.
-    #[serde(default)]
-    wrappers: Vec<Text>,
-    /// Tools that stay exact even behind the firewall.
-    #[serde(default)]
-    protected: Vec<Text>,
-    /// Tools whose large results the `lean` level pages.
-    #[serde(default)]
-    paged: Vec<Text>,
-    /// Tools that `paged` does not mean.
-    #[serde(default)]
-    never_paged: Vec<Text>,
-}
-
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct ToolFields {
-    names: Vec<Text>,
-    /// The keys of the result that may be compacted.
-    fields: Vec<String>,
-}
-
 impl Tools {
-    pub(crate) fn check(&self, problems: &mut Problems) {
-        let with_fields = self.compact.iter().chain(&self.diagnostics).flat_map(|tools| &tools.names);
-        let bare = [&self.wrappers, &self.protected, &self.paged, &self.never_paged].into_iter().flatten();
-        with_fields.chain(bare).for_each(|name| check_glob(name, name, problems));
-    }
-
     fn policy(&self, tool: &str) -> Option<ToolPolicy> {
         if any_matches(&self.protected, tool) {
             return Some(ToolPolicy::Protected);

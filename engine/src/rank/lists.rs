@@ -5,8 +5,8 @@ use std::ops::Range;
 use super::Ranker;
 use crate::read::line::Step;
 use crate::read::pool::Held;
-use crate::read::tokens::Tokens;
 use crate::read::tone::Tone;
+use crate::text::tokens::Tokens;
 
 /// A template with more lines than this is common.
 const COMMON: u64 = 5;

@@ -1,6 +1,7 @@
 //! Finds the file and line that a diagnostic points at.
 
-use crate::read::tokens::{Kind, Tokens};
+use crate::text::tokens::{Kind, Tokens};
+use crate::text::{Place, has_extension};
 
 /// With fewer words after a file, as in `a.py: OK`, a line only ticks it off.
 const MIN_SENTENCE_WORDS: usize = 3;
@@ -8,23 +9,20 @@ const MIN_SENTENCE_WORDS: usize = 3;
 const PLACE_WITHIN_WORDS: usize = 3;
 
 /// A file and line at the start of a text, such as `src/a.c:12:3:` or `a.ts(4,29):`.
-pub struct Place<'t> {
+pub struct Opening<'t> {
+    /// With all that its word has before it, such as the method of a stack frame.
     pub file: &'t [u8],
     /// Where its word ends.
     pub end: usize,
 }
 
-impl<'t> Place<'t> {
-    pub fn opening(text: &'t [u8]) -> Option<Self> {
-        let mut start = 0;
-        text.split(|&byte| byte == b' ').take(PLACE_WITHIN_WORDS).find_map(|word| {
-            start += word.len() + 1;
-            let at = word.windows(2).position(|pair| b":(".contains(&pair[0]) && pair[1].is_ascii_digit())?;
-            let (file, extension) = (&word[..at], memchr::memrchr(b'.', &word[..at])? + 1);
-            let is_file =
-                file.get(extension).is_some_and(u8::is_ascii_alphabetic) && !file.windows(3).any(|at| at == b"://");
-            is_file.then_some(Self { file, end: start - 1 })
-        })
+impl<'t> Opening<'t> {
+    pub fn of(text: &'t [u8]) -> Option<Self> {
+        let text = &text[..memchr::memchr_iter(b' ', text).nth(PLACE_WITHIN_WORDS - 1).unwrap_or(text.len())];
+        let path = Place::all(text).next()?.path;
+        let start = memchr::memrchr(b' ', &text[..path.start]).map_or(0, |space| space + 1);
+        let end = memchr::memchr(b' ', &text[path.end..]).map_or(text.len(), |space| path.end + space);
+        Some(Self { file: &text[start..path.end], end })
     }
 }
 
@@ -33,6 +31,6 @@ pub fn subject_file(text: &[u8]) -> Option<&[u8]> {
     let mut tokens = Tokens::new(text);
     let first = tokens.next().filter(|token| token.kind == Kind::Path)?;
     let path = &text[first.start..first.end];
-    let has_extension = path.get(memchr::memrchr(b'.', path)? + 1).is_some_and(u8::is_ascii_alphabetic);
-    (has_extension && tokens.filter(|token| token.kind == Kind::Word).count() >= MIN_SENTENCE_WORDS).then_some(path)
+    (has_extension(path) && tokens.filter(|token| token.kind == Kind::Word).count() >= MIN_SENTENCE_WORDS)
+        .then_some(path)
 }

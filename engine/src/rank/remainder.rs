@@ -5,10 +5,9 @@ use rustc_hash::FxHashSet;
 use super::weights::purpose::{REMAINDER, ROUTINE};
 use super::{FEW, Need, Ranker, Situation, USEFUL, Why, fading};
 use crate::read::line::{Line, Step};
-use crate::read::template::Template;
-use crate::read::tokens::Tokens;
 use crate::read::tone::Tone;
 use crate::rule::{Keep, LineRole};
+use crate::text::tokens::Tokens;
 
 const MAX_MINORITY: u64 = 30;
 const MINORITY_ONE_IN: u64 = 8;
@@ -134,7 +133,7 @@ impl Ranker<'_, '_> {
         let line = self.line(index);
         let Some(group) = self.reading.siblings(line).filter(|_| line.has_words) else { return false };
         group.scarce_values(FEW.min(group.count / MINORITY_ONE_IN)).any(|(slot, hash)| {
-            let template = Template::of(self.reading.pool.text(index), line.start.into(), &self.reading.vocabulary);
+            let template = self.reading.vocabulary.template(self.reading.pool.text(index), line.start.into());
             template.values.as_slice().get(slot) == Some(&hash)
         })
     }

@@ -3,13 +3,13 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::diagnostics::Anchor;
-use super::place::Place;
+use super::place::Opening;
 use super::weights::within as weight;
 use super::{NEEDED, Need, Ranker, Score, Situation, USEFUL, Why, fading};
-use crate::read::tokens::{hash, mix};
 use crate::read::tone::Tone;
 use crate::rule::pattern::Mark;
 use crate::rule::{Keep, LineRole};
+use crate::text::tokens::{hash, mix};
 
 const MAX_WHOLE_LINES: usize = 60;
 /// The messages that say what went wrong. Any more are a diff or a log.
@@ -153,7 +153,7 @@ impl Ranker<'_, '_> {
     /// False for what a test logs on its way, which has a place of its own and is found in other failures too.
     fn is_own_message(&self, index: usize, anchor: &Anchor) -> bool {
         self.alike(self.line(index)) <= OWN_MESSAGE_LINES
-            || Place::opening(self.body(index)).is_none()
+            || Opening::of(self.body(index)).is_none()
             || self.is_last_message(index, anchor)
     }
 

@@ -3,16 +3,16 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::diagnostics::Anchor;
-use super::place::{Place, subject_file};
+use super::place::{Opening, subject_file};
 use super::weights::work as weight;
 use super::within::why_of;
 use super::{FEW, Form, Need, Ranker, Situation, Why, fading};
 use crate::plan::count_chars;
 use crate::read::line::Step;
-use crate::read::tokens::hash;
 use crate::read::tone::Tone;
 use crate::rule::pattern::Mark;
 use crate::rule::{Keep, LineRole};
+use crate::text::tokens::hash;
 
 /// No result has room for more.
 const MAX_ENTRIES: usize = 400;
@@ -111,7 +111,7 @@ impl Ranker<'_, '_> {
         let frame = find(&|index| self.line(index).role == Some(LineRole::Frame));
         let placed = [Some(anchor.title), frame].into_iter().flatten();
         match (
-            placed.filter_map(|index| Some((index, Place::opening(self.body(index).trim_ascii())?))).next(),
+            placed.filter_map(|index| Some((index, Opening::of(self.body(index).trim_ascii())?))).next(),
             title.header,
         ) {
             (Some((index, place)), _) if diagnostic.new_place != Some(false) => {
@@ -119,7 +119,7 @@ impl Ranker<'_, '_> {
             }
             (None, Some(header)) if diagnostic.is_ruled => {
                 let header = self.body(self.reading.pool.find(Some(header), anchor.title)?);
-                Some(Entry::Place(anchor.title, hash(Place::opening(header).map_or(header, |place| place.file))))
+                Some(Entry::Place(anchor.title, hash(Opening::of(header).map_or(header, |place| place.file))))
             }
             (None, _) if frame.is_none() && diagnostic.tone == Tone::Error => Some(Entry::Value(anchor.title)),
             _ => None,
@@ -135,7 +135,7 @@ impl Ranker<'_, '_> {
                 line.title.is_none() && line.table.is_none() && line.keep.is_none() && line.step == Step::None;
             let body = Some(self.body(index)).filter(|_| is_plain)?;
             let first = body.split(|&byte| byte == b' ').find(|word| word.iter().any(u8::is_ascii_alphanumeric))?;
-            let placed = Place::opening(body).map(|place| place.file).filter(|file| first.starts_with(file));
+            let placed = Opening::of(body).map(|place| place.file).filter(|file| first.starts_with(file));
             let file = placed.or_else(|| subject_file(body).filter(|_| self.run.situation == Situation::Failure))?;
             Some(Entry::Place(index, hash(file)))
         })
@@ -147,7 +147,7 @@ impl Ranker<'_, '_> {
             let first_id = || {
                 memchr::memmem::find(body, b"::").and_then(|at| Some(at + memchr::memmem::find(&body[at..], b" - ")?))
             };
-            let end = Place::opening(body)
+            let end = Opening::of(body)
                 .map(|place| place.end)
                 .or_else(first_id)
                 .filter(|_| why != Why::Example || self.alike(self.line(index)) > FEW);

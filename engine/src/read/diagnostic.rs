@@ -2,15 +2,15 @@
 
 use rustc_hash::FxHashSet;
 
-use super::fingerprint::{self, Roll};
+use super::fingerprint::{self, FailureList};
 use super::groups::Groups;
 use super::labeller::{BlockPart, Label};
 use super::line::{Diagnostic, Line};
-use super::template::{Template, Values};
-use super::tokens::{hash, mix};
 use super::tone::Tone;
 use crate::rule::pattern::Mark;
 use crate::rule::{Keep, LineRole};
+use crate::text::template::{Template, Values};
+use crate::text::tokens::{hash, mix};
 
 /// A line that names the place of the diagnostics below it.
 #[derive(Clone, Copy)]
@@ -110,7 +110,7 @@ enum Facet {
 #[derive(Default)]
 pub struct Causes {
     pub groups: Groups,
-    pub failures: Roll,
+    pub failures: FailureList,
     seen: FxHashSet<u64>,
 }
 

@@ -67,7 +67,7 @@ fn is_unit(word: &[u8]) -> bool {
 
 /// The fingerprints of a run's failures.
 #[derive(Default)]
-pub struct Roll {
+pub struct FailureList {
     /// Those that were told in full, and those that were only listed.
     told: BTreeSet<u64>,
     listed: BTreeSet<u64>,
@@ -77,7 +77,7 @@ pub struct Roll {
     is_incomplete: bool,
 }
 
-impl Roll {
+impl FailureList {
     /// Gives the fingerprint under which it is entered: the second of two that are alike gets another.
     pub fn enter(&mut self, fingerprint: u64, is_told: bool) -> Option<u64> {
         let set = if is_told { &mut self.told } else { &mut self.listed };

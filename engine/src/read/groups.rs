@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::template::ZERO;
+use crate::text::template::ZERO;
 
 /// Kinds that are counted at once. Past this, those seen only once are forgotten.
 const MAX_GROUPS: usize = 1 << 15;

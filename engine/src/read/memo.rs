@@ -41,7 +41,7 @@ mod tests {
     fn gives_what_the_work_would_and_does_less_of_it() {
         let (mut memo, mut done) = (super::Memo::default(), 0);
         for round in 0..20_000u64 {
-            let key = crate::read::tokens::mix(0, round % if round % 2 == 0 { 50 } else { 5_000 });
+            let key = crate::text::tokens::mix(0, round % if round % 2 == 0 { 50 } else { 5_000 });
             let work = || {
                 done += 1;
                 !key

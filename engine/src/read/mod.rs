@@ -17,11 +17,9 @@ pub(crate) mod scanner;
 pub(crate) mod selection;
 mod sniffer;
 mod steps;
-pub(crate) mod template;
 mod thinning;
-pub(crate) mod tokens;
 pub(crate) mod tone;
 mod writer;
 
-pub(crate) use fingerprint::Roll;
+pub(crate) use fingerprint::FailureList;
 pub(crate) use reading::Reading;

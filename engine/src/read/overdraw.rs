@@ -6,8 +6,8 @@
 use rustc_hash::FxHashSet;
 
 use super::tone::{Tone, Vocabulary};
-use crate::lines::terminal::append_plain;
-use crate::lines::{ELLIPSIS, LINE_END_BYTES, Overdrawn};
+use crate::text::lines::terminal::append_plain;
+use crate::text::lines::{ELLIPSIS, LINE_END_BYTES, Overdrawn};
 
 /// This many spaces in a row fill a row, and part nothing.
 const PADDING: &[u8] = b"    ";

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Roll;
+use super::FailureList;
 use super::groups::{Group, Groups};
 use super::labeller::SelectedTable;
 use super::line::Line;
@@ -25,7 +25,7 @@ pub struct Reading<'c> {
     pub accounted_lines: u64,
     /// The rule and index of each pattern that matched some line, if that was asked for.
     pub reached: Vec<(usize, usize)>,
-    pub failures: Roll,
+    pub failures: FailureList,
     pub shortfall: Option<Shortfall>,
 }
 

@@ -14,15 +14,15 @@ use super::pool::{Counted, Pool};
 use super::reading::{Reading, Shortfall};
 use super::selection::Selection;
 use super::steps::Steps;
-use super::template::Template;
 use super::thinning::Thinning;
-use super::tokens::{hash, mix};
 use super::tone::{Tone, Vocabulary};
 use super::writer::Writer;
-use crate::lines::Window;
-use crate::lines::terminal::{SPELT_COLOUR, without_spelt_colour};
 use crate::request::Limits;
 use crate::rule::{Catalog, Keep, LineRole, MAX_CONTEXT};
+use crate::text::lines::Window;
+use crate::text::lines::terminal::{SPELT_COLOUR, without_spelt_colour};
+use crate::text::template::Template;
+use crate::text::tokens::{hash, mix};
 
 /// Lines at each end of a run of noise that may be wanted for the sake of their neighbours.
 const CONTEXT: usize = MAX_CONTEXT as usize;
@@ -218,7 +218,7 @@ impl<'c> Scanner<'c> {
 
     fn describe(&mut self, line: &mut Line, label: &Label, text: &[u8]) -> Template {
         let start = label.body + label.indent;
-        let work = || Template::of(text, start, &self.vocabulary);
+        let work = || self.vocabulary.template(text, start);
         let template = if label.in_block { self.memo.get_or(mix(hash(text), start as u64), work) } else { work() };
         (line.wording, line.has_words) = (Some(template.wording), template.has_words);
         let (group, is_variant) = self.templates.add(template.wording, line.number, template.values.as_slice());

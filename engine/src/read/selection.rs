@@ -4,10 +4,10 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use super::sniffer::Sniffer;
-use crate::command::{ArgvPattern, Command, word_matches};
+use crate::command::Command;
 use crate::protect::Recognised;
 use crate::request::Request;
-use crate::rule::{Budget, Budgets, Catalog, Exit, GENERIC, Rule, Situation, When};
+use crate::rule::{ArgvPattern, Budget, Budgets, Catalog, Exit, GENERIC, Rule, Situation, When, word_matches};
 
 /// Why a rule applies.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -93,7 +93,7 @@ impl<'c> Selection<'c> {
     }
 
     fn runs(&self, pattern: &str) -> bool {
-        self.command.invocations.iter().any(|invocation| ArgvPattern::matches(pattern, invocation))
+        self.command.invocations.iter().any(|invocation| ArgvPattern::matches(pattern, &invocation.argv))
     }
 
     fn offer_by_command(&mut self, rule: &'c Rule) {

@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::tokens::{Kind, Token, Tokens, mix};
 use crate::rule::{Catalog, Section};
+use crate::text::template::Template;
+use crate::text::tokens::{Kind, Token, Tokens, mix};
 
 const MAX_PHRASE_WORDS: usize = 3;
 /// After more words than this, `error:` is only the end of a sentence.
@@ -78,6 +79,11 @@ impl Vocabulary {
         let last = name.last()?;
         let ends = |suffix: &str| suffix.as_bytes().last() == Some(last) && name.ends_with(suffix.as_bytes());
         self.suffixes.iter().find(|(suffix, _)| ends(suffix)).map(|&(_, tone)| tone)
+    }
+
+    /// A line's template, in which the type of an error counts as a word.
+    pub fn template(&self, line: &[u8], body: usize) -> Template {
+        Template::of(line, body, |kind, text| kind == Kind::Name && self.type_tone(text).is_some())
     }
 
     /// `body` is where the line's own text starts, after prefixes and indentation.

@@ -31,7 +31,7 @@ impl Writer {
                 self.header = rule.map(|rule| Header {
                     number: line.number,
                     rule,
-                    text: super::tokens::hash(body),
+                    text: crate::text::tokens::hash(body),
                     name: super::fingerprint::of(body),
                 });
             }

@@ -1,42 +1,17 @@
 //! Masks secrets without moving any line.
 
-mod keywords;
-mod look;
-mod secret;
-mod shapes;
 mod stream;
-mod visible;
 
-pub use secret::Secret;
 pub use stream::{Redactor, Sighting, WINDOW};
 
 use crate::rule::Catalog;
-
-/// What stands in the place of a secret.
-pub const MASK: &str = "[REDACTED]";
+use crate::rule::secret::Visible;
+pub use crate::rule::secret::{Found, MASK, Strength};
 
 /// The shapes of a rule whose id starts with this are guesses. Those of any other rule are certain.
 const GUESSING_RULES: &str = "secret-labels";
 /// The shapes of a rule whose id starts with this mask nothing. They overrule a guess at what they match.
 pub const SPARING_RULES: &str = "not-secrets";
-
-/// How much is masked.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Strength {
-    /// What is certainly a secret. This is for a result, where a wrong guess would cost the model its evidence.
-    Certain,
-    /// Guesses from a label too. This is for storage, and for text that a host's own redaction never saw.
-    Everything,
-}
-
-/// The surest thing that was masked.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Found {
-    Nothing,
-    /// [`Strength::Certain`] would leave the text as it is.
-    Guesses,
-    Certain,
-}
 
 /// `text` as it may be stored, with every known shape of secret masked. Each line keeps its number.
 pub fn redact(catalog: &Catalog, text: &str) -> String {
@@ -55,5 +30,5 @@ pub fn redact_with(catalog: &Catalog, strength: Strength, text: &str) -> String 
 
 /// A line as the patterns see it: without colour codes, control bytes or zero-width characters.
 pub fn visible(line: &[u8]) -> std::borrow::Cow<'_, [u8]> {
-    visible::Visible::of(line).text
+    Visible::of(line).text
 }

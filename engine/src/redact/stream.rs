@@ -3,10 +3,10 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::shapes::{Hit, OpenBlock, Shapes};
 use super::{Found, GUESSING_RULES, MASK, SPARING_RULES, Strength};
-use crate::Size;
+use crate::rule::secret::{Hit, OpenBlock, Shapes};
 use crate::rule::{Catalog, Section};
+use crate::text::lines::Size;
 
 /// A longer line is examined in overlapping parts of this many bytes.
 pub const WINDOW: usize = 256 * 1024;
@@ -58,10 +58,6 @@ impl Redactor {
                 file.secret.iter().map(move |secret| (secret, finds))
             }))
         });
-        Self::with(shapes, strength)
-    }
-
-    pub(super) fn with(shapes: Arc<Shapes>, strength: Strength) -> Self {
         Self { shapes, pending: Vec::new(), block: None, strength, found: Found::Nothing, passed: Size::default() }
     }
 

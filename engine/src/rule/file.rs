@@ -5,10 +5,7 @@ use serde::Deserialize;
 
 use super::lines::{Budgets, LineRule, Words};
 use super::pattern::Pattern;
-use super::{Problem, Problems, Section, Text, Texts};
-use crate::command::{ArgvPattern, Rewrite, Wrapper};
-use crate::protect::{Protect, Tools};
-use crate::redact::Secret;
+use super::{ArgvPattern, Problem, Problems, Protect, Rewrite, Secret, Section, Text, Texts, Tools, Wrapper};
 
 /// The newest `schema` that this release reads.
 pub const SCHEMA: u32 = 1;

@@ -1,23 +1,39 @@
 //! The rule language: files as written, their validation, and the catalog that selects them.
 
+mod argv;
 mod catalog;
 pub(crate) mod compiled;
 mod file;
-
+mod glob;
 mod lines;
 pub(crate) mod pattern;
-mod problem;
+mod protect;
+mod rewrite;
+pub(crate) mod secret;
 mod summary;
 mod text;
-mod uses;
+mod tools;
 mod walker;
+mod wrapper;
 
+pub use argv::ArgvPattern;
+pub(crate) use argv::is_option;
 pub use catalog::{Catalog, Layer, Rule};
 pub use file::{Exit, MIN_SNIFF_BYTES, RuleFile, SCHEMA, When};
+pub(crate) use glob::any_matches;
+use glob::check_glob;
+pub use glob::word_matches;
 pub use lines::{Budget, Budgets, Keep, LineRole, LineRule, MAX_CONTEXT, Situation, Words};
-pub use problem::{Problem, Problems};
+pub use protect::Protect;
+pub(crate) use protect::{AtLean, Shape, WhenLarge};
+pub use rewrite::Rewrite;
+pub use secret::Secret;
 pub use summary::{Section, Summary};
-pub use text::{Text, Texts};
+pub use text::{Problem, Problems, Text, Texts};
+pub(crate) use tools::ToolFields;
+pub use tools::Tools;
+pub(crate) use wrapper::Runs;
+pub use wrapper::Wrapper;
 
 /// The id of the rule that applies to every output.
 pub const GENERIC: &str = "generic";

@@ -1,4 +1,4 @@
-//! Strings from a rule file that remember where they stood.
+//! Strings from a rule file that remember where they stood, and the faults found at them.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -56,6 +56,32 @@ impl JsonSchema for Text {
 
     fn json_schema(generator: &mut SchemaGenerator) -> Schema {
         String::json_schema(generator)
+    }
+}
+
+/// A fault in a rule file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Problem {
+    /// Bytes of the file's text.
+    pub span: Range<usize>,
+    pub message: String,
+    pub fix: String,
+}
+
+impl Problem {
+    /// The line on which the fault starts, from 1.
+    pub fn line(&self, source: &str) -> usize {
+        source.bytes().take(self.span.start).filter(|&byte| byte == b'\n').count() + 1
+    }
+}
+
+/// Collects every fault of a file, so that an author sees them all at once.
+#[derive(Debug, Default)]
+pub struct Problems(pub(super) Vec<Problem>);
+
+impl Problems {
+    pub fn add(&mut self, at: &Text, message: impl Into<String>, fix: impl Into<String>) {
+        self.0.push(Problem { span: at.span(), message: message.into(), fix: fix.into() });
     }
 }
 

@@ -2,14 +2,14 @@
 
 use super::purpose::{Pageable, Purpose};
 use crate::command::Command;
-use crate::lines::Window;
 use crate::page::Pager;
 use crate::plan::{Exact, Reason, Size};
-use crate::protect::{self, AtLean, Noise, Protected, Protector};
+use crate::protect::{self, Noise, Protected, Protector};
 use crate::read::Reading;
 use crate::read::selection::Selection;
 use crate::request::{Level, Limits, Mode, Request, Status};
-use crate::rule::Catalog;
+use crate::rule::{AtLean, Catalog};
+use crate::text::lines::Window;
 
 pub(crate) struct Clues {
     pub input: Size,

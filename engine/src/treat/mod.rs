@@ -8,8 +8,8 @@ use self::purpose::Purpose;
 pub use self::purpose::may_fold;
 use crate::page::PageSize;
 use crate::plan::{Exact, Ground, Reason, Treatment, WayBack};
-use crate::protect::Shape;
 use crate::request::{Level, Limits, Mode, Request};
+use crate::rule::Shape;
 
 /// An answer that passes its size by less than this stays whole, since a page would save too little.
 const GRACE_PERCENT: u64 = 5;

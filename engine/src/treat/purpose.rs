@@ -1,10 +1,10 @@
 //! What a command was run for, as far as that decides whether its output is whole, paged or ranked.
 
-use crate::command::{Command, Input, Run, classify, is_option};
+use crate::command::{Command, Input, Run, classify};
 use crate::plan::Exact;
-use crate::protect::{AtLean, Entry, Shape, WhenLarge, by_marker, by_programs, by_tool, is_paged_tool};
+use crate::protect::{Entry, by_marker, by_programs, by_tool, is_paged_tool};
 use crate::request::{Level, Mode, Request};
-use crate::rule::{Catalog, Layer};
+use crate::rule::{AtLean, Catalog, Layer, Shape, WhenLarge, is_option};
 
 /// Bounds the patterns that are tried on an over-long line.
 const MAX_OPERANDS: usize = 8;

@@ -3,6 +3,7 @@
 mod command;
 mod degeneracy;
 mod fold;
+mod layers;
 mod page;
 mod promises;
 mod protect;

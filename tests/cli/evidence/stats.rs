@@ -154,7 +154,7 @@ fn a_day_names_a_hundred_programs() {
     let mut settings = Settings::resolve(&context);
     settings.set_budget(None, Some(10));
     for number in 0..=100 {
-        let call = ToolCall { command: format!("./job{number}"), ..ToolCall::default() };
+        let call = ToolCall { command: format!("./job{number}").into(), ..ToolCall::default() };
         pipeline::draft(&settings, &call, &Delivery::default(), log(20).as_bytes()).commit();
     }
     let programs = Summary::load(&[context], None).unwrap().json()["generic_programs"].take();

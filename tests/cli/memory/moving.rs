@@ -115,6 +115,6 @@ fn what_was_saved_from_inside_the_home_is_found_once_the_home_has_another_name()
     std::fs::remove_file(sandbox.home().join("restored/plugin-data/squelch").join(ORIGIN)).unwrap();
     let answer = inside("restored", &["recall", "quokka"]);
     let hint = answer.split('`').find_map(|part| part.strip_prefix("squelch memory ")).unwrap();
-    let words = squelch_engine::command::simple_commands(hint).unwrap().remove(0).argv;
+    let words = squelch_engine::command::ShellLine::from(hint).simple_commands().unwrap().remove(0).argv;
     assert!(inside("restored", &words.iter().map(String::as_str).collect::<Vec<_>>()).contains("quokka one"));
 }

@@ -48,7 +48,7 @@ fn chain(commands: &[(&str, &str, i32)]) -> (ToolCall, String) {
             piped: None,
         });
     }
-    call.command = commands.iter().map(|(command, ..)| *command).collect::<Vec<_>>().join("; ");
+    call.command = commands.iter().map(|(command, ..)| *command).collect::<Vec<_>>().join("; ").into();
     (call, output)
 }
 

@@ -141,7 +141,7 @@ fn behind_tail_four_in_five_failing_goldens_keep_their_facts_within_the_budget()
         goldens.iter().filter(|it| it.case.kind == squelch::golden::Kind::Noisy && it.case.exit_code > Some(0));
     let (sandbox, mut answered) = (Sandbox::default(), Vec::new());
     let catalog = squelch_engine::Catalog::embedded(squelch_rules::FILES);
-    let is_job = |command: &str| squelch_engine::command::job_of(&catalog, command).is_some();
+    let is_job = |command: &str| squelch_engine::command::classify(&catalog, &command.into()).job(&catalog).is_some();
     for golden in failing.step_by(8).filter(|golden| is_job(&golden.case.command)) {
         let printed = String::from_utf8_lossy(&golden.output().unwrap()).into_owned();
         let filtered = tail(&printed, 20);

@@ -1,5 +1,7 @@
 //! What a recording says about a line's commands.
 
+use squelch_engine::intercept;
+
 use super::*;
 
 const FAILURE: &str = "1\n2\n3\nerror: it broke\n4\n5\n6\n7\n8\n9\n";
@@ -65,7 +67,7 @@ fn only_a_job_whose_lines_reach_the_reader_as_they_are_is_copied() {
         "for n in 1 2; do make test | tail -3; done",
         "echo \"$(make test | tail -3)\"",
     ] {
-        let steps = command::outline(&CATALOG, line).map(|outline| outline.steps).unwrap_or_default();
+        let steps = intercept::outline(&CATALOG, &line.into()).map(|outline| outline.steps).unwrap_or_default();
         assert!(steps.iter().all(|step| step.pipe.is_none()), "{line}");
     }
     for line in [
@@ -74,16 +76,17 @@ fn only_a_job_whose_lines_reach_the_reader_as_they_are_is_copied() {
         "time cargo test | head",
         "go test ./... 2>&1 | grep -E -A5 \"^(FAIL|ok)$\" | head -40",
     ] {
-        assert!(command::outline(&CATALOG, line).unwrap().steps[0].pipe.is_some(), "{line}");
+        assert!(intercept::outline(&CATALOG, &line.into()).unwrap().steps[0].pipe.is_some(), "{line}");
     }
 }
 
 #[test]
 fn a_task_that_may_wait_or_ask_is_copied_but_not_wrapped() {
-    let is_copied =
-        |job| command::outline(&CATALOG, &format!("{job} | tail")).is_some_and(|it| it.steps[0].pipe.is_some());
+    let is_copied = |job| {
+        intercept::outline(&CATALOG, &format!("{job} | tail").into()).is_some_and(|it| it.steps[0].pipe.is_some())
+    };
     for job in ["npx vitest", "yarn workspace web test", "npm run web:build", "pixi run test", "./test-unit.sh"] {
-        assert!(is_copied(job) && command::rewrite(&CATALOG, job, &["wrap".into()]).is_none(), "{job}");
+        assert!(is_copied(job) && intercept::rewrite(&CATALOG, &job.into(), &["wrap".into()]).is_err(), "{job}");
     }
     assert!(is_copied("npm test -- --watchAll=false"));
     for other in ["npm test -- --watchAll", "npm run web:test:watch", "npm run dev", "yarn why test", "ls build"] {
@@ -133,7 +136,7 @@ fn notes_that_do_not_fit_the_output_give_no_parts() {
     let length = project.capture(project.prepare(Path::new("bash"), line, Way::IntoFile).unwrap(), Way::IntoFile);
     let (length, recording) = (length.output.len() as u64, project.recording(line).read());
     assert_eq!((recording.parts(length, None).len(), recording.parts(length - 1, None).len()), (2, 0));
-    assert_eq!(recording.parts(length + 1, None)[2].command, line, "no one command printed it");
+    assert_eq!(recording.parts(length + 1, None)[2].command.as_str(), line, "no one command printed it");
 
     project.0.write("empty.sh", ": >output");
     assert!(

@@ -37,7 +37,8 @@ impl Project {
 
     fn run_behind(&self, binary: &str, setup: &str, line: &str) -> Vec<Run> {
         let wrapper = [binary, "wrap", "--"].map(String::from);
-        let line = squelch_engine::command::rewrite(&Catalog::embedded(squelch_rules::FILES), line, &wrapper).unwrap();
+        let line = squelch_engine::intercept::rewrite(&Catalog::embedded(squelch_rules::FILES), &line.into(), &wrapper)
+            .unwrap();
         let script = format!("PATH=$HOME/bin:$PATH\n[ -z \"$BASH\" ] || shopt -s expand_aliases\n{setup}\n{line}\n");
         let script = self.0.write("script", script);
         shells().iter().map(|shell| feed(self.0.program(shell).arg(&script), "")).collect()

@@ -2,14 +2,15 @@
 
 #![no_main]
 
-use squelch_engine::command::{Unparsed, classify, join, rewrite, simple_commands};
+use squelch_engine::command::{ShellLine, Unparsed, classify, join};
+use squelch_engine::intercept::rewrite;
 use squelch_engine::{Reducer, Request};
 use squelch_fuzz::CATALOG;
 
 const WRAPPER: [&str; 3] = ["/the wrapper's/squelch", "wrap", "--"];
 
 squelch_fuzz::fuzz_target!(|line: &str| {
-    let command = classify(&CATALOG, line);
+    let command = classify(&CATALOG, &line.into());
     let stays_exact = is_exact(line);
     if command.unparsed.is_some() {
         assert!(stays_exact && command.invocations.is_empty(), "an unparsed line is not protected");
@@ -18,9 +19,9 @@ squelch_fuzz::fuzz_target!(|line: &str| {
     quoting_round_trips(line);
 
     let wrapper = WRAPPER.map(String::from);
-    let Some(rewritten) = rewrite(&CATALOG, line, &wrapper) else { return };
+    let Ok(rewritten) = rewrite(&CATALOG, &line.into(), &wrapper) else { return };
     assert!(!stays_exact, "a protected line was rewritten");
-    assert_eq!(rewrite(&CATALOG, &rewritten, &wrapper), None, "rewritten twice");
+    assert_eq!(rewrite(&CATALOG, &rewritten.as_str().into(), &wrapper).ok(), None, "rewritten twice");
     runs_the_same_commands(line, &rewritten);
 });
 
@@ -29,7 +30,7 @@ fn is_exact(line: &str) -> bool {
 }
 
 fn argvs(line: &str) -> Result<Vec<Vec<String>>, Unparsed> {
-    Ok(simple_commands(line)?.into_iter().map(|command| command.argv).collect())
+    Ok(ShellLine::from(line).simple_commands()?.into_iter().map(|command| command.argv).collect())
 }
 
 fn quoting_round_trips(line: &str) {

@@ -75,7 +75,7 @@ impl Shell {
             folder: SessionFolder::at(session.folder.clone()),
             session,
             cwd: context.var("SQUELCH_CWD")?,
-            line: command::evaluated_line(&script)?.0,
+            line: command::ShellLine::from(&script).evaluated_line()?.0,
             script,
             output: OutputFile::behind(io::stdin())?,
             is_sandboxed: is_sandboxed(context),

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use squelch_engine::command::word_matches;
+use squelch_engine::rule::word_matches;
 
 use super::config::{self, POLICY, variable};
 use super::home::{OWN_BASH_ENV, STARTUP_FILE, names_startup_file};

@@ -1,7 +1,7 @@
 //! The late hook, the only one that sees a result after Hermes has redacted it.
 
 use serde_json::Value;
-use squelch_engine::{Size, command};
+use squelch_engine::{Size, intercept};
 
 use super::event::{Answer, Event, Ran};
 use super::last::{Last, LastCompactions};
@@ -67,7 +67,9 @@ fn unrecorded_run(call: &Rewritten, result: &Value) -> Option<Ran> {
 fn may_be_from_wrap(call: &Rewritten, result: &Value, settings: &Settings) -> bool {
     let budget = settings.limits.max_chars.max(settings.catalog().answer_chars().unwrap_or_default()) as u64;
     let size = Size::of(result["output"].as_str().unwrap_or_default().as_bytes()).chars;
-    let is_lone =
-        || command::outline(settings.catalog(), &call.proposal.original).is_some_and(|line| !line.gains_by_parts);
+    let is_lone = || {
+        intercept::outline(settings.catalog(), &call.proposal.original.as_str().into())
+            .is_some_and(|line| !line.gains_by_parts)
+    };
     wrapping::is_wrapped(&call.proposal.rewritten) && (size <= budget.saturating_add(ROOM_FOR_NOTES) || !is_lone())
 }

@@ -4,8 +4,8 @@
 use std::fmt::Write;
 
 use serde_json::Value;
-use squelch_engine::command::word_matches;
 use squelch_engine::protect::{ToolPolicy, tool_policy};
+use squelch_engine::rule::word_matches;
 use squelch_engine::{Level, Treatment};
 
 use super::conversation;

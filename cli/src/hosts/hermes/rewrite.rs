@@ -183,11 +183,11 @@ fn by_rules(settings: &Settings, event: &Event, binary: &Path, line: &str) -> Re
     let context = &settings.context;
     let started = Instant::now();
     let wrapper = wrapper(context, event, binary).ok_or(Outcome::NoEquivalent)?;
-    let rewritten = squelch_engine::command::rewrite(settings.catalog(), line, &wrapper);
+    let rewritten = squelch_engine::intercept::rewrite(settings.catalog(), &line.into(), &wrapper);
     if started.elapsed() > context.duration(&keys::REWRITE_TIMEOUT) {
         return Err(Outcome::TimedOut);
     }
-    rewritten.ok_or(Outcome::NoEquivalent)
+    rewritten.map_err(|_| Outcome::NoEquivalent)
 }
 
 /// `None` if a path is not Unicode, and so cannot be put in a command.

@@ -1,7 +1,6 @@
 //! Lists, pipelines, compound commands and redirections.
 
-use std::cell::OnceCell;
-use std::rc::Rc;
+use std::sync::{Arc, OnceLock};
 
 use super::word::{assigned_value, ends_word};
 use super::{Body, Compound, Item, Joint, Parsed, Parser, Redirect, Script, Simple, Stage, Unparsed, Word};
@@ -17,7 +16,7 @@ pub(super) struct PendingDocument {
     delimiter: String,
     strips_tabs: bool,
     is_literal: bool,
-    body: Rc<OnceCell<Word>>,
+    body: Arc<OnceLock<Word>>,
 }
 
 impl Parser<'_> {
@@ -343,9 +342,9 @@ impl Parser<'_> {
         let names_file = !target.expands && !target.text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-');
         Ok(Some(match operator {
             "<" | "<>" | "<&" => Redirect::Input(target),
-            "<<<" => Redirect::Document(Rc::new(target.into())),
+            "<<<" => Redirect::Document(Arc::new(target.into())),
             "<<" | "<<-" => {
-                let body = Rc::new(OnceCell::new());
+                let body = Arc::new(OnceLock::new());
                 let is_literal = self.source[target.span].contains(['\'', '"', '\\']);
                 let strips_tabs = operator == "<<-";
                 self.pending.push(PendingDocument {

@@ -8,7 +8,7 @@ use std::cell::Cell;
 use std::fmt;
 
 pub(super) use grammar::is_reserved;
-pub(super) use tree::{Body, Compound, Item, Joint, Redirect, Script, Simple, Stage, Word};
+pub(crate) use tree::{Body, Compound, Item, Joint, Redirect, Script, Simple, Stage, Word};
 
 /// Linux passes no longer argument to `sh -c`.
 pub const MAX_COMMAND_BYTES: usize = 128 * 1024;
@@ -54,16 +54,25 @@ impl fmt::Display for Unparsed {
 
 impl std::error::Error for Unparsed {}
 
-pub(super) type Parsed<T> = Result<T, Unparsed>;
+pub(crate) type Parsed<T> = Result<T, Unparsed>;
 
 /// The depth and the work spent on one line, shared by every parser that reads a part of it.
 #[derive(Default)]
-pub(super) struct Effort {
+pub(crate) struct Effort {
     depth: Cell<usize>,
     work: Cell<usize>,
 }
 
 impl Effort {
+    /// For going on with a line whose parse took `work`.
+    pub fn after(work: usize) -> Self {
+        Self { work: work.into(), ..Self::default() }
+    }
+
+    pub fn spent(&self) -> usize {
+        self.work.get()
+    }
+
     pub fn spend(&self, bytes: usize) -> Parsed<()> {
         self.work.set(self.work.get() + bytes);
         if self.work.get() > MAX_COMMAND_WORK { Err(Unparsed::TooComplex) } else { Ok(()) }

@@ -1,8 +1,7 @@
 //! A shell line as it is written.
 
-use std::cell::OnceCell;
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::{Arc, OnceLock};
 
 pub type Script = Vec<Item>;
 
@@ -64,7 +63,7 @@ pub enum Redirect {
     Input(Word),
     /// A here-document or here-string. The parser reaches a document's body only at the end of the line.
     /// The span of a body takes in its closing line.
-    Document(Rc<OnceCell<Word>>),
+    Document(Arc<OnceLock<Word>>),
     Output {
         stdout: bool,
         stderr: bool,

@@ -1,15 +1,14 @@
 //! The outline of JSON: the keys and array lengths past the page, and the elements that stand out.
 
-mod lexer;
 mod siblings;
 mod survey;
 
 use std::collections::BTreeSet;
 
-use self::lexer::{Kind, Lexer, Position};
 use self::survey::Survey;
 use super::room::{Room, clip};
 use crate::plan::{JsonValue, Outline, Piece};
+use crate::text::json::{Kind, Parser, Position};
 
 /// Text that is JSON for this long is a broken or truncated document, and not a log that opens with a bracket.
 const MIN_VALID_BYTES: u64 = 500;
@@ -41,33 +40,33 @@ struct Finding {
 }
 
 pub struct JsonOutline<'c> {
-    lexer: Lexer,
+    parser: Parser,
     survey: Survey<'c>,
     documents: u64,
 }
 
 impl<'c> JsonOutline<'c> {
     pub fn new(error_words: Vec<&'c str>, page_bytes: usize, lines_before: u64) -> Self {
-        Self { lexer: Lexer::new(lines_before), survey: Survey::new(error_words, page_bytes), documents: 0 }
+        Self { parser: Parser::new(lines_before), survey: Survey::new(error_words, page_bytes), documents: 0 }
     }
 
     pub fn push(&mut self, chunk: &[u8]) {
-        self.lexer.push(chunk, &mut |token, at| self.survey.token(token, at));
+        self.parser.push(chunk, &mut |token, at| self.survey.token(token, at));
     }
 
     pub fn starts_as_json(&self) -> bool {
-        self.lexer.valid_bytes() >= MIN_VALID_BYTES
+        self.parser.valid_bytes() >= MIN_VALID_BYTES
     }
 
     /// `None` unless the text was whole JSON.
     pub fn finish(mut self) -> Option<Self> {
         self.documents = self.survey.finish();
-        (self.lexer.is_whole() && !self.survey.has_overlong_path()).then_some(self)
+        (self.parser.is_whole() && !self.survey.has_overlong_path()).then_some(self)
     }
 
     /// The first line of the text that follows the documents.
     pub fn trailer(&self) -> Option<u64> {
-        self.lexer.trailer
+        self.parser.trailer
     }
 
     /// Where to end a page that has room for `bytes`: after the outermost value that ends in its second half.
@@ -89,7 +88,7 @@ impl<'c> JsonOutline<'c> {
         let last_document = (self.documents > 1).then(|| format!("[{}]", self.documents - 1));
         // A path with quotes would need escapes, which differ from host to host.
         let mut paths = found.chain(last_document).chain(last_element).chain(last_member).chain([String::new()]);
-        paths.find(|path| !path.contains('"') && !self.lexer.is_loose).map(|path| self.spelt(&path))
+        paths.find(|path| !path.contains('"') && !self.parser.is_loose).map(|path| self.spelt(&path))
     }
 
     /// What stands for the bytes after `shown`. Errors and odd elements may take `for_findings` of the room.

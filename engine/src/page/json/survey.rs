@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use super::lexer::{Kind, Position, Token};
 use super::siblings::{MAX_TRAITS, Siblings, Trait};
 use super::{Finding, Part};
+use crate::page::listed::{is_word, names_file};
 use crate::page::paths::Paths;
-use crate::page::place::{is_word, names_file};
 use crate::page::room::clip;
+use crate::text::json::{Kind, Position, Token};
 
 /// Inside an array, only a value of this size is named on its own.
 const LARGE_BYTES: u64 = 1_000;

@@ -1,12 +1,12 @@
 //! Source code, settings and prose: most lines were written by somebody, and almost none reports on a run.
 
 use std::collections::{HashSet, VecDeque};
-use std::hash::{DefaultHasher, Hash, Hasher};
 
-use super::numbering::Numbering;
 use super::writing::{Writing, split_name};
 use super::{Ending, Marks, Recognised};
-use crate::lines::Loss;
+use crate::text::lines::Loss;
+use crate::text::template::Template;
+use crate::text::tokens::hash;
 
 /// Bounds the memory and the time. No host shows a model a longer document whole.
 const MAX_LINES: u64 = 20_000;
@@ -93,7 +93,7 @@ impl<'c> Document<'c> {
         if std::mem::replace(&mut self.run_indentation, indentation) != indentation {
             self.run.clear();
         }
-        let hash = hash_of([name]);
+        let hash = hash(name.as_bytes());
         let repeats = name.contains(char::is_alphabetic) && self.run.contains(&hash);
         self.run.truncate(RUN_LINES - 1);
         self.run.push_front(hash);
@@ -101,16 +101,37 @@ impl<'c> Document<'c> {
     }
 }
 
-/// Equal for two lines that differ only in numbers, ids and paths.
+/// Equal for two lines that differ only in numbers, ids and paths. In what somebody wrote, names are part of the sense.
 fn wording(text: &str) -> u64 {
-    let is_value = |word: &str| {
-        word.contains(|letter: char| letter.is_ascii_digit()) || word.trim_start_matches('/').contains('/')
-    };
-    hash_of(text.split_ascii_whitespace().filter(|word| !is_value(word)))
+    Template::of(text.as_bytes(), 0, |_, name| !name.iter().any(|byte| byte.is_ascii_digit() || *byte == b'/')).wording
 }
 
-fn hash_of<'t>(words: impl IntoIterator<Item = &'t str>) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    words.into_iter().for_each(|word| word.hash(&mut hasher));
-    hasher.finish()
+/// The line numbers that a viewer prints before a file's lines.
+#[derive(Default)]
+struct Numbering {
+    last: Option<u64>,
+    /// The least white space seen after a number, which is the viewer's and not the file's.
+    gap: Option<usize>,
+}
+
+impl Numbering {
+    /// The line without its number, if that is one more than the last line's.
+    fn strip<'l>(&mut self, line: &'l [u8]) -> &'l [u8] {
+        let text = line.trim_ascii_start();
+        let (digits, rest) = text.split_at(text.iter().take_while(|byte| byte.is_ascii_digit()).count());
+        let number = str::from_utf8(digits).ok().and_then(|digits| digits.parse::<u64>().ok());
+        let expected = std::mem::replace(&mut self.last, number).and_then(|last| last.checked_add(1));
+        if number.is_none() || number != expected {
+            return line;
+        }
+        let signs = [" |", "|", " │", "│", "→", ":"];
+        let rest = signs.iter().find_map(|sign| rest.strip_prefix(sign.as_bytes())).unwrap_or(rest);
+        let content = rest.trim_ascii_start();
+        if content.is_empty() {
+            return content;
+        }
+        let gap = (rest.len() - content.len()).min(self.gap.unwrap_or(usize::MAX));
+        self.gap = Some(gap);
+        &rest[gap..]
+    }
 }

@@ -5,17 +5,16 @@ mod document;
 mod help;
 mod json;
 mod layout;
-mod numbering;
 mod table;
 mod utf16;
 mod writing;
 
 pub(super) use self::table::starts_with_stamp;
 pub(super) use self::utf16::is_utf16;
-use super::entry::{Entry, Shape};
-use super::{AtLean, Protected, Recognised};
-use crate::lines::Window;
-use crate::rule::{Catalog, Text};
+use super::entry::Entry;
+use super::{Protected, Recognised};
+use crate::rule::{AtLean, Catalog, Shape, Text};
+use crate::text::lines::Window;
 
 /// What is known of how the command ended.
 #[derive(Clone, Copy, PartialEq, Eq)]

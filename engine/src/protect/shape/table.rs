@@ -2,7 +2,7 @@
 
 use super::layout::{Columns, Layout};
 use super::{Ending, Marks, Recognised};
-use crate::lines::Loss;
+use crate::text::lines::Loss;
 
 const MIN_ROWS: u64 = 4;
 /// Rows that are read for the signs of a log, and other lines after which the check may give up.

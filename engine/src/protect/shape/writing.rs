@@ -2,6 +2,7 @@
 
 use super::Marks;
 use super::table::starts_with_stamp;
+use crate::text::{Notation, Place};
 
 /// Fewer words are a status as often as a sentence.
 const MIN_SENTENCE_WORDS: usize = 6;
@@ -76,10 +77,9 @@ fn starts_with_package(text: &str) -> bool {
 /// `src/a.c:12:`, `a.ts(12,3):`, or the `12 |` before a quoted line of source.
 fn starts_with_place(text: &str) -> bool {
     let word = text.split(' ').next().unwrap_or_default();
-    let names_line = word.split_once([':', '(']).is_some_and(|(file, rest)| {
-        file.contains('.')
-            && rest.starts_with(|letter: char| letter.is_ascii_digit())
-            && (word.ends_with(':') || word[file.len()..].starts_with(':'))
+    let place = word.find([':', '(']).and_then(|end| Place::after(word.as_bytes(), 0..end));
+    let names_line = place.is_some_and(|place| {
+        word[place.path].contains('.') && (word.ends_with(':') || place.notation == Notation::Colons)
     });
     names_line || (word.bytes().all(|byte| byte.is_ascii_digit()) && text[word.len()..].starts_with(" |"))
 }

@@ -10,10 +10,10 @@ pub use self::run::Presence;
 use super::matcher::{Body, Matcher};
 use super::memo::Memo;
 use super::selection::Selection;
-use super::tokens::{hash, mix};
 use crate::rule::compiled::Block;
 use crate::rule::pattern::Pattern;
 use crate::rule::{GENERIC, Keep, LineRole};
+use crate::text::tokens::{hash, mix};
 
 /// Writers that are followed besides the current one. Of more, the one that has been silent longest is forgotten.
 pub const MAX_WRITERS: usize = 32;

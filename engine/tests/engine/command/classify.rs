@@ -3,7 +3,7 @@ use squelch_engine::command::classify;
 use crate::CATALOG;
 
 fn invocations(line: &str) -> Vec<String> {
-    classify(&CATALOG, line).invocations.iter().map(|invocation| invocation.argv.join(" ")).collect()
+    classify(&CATALOG, &line.into()).invocations.iter().map(|invocation| invocation.argv.join(" ")).collect()
 }
 
 #[test]
@@ -53,9 +53,9 @@ fn knows_when_the_status_may_hide_a_failure() {
         "sh -c 'a | b'",
         "for x in 1 2; do a; done",
     ] {
-        assert!(classify(&CATALOG, line).masks_status, "{line}");
+        assert!(classify(&CATALOG, &line.into()).masks_status, "{line}");
     }
     for line in ["a", "a;", "a && b", "cd x; . env; a 2>&1", "cd x || exit\na", "echo y | a", "(a)", "a $(b | c)"] {
-        assert!(!classify(&CATALOG, line).masks_status, "{line}");
+        assert!(!classify(&CATALOG, &line.into()).masks_status, "{line}");
     }
 }

@@ -1,11 +1,12 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use squelch_engine::command::{MAX_COMMAND_BYTES, MAX_COMMAND_DEPTH, Unparsed, classify, rewrite};
+use squelch_engine::command::{MAX_COMMAND_BYTES, MAX_COMMAND_DEPTH, Unparsed, classify};
+use squelch_engine::intercept::rewrite;
 
 use crate::CATALOG;
 
 fn unparsed(line: &str) -> Option<Unparsed> {
-    classify(&CATALOG, line).unparsed
+    classify(&CATALOG, &line.into()).unparsed
 }
 
 #[test]
@@ -48,7 +49,7 @@ proptest! {
         line in r#"(make |make;|sudo |-é|é|<<a|\$\(|\$\{|\$'|[ \n\\'"`$(){}<>|&;#=!a2-]){0,14}"#,
     ) {
         let before = unparsed(&line);
-        if let Some(rewritten) = rewrite(&CATALOG, &line, &["/w".into()]) {
+        if let Ok(rewritten) = rewrite(&CATALOG, &line.as_str().into(), &["/w".into()]) {
             prop_assert_eq!((before, unparsed(&rewritten)), (None, None), "{}", rewritten);
         }
     }

@@ -1,10 +1,10 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use squelch_engine::command::{ArgvPattern, Invocation, word_matches};
 use squelch_engine::rule::RuleFile;
+use squelch_engine::rule::{ArgvPattern, word_matches};
 
 fn matches(pattern: &str, command: &str) -> bool {
-    ArgvPattern::matches(pattern, &Invocation { argv: command.split(' ').map(String::from).collect() })
+    ArgvPattern::matches(pattern, &command.split(' ').map(String::from).collect::<Vec<_>>())
 }
 
 #[test]

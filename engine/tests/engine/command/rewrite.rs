@@ -1,11 +1,11 @@
 use squelch_engine::Catalog;
-use squelch_engine::command::rewrite;
+use squelch_engine::intercept::rewrite;
 use squelch_engine::rule::{Layer, Rule};
 
 use crate::CATALOG;
 
 fn rewritten_by(catalog: &Catalog, line: &str) -> Option<String> {
-    rewrite(catalog, line, &["/bin/sq", "wrap", "--"].map(String::from))
+    rewrite(catalog, &line.into(), &["/bin/sq", "wrap", "--"].map(String::from)).ok()
 }
 
 fn rewritten(line: &str) -> Option<String> {

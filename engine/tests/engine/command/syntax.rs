@@ -5,7 +5,11 @@ use std::process::{Command, Stdio};
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use squelch_engine::command::{join, simple_commands};
+use squelch_engine::command::{ShellLine, SimpleCommand, Unparsed, join};
+
+fn simple_commands(line: &str) -> Result<Vec<SimpleCommand>, Unparsed> {
+    ShellLine::from(line).simple_commands()
+}
 
 fn bash(options: &str, line: &str) -> std::process::Output {
     let mut bash = Command::new("bash");

@@ -97,7 +97,7 @@ impl Window {
         let (head, tail) = (whole_start(&line[..LINE_END_BYTES]), whole_end(&line[line.len() - LINE_END_BYTES..]));
         // Half a colour code would be read as text.
         let is_cut = |at: &usize| head[at + 1..].iter().all(|byte| b"[;0123456789".contains(byte));
-        let head = &head[..memchr::memrchr(crate::ansi::ESCAPE, head).filter(is_cut).unwrap_or(head.len())];
+        let head = &head[..memchr::memrchr(crate::text::ansi::ESCAPE, head).filter(is_cut).unwrap_or(head.len())];
         let start = self.text.len();
         append_plain(head, &mut self.text);
         let at = self.text.len() - start;

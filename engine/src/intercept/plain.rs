@@ -1,7 +1,7 @@
 //! The forms of a line that may be recorded. Bash, zsh and dash read them alike, and none can tell that it is.
 
-use super::shell::{Body, Compound, Item, Joint, Redirect, Script, Simple, Stage, Word};
-use super::{SimpleCommand, simple_commands_of};
+use crate::command::shell::{Body, Compound, Item, Joint, Redirect, Script, Simple, Stage, Word};
+use crate::command::{SimpleCommand, simple_commands_of};
 
 /// The shells' own commands and keywords, but for those that only print, test, move, set a variable or read a file.
 const NOT_PLAIN: &str = "alias autoload bg bind bindkey break builtin caller compgen complete continue coproc declare \

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::ansi::{ESCAPE, sequence_length};
+use crate::text::ansi::{ESCAPE, sequence_length};
 
 /// Every line that [`Visible::of`] would change holds one of these.
 pub const INVISIBLE: [&[u8]; 9] = [

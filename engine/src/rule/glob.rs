@@ -5,7 +5,7 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 use globset::{GlobBuilder, GlobMatcher};
 use rustc_hash::FxHashMap;
 
-use crate::rule::{Problems, Text};
+use super::{Problems, Text};
 
 /// Alternatives are tried one by one, so more sets of them than this go to a compiled matcher.
 const MAX_PLAIN_SETS: usize = 3;

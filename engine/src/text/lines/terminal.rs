@@ -1,6 +1,6 @@
 //! Resolves what a terminal would do with one line: colour, other escape sequences and overdraw.
 
-use crate::ansi::{ESCAPE, sequence_length};
+use crate::text::ansi::{ESCAPE, sequence_length};
 
 /// Appends the line's plain text. Of text drawn over itself, the last drawing that is not blank counts.
 pub fn append_plain(line: &[u8], out: &mut Vec<u8>) {

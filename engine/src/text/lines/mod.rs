@@ -5,5 +5,7 @@ mod splitter;
 pub(crate) mod terminal;
 mod window;
 
+pub use characters::Size;
+pub(crate) use characters::count_chars;
 pub(crate) use splitter::Splitter;
 pub(crate) use window::{ELLIPSIS, LINE_END_BYTES, Loss, Overdrawn, Window};

@@ -1,9 +1,8 @@
 //! Turns chunks of bytes into windows of plain lines. Where the chunks end makes no difference.
 
-use super::characters::CharCounter;
+use super::characters::{CharCounter, Size};
 use super::window::{LINE_END_BYTES, WHOLE_LINE_BYTES, Window};
-use crate::ansi::ESCAPE;
-use crate::plan::Size;
+use crate::text::ansi::ESCAPE;
 
 #[derive(Default)]
 pub struct Splitter {

@@ -1,10 +1,12 @@
 //! The file that a line of a search or a listing is about.
 
+use crate::text::{Number, Place};
+
 /// No longer text is taken for a path.
 const MAX_PATH_BYTES: usize = 400;
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum Place<'l> {
+pub enum Listed<'l> {
     /// As in `src/a.rs:12:text`. The text starts at this byte.
     Hit(&'l str, usize),
     /// As in `12:text`, under its file's name.
@@ -18,7 +20,7 @@ pub enum Place<'l> {
     Other,
 }
 
-impl<'l> Place<'l> {
+impl<'l> Listed<'l> {
     pub fn of(line: &'l str) -> Self {
         if line.trim().is_empty() || line == "--" {
             return Self::Filler;
@@ -36,18 +38,24 @@ impl<'l> Place<'l> {
         let colon =
             start.match_indices(':').map(|(at, _)| at).find(|&at| at != 1 || !start[2..].starts_with(['\\', '/']));
         let split = colon.map(|at| (&line[..at], &line[at + 1..]));
-        if let Some((path, rest)) = split
-            && let Some(text) = after_number(rest, ':')
+        // What follows a hit's line number is its text, even if that looks like a column.
+        let hit = |path| {
+            let Place { path, line: number, .. } = Place::after(line.as_bytes(), path)?;
+            line[number.span.end..].starts_with(':').then(|| Self::Hit(&line[path], number.span.end + 1))
+        };
+        if let Some((path, _)) = split
+            && let Some(hit) = hit(0..path.len())
             && (is_word(path) && path.contains(char::is_alphabetic) || names_file(path) && !is_context(path))
         {
-            return Self::Hit(path, line.len() - text.len());
+            return hit;
         }
         // As in `main:src/a.rs:12:text`, a hit in a revision.
         if let Some((revision, rest)) = split.filter(|(revision, _)| is_word(revision) && !ends_in_extension(revision))
-            && let Some((path, text)) = rest.split_once(':').filter(|(path, _)| is_word(path) && names_file(path))
-            && let Some(text) = after_number(text, ':').filter(|_| revision.len() + path.len() < MAX_PATH_BYTES)
+            && let Some((path, _)) = rest.split_once(':').filter(|(path, _)| is_word(path) && names_file(path))
+            && revision.len() + path.len() < MAX_PATH_BYTES
+            && let Some(hit) = hit(revision.len() + 1..revision.len() + 1 + path.len())
         {
-            return Self::Hit(path, line.len() - text.len());
+            return hit;
         }
         if after_number(line, '-').is_some() || is_context(start) {
             return Self::Filler;
@@ -63,12 +71,12 @@ impl<'l> Place<'l> {
 
 /// What follows a number and `separator` at the start of `text`.
 fn after_number(text: &str, separator: char) -> Option<&str> {
-    let rest = text.trim_start_matches(|digit: char| digit.is_ascii_digit());
+    let rest = &text[Number::at(text.as_bytes(), 0)?.span.end..];
     // A second number makes it a time or a date.
     let is_clock = |rest: &&str| {
         rest.as_bytes().get(..3).is_some_and(|next| next[1].is_ascii_digit() && next[2] == separator as u8)
     };
-    rest.strip_prefix(separator).filter(|after| rest.len() < text.len() && (separator == ':' || !is_clock(after)))
+    rest.strip_prefix(separator).filter(|after| separator == ':' || !is_clock(after))
 }
 
 pub fn is_word(text: &str) -> bool {
@@ -97,7 +105,7 @@ fn is_context(line: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::Place::{self, *};
+    use super::Listed::{self, *};
 
     #[test]
     fn tells_hits_entries_and_context_apart() {
@@ -118,7 +126,7 @@ mod tests {
             ("find: ‘./x’: Permission denied", Other),
             ("2026-01-05 10:00:00 started", Other),
         ] {
-            assert_eq!(Place::of(line), place, "{line}");
+            assert_eq!(Listed::of(line), place, "{line}");
         }
     }
 }

@@ -2,11 +2,9 @@
 
 use std::ops::Range;
 
-use super::flow::{Flow, prepares};
 use super::plain::{self, PIPE_STATUSES};
-use super::rewrite::Lists;
-use super::shell::{self, Body, Compound, Effort, Item, Joint, Redirect, Script, Stage};
-use super::{classify, simple_commands_of};
+use crate::command::shell::{self, Body, Compound, Effort, Item, Joint, Redirect, Script, Stage};
+use crate::command::{Flow, Lists, ShellLine, classify, prepares, simple_commands_of};
 use crate::protect;
 use crate::rule::Catalog;
 
@@ -59,14 +57,13 @@ pub struct Pipe {
 }
 
 /// `None` unless the line has a plain form and runs a job.
-pub fn outline(catalog: &Catalog, line: &str) -> Option<Outline> {
-    let effort = Effort::default();
-    let script = shell::parse(line, &effort).ok()?;
-    if !plain::is_plain(line, &script) || protect::by_marker(catalog, line).is_some() {
+pub fn outline(catalog: &Catalog, line: &ShellLine) -> Option<Outline> {
+    let (script, effort) = line.script().ok()?;
+    if !plain::is_plain(line, script) || protect::by_marker(catalog, line).is_some() {
         return None;
     }
     let mut finder = Finder { catalog, line, effort, outline: Outline::default(), kinds: Vec::new(), shown: 0 };
-    finder.script(&script)?;
+    finder.script(script)?;
     finder.end();
     let Finder { mut outline, kinds, shown, .. } = finder;
 
@@ -76,7 +73,7 @@ pub fn outline(catalog: &Catalog, line: &str) -> Option<Outline> {
         return None;
     }
     // In zsh an assignment leaves the statuses of the pipeline before it, which its mark would not.
-    let commands = simple_commands_of(&script);
+    let commands = simple_commands_of(script);
     if outline.steps.iter().any(|it| it.start == Start::Directly) && commands.iter().any(|it| it.argv.is_empty()) {
         return None;
     }
@@ -98,7 +95,7 @@ enum Kind {
 
 struct Finder<'a> {
     catalog: &'a Catalog,
-    line: &'a str,
+    line: &'a ShellLine,
     effort: Effort,
     outline: Outline,
     kinds: Vec<Kind>,
@@ -168,7 +165,7 @@ impl Finder<'_> {
         } else {
             Kind::Other
         });
-        self.outline.steps.push(Step { span: item.span.clone(), command, start, pipe });
+        self.outline.steps.push(Step { span: item.span.clone(), command: command.to_string(), start, pipe });
         Some(())
     }
 
@@ -207,9 +204,14 @@ impl Finder<'_> {
         }
         let command = self.alone(job.span.clone(), std::slice::from_ref(job));
         let is_exact = protect::by_command(self.catalog, &command, &classify(self.catalog, &command)).is_some();
-        let filter = classify(self.catalog, &self.line[filter.span.clone()]).main_program()?.into();
+        let filter = self.program(filter)?;
         let stops_early = rest.iter().any(|stage| self.is(stage, |lists| lists.stops_early()));
-        (!is_exact).then(|| Pipe { command, filter, second_stage: rest[0].span.clone(), stops_early })
+        (!is_exact).then(|| Pipe {
+            command: command.to_string(),
+            filter,
+            second_stage: rest[0].span.clone(),
+            stops_early,
+        })
     }
 
     fn is(&self, stage: &Stage, test: fn(&Lists) -> bool) -> bool {
@@ -217,14 +219,22 @@ impl Finder<'_> {
         flow.command(stage).is_ok() && test(&Lists::for_runs(self.catalog, &flow.runs))
     }
 
-    /// A span of the line, with the here-documents of its stages that stand beyond it.
-    fn alone(&self, span: Range<usize>, stages: &[Stage]) -> String {
+    fn program(&self, stage: &Stage) -> Option<String> {
+        let effort = Effort::default();
+        let mut flow = Flow::new(self.catalog, &effort);
+        flow.command(stage).ok()?;
+        flow.finish().main_program().map(String::from)
+    }
+
+    /// A span of the line, with the here-documents of its stages that stand beyond it. The step's output will be
+    /// judged by this text, so it is this text that is parsed, and not the line's tree that is asked.
+    fn alone(&self, span: Range<usize>, stages: &[Stage]) -> ShellLine {
         let mut text = self.line[span.clone()].trim_end().to_owned();
         for body in documents(stages).into_iter().filter(|body| body.span.start >= span.end) {
             text.push('\n');
             text += self.line[body.span.clone()].trim_end_matches('\n');
         }
-        text
+        if text == self.line.as_str() { self.line.clone() } else { text.into() }
     }
 }
 

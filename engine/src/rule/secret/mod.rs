@@ -1,9 +1,36 @@
-//! A shape of secret as a rule file writes it.
+//! One `[[secret]]` entry of a rule file, and its compiled form, against which its samples are checked.
 
-use super::shapes::{Shapes, compile};
-use super::stream::Redactor;
-use super::{Found, Strength};
-use crate::rule::{Problems, Text};
+mod keywords;
+mod look;
+mod shapes;
+mod visible;
+
+use shapes::compile;
+pub(crate) use shapes::{Hit, OpenBlock, Shapes};
+pub(crate) use visible::Visible;
+
+use super::{Problems, Text};
+
+/// What stands in the place of a secret.
+pub const MASK: &str = "[REDACTED]";
+
+/// How much is masked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Strength {
+    /// What is certainly a secret. This is for a result, where a wrong guess would cost the model its evidence.
+    Certain,
+    /// Guesses from a label too. This is for storage, and for text that a host's own redaction never saw.
+    Everything,
+}
+
+/// The surest thing that was masked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Found {
+    Nothing,
+    /// [`Strength::Certain`] would leave the text as it is.
+    Guesses,
+    Certain,
+}
 
 /// A shape of secret. Patterns match the bytes of one line, without its colour codes.
 #[derive(Clone, Debug, serde::Deserialize, schemars::JsonSchema)]
@@ -31,7 +58,7 @@ pub struct Secret {
 }
 
 impl Secret {
-    pub(crate) fn check(&self, problems: &mut Problems) {
+    pub(super) fn check(&self, problems: &mut Problems) {
         let mut compiles = true;
         for pattern in [Some(&self.pattern), self.unless.as_ref(), self.until.as_ref(), self.inside.as_ref()] {
             let Some(pattern) = pattern else { continue };
@@ -64,11 +91,10 @@ impl Secret {
         if self.catches.is_empty() && self.ignores.is_empty() {
             return;
         }
-        let shapes = std::sync::Arc::new(Shapes::new([(self, Found::Certain)]));
+        let shapes = Shapes::new([(self, Found::Certain)]);
         let finds = |sample: &Text| {
-            let mut redactor = Redactor::with(shapes.clone(), Strength::Everything);
-            redactor.push(sample.as_bytes(), &mut Vec::new());
-            redactor.finish(&mut Vec::new())
+            let (mut lines, mut block) = (sample.split_inclusive('\n'), None);
+            lines.any(|line| !shapes.find(line.as_bytes(), Strength::Everything, &mut block).is_empty())
         };
         for sample in self.catches.iter().filter(|sample| !finds(sample)) {
             problems.add(

@@ -1,7 +1,6 @@
 //! A line's template: its wording with the values taken out.
 
 use super::tokens::{Kind, Tokens, hash, mix, short_hash};
-use super::tone::Vocabulary;
 
 /// Only the start of a long line says what kind of line it is.
 const TEMPLATE_BYTES: usize = 512;
@@ -51,7 +50,8 @@ impl Template {
     }
 
     /// The line's own text is from `start` on. The words of its prefixes count, but not their times and process ids.
-    pub fn of(line: &[u8], start: usize, vocabulary: &Vocabulary) -> Self {
+    /// An identifier or a quotation is a value, unless `is_wording` says otherwise.
+    pub fn of(line: &[u8], start: usize, is_wording: impl Fn(Kind, &[u8]) -> bool) -> Self {
         // A `+` line is not a `-` line.
         let lead = line.get(start).copied().unwrap_or(0);
         let line = &line[..line.len().min(TEMPLATE_BYTES)];
@@ -60,7 +60,8 @@ impl Template {
         let mut after_value = false;
         for token in Tokens::new(line) {
             if token.kind == Kind::Word
-                || (token.kind == Kind::Name && vocabulary.type_tone(&line[token.start..token.end]).is_some())
+                || (matches!(token.kind, Kind::Name | Kind::Quoted)
+                    && is_wording(token.kind, &line[token.start..token.end]))
             {
                 template.wording = mix(template.wording, token.hash(line));
                 (template.has_words, after_value) = (true, false);

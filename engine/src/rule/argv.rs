@@ -1,8 +1,7 @@
 //! Patterns for a whole command.
 
-use super::Invocation;
 use super::glob::{check_glob, word_matches};
-use crate::rule::{Problems, Text};
+use super::{Problems, Text};
 
 /// Stands for any number of arguments.
 const ANY_ARGUMENTS: &str = "**";
@@ -24,8 +23,8 @@ impl ArgvPattern {
         }
     }
 
-    pub fn matches(pattern: &str, invocation: &Invocation) -> bool {
-        Self::end(pattern, &invocation.argv).is_some()
+    pub fn matches(pattern: &str, argv: &[String]) -> bool {
+        Self::end(pattern, argv).is_some()
     }
 
     pub(crate) fn any_matches(patterns: &[Text], argv: &[String]) -> bool {
@@ -33,7 +32,7 @@ impl ArgvPattern {
     }
 
     /// The index after the last operand that the pattern names.
-    pub(super) fn end(pattern: &str, argv: &[String]) -> Option<usize> {
+    pub(crate) fn end(pattern: &str, argv: &[String]) -> Option<usize> {
         let pattern = pattern.trim_ascii_start();
         let end = memchr::memchr3(b' ', b'\t', b'\n', pattern.as_bytes()).unwrap_or(pattern.len());
         let (program, globs) = (&pattern[..end], pattern[end..].split_ascii_whitespace());

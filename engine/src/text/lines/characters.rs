@@ -1,4 +1,44 @@
-//! Characters in bytes that may have been cut anywhere.
+//! Counts characters, also in bytes that may have been cut anywhere.
+
+/// The size of a text. Only `\n` ends a line, and a last line needs no end.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Size {
+    /// Code points, after invalid bytes are replaced.
+    pub chars: u64,
+    pub lines: u64,
+}
+
+impl std::ops::Add for Size {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { chars: self.chars + other.chars, lines: self.lines + other.lines }
+    }
+}
+
+impl std::iter::Sum for Size {
+    fn sum<I: Iterator<Item = Self>>(sizes: I) -> Self {
+        sizes.fold(Self::default(), |total, size| total + size)
+    }
+}
+
+impl Size {
+    pub fn of(text: &[u8]) -> Self {
+        let unended = text.last().is_some_and(|&byte| byte != b'\n');
+        let lines = memchr::memchr_iter(b'\n', text).count() + usize::from(unended);
+        Self { chars: count_chars(text) as u64, lines: lines as u64 }
+    }
+}
+
+pub(crate) fn count_chars(text: &[u8]) -> usize {
+    if text.is_ascii() {
+        return text.len();
+    }
+    match std::str::from_utf8(text) {
+        Ok(text) => text.chars().count(),
+        Err(_) => text.utf8_chunks().map(|run| run.valid().chars().count() + run.invalid().len().min(1)).sum(),
+    }
+}
 
 fn is_continuation(byte: u8) -> bool {
     byte & 0xc0 == 0x80
@@ -16,7 +56,7 @@ pub fn whole_end(text: &[u8]) -> &[u8] {
     &text[text.iter().take(3).take_while(|&&byte| is_continuation(byte)).count()..]
 }
 
-/// Counts characters as [`crate::Size::of`] would for all chunks at once.
+/// Counts characters as [`Size::of`] would for all chunks at once.
 #[derive(Default)]
 pub struct CharCounter {
     chars: u64,
@@ -44,7 +84,7 @@ impl CharCounter {
             self.cut.clear();
         }
         let whole = whole_start(chunk);
-        self.chars += crate::plan::count_chars(whole) as u64;
+        self.chars += count_chars(whole) as u64;
         self.cut.extend_from_slice(&chunk[whole.len()..]);
     }
 }
