@@ -1,11 +1,16 @@
-//! Embeds every rule file with a summary and a packed form, so that start-up reads only what it selects, and fast.
+//! Embeds every rule file with a summary, a packed form and its patterns' automata, so that start-up reads only what
+//! it selects, and compiles nothing.
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use squelch_gate::Gate;
+use regex_automata::dfa::{StartKind, dense};
+use squelch_gate::{Anchor, Gate, Prepared, Summary};
 use toml::{Table, Value};
+
+/// Bytes of one DFA. Loading one checks every transition, so a larger one would gain little over a lazy one.
+const MAX_DFA_BYTES: usize = 128 << 10;
 
 /// The folders that hold rule files.
 const FOLDERS: [&str; 4] = ["commands", "common", "secrets", "tools"];
@@ -19,20 +24,27 @@ fn main() {
     }
     paths.sort();
 
-    let mut code = String::from("&[\n");
+    let (mut code, mut summaries, mut dfas) = (String::from("&[\n"), String::new(), Vec::new());
     for path in paths {
         let text = fs::read_to_string(&path).expect("a rule file is UTF-8");
         let file: Table = text.parse().unwrap_or_else(|error| panic!("{}: {error}", path.display()));
         let name = path.strip_prefix(&root).expect("found below the root");
         let name = name.to_string_lossy().replace('\\', "/");
-        let packed = [rmp_serde::to_vec(&file), rmp_serde::to_vec(&gates(&file))]
+        let Summary(summary) = file.clone().try_into().unwrap_or_else(|error| panic!("{name}: {error}"));
+        let summary_at = format!("summary({}, {})", summaries.len(), summary.len());
+        summaries += &summary;
+        let prepare = |source| Prepared { gate: Gate::of(source), dfa: store_dfa(source, &mut dfas) };
+        let prepared: Vec<Prepared> = patterns(&file).map(prepare).collect();
+        let packed = [rmp_serde::to_vec(&file), rmp_serde::to_vec(&prepared)]
             .map(|packed| format!("b\"{}\"", packed.expect("plain values can be packed").escape_ascii()));
-        writeln!(code, "({name:?}, {:?}, {text:?}, [{}]),", summary(&file), packed.join(", "))
+        writeln!(code, "({name:?}, {summary_at}, {text:?}, [{}, &DFAS.0]),", packed.join(", "))
             .expect("writes to a string");
     }
     code.push(']');
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("set by cargo"));
-    fs::write(out.join("files.rs"), code).expect("OUT_DIR is writable");
+    for (name, content) in [("files.rs", code.into_bytes()), ("summaries", summaries.into_bytes()), ("dfas", dfas)] {
+        fs::write(out.join(name), content).expect("OUT_DIR is writable");
+    }
 }
 
 fn collect(folder: &Path, paths: &mut Vec<PathBuf>) {
@@ -46,34 +58,25 @@ fn collect(folder: &Path, paths: &mut Vec<PathBuf>) {
     }
 }
 
-/// The format of the engine's `Summary`; an engine test holds the two equal.
-fn summary(file: &Table) -> String {
-    let mut lines = vec![format!("id {}", file["id"].as_str().expect("a rule has an id"))];
-    for section in ["protect", "rewrite", "secret", "tools", "when", "words", "wrapper"] {
-        if file.contains_key(section) {
-            lines.push(format!("section {section}"));
-        }
-    }
-    let uses = file.get("use").and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str);
-    lines.extend(uses.map(|id| format!("use {id}")));
-    let when = |key: &str| -> Vec<&str> {
-        let values = file.get("when").and_then(|when| when.get(key)).and_then(Value::as_array);
-        values.into_iter().flatten().filter_map(Value::as_str).collect()
-    };
-    let mut programs: Vec<&str> = when("argv").iter().filter_map(|argv| argv.split_whitespace().next()).collect();
-    programs.sort_unstable();
-    programs.dedup();
-    lines.extend(programs.iter().map(|program| format!("program {program}")));
-    lines.extend(when("tool").iter().map(|tool| format!("tool {tool}")));
-    lines.extend(when("sniff").iter().map(|literal| format!("sniff {literal}")));
-    lines.join("\n")
+/// Appends a pattern's DFA to `dfas`, unless it has none or a large one.
+fn store_dfa(source: &str, dfas: &mut Vec<u8>) -> Option<(usize, Anchor)> {
+    let (nfa, anchor) = squelch_gate::nfa(source)?;
+    let start = if anchor == Anchor::Neither { StartKind::Unanchored } else { StartKind::Anchored };
+    let config = dense::Config::new().start_kind(start).dfa_size_limit(Some(MAX_DFA_BYTES));
+    let dfa = dense::Builder::new().configure(config).build_from_nfa(&nfa).ok()?;
+    let is_big_endian = env::var("CARGO_CFG_TARGET_ENDIAN").expect("set by cargo") == "big";
+    let (bytes, padding) = if is_big_endian { dfa.to_bytes_big_endian() } else { dfa.to_bytes_little_endian() };
+    let at = dfas.len().next_multiple_of(align_of::<u32>());
+    dfas.resize(at, 0);
+    dfas.extend(&bytes[padding..]);
+    Some((at, anchor))
 }
 
 /// In the order of the engine's `RuleFile::patterns`; an engine test holds the two equal.
-fn gates(file: &Table) -> Vec<Gate> {
+fn patterns(file: &Table) -> impl Iterator<Item = &str> {
     let tables = file.get("lines").and_then(Value::as_array).into_iter().flatten();
     let keys = tables.flat_map(|table| ["match", "unless", "until", "through", "while"].map(|key| table.get(key)));
     let values = std::iter::once(file.get("prefix")).chain(keys).flatten();
     let patterns = values.flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
-    patterns.filter_map(Value::as_str).map(Gate::of).collect()
+    patterns.filter_map(Value::as_str)
 }

@@ -8,6 +8,7 @@ use once_cell::sync::OnceCell;
 use rustc_hash::FxHashMap;
 
 use super::compiled::Compiled;
+use super::file::from_toml;
 use super::{Problem, RuleFile, Section, Summary, Text, When};
 
 /// The id of the rule that holds the sizes for every tool.
@@ -22,8 +23,8 @@ pub enum Layer {
     RulesDir,
 }
 
-/// A built-in file's path, summary, text, and in MessagePack its content and its patterns' gates.
-type Embedded = (&'static str, &'static str, &'static str, [&'static [u8]; 2]);
+/// A built-in file's path, summary, text and packed forms, as `squelch_rules::File` describes them.
+type Embedded = (&'static str, &'static str, &'static str, [&'static [u8]; 3]);
 
 type Loader = Box<dyn Fn() -> Option<String> + Send + Sync>;
 
@@ -38,7 +39,7 @@ pub struct Rule {
     pub summary: Summary,
     loader: Option<Loader>,
     /// A built-in file as MessagePack, which is read ten times as fast as TOML but has no spans.
-    packed: Option<[&'static [u8]; 2]>,
+    packed: Option<[&'static [u8]; 3]>,
     source: OnceCell<Option<Cow<'static, str>>>,
     file: OnceCell<Option<Box<RuleFile>>>,
     compiled: OnceCell<Compiled>,
@@ -65,7 +66,7 @@ impl Rule {
     /// Parses and validates a file.
     pub fn parse(path: String, layer: Layer, source: String) -> Result<Self, Vec<Problem>> {
         let file = RuleFile::parse(&source)?;
-        let unread = Self::unread(path.into(), layer, Summary::of(&file));
+        let unread = Self::unread(path.into(), layer, from_toml(&source).map_err(|problem| vec![problem])?);
         Ok(Self { source: Some(source.into()).into(), file: Some(Box::new(file)).into(), ..unread })
     }
 
@@ -86,7 +87,7 @@ impl Rule {
     /// `None` if the file has gone or broken since it was summarised.
     pub fn file(&self) -> Option<&RuleFile> {
         let read = || match self.packed {
-            Some([file, _]) => rmp_serde::from_slice(file).ok(),
+            Some([file, ..]) => rmp_serde::from_slice(file).ok(),
             None => self.located_file().map(Box::new),
         };
         self.file.get_or_init(read).as_deref()
@@ -99,8 +100,10 @@ impl Rule {
 
     pub(crate) fn compiled(&self) -> Option<&Compiled> {
         let file = self.file()?;
-        let gates = || self.packed.and_then(|[_, gates]| rmp_serde::from_slice(gates).ok()).unwrap_or_default();
-        Some(self.compiled.get_or_init(|| Compiled::new(file, gates())))
+        Some(self.compiled.get_or_init(|| {
+            let [_, prepared, dfas] = self.packed.unwrap_or_default();
+            Compiled::new(file, rmp_serde::from_slice(prepared).unwrap_or_default(), dfas)
+        }))
     }
 }
 

@@ -1,6 +1,6 @@
 //! A rule file's line patterns, ready to run.
 
-use squelch_gate::Gate;
+use squelch_gate::Prepared;
 
 use super::lines::{ANY_DIAGNOSTIC, Keep, LineRole, LineRule};
 use super::pattern::Pattern;
@@ -36,23 +36,27 @@ pub(crate) struct Block {
 /// Hands out patterns in the order of [`RuleFile::patterns`].
 struct Patterns {
     index: usize,
-    known_gates: std::vec::IntoIter<Gate>,
+    prepared: std::vec::IntoIter<Prepared>,
+    dfas: &'static [u8],
 }
 
 impl Patterns {
     fn of(&mut self, sources: &[Text]) -> Vec<Pattern> {
         let next = |source: &Text| {
             self.index += 1;
-            Pattern::new(source, self.index - 1, self.known_gates.next().unwrap_or_else(|| Gate::of(source)))
+            match self.prepared.next() {
+                Some(prepared) => Pattern::prepared(source, self.index - 1, prepared, self.dfas),
+                None => Pattern::new(source, self.index - 1),
+            }
         };
         sources.iter().map(next).collect()
     }
 }
 
 impl Compiled {
-    /// `gates` are those of the file's patterns, or none if they have to be worked out.
-    pub fn new(file: &RuleFile, gates: Vec<Gate>) -> Self {
-        let mut patterns = Patterns { index: 0, known_gates: gates.into_iter() };
+    /// `prepared` has each of the file's patterns, or none if they have to be worked out.
+    pub fn new(file: &RuleFile, prepared: Vec<Prepared>, dfas: &'static [u8]) -> Self {
+        let mut patterns = Patterns { index: 0, prepared: prepared.into_iter(), dfas };
         let prefixes = patterns.of(&file.prefix);
         Self {
             prefixes,

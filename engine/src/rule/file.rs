@@ -2,10 +2,11 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
 use super::lines::{Budgets, LineRule, Words};
 use super::pattern::Pattern;
-use super::{ArgvPattern, Problem, Problems, Protect, Rewrite, Secret, Section, Text, Texts, Tools, Wrapper};
+use super::{ArgvPattern, Problem, Problems, Protect, Rewrite, Secret, Text, Texts, Tools, Wrapper};
 
 /// The newest `schema` that this release reads.
 pub const SCHEMA: u32 = 1;
@@ -107,11 +108,7 @@ impl RuleFile {
 
     /// For a file that was validated before: by the tests if built in, or when it was summarised.
     pub(super) fn parse_unchecked(source: &str) -> Result<Self, Problem> {
-        toml::from_str(source).map_err(|error| Problem {
-            span: error.span().unwrap_or_default(),
-            message: error.message().into(),
-            fix: fix_for(error.message()).into(),
-        })
+        from_toml(source)
     }
 
     fn check(&self, problems: &mut Problems) {
@@ -144,20 +141,6 @@ impl RuleFile {
     pub fn patterns(&self) -> Vec<&Text> {
         self.prefix.iter().chain(self.lines.iter().flat_map(LineRule::patterns)).collect()
     }
-
-    pub fn sections(&self) -> impl Iterator<Item = Section> {
-        [
-            (Section::Protect, !self.protect.is_empty()),
-            (Section::Rewrite, self.rewrite.is_some()),
-            (Section::Secret, !self.secret.is_empty()),
-            (Section::Tools, self.tools.is_some()),
-            (Section::When, self.when.is_some()),
-            (Section::Words, self.words.is_some()),
-            (Section::Wrapper, !self.wrapper.is_empty()),
-        ]
-        .into_iter()
-        .filter_map(|(section, present)| present.then_some(section))
-    }
 }
 
 impl When {
@@ -179,6 +162,14 @@ impl When {
             problems.add(literal, "too short to tell a tool by", format!("use at least {MIN_SNIFF_BYTES} characters"));
         }
     }
+}
+
+pub(super) fn from_toml<T: DeserializeOwned>(source: &str) -> Result<T, Problem> {
+    toml::from_str(source).map_err(|error| Problem {
+        span: error.span().unwrap_or_default(),
+        message: error.message().into(),
+        fix: fix_for(error.message()).into(),
+    })
 }
 
 fn schema_problem(source: &str) -> Option<Problem> {

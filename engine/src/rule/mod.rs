@@ -1,6 +1,7 @@
 //! The rule language: files as written, their validation, and the catalog that selects them.
 
 mod argv;
+pub(crate) mod automaton;
 mod catalog;
 pub(crate) mod compiled;
 mod file;
@@ -10,10 +11,8 @@ pub(crate) mod pattern;
 mod protect;
 mod rewrite;
 pub(crate) mod secret;
-mod summary;
 mod text;
 mod tools;
-mod walker;
 mod wrapper;
 
 pub use argv::ArgvPattern;
@@ -28,7 +27,7 @@ pub use protect::Protect;
 pub(crate) use protect::{AtLean, Shape, WhenLarge};
 pub use rewrite::Rewrite;
 pub use secret::Secret;
-pub use summary::{Section, Summary};
+pub use squelch_gate::{Section, Summary};
 pub use text::{Problem, Problems, Text, Texts};
 pub(crate) use tools::ToolFields;
 pub use tools::Tools;

@@ -4,13 +4,12 @@ use std::ops::Range;
 
 use once_cell::sync::OnceCell;
 use regex::bytes::{Regex, RegexBuilder};
-use squelch_gate::Gate;
 
 use super::keywords::Keywords;
 use super::look::Look;
 use super::visible::{INVISIBLE, Visible};
 use super::{Found, MASK, Secret, Strength};
-use crate::rule::pattern::Pattern as LinePattern;
+use crate::rule::automaton::Automaton;
 
 /// A block whose end never comes stops after this many lines. The longest private keys have about 200.
 const MAX_BLOCK_LINES: usize = 400;
@@ -29,7 +28,7 @@ struct Pattern {
     source: String,
     compiled: OnceCell<Option<Regex>>,
     /// Most lines hold no secret, and this form says so at a fraction of the cost.
-    quick: OnceCell<LinePattern>,
+    quick: OnceCell<Option<Automaton>>,
 }
 
 impl Pattern {
@@ -38,8 +37,8 @@ impl Pattern {
     }
 
     fn may_match(&self, line: &[u8]) -> bool {
-        let quick = self.quick.get_or_init(|| LinePattern::new(&self.source, 0, Gate::of(&self.source)));
-        quick.find_end(line, true) != Ok(None)
+        let quick = self.quick.get_or_init(|| Automaton::lazy(&self.source));
+        quick.as_ref().is_none_or(|quick| quick.find_end(line, true) != Ok(None))
     }
 
     fn regex(&self) -> Option<&Regex> {

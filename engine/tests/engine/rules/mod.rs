@@ -6,10 +6,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use squelch_engine::explain::{Miss, Trigger};
-use squelch_engine::rule::{Layer, Rule, RuleFile, Summary};
+use squelch_engine::rule::{Layer, Rule, RuleFile, Section, Summary};
 use squelch_engine::{Catalog, Reason, Request, Status, explain, reduce};
 
-use squelch_gate::Gate;
+use squelch_gate::{Gate, Prepared};
 
 use crate::CATALOG;
 
@@ -44,7 +44,18 @@ fn every_built_in_file_is_valid_and_its_index_is_true() {
     for rule in CATALOG.rules() {
         let parsed =
             RuleFile::parse(rule.source().unwrap()).unwrap_or_else(|faults| panic!("{}: {faults:?}", rule.path));
-        assert_eq!(Summary::of(&parsed), rule.summary, "{}", rule.path);
+        assert_eq!(toml::from_str::<Summary>(rule.source().unwrap()).unwrap(), rule.summary, "{}", rule.path);
+        for (section, is_present) in [
+            (Section::Protect, !parsed.protect.is_empty()),
+            (Section::Rewrite, parsed.rewrite.is_some()),
+            (Section::Secret, !parsed.secret.is_empty()),
+            (Section::Tools, parsed.tools.is_some()),
+            (Section::When, parsed.when.is_some()),
+            (Section::Words, parsed.words.is_some()),
+            (Section::Wrapper, !parsed.wrapper.is_empty()),
+        ] {
+            assert_eq!(rule.summary.has(section), is_present, "{} {section:?}", rule.path);
+        }
         let without_spans = |file: &RuleFile| SPAN.replace_all(&format!("{file:?}"), "").into_owned();
         assert_eq!(without_spans(&parsed), without_spans(rule.file().unwrap()), "{}", rule.path);
         assert!(!parsed.description.is_empty(), "{}", rule.path);
@@ -56,10 +67,11 @@ fn every_built_in_file_is_valid_and_its_index_is_true() {
 
 #[test]
 fn the_built_in_gates_are_those_of_their_patterns() {
-    for &(path, _, text, [_, gates]) in squelch_rules::FILES {
+    for &(path, _, text, [_, prepared, _]) in squelch_rules::FILES {
         let expected: Vec<Gate> =
             RuleFile::parse(text).unwrap().patterns().iter().map(|source| Gate::of(source)).collect();
-        assert_eq!(rmp_serde::from_slice::<Vec<Gate>>(gates).unwrap(), expected, "{path}");
+        let prepared: Vec<Prepared> = rmp_serde::from_slice(prepared).unwrap();
+        assert_eq!(prepared.into_iter().map(|prepared| prepared.gate).collect::<Vec<_>>(), expected, "{path}");
     }
 }
 

@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::RuleFile;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 /// A part of a rule file that something looks up across all files.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,29 +34,65 @@ impl Section {
 /// In the order in which they stand. Their first two letters tell them apart.
 const KEYS: [&str; 7] = ["id", "disabled", "section", "use", "program", "tool", "sniff"];
 
-/// Lines of `key value`. Plain text, so that it can be embedded or cached as it is.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// Lines of `key value`. Plain text, so that it can be embedded or cached as it is. It is deserialised from a rule file.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(from = "Outline")]
 pub struct Summary(pub Cow<'static, str>);
 
-impl Summary {
-    pub fn of(file: &RuleFile) -> Self {
-        let mut lines = vec![format!("id {}", file.id.as_str())];
+/// The keys of a rule file that go into its summary.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Outline {
+    id: String,
+    disabled: bool,
+    r#use: Vec<String>,
+    protect: Vec<IgnoredAny>,
+    rewrite: Option<IgnoredAny>,
+    secret: Vec<IgnoredAny>,
+    tools: Option<IgnoredAny>,
+    when: Option<When>,
+    words: Option<IgnoredAny>,
+    wrapper: Vec<IgnoredAny>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct When {
+    argv: Vec<String>,
+    tool: Vec<String>,
+    sniff: Vec<String>,
+}
+
+impl From<Outline> for Summary {
+    fn from(file: Outline) -> Self {
+        let mut lines = vec![format!("id {}", file.id)];
         if file.disabled {
             lines.push("disabled true".into());
         }
-        lines.extend(file.sections().map(|section| format!("section {}", section.name())));
-        lines.extend(file.uses.iter().map(|id| format!("use {}", id.as_str())));
-        if let Some(when) = &file.when {
-            let mut programs: Vec<&str> = when.argv.iter().filter_map(|argv| argv.split_whitespace().next()).collect();
-            programs.sort_unstable();
-            programs.dedup();
-            lines.extend(programs.iter().map(|program| format!("program {program}")));
-            lines.extend(when.tool.iter().map(|tool| format!("tool {}", tool.as_str())));
-            lines.extend(when.sniff.iter().map(|literal| format!("sniff {}", literal.as_str())));
-        }
+        let sections = [
+            (Section::Protect, !file.protect.is_empty()),
+            (Section::Rewrite, file.rewrite.is_some()),
+            (Section::Secret, !file.secret.is_empty()),
+            (Section::Tools, file.tools.is_some()),
+            (Section::When, file.when.is_some()),
+            (Section::Words, file.words.is_some()),
+            (Section::Wrapper, !file.wrapper.is_empty()),
+        ];
+        let present = sections.into_iter().filter(|&(_, is_present)| is_present);
+        lines.extend(present.map(|(section, _)| format!("section {}", section.name())));
+        lines.extend(file.r#use.iter().map(|id| format!("use {id}")));
+        let when = file.when.unwrap_or_default();
+        let mut programs: Vec<&str> = when.argv.iter().filter_map(|argv| argv.split_whitespace().next()).collect();
+        programs.sort_unstable();
+        programs.dedup();
+        lines.extend(programs.iter().map(|program| format!("program {program}")));
+        lines.extend(when.tool.iter().map(|tool| format!("tool {tool}")));
+        lines.extend(when.sniff.iter().map(|literal| format!("sniff {literal}")));
         Self(lines.join("\n").into())
     }
+}
 
+impl Summary {
     pub fn id(&self) -> &str {
         self.values("id ").next().unwrap_or_default()
     }
@@ -91,6 +128,7 @@ impl Summary {
         let (text, mut start) = (&*self.0, 0);
         let ends = memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]);
         let lines = ends.map(move |end| &text[std::mem::replace(&mut start, end + 1)..end]);
-        lines.take_while(move |line| place(line) <= place(key)).filter_map(move |line| line.strip_prefix(key))
+        let last = place(key);
+        lines.take_while(move |line| place(line) <= last).filter_map(move |line| line.strip_prefix(key))
     }
 }
