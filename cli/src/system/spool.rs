@@ -6,7 +6,7 @@ use std::ops::Range;
 
 /// The most bytes held in memory. Two spools and the engine together stay well under 64 MB.
 pub const MEMORY: usize = 10 * 1024 * 1024;
-/// Past this, all of the memory is set aside at once.
+/// Past this, all of the memory is set aside at once, since doubling would overshoot it.
 const SMALL: usize = 512 * 1024;
 /// The size of one read, here and from every source.
 pub const CHUNK: usize = 64 * 1024;
@@ -54,8 +54,6 @@ impl Spool {
         }
         if self.file.is_none() && self.memory.len() + bytes.len() > SMALL.max(self.memory.capacity()) {
             self.memory.reserve_exact(MEMORY - self.memory.len());
-            #[cfg(target_os = "linux")]
-            ask_for_huge_pages(self.memory.spare_capacity_mut());
         }
         match &mut self.file {
             Some(file) => file.write_all(bytes)?,
@@ -153,16 +151,6 @@ impl Read for Reader<'_> {
         self.offset += length as u64;
         Ok(length)
     }
-}
-
-/// Filling small pages one fault at a time took a sixth of a run on 9 MB.
-#[cfg(target_os = "linux")]
-fn ask_for_huge_pages(room: &mut [std::mem::MaybeUninit<u8>]) {
-    const HUGE_PAGE: usize = 2 << 20;
-    let skipped = room.as_ptr().align_offset(HUGE_PAGE).min(room.len());
-    let room = &mut room[skipped..];
-    // SAFETY: the range is ours, and this advice changes none of its content.
-    unsafe { rustix::mm::madvise(room.as_mut_ptr().cast(), room.len(), rustix::mm::Advice::LinuxHugepage).ok() };
 }
 
 fn unlinked_file() -> io::Result<File> {
