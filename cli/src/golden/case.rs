@@ -45,7 +45,7 @@ pub struct Case {
 pub enum Kind {
     /// The result must fit the budget and hold every `must_keep` text.
     Noisy,
-    /// The output is not protected, but is too short or too much of an answer to be cut.
+    /// The output is not protected, but is short enough to read, or a cut would save too little.
     Whole,
     /// The output must come back byte for byte.
     Exact,

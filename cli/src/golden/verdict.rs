@@ -69,7 +69,8 @@ impl Verdict {
         let delivered = draft.result.text().unwrap_or_else(|| output.clone());
         // A checkout may have changed the approved file's line ends.
         let result = draft.without_hint().map_or_else(|| output.clone(), String::from_utf8_lossy).replace("\r\n", "\n");
-        let (approved, is_whole) = (golden.approved()?, matches!(reason, Some(Reason::Fits | Reason::Answer)));
+        let (approved, is_whole) =
+            (golden.approved()?, matches!(reason, Some(Reason::Fits | Reason::Answer | Reason::NoGain)));
         // Format 1 had no kind for an output that comes back whole.
         let was_whole =
             case.format < Some(2) && is_whole && approved.as_ref().is_none_or(|approved| *approved == result);

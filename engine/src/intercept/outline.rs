@@ -202,6 +202,11 @@ impl Finder<'_> {
         if !rest.iter().all(only_selects) || !self.is(job, |lists| lists.has_job()) {
             return None;
         }
+        // After a subshell in the middle of a pipeline, Bash miscounts the lines of a command that has several.
+        let is_last = self.line[rest.last()?.span.end..].trim().is_empty();
+        if rest.len() > 1 && !is_last && self.line.trim_end().contains('\n') {
+            return None;
+        }
         let command = self.alone(job.span.clone(), std::slice::from_ref(job));
         let is_exact = protect::by_command(self.catalog, &command, &classify(self.catalog, &command)).is_some();
         let filter = self.program(filter)?;

@@ -191,8 +191,8 @@ fn a_check_that_cannot_be_made_in_full_is_an_error() {
     fs::remove_file(broken).unwrap();
     edit_case(&sandbox, "must_kep", ["x"]);
     assert_fails(&check(&sandbox), 2, &["case.json", "must_kep"]);
-    edit_case(&sandbox, "format", 2);
-    assert_fails(&check(&sandbox), 2, &["format 2 needs a newer Squelch"]);
+    edit_case(&sandbox, "format", 3);
+    assert_fails(&check(&sandbox), 2, &["format 3 needs a newer Squelch"]);
     fs::remove_file(sandbox.home().join(CASE).join("case.json")).unwrap();
     assert_fails(&check(&sandbox), 2, &["case.json"]);
 }
@@ -207,7 +207,44 @@ fn diffs_are_coloured_unless_no_color_is_set() {
 }
 
 #[test]
-fn a_format_1_golden_opens() {
-    let folder = repository().join("tests/fixtures/golden-v1");
-    assert_has(&Sandbox::default().run(&["golden", "check", folder.to_str().unwrap()], "").ok().stdout, &["1 passed"]);
+fn a_golden_of_each_format_opens() {
+    for format in 1..=squelch::golden::FORMAT {
+        let folder = repository().join(format!("tests/fixtures/golden-v{format}"));
+        let run = Sandbox::default().run(&["golden", "check", folder.to_str().unwrap()], "");
+        assert_has(&run.ok().stdout, &["1 passed"]);
+    }
+}
+
+#[test]
+fn an_output_that_comes_back_whole_is_a_kind_of_its_own() {
+    let sandbox = Sandbox::default();
+    assert_has(&add(&sandbox, "acme--build", &[], "error: no disk\n").ok().stdout, &["comes back whole"]);
+    assert_has(&read(&sandbox, "case.json"), &[r#""kind": "whole""#]);
+    check(&sandbox).ok();
+    sandbox.write(&format!("{CASE}/output.txt"), log());
+    assert_fails(&check(&sandbox), 1, &["should come back whole"]);
+
+    sandbox.write(&format!("{CASE}/output.txt"), "error: no disk\n");
+    sandbox.write(&format!("{CASE}/result.txt"), "error: no disk\n");
+    edit_case(&sandbox, "kind", "noisy");
+    assert_fails(&check(&sandbox), 1, &["nothing was cut"]);
+    edit_case(&sandbox, "format", 1);
+    check(&sandbox).ok();
+}
+
+#[test]
+fn a_rules_larger_budget_is_honoured_and_a_golden_has_to_allow_it() {
+    let sandbox = Sandbox::default();
+    let rule = |chars| {
+        let tables = format!("[[lines]]\nmatch = '^step'\nkeep = 'must'\n[budget]\nfailure = {{ chars = {chars} }}");
+        install(&sandbox, USER, "acme.toml", bare("acme", &format!("[when]\nargv = ['acme']\n{tables}")));
+    };
+    let output = log().repeat(8);
+    rule(30_000);
+    let size = sandbox.run(&["reduce", "--command", "acme build", "--exit-code", "1"], &output).ok().stdout.len();
+    assert!((25_000..=30_000).contains(&size), "{size}");
+    assert_fails(&add(&sandbox, "acme--build", &[], &output), 1, &["over budget", "max_chars"]);
+    add(&sandbox, "acme--build", &["--force", "--max-chars", "30000"], &output).ok();
+    rule(2_000_000);
+    assert_has(&sandbox.run(&["rules", "check"], "").stdout, &["larger than a result can be"]);
 }

@@ -15,6 +15,22 @@ fn every_golden_gives_its_approved_result_and_keeps_its_facts() {
 }
 
 #[test]
+fn a_copy_of_a_built_in_rule_changes_no_golden() {
+    let rules = || ["tools", "common"].map(|kind| repository().join("rules").join(kind).read_dir().unwrap());
+    let copies: Vec<_> = rules().into_iter().flatten().map(|entry| entry.unwrap().path()).collect();
+    // With every other rule copied, a layer could also change which of two goes first.
+    for (folder, first, step) in [("copies", 0, 1), ("copies", 0, 2), (".config/squelch/rules", 1, 2)] {
+        let sandbox = Sandbox::default();
+        sandbox.write("copies/README", "");
+        for path in copies.iter().skip(first).step_by(step) {
+            sandbox.write(&format!("{folder}/{}", path.file_name().unwrap().display()), std::fs::read(path).unwrap());
+        }
+        let goldens = repository().join("golden");
+        sandbox.run(&["--rules-dir", "copies", "golden", "check", goldens.to_str().unwrap()], "").ok();
+    }
+}
+
+#[test]
 fn every_built_in_pattern_is_reached_and_no_rules_collide() {
     let run = with_goldens(&["rules", "check", "--built-in", "--golden"]).ok();
     assert!(run.stdout.starts_with(&format!("Checked {} rule files", squelch_rules::FILES.len())), "{}", run.stdout);

@@ -45,16 +45,12 @@ fn an_exit_code_that_is_not_in_the_transcripts_tail_is_said_to_be_unknown() {
 }
 
 #[test]
-fn a_scripts_call_and_a_result_of_the_start_up_file_are_neither_cut_nor_counted() {
+fn a_scripts_call_is_neither_cut_nor_counted() {
     let sandbox = Sandbox::default();
     let stats = || sandbox.run(&["stats", "--json"], "").ok().stdout;
-    let (before, [built, _]) = (stats(), recorded(&sandbox, HOST, "PostToolUse"));
-    let cut_before = format!("[squelch: lines 1-9 cut]\n{}", built["tool_response"].as_str().unwrap());
-    for (key, value) in [("tool_use_id", "exec-1"), ("tool_response", &cut_before)] {
-        let mut event = built.clone();
-        event[key] = value.into();
-        assert_eq!(reply(&sandbox, HOST, &event), Value::Null);
-    }
+    let (before, [mut built, _]) = (stats(), recorded(&sandbox, HOST, "PostToolUse"));
+    built["tool_use_id"] = "exec-1".into();
+    assert_eq!(reply(&sandbox, HOST, &built), Value::Null);
     assert_eq!(stats(), before);
 }
 

@@ -196,3 +196,19 @@ fn a_compaction_makes_it_forget_the_last_run() {
     reply(&sandbox, "codex", &json!({"hook_event_name": "PostCompact", "session_id": "s"}));
     assert!(!compares(2..4));
 }
+
+#[test]
+fn the_hook_leaves_alone_what_the_shell_has_compacted_for_a_direct_call() {
+    let sandbox = installed();
+    let arguments = json!({"cmd": "make test", "yield_time_ms": 30000}).to_string();
+    let call = json!({"type": "function_call", "call_id": "c", "name": "exec_command", "arguments": arguments});
+    let record = json!({"type": "response_item", "payload": call});
+    sandbox.write(".codex/sessions/2026/01/01/rollout-s.jsonl", format!("{record}\n"));
+    let run = run_as(&sandbox, "codex", &["bash", "-c", "make test"], &[("CODEX_TOOL_CALL_ID", "c")]);
+    assert!(run.stdout.len() <= BUDGET, "{run:?}");
+    for (id, is_left_alone) in [("other", false), ("c", true), ("c", false)] {
+        let [mut event, _] = super::recorded(&sandbox, "codex", "PostToolUse");
+        event["tool_use_id"] = id.into();
+        assert_eq!(reply(&sandbox, "codex", &event).is_null(), is_left_alone, "{id}");
+    }
+}

@@ -84,3 +84,37 @@ fn noisy_parts_share_one_budget_and_each_keeps_a_cause() {
     assert!(text.chars().count() <= 4_000 && text.contains("the linter") && text.contains("the checker"), "{text}");
     assert_one_numbering(&text, &output);
 }
+
+/// The lines that `explain` calls kept.
+fn explained_lines(sandbox: &Sandbox, arguments: &[&str]) -> Vec<u64> {
+    let home = sandbox.home().to_str().unwrap();
+    let explained = sandbox.run(&[&["--hermes-home", home, "explain", "--json"], arguments].concat(), "").ok().json();
+    assert_eq!(explained["compacted"], true);
+    let kept = explained["lines"].as_array().unwrap().iter().filter(|run| run["kept"] == true);
+    kept.flat_map(|run| run["first"].as_u64().unwrap()..=run["last"].as_u64().unwrap()).collect()
+}
+
+#[test]
+fn explain_tells_of_the_result_that_a_chain_had_even_if_the_rules_have_changed() {
+    let sandbox = Sandbox::default();
+    let (call, output) = chain(&[("cat a.c", &source(40), 0), ("make test", &failing_build(), 2)]);
+    let result = play(&sandbox, &call, &output);
+    let given: Vec<u64> = (1..=40).chain(result.plan().lines().map(|line| line.number)).collect();
+    assert_eq!(explained_lines(&sandbox, &["last"]), given);
+
+    let rule =
+        "schema = 1\nversion = 1\nid = 'mine'\n[when]\nargv = ['make']\n[[lines]]\nmatch = 'after_77.o'\nkeep = 'must'";
+    sandbox.write(".config/squelch/rules/mine.toml", rule);
+    assert_eq!(explained_lines(&sandbox, &["last"]), given);
+    assert!(explained_lines(&sandbox, &["last", "--again"]).contains(&(40 + 3_001 + 77)));
+}
+
+#[test]
+fn a_frozen_record_of_a_chain_is_explained() {
+    let sandbox = Sandbox::default();
+    let folder = crate::support::repository().join("tests/fixtures/evidence-v1-delivered");
+    let record = folder.read_dir().unwrap().next().unwrap().unwrap();
+    let name = record.file_name().into_string().unwrap();
+    sandbox.write(&format!("plugin-data/squelch/evidence/{name}"), std::fs::read(record.path()).unwrap());
+    assert_eq!(explained_lines(&sandbox, &[name.trim_end_matches(".txt")]), [1, 2, 250, 251, 252]);
+}

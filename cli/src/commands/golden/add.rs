@@ -107,7 +107,7 @@ pub fn record(
             verdict.result.lines().try_for_each(|line| writeln!(out, "{}", printable(line)))?;
             writeln!(out)?;
         } else if golden.case.kind == Kind::Whole {
-            writeln!(out, "The output comes back whole, since it is short enough to read.")?;
+            writeln!(out, "The output comes back whole, since a cut would not pay.")?;
         }
         writeln!(out, "Recorded and approved {}. Read output.txt for secrets before you commit it.", folder.display())?;
     } else {
