@@ -301,7 +301,7 @@ impl Analysis<'_> {
 
     fn page(&self, frame: &Frame) -> Option<Vec<Piece>> {
         let is_ranked = self.exact().is_none() && self.reading.shortfall.is_none();
-        let errors = is_ranked.then(|| self.errors(frame)).unwrap_or_default();
+        let errors = if is_ranked { self.errors(frame) } else { Vec::new() };
         let size = treat::page_size(&self.request, &self.clues);
         page(self.pager.as_ref()?, &size, &errors, self.request.status.as_ref(), frame, self.input())
     }

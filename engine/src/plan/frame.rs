@@ -13,8 +13,10 @@ pub struct Frame<'f> {
     /// A budget tighter than the request's.
     pub max_chars: Option<usize>,
     /// How many characters some pieces come to, for a rendering whose size depends on them in other ways.
-    pub rendered_chars: Option<&'f dyn Fn(&[Piece]) -> usize>,
+    pub rendered_chars: Option<&'f Measure<'f>>,
 }
+
+type Measure<'f> = dyn Fn(&[Piece]) -> usize + 'f;
 
 /// Whether the reader can get at what is cut.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -53,7 +53,8 @@ impl<'a> Run<'a> {
             _ => Some(Status::Exit(ending.into())),
         };
         let mode = if ending > 240 { Mode::HeadTail } else { Mode::Auto };
-        let request = Request { command: String::from_utf8_lossy(command).into(), tool: None, mode, limits, status };
+        let request =
+            Request { command: String::from_utf8_lossy(command).into(), mode, limits, status, ..Request::default() };
         Some(Self { request, chunk_bytes: usize::from(chunk) + 1, variant, output })
     }
 }

@@ -51,7 +51,7 @@ fn accounts_for_every_line(plan: &Plan, output: &[u8]) {
             }
             Piece::Status(_) | Piece::Note(_) => {}
         }
-        let marker = piece.text(plan.brand);
+        let marker = squelch_engine::Spelling::default().line(piece);
         assert!(marker.starts_with("[squelch") && !marker.contains(char::is_control), "{marker:?} is no marker");
     }
     assert_eq!(next - 1, plan.input.lines, "the last lines are not accounted for");
