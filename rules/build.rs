@@ -76,7 +76,7 @@ fn store_dfa(source: &str, dfas: &mut Vec<u8>) -> Option<(usize, Anchor)> {
 fn patterns(file: &Table) -> impl Iterator<Item = &str> {
     let tables = file.get("lines").and_then(Value::as_array).into_iter().flatten();
     let keys = tables.flat_map(|table| ["match", "unless", "until", "through", "while"].map(|key| table.get(key)));
-    let values = std::iter::once(file.get("prefix")).chain(keys).flatten();
+    let values = std::iter::once(file.get("prefix")).chain(keys).chain([file.get("parts")]).flatten();
     let patterns = values.flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
     patterns.filter_map(Value::as_str)
 }

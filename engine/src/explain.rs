@@ -4,7 +4,7 @@ use std::ops::Range;
 
 pub use crate::fit::Omission;
 use crate::plan::{Frame, Plan};
-pub use crate::rank::{Situation, Why};
+pub use crate::rank::{Situation, Tier, Why};
 pub use crate::read::selection::{Miss, Trigger};
 use crate::reduce::{Analysis, Reducer};
 use crate::request::Request;
@@ -30,7 +30,8 @@ pub struct Decision<'c> {
     pub text: String,
     pub fate: Fate,
     pub why: Why,
-    pub value: f32,
+    /// `None` if nothing claimed it.
+    pub tier: Option<Tier>,
     /// The rule that labelled it, and the span of that table's first pattern.
     pub label: Option<(&'c Rule, Range<usize>)>,
 }
@@ -58,9 +59,10 @@ impl<'c> Analysis<'c> {
         let spans = |rule: &Rule| rule.located_file().iter().flat_map(RuleFile::patterns).map(Text::span).collect();
         let spans: Vec<Vec<Range<usize>>> = reading.selection.chosen.iter().map(|(rule, _)| spans(rule)).collect();
         let span = |rule: usize, pattern: usize| spans[rule].get(pattern).cloned().unwrap_or_default();
-        let scored = fit.as_ref().zip(ranking).into_iter().flat_map(|(fit, ranking)| {
-            ranking.scores.iter().enumerate().map(move |(index, score)| (index, score, fit))
-        });
+        let scored =
+            fit.as_ref().zip(ranking).into_iter().flat_map(|(fit, ranking)| {
+                ranking.lines.iter().enumerate().map(move |(index, score)| (index, score, fit))
+            });
         let lines = scored.map(|(index, score, fit)| {
             let kept = fit.kept.get(&index);
             let line = &reading.pool.held[index].line;
@@ -69,7 +71,7 @@ impl<'c> Analysis<'c> {
                 text: String::from_utf8_lossy(reading.pool.text(index)).into_owned(),
                 fate: if kept.is_some() { Fate::Kept } else { Fate::Cut(fit.omissions.get(&index).copied()) },
                 why: kept.copied().unwrap_or(score.why),
-                value: score.value,
+                tier: score.tier,
                 label: reading.table(line).map(|by| (rule(by.rule), span(by.rule, by.table.patterns[0].index))),
             }
         });

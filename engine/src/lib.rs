@@ -72,7 +72,7 @@ pub mod text;
 mod treat;
 
 pub use explain::{Explanation, explain};
-pub use failures::Failures;
+pub use failures::{Changes, Failures};
 pub use frequent::{Template, templates};
 pub use plan::{Frame, Gap, KeptLine, Note, Piece, Plan, Reason, Role, Spelling, Tally, Treatment, WayBack};
 pub use reduce::{Analysis, Reducer, reduce};

@@ -1,21 +1,21 @@
 //! The way from an output to its plan.
 
 use std::cell::OnceCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::mpsc;
 use std::{mem, thread};
 
 use crate::failures::Failures;
-use crate::fit::{Fit, fit, raw_bytes};
+use crate::fit::{Fit, Sizes, fit, raw_bytes};
 use crate::fold::Folded;
 use crate::page::{Pager, page};
 use crate::plan::{Exact, Frame, KeptLine, Piece, Plan, Reason, Role, Size, Treatment, WayBack};
-use crate::rank::{Need, Ranking, Why, knows_all_failures, rank};
+use crate::rank::{Need, Ranking, Why, Wish, knows_all_failures, rank};
 use crate::read::Reading;
 use crate::read::scanner::Scanner;
 use crate::read::selection::Selection;
-use crate::read::tone::Tone;
 use crate::request::{Limits, Mode, Request, Status};
+use crate::rule::pattern::Mark;
 use crate::rule::{Budget, Catalog};
 use crate::text::lines::{Splitter, Window};
 use crate::treat::{self, Clues, Kind, Watch};
@@ -52,7 +52,7 @@ impl<'c> Reducer<'c> {
     pub(crate) fn tracing(catalog: &'c Catalog, request: &Request, trace: bool) -> Self {
         let selection = Selection::new(catalog, request, crate::command::classify(catalog, &request.command));
         let watch = Watch::new(catalog, request, selection.command(), &selection);
-        let limits = stretched(request, selection.largest_budget());
+        let limits = by_rule(request, selection.largest_budget());
         let scanner = Scanner::new(catalog, selection, &limits, trace);
         Self { request: request.clone(), watch, splitter: Splitter::default(), scanner }
     }
@@ -112,7 +112,14 @@ impl<'c> Reducer<'c> {
             }
         });
         let (request, reading) = (Request { status, ..request }, scanner.finish(input.chars));
-        let budget = stretched(&request, Some(crate::rank::budget(&reading, &request)));
+        let mut budget = by_rule(&request, Some(crate::rank::budget(&reading, &request)));
+        // A result that has stretched stays as it is.
+        let largest = at_most(budget, &request, &reading);
+        if largest.admits(input)
+            && reading.pool.held.iter().filter(|held| held.line.mark == Some(Mark::Marker)).count() > 1
+        {
+            budget = largest;
+        }
         let (clues, pager) = watch.finish(&reading, request.status.as_ref(), input, budget);
         Analysis { request, clues, reading, pager, fold: None, ranking: OnceCell::new() }
     }
@@ -126,7 +133,7 @@ fn read(watch: &mut Watch, scanner: &mut Scanner, window: &mut Window) {
 }
 
 /// The request's limits, raised to what a rule asks for unless they bind.
-fn stretched(request: &Request, asked: Option<Budget>) -> Limits {
+fn by_rule(request: &Request, asked: Option<Budget>) -> Limits {
     let Some(Budget { head, tail, chars }) = asked.filter(|_| request.may_stretch) else { return request.limits };
     let limits = request.limits.widened_to(chars.unwrap_or(0).max(request.limits.max_chars));
     // The ends would leave no line for an error or a marker.
@@ -135,6 +142,12 @@ fn stretched(request: &Request, asked: Option<Budget>) -> Limits {
         max_lines: if ends < limits.max_lines { limits.max_lines } else { ends.saturating_add(limits.max_lines) },
         ..limits
     }
+}
+
+/// The limits up to which a result grows sooner than lose a cause or a file.
+fn at_most(budget: Limits, request: &Request, reading: &Reading) -> Limits {
+    let chars = reading.selection.stretch_chars().filter(|_| request.may_stretch);
+    budget.widened_to(budget.max_chars.max(chars.unwrap_or(0)))
 }
 
 /// What was learnt about an output.
@@ -234,29 +247,32 @@ impl Analysis<'_> {
         let is_read = self.request.mode != Mode::Off && self.exact().is_none() && self.reading.shortfall.is_none();
         let all =
             self.reading.failures.all().filter(|_| is_read && knows_all_failures(&self.reading, &self.request))?;
-        Some(all.iter().copied().collect())
+        Some(all.iter().map(|(&fingerprint, &manner)| (fingerprint, manner)).collect())
     }
 
     /// The first and last number of the cut lines of `plan` that the reader is most likely to want. `None` if neither
     /// an error nor anything else that may be needed was cut.
     pub fn worth_reading(&self, plan: &Plan) -> Option<(u64, u64)> {
-        let gaps: Vec<_> = plan
-            .pieces()
-            .iter()
-            .filter_map(|piece| if let Piece::Gap(gap) = piece { Some(gap) } else { None })
-            .collect();
         // After a page, the reader wants the next one.
         let ranking = (plan.treatment == Treatment::Ranked).then(|| self.ranking())?;
-        let cut = ranking.scores.iter().enumerate().filter_map(|(index, score)| {
-            let line = self.reading.line(index);
-            let number = line.number + self.request.lines_before;
-            let gap = gaps.get(gaps.partition_point(|gap| gap.last < number)).filter(|gap| gap.first <= number)?;
-            let is_error = line.diagnostic.is_some_and(|diagnostic| diagnostic.tone == Tone::Error);
-            (score.need > Need::None || is_error).then_some((score.need, score.value, number, gap))
-        });
-        let (.., number, gap) = cut.rev().max_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)))?;
-        let first = gap.first.max(number.saturating_sub(SUGGESTED_LINES / 4));
-        Some((first, gap.last.min(first + SUGGESTED_LINES - 1)))
+        let shown: BTreeSet<u64> = plan.lines().map(|line| line.number).collect();
+        let number = |index: usize| self.reading.line(index).number + self.request.lines_before;
+        let needed = ranking.claims.iter().filter(|claim| claim.need > Need::None);
+        let lines =
+            needed.flat_map(|claim| if let Wish::Lines(lines) = &claim.wish { &lines[..] } else { &[] }).copied();
+        let serious =
+            ranking.groups.iter().filter(|group| group.is_serious()).flat_map(|group| group.causes.iter().flatten());
+        let findings = serious.filter_map(|&finding| self.reading.findings[finding].held);
+        let first = lines.chain(findings).map(number).find(|number| !shown.contains(number))?;
+        let end = self.request.lines_before + self.input().lines;
+        // A lone line between two that are shown is not worth a call.
+        let next = shown.range(first + SUGGESTED_LINES / 6..).next().map_or(end, |next| next - 1);
+        Some((first, next.min(first + SUGGESTED_LINES - 1)))
+    }
+
+    /// Whether it names a test that failed, which a reader could then ask for.
+    pub fn has_failed_tests(&self) -> bool {
+        self.reading.findings.iter().any(|finding| finding.is_test)
     }
 
     pub(crate) fn has_failed(&self) -> bool {
@@ -290,7 +306,10 @@ impl Analysis<'_> {
     /// An answer may grow to the size of a page, sooner than lose a line that is needed.
     fn fit(&self, frame: &Frame) -> Result<Fit, Reason> {
         let Clues { input, budget, answer_chars, .. } = self.clues;
-        let within = |limits| fit(&self.reading, self.ranking(), &self.request, limits, frame, input, answer_chars);
+        let within = |budget: Limits| {
+            let stretched = at_most(budget, &self.request, &self.reading);
+            fit(&self.reading, self.ranking(), &self.request, Sizes { input, budget, stretched, answer_chars }, frame)
+        };
         match within(budget)? {
             Fit { need: Need::Certain, .. } if answer_chars.is_some() && matches!(self.kind(), Kind::Answer) => {
                 within(budget.widened_to(treat::page_size(&self.request, &self.clues).chars))

@@ -3,7 +3,8 @@
 use std::fmt;
 
 use serde::Serialize;
-use squelch_engine::{Reason, Size, ansi};
+use squelch_engine::text::Place;
+use squelch_engine::{Note, Piece, Plan, Reason, Size, ansi};
 
 use super::{Golden, Kind};
 use crate::call::host_view::HostView;
@@ -75,7 +76,9 @@ impl Verdict {
         let was_whole =
             case.format < Some(2) && is_whole && approved.as_ref().is_none_or(|approved| *approved == result);
 
-        let mut breaches = missing(&case.must_keep, &delivered, &output);
+        let facts =
+            case.must_keep.iter().filter(|fact| !is_in_census(fact, &draft.result.segments) || !output.contains(*fact));
+        let mut breaches = missing(&facts.cloned().collect::<Vec<_>>(), &delivered, &output);
         let mut changes = Vec::new();
         match case.kind {
             Kind::Exact if reason.is_none() => breaches.push(Breach::NotExact),
@@ -137,6 +140,21 @@ impl fmt::Display for Breach {
 /// Colour and spacing are not facts.
 pub(super) fn plain(text: &str) -> String {
     ansi::strip_str(text).split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// Whether a fact is only a place, whose file and line a census names.
+fn is_in_census(fact: &str, plans: &[Plan]) -> bool {
+    let fact = fact.trim().trim_end_matches(':');
+    let Some(place) = Place::all(fact.as_bytes()).next().filter(|place| place.span == (0..fact.len())) else {
+        return false;
+    };
+    let censuses = plans
+        .iter()
+        .flat_map(Plan::pieces)
+        .filter_map(|piece| if let Piece::Note(Note::Census(it)) = piece { Some(it) } else { None });
+    censuses
+        .flat_map(|census| &census.files)
+        .any(|file| file.path.ends_with(&fact[place.path.clone()]) && file.lines.contains(&place.line.value))
 }
 
 fn missing(facts: &[String], result: &str, output: &str) -> Vec<Breach> {

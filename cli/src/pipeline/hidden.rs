@@ -88,7 +88,7 @@ impl Pipe<'_> {
         let heading = Note::Hidden { command: command.to_string(), failure: failure.clone(), filter, lines };
         let widest_hint = self
             .store()
-            .map(|(store, _, hint)| Hints::new(&job, &store, hint, true).hint(ANY_ID, (lines, lines), false));
+            .map(|(store, _, hint)| Hints::new(&job, &store, hint, true, true).hint(ANY_ID, (lines, lines), false));
         let framing: Vec<Piece> = [heading.clone()]
             .into_iter()
             .chain(since.clone())
@@ -194,7 +194,11 @@ impl Pipe<'_> {
         let origin = Origin::new(&|text| redact(catalog, text), command, &plan.class, status, &delivered);
         let content = Content::evidence(excerpt, origin, owner).ok()?;
         let range = hint::example_range(std::iter::once((analysis, plan)), 0);
-        let hint = Hints::new(job, &store, hint, found != Found::Nothing).hint(content.id.as_str(), range, is_partial);
+        let hint = Hints::new(job, &store, hint, found != Found::Nothing, analysis.has_failed_tests()).hint(
+            content.id.as_str(),
+            range,
+            is_partial,
+        );
         Some((Pending { store, content }, hint))
     }
 }

@@ -1,37 +1,37 @@
 //! Makes the way back to the full text, so that it works when followed literally.
 
 use squelch_engine::plan::Hint;
-use squelch_engine::{Analysis, Note, Piece, Plan, Role};
+use squelch_engine::{Analysis, Note, Plan};
 
 use super::job::Job;
 use crate::call;
 use crate::evidence::{Caller, Content, Store};
 use crate::render::report::Retrieval;
 
-/// The example in a hint reaches this many lines to each side of an error.
-const REACH: u64 = 20;
+/// The lines in the example of a hint, where nothing suggests a range.
+const LINES: u64 = 40;
 
 pub struct Hints {
     caller: Caller,
-    /// Only after a failure is it worth the words to say that a test can be asked for.
-    has_failed: bool,
     /// Whether the record has a mask in it.
     is_masked: bool,
+    /// Whether the output has a test that can be asked for by its name.
+    has_tests: bool,
 }
 
 impl Hints {
-    pub fn new(job: &Job, store: &Store, hint: call::Hint, is_masked: bool) -> Self {
+    pub fn new(job: &Job, store: &Store, hint: call::Hint, is_masked: bool, has_tests: bool) -> Self {
         let caller = match hint {
             call::Hint::Shell => Caller::shell(&job.settings.context, store, job.delivery.shares_path),
             call::Hint::Tool => Caller::Tool,
             call::Hint::DeferredTool => Caller::DeferredTool,
         };
-        Self { caller, has_failed: job.status.as_ref().is_some_and(|status| !status.is_success()), is_masked }
+        Self { caller, is_masked, has_tests }
     }
 
     pub fn hint(&self, id: &str, (first, last): (u64, u64), is_partial: bool) -> Hint {
         let command = self.caller.inspect(id, first, last, None);
-        Hint { is_partial, is_masked: self.is_masked, offers_name: self.has_failed, command }
+        Hint { is_partial, is_masked: self.is_masked, offers_name: self.has_tests, command }
     }
 
     /// `json_path` leads to a value of JSON, which may be all on one line.
@@ -57,24 +57,22 @@ impl Hints {
     }
 }
 
-/// The range most worth reading: cut errors or lines that may be needed, else those around the first error that has a cut near
-/// it, else the start of the largest cut.
+/// The range most worth reading: cut lines that may be needed, or else the start of the largest cut.
 pub fn example_range<'p, 'c: 'p>(
     planned: impl Iterator<Item = (&'p Analysis<'c>, &'p Plan)> + Clone,
     lines_before: u64,
 ) -> (u64, u64) {
-    let lines = lines_before + planned.clone().map(|(_, plan)| plan.input.lines).sum::<u64>();
-    let pieces = || planned.clone().flat_map(|(_, plan)| plan.pieces());
-    let gaps = || pieces().filter_map(|piece| if let Piece::Gap(gap) = piece { Some(gap) } else { None });
-    let mut around_errors = pieces().filter_map(|piece| match piece {
-        Piece::Line(line) if line.role == Role::Error => {
-            Some((line.number.saturating_sub(REACH).max(1), lines.min(line.number + REACH)))
+    let (mut cuts, mut end) = (Vec::new(), lines_before);
+    for (_, plan) in planned.clone() {
+        let mut next = end + 1;
+        end += plan.input.lines;
+        for number in plan.lines().map(|line| line.number).chain([end + 1]).filter(|_| plan.is_cut()) {
+            cuts.extend((next < number).then(|| (next, number - 1)));
+            next = number + 1;
         }
-        _ => None,
-    });
-    let largest_gap = || gaps().min_by_key(|gap| std::cmp::Reverse(gap.last - gap.first));
+    }
+    let largest = || cuts.into_iter().min_by_key(|(first, last)| std::cmp::Reverse(last - first));
     (planned.clone().find_map(|(analysis, plan)| analysis.worth_reading(plan)))
-        .or_else(|| around_errors.find(|&(first, last)| gaps().any(|gap| gap.first <= last && gap.last >= first)))
-        .or_else(|| largest_gap().map(|gap| (gap.first, gap.last.min(gap.first + 2 * REACH))))
-        .unwrap_or((1, lines.min(2 * REACH)))
+        .or_else(|| largest().map(|(first, last)| (first, last.min(first + LINES))))
+        .unwrap_or((1, end.min(LINES)))
 }

@@ -44,8 +44,9 @@ impl<'a> Output<'a> {
         let may_be_cut = |analysis: &Analysis| !matches!(analysis.treatment(&job.frame()), Treatment::Whole(_));
         let to_cut: Vec<bool> = analyses.iter().map(may_be_cut).collect();
 
+        let has_tests = analyses.iter().any(Analysis::has_failed_tests);
         let (mut keep, secrets) = match to_cut.contains(&true) {
-            true => Keep::settle(self, input, &lines_of(&inputs, &to_cut, job.call.lines_before))?,
+            true => Keep::settle(self, input, &lines_of(&inputs, &to_cut, job.call.lines_before), has_tests)?,
             false => (Keep::Nothing, Secrets::default()),
         };
         if secrets.has_dropped {

@@ -3,7 +3,7 @@
 use std::path::{Component, Path};
 
 use squelch_engine::command::ShellLine;
-use squelch_engine::{Analysis, Failures, Note, Status};
+use squelch_engine::{Analysis, Changes, Failures, Note, Status};
 
 use super::job::Job;
 use crate::call::ToolCall;
@@ -36,20 +36,18 @@ impl Run {
     /// How many failures it has, if they are just those of the last run.
     pub fn repeated_failures(&self, job: &Job) -> Option<usize> {
         let now = self.failures.as_ref().filter(|now| !now.is_empty())?;
-        (last_failures(job.settings, job.line, &self.command)? == *now).then(|| now.len())
+        let Changes { fixed, unchanged, still, .. } = now.since(&last_failures(job.settings, job.line, &self.command)?);
+        (fixed == 0 && unchanged + still == now.len()).then(|| now.len())
     }
 
     /// With `names_command`, for a result that holds several commands' output.
     pub fn since_last(&self, job: &Job, names_command: bool) -> Option<Note> {
         let now = self.failures.as_ref()?;
         let earlier = last_failures(job.settings, job.line, &self.command)?;
-        let still = now.iter().filter(|&failure| earlier.contains(failure)).count();
-        let (fixed, new) = (earlier.len() - still, now.len() - still);
+        let changes @ Changes { fixed, new, .. } = now.since(&earlier);
         // If only new failures are left, one of them may have kept the earlier ones from being tried.
-        if (still == 0 && fixed > 0 && new > 0) || fixed + new + still == 0 {
-            return None;
-        }
-        Some(Note::SinceLastRun { command: names_command.then(|| self.command.to_string()), fixed, new, still })
+        let is_telling = (new < now.len() || fixed == 0 || new == 0) && changes != Changes::default();
+        is_telling.then(|| Note::SinceLastRun { command: names_command.then(|| self.command.to_string()), changes })
     }
 }
 

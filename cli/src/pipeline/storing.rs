@@ -47,7 +47,12 @@ pub struct Record {
 
 impl Keep {
     /// `cut_lines` are the numbers of the lines that may be cut.
-    pub fn settle(output: &Output, input: Size, cut_lines: &[Range<u64>]) -> io::Result<(Self, Secrets)> {
+    pub fn settle(
+        output: &Output,
+        input: Size,
+        cut_lines: &[Range<u64>],
+        has_tests: bool,
+    ) -> io::Result<(Self, Secrets)> {
         let job = output.job;
         if output.is_urgent && output.original.len() > URGENT_BYTES {
             let is_asked = !matches!(job.delivery.storage, Storage::Nothing);
@@ -63,7 +68,7 @@ impl Keep {
             Storage::OutOfReach => Self::Refused(Refusal::OutOfReach),
             Storage::Artifact => artifact(output).map_or_else(Self::Refused, |it| Self::Artifact(it.into())),
             Storage::Evidence { owner, hint } => match Store::of(&job.settings.context, IdKind::Evidence) {
-                Ok(store) => return Self::record(output, input, cut_lines, store, owner.clone(), *hint),
+                Ok(store) => return Self::record(output, input, cut_lines, store, owner.clone(), *hint, has_tests),
                 Err(error) => Self::Refused(error.into()),
             },
         };
@@ -77,6 +82,7 @@ impl Keep {
         store: Store,
         owner: Option<String>,
         hint: Hint,
+        has_tests: bool,
     ) -> io::Result<(Self, Secrets)> {
         let job = output.job;
         let limit = store.record_limit().min(output.capture_limit.unwrap_or(u64::MAX));
@@ -101,7 +107,7 @@ impl Keep {
             let cause = format!("a record may hold {limit} bytes, which is too few for a line");
             return Ok((Self::Refused(Refusal::Error(cause)), secrets));
         }
-        let hints = Hints::new(job, &store, hint, secrets.are_found);
+        let hints = Hints::new(job, &store, hint, secrets.are_found, has_tests);
         Ok((Self::Record(Record { store, hints, owner, limit, masked }.into()), secrets))
     }
 
@@ -139,7 +145,7 @@ impl Keep {
         let lines = output.job.call.lines_before + analyses.iter().map(|analysis| analysis.input().lines).sum::<u64>();
         match self {
             Self::Record(record) => record.hints.evidence(ANY_ID, (lines, lines), false, json_path(output, analyses)),
-            Self::Artifact(it) => Hints::new(output.job, &it.store, Hint::Shell, false).artifact(&it.content),
+            Self::Artifact(it) => Hints::new(output.job, &it.store, Hint::Shell, false, false).artifact(&it.content),
             Self::Refused(refusal) if matches!(output.job.delivery.storage, Storage::Artifact) => {
                 let note = Note::NoArtifact { reason: refusal.code() };
                 Retrieval { id: None, steps: vec![output.job.frame().spelling.marker(&note)], notes: vec![note] }

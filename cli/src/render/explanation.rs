@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::fmt;
 
 use serde::Serialize;
-use squelch_engine::explain::{Decision, Fate, Miss, Omission, Situation, Trigger, Why};
+use squelch_engine::explain::{Decision, Fate, Miss, Omission, Situation, Tier, Trigger, Why};
 use squelch_engine::plan::Limit;
 use squelch_engine::rule::{Exit, Layer, Rule};
 use squelch_engine::{Explanation, Reason, Size};
@@ -53,7 +53,8 @@ struct Run {
     why: String,
     /// The file and line of the table that labelled them.
     table: Option<String>,
-    value: Option<u32>,
+    #[serde(serialize_with = "tier_name")]
+    tier: Option<Tier>,
     /// Of the first line.
     text: Option<String>,
 }
@@ -118,7 +119,7 @@ impl Explained {
                     None => reasons.push((run.last - run.first + 1, run)),
                 }
             }
-            reasons.sort_by_key(|&(lines, first)| Reverse(if kept { first.value.unwrap_or(0).into() } else { lines }));
+            reasons.sort_by_key(|&(lines, first)| (first.tier.filter(|_| kept).unwrap_or(Tier::Rest), Reverse(lines)));
             text += &if reasons.is_empty() { String::new() } else { format!("\n{title}:\n") };
             for (lines, first) in reasons.into_iter().take(CHAT_REASONS) {
                 let example = Some(first.excerpt().replace('`', "'")).filter(|line| !line.trim().is_empty());
@@ -132,7 +133,7 @@ impl Explained {
 
 impl Run {
     fn plain((first, last): (u64, u64), kept: bool, why: &str) -> Self {
-        Self { first, last, kept, why: why.into(), table: None, value: None, text: None }
+        Self { first, last, kept, why: why.into(), table: None, tier: None, text: None }
     }
 
     fn excerpt(&self) -> String {
@@ -168,6 +169,10 @@ impl fmt::Display for Explained {
         }
         Ok(())
     }
+}
+
+fn tier_name<S: serde::Serializer>(tier: &Option<Tier>, out: S) -> Result<S::Ok, S::Error> {
+    tier.map(|tier| format!("{tier:?}").to_lowercase()).serialize(out)
 }
 
 fn file_name(rule: &Rule) -> String {
@@ -253,16 +258,15 @@ fn why_text(why: Why) -> &'static str {
         Why::Trouble => "sounds like trouble",
         Why::Warning => "warning",
         Why::Detail => "detail",
-        Why::Failed => "of a test that failed",
         Why::Unfinished => "started, never ended",
-        Why::Rare => "rare wording",
+        Why::Rare => "not known to be noise",
         Why::Outlier => "odd value",
-        Why::Example => "first of its kind",
+        Why::Mentioned => "names what an error is about",
         Why::Near => "context",
         Why::Heading => "heading",
         Why::Head => "start of the output",
         Why::Tail => "end of the output",
-        Why::Bridge => "shorter than a marker",
+        Why::Bridge => "too short a gap for a marker",
     }
 }
 
@@ -316,8 +320,8 @@ fn runs(decisions: &[Decision<'_>], cut: &Cut, (first, last): (u64, u64), all: b
                 run.last = decision.number;
             }
             _ => {
-                let (first, last, value) = (decision.number, decision.number, Some(decision.value as u32));
-                runs.push(Run { first, last, kept, why, table, value, text: Some(decision.text.clone()) });
+                let (first, last, tier) = (decision.number, decision.number, decision.tier);
+                runs.push(Run { first, last, kept, why, table, tier, text: Some(decision.text.clone()) });
             }
         }
     }

@@ -73,10 +73,11 @@ fn piece(piece: &Piece, spelling: Spelling) -> Value {
             };
             json!({"kind": "line", "line": line.number, "role": role, "text": text})
         }
-        Piece::Gap(gap) => {
+        Piece::Gap(gap) | Piece::Sifted(gap) => {
+            let kind = if matches!(piece, Piece::Gap(_)) { "gap" } else { "sifted" };
             let tallies: Vec<Value> =
                 gap.tallies.iter().map(|each| json!({"count": each.count, "label": each.label})).collect();
-            json!({"kind": "gap", "first": gap.first, "last": gap.last, "tallies": tallies, "text": text})
+            json!({"kind": kind, "first": gap.first, "last": gap.last, "tallies": tallies, "text": text})
         }
         Piece::Status(status) => json!({"kind": "status", "exit_code": status.code(), "text": text}),
         Piece::Note(_) => json!({"kind": "note", "text": text}),

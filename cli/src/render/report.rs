@@ -77,8 +77,11 @@ impl Report {
         let mut report = format!("=== [{name}: {}] ({}) ===\n", self.tool, plan.class);
         report += &format!("Original output ({} chars, {}) {kept}.\n", grouped(chars), counted(total, "line"));
 
-        let body: Vec<&Piece> =
-            plan.pieces().iter().filter(|piece| matches!(piece, Piece::Line(_) | Piece::Gap(_))).collect();
+        let body: Vec<&Piece> = plan
+            .pieces()
+            .iter()
+            .filter(|piece| !matches!(piece, Piece::Status(_) | Piece::Note(Note::Outline(_))))
+            .collect();
         let number = |piece: &Piece| if let Piece::Line(line) = piece { Some(line.number) } else { None };
         // All of a page is the head.
         let head_lines = if plan.treatment == Treatment::Paged { total } else { self.head_lines };
@@ -121,7 +124,8 @@ fn summary(plan: &Plan, notes: &[Note], spelling: Spelling) -> Vec<String> {
         with_role(Role::Error).count(),
         with_role(Role::Warning).count()
     ));
-    let markers = plan.pieces().iter().filter(|piece| matches!(piece, Piece::Status(_) | Piece::Note(_)));
+    let markers =
+        plan.pieces().iter().filter(|piece| matches!(piece, Piece::Status(_) | Piece::Note(Note::Outline(_))));
     summary.extend(markers.map(|piece| spelling.line(piece)).chain(notes.iter().map(|note| spelling.marker(note))));
     summary
 }

@@ -1,14 +1,15 @@
 //! Joins the picked lines with markers that say what went between them.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::picker::Picked;
-use crate::plan::{Frame, Gap, KeptLine, Piece, Role, Size, Tally, count_chars};
-use crate::rank::Why;
-use crate::read::Reading;
+use super::census::counted;
+use super::gaps::{self, Form};
+use super::narrow::narrow;
+use super::picker::{FULL_WIDTH, Picker, first_width, shown_text};
+use crate::plan::{Gap, KeptLine, Note, Noun, Piece, Role, Tally};
+use crate::rank::{Kind, Why};
 use crate::read::line::Line;
 use crate::read::pool::Counted;
 use crate::read::tone::Tone;
@@ -16,63 +17,97 @@ use crate::rule::LineRole;
 
 /// More counts would make a marker a report.
 const MAX_TALLIES: usize = 3;
-const LIKE_THIS: (Urgency, &str) = (Urgency::Repeat, "more like this");
-const SIMILAR: (Urgency, &str) = (Urgency::Similar, "similar errors");
+const NOISE: &str = "lines of noise";
+const SIMILAR: &str = "similar lines";
 
 /// The order of a marker's counts. Failures come first, so that no marker counts passes and leaves them out.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Urgency {
-    Failure,
-    Repeat,
-    Similar,
-    Noise,
+enum Label<'l> {
+    /// With whether their cause has an example.
+    Findings(bool, Noun),
+    Failures(&'l str),
+    Noise(&'l str),
+    /// It is named only where a marker has to name all that went.
+    Minor(&'l str),
 }
 
-pub fn join(
-    reading: &Reading<'_>,
-    picked: Vec<Picked>,
-    frame: &Frame,
-    input: Size,
-    max_lines: usize,
-) -> (Vec<Piece>, BTreeMap<usize, Why>) {
-    let pool = &reading.pool;
-    let shown = picked
-        .iter()
-        .filter_map(|line| pool.held[line.index].line.diagnostic)
-        .map(|diagnostic| diagnostic.cause)
-        .collect();
-    let tallier = Tallier { reading, shown };
-    let number = |index: usize| pool.held.get(index).map_or(input.lines + 1, |held| held.line.number);
-    let gaps = picked.windows(2).filter(|pair| number(pair[0].index) + 1 < number(pair[1].index)).count();
-    let mut spare_lines = max_lines.saturating_sub(picked.len() + gaps + 2);
-
-    let (mut pieces, mut kept) = (Vec::new(), BTreeMap::new());
-    let mut previous: Option<usize> = None;
-    for line in picked.into_iter().map(Some).chain([None]) {
-        let between = previous.map_or(0, |index| index + 1)..line.as_ref().map_or(pool.held.len(), |line| line.index);
-        let (first, last) = (previous.map_or(1, |index| number(index) + 1), number(between.end) - 1);
-        if first <= last {
-            let gap = Piece::Gap(Gap { first, last, tallies: tallier.tallies(between.clone(), previous) });
-            let chars = || between.clone().map(|index| count_chars(pool.text(index)) + 1 + frame.line_overhead);
-            let is_whole = between.len() as u64 == last + 1 - first && between.len() <= spare_lines + 1;
-            if is_whole && chars().sum::<usize>() <= frame.spelling.line(&gap).len() + 1 {
-                spare_lines -= between.len() - 1;
-                for index in between {
-                    let text = String::from_utf8_lossy(pool.text(index)).into_owned();
-                    pieces.push(Piece::Line(KeptLine { number: number(index), text, role: Role::Context }));
-                    kept.insert(index, Why::Bridge);
-                }
-            } else {
-                pieces.push(gap);
-            }
-        }
-        if let Some(Picked { index, text, why }) = line {
-            pieces.push(Piece::Line(KeptLine { number: number(index), text, role: role(why, &pool.held[index].line) }));
-            kept.insert(index, why);
-            previous = Some(index);
-        }
+/// Also gives the reason for each held line that stays.
+pub fn join(mut picker: Picker, lines_before: u64) -> (Vec<Piece>, BTreeMap<usize, Why>) {
+    picker.reveal_holes();
+    let (reading, ranking, frame) = (picker.reading, picker.ranking, picker.frame);
+    let gaps = picker.gaps.between(picker.kept.keys().copied());
+    let mut whys: BTreeMap<usize, Why> = picker.kept.keys().map(|&index| (index, ranking.lines[index].why)).collect();
+    for index in gaps.iter().filter(|gap| gap.form == Form::LeftIn).flat_map(|gap| gap.held.clone()) {
+        picker.kept.insert(index, first_width(reading, ranking, frame, index));
+        whys.insert(index, Why::Bridge);
     }
-    (pieces, kept)
+    // By the number of the line before which each stands.
+    let mut markers: BTreeMap<u64, Vec<Piece>> = BTreeMap::new();
+    for (number, note) in counts(&picker) {
+        markers.entry(number).or_default().push(Piece::Note(note));
+    }
+    let tallier = Tallier::new(&picker);
+    let marked: Vec<&gaps::Gap> = gaps.iter().filter(|gap| gap.form != Form::LeftIn).collect();
+    for run in marked.chunk_by(|_, next| next.form == Form::Sifted { is_first: false }) {
+        // The marker of a range does not stand inside an example.
+        let is_part = |&index: &usize| {
+            picker.kept.contains_key(&index)
+                && ranking.lines[index].finding.is_some()
+                && ranking.lines[index].finding == ranking.lines.get(run[0].held.end).and_then(|it| it.finding)
+        };
+        let above = (0..run[0].held.start)
+            .rev()
+            .take_while(is_part)
+            .take_while(|&index| reading.pool.follows(index + 1))
+            .last()
+            .filter(|_| run.len() > 1);
+        let start = above.map_or(run[0].first, |index| reading.line(index).number);
+        let (first, last) = (start + lines_before, run[run.len() - 1].last + lines_before);
+        let gap = Gap { first, last, tallies: tallier.tallies(run) };
+        markers.entry(start).or_default().push(if run.len() > 1 { Piece::Sifted(gap) } else { Piece::Gap(gap) });
+    }
+
+    let (mut pieces, mut prefix) = (Vec::new(), None);
+    for (&index, &width) in &picker.kept {
+        let (line, text) = (reading.line(index), shown_text(reading, frame, index));
+        let later = markers.split_off(&(line.number + 1));
+        pieces.extend(std::mem::replace(&mut markers, later).into_values().flatten());
+        let whole = reading.pool.text(index);
+        if let Some((_, hash)) = line.once.filter(|_| text.len() < whole.len())
+            && prefix.replace(hash) != Some(hash)
+        {
+            let words = String::from_utf8_lossy(whole[..whole.len() - text.len()].trim_ascii());
+            pieces.push(Piece::Note(Note::Prefix(words.replace('\u{feff}', ""))));
+        }
+        // A rule knew its message by how it starts. An alarming word further on is part of a value.
+        let is_labelled = line.table.is_some() && line.is_continuation();
+        let focus = if text.len() > width && !is_labelled { reading.vocabulary.hear(text, 0).at } else { 0 };
+        let focus = ranking.lines[index].focus.map_or(focus, |at| at.saturating_sub(whole.len() - text.len()));
+        let has_end = text.len() > FULL_WIDTH && line.diagnostic.is_some();
+        let (text, role) = (narrow(text, width, focus, has_end), role(whys[&index], line));
+        pieces.push(Piece::Line(KeptLine { number: line.number + lines_before, text, role }));
+    }
+    pieces.extend(markers.into_values().flatten());
+    (pieces, whys)
+}
+
+/// A census follows the last example of its cause, and a total the last of its group.
+fn counts(picker: &Picker) -> Vec<(u64, Note)> {
+    let (reading, counter) = (picker.reading, picker.counter());
+    let end = |cause: &Vec<usize>| {
+        let title = cause.iter().filter_map(|&finding| counter.shown(&reading.findings[finding])).max()?;
+        let own =
+            reading.lines_of(title).filter(|&index| picker.kept.contains_key(&index) && !reading.line(index).is_blank);
+        own.max().map(|index| reading.line(index).number + 1)
+    };
+    let mut counts: Vec<_> = picker.counts.iter().collect();
+    counts.sort_by_key(|((group, cause), _)| (cause.is_none(), *group));
+    let placed = counts.into_iter().filter_map(|(&key @ (group, cause), &(depth, _))| {
+        let causes = &picker.ranking.groups[group].causes;
+        let number = cause.map_or_else(|| causes.iter().filter_map(end).max(), |cause| end(&causes[cause]));
+        Some((number.unwrap_or(u64::MAX), picker.note(key, depth, &counter)?))
+    });
+    placed.collect()
 }
 
 pub fn drop_counts(pieces: &mut [Piece]) {
@@ -86,7 +121,7 @@ pub fn drop_counts(pieces: &mut [Piece]) {
 fn role(why: Why, line: &Line) -> Role {
     match why {
         Why::Verdict => Role::Verdict,
-        Why::Error | Why::Trouble | Why::Failed | Why::Unfinished => Role::Error,
+        Why::Error | Why::Trouble | Why::Unfinished => Role::Error,
         Why::Warning => Role::Warning,
         // Markers count such a line as a warning too, whatever it was kept for.
         _ if line.diagnostic.is_some_and(|diagnostic| diagnostic.tone == Tone::Warning) => Role::Warning,
@@ -95,62 +130,114 @@ fn role(why: Why, line: &Line) -> Role {
     }
 }
 
-struct Tallier<'s, 'c> {
-    reading: &'s Reading<'c>,
-    /// The causes of which an example is in the result.
-    shown: FxHashSet<u64>,
+struct Tallier<'p, 'c> {
+    picker: &'p Picker<'p, 'c>,
+    /// For the findings that are counted, by the number of their first line.
+    labels: BTreeMap<u64, (Label<'static>, u64)>,
 }
 
-impl Tallier<'_, '_> {
-    /// What went with the held lines `between`, which follow the kept line `previous`.
-    fn tallies(&self, between: Range<usize>, previous: Option<usize>) -> Vec<Tally> {
-        let pool = &self.reading.pool;
-        let this = previous.and_then(|index| {
-            Counted::of(&pool.held[pool.find(pool.held[index].line.title, index).unwrap_or(index)].line)
-        });
-        let held =
-            pool.held[between.clone()].iter().map(|held| &held.line).filter_map(Counted::of).map(|what| (what, 1));
-        let runs = pool.held[between.start..pool.held.len().min(between.end + 1)].iter().flat_map(|held| &held.dropped);
-
-        let mut totals: FxHashMap<(Urgency, &str), u64> = FxHashMap::default();
-        for (what, count) in held.chain(runs.flat_map(|run| run.0.iter().copied())) {
-            if let Some(name) = self.name(what, this) {
-                *totals.entry(name).or_default() += count;
+impl<'p, 'c> Tallier<'p, 'c> {
+    fn new(picker: &'p Picker<'p, 'c>) -> Self {
+        let (all, counter, mut labels) = (&picker.reading.findings, picker.counter(), BTreeMap::new());
+        for group in picker.ranking.groups.iter().filter(|group| group.is_work || group.noun != Noun::Message) {
+            for cause in &group.causes {
+                let label = Label::Findings(cause.iter().any(|&it| counter.shown(&all[it]).is_some()), group.noun);
+                labels.extend(cause.iter().map(|&it| (all[it].title.number, (label, all[it].count))));
             }
         }
-        if totals.contains_key(&SIMILAR) && matches!(this, Some(Counted::Diagnostic(Tone::Error, _))) {
-            let like_this = totals.remove(&LIKE_THIS).unwrap_or(0);
-            *totals.entry(SIMILAR).or_default() += like_this;
-        }
-        let mut totals: Vec<_> = totals.into_iter().collect();
-        totals.sort_by_key(|&((urgency, label), count)| (urgency, std::cmp::Reverse(count), label));
-        // One line of noise is not worth a count.
-        let telling = totals.into_iter().filter(|&((urgency, _), count)| urgency < Urgency::Noise || count > 1);
-        let tally = |((_, label), count): ((Urgency, &str), u64)| {
-            let label = label.strip_suffix('s').filter(|_| count == 1 && label.ends_with("errors")).unwrap_or(label);
-            Tally { count, label: label.into() }
-        };
-        telling.take(MAX_TALLIES).map(tally).collect()
+        Self { picker, labels }
     }
 
-    /// The words for one thing that went, after how urgent they are. `this` is what stands before the marker.
-    fn name(&self, what: Counted, this: Option<Counted>) -> Option<(Urgency, &str)> {
+    /// What went in one gap, or in all of a sifted range.
+    fn tallies(&self, gaps: &[&gaps::Gap]) -> Vec<Tally> {
+        let (pool, is_sifted) = (&self.picker.reading.pool, gaps.len() > 1);
+        let shown: FxHashSet<u64> =
+            self.picker.kept.keys().filter_map(|&index| pool.held[index].line.wording).collect();
+        let mut sums: FxHashMap<Label, u64> = FxHashMap::default();
+        for gap in gaps {
+            // Findings that were merged no longer know where each stood.
+            let findings = self
+                .labels
+                .range(gap.first..=gap.last)
+                .map(|(_, &(label, count))| (label, count.min(gap.last + 1 - gap.first)));
+            let held = gap.held.clone().filter_map(|index| Some((self.label_of(index, &shown)?, 1)));
+            let runs =
+                pool.held[gap.held.start..pool.held.len().min(gap.held.end + 1)].iter().flat_map(|held| &held.dropped);
+            let dropped = runs.flat_map(|run| &run.0).map(|&(what, count)| (self.label(what, &shown), count));
+            findings.chain(held).chain(dropped).for_each(|(label, count)| *sums.entry(label).or_default() += count);
+        }
+        let mut sums: Vec<_> = sums.into_iter().collect();
+        sums.sort_by_key(|&(label, count)| {
+            (
+                !matches!(label, Label::Findings(..) | Label::Failures(_)),
+                matches!(label, Label::Minor(_)),
+                std::cmp::Reverse(count),
+                label,
+            )
+        });
+        let mut named = 0;
+        let worded = sums.into_iter().filter_map(|(label, count)| {
+            named += usize::from(matches!(label, Label::Noise(_)));
+            let words = match label {
+                Label::Findings(true, noun @ (Noun::FailedTest | Noun::FlakyTest)) => noun.words(count),
+                Label::Findings(is_shown, noun) => {
+                    format!("{} {}", if is_shown { "similar" } else { "other" }, noun.words(count))
+                }
+                Label::Noise(_) if is_sifted && named >= MAX_TALLIES => NOISE.into(),
+                // One line of noise is not worth a count.
+                Label::Noise(_) if !is_sifted && count == 1 => return None,
+                Label::Minor(_) if !is_sifted => return None,
+                Label::Minor(words) | Label::Noise(words @ SIMILAR) if count == 1 => {
+                    words.replacen("lines", "line", 1).replacen("frames", "frame", 1).replacen("reports", "report", 1)
+                }
+                Label::Failures(words) | Label::Noise(words) | Label::Minor(words) => words.into(),
+            };
+            Some((words, count))
+        });
+        let worded: Vec<(String, u64)> = worded.collect();
+        let mut merged = counted(worded.iter().cloned());
+        merged.sort_by_key(|(words, _)| worded.iter().position(|(other, _)| other == words));
+        let most = if is_sifted { usize::MAX } else { MAX_TALLIES };
+        let tallies: Vec<Tally> = merged.into_iter().take(most).map(|(label, count)| Tally { count, label }).collect();
+        let blank =
+            || vec![Tally { count: gaps.iter().map(|gap| gap.last + 1 - gap.first).sum(), label: NOISE.into() }];
+        if tallies.is_empty() && is_sifted { blank() } else { tallies }
+    }
+
+    fn label_of(&self, index: usize, shown: &FxHashSet<u64>) -> Option<Label<'c>> {
+        let (line, standing) = (self.picker.reading.line(index), self.picker.ranking.lines[index]);
+        let finding = standing.finding.map(|finding| &self.picker.reading.findings[finding]);
+        let is_example = finding.is_some_and(|finding| self.picker.counter().shown(finding).is_some());
+        match standing.kind {
+            _ if self.labels.contains_key(&line.number) => None,
+            _ if finding.is_some_and(|it| it.is_recap) && line.diagnostic.is_some() => {
+                Some(Label::Minor("repeated reports"))
+            }
+            _ if finding.is_some() && !is_example && line.diagnostic.is_none() => None,
+            Kind::Blank => None,
+            Kind::Library => Some(Label::Minor("library frames")),
+            Kind::Passed => Some(Label::Minor("lines of tests that passed")),
+            Kind::Noise | Kind::Repeat if line.table.is_some() && (line.is_noise() || line.diagnostic.is_some()) => {
+                Some(self.label(Counted::Table(line.table?), shown))
+            }
+            Kind::Noise => Some(Label::Minor(NOISE)),
+            Kind::Similar => Some(self.label(Counted::Wording(line.wording?), shown)),
+            Kind::Context | Kind::Repeat | Kind::Unknown => Some(Label::Minor("lines of context")),
+        }
+    }
+
+    fn label(&self, what: Counted, shown: &FxHashSet<u64>) -> Label<'c> {
         match what {
             Counted::Table(table) => {
-                let table = self.reading.tables[table as usize].table;
-                let is_failure = matches!(table.role, Some(LineRole::Failure | LineRole::Error));
-                match table.label.as_deref() {
-                    label if table.role == Some(LineRole::Failure) => {
-                        Some((Urgency::Failure, label.unwrap_or("failed")))
-                    }
-                    label => Some((if is_failure { Urgency::Failure } else { Urgency::Noise }, label?)),
+                let table = self.picker.reading.tables[table as usize].table;
+                match (table.role, table.label.as_deref()) {
+                    (Some(LineRole::Failure), label) => Label::Failures(label.unwrap_or("failed")),
+                    (Some(LineRole::Error), Some(label)) => Label::Failures(label),
+                    (_, label) => label.map_or(Label::Minor(NOISE), Label::Noise),
                 }
             }
-            _ if Some(what) == this => Some(LIKE_THIS),
-            Counted::Diagnostic(Tone::Error, Some(cause)) if self.shown.contains(&cause) => Some(SIMILAR),
-            Counted::Diagnostic(Tone::Error, _) => Some((Urgency::Failure, "other errors")),
-            Counted::Diagnostic(Tone::Warning, _) => Some((Urgency::Noise, "warnings")),
-            Counted::Diagnostic(..) | Counted::Wording(_) => None,
+            Counted::Wording(wording) if shown.contains(&wording) => Label::Noise(SIMILAR),
+            Counted::Wording(_) => Label::Minor(NOISE),
         }
     }
 }

@@ -1,16 +1,18 @@
-//! Fills the budget with the best lines, and puts markers between them.
+//! Fills the budget with what the ranker claims, and puts markers between the lines.
 
+mod census;
+mod gaps;
 mod markers;
 mod narrow;
 mod picker;
+mod values;
 
 use std::collections::BTreeMap;
 
 pub use self::narrow::raw_bytes;
-pub use self::picker::Omission;
 use self::picker::Picker;
-use crate::plan::{Frame, Gap, Piece, Reason, Size};
-use crate::rank::{Need, Ranking, Why};
+use crate::plan::{Frame, Piece, Reason, Size};
+use crate::rank::{Need, Ranking, Why, Wish};
 use crate::read::Reading;
 use crate::request::{Limits, Request};
 
@@ -22,6 +24,17 @@ const SECOND_CALL_CHARS: usize = 10_000;
 /// How often the reader calls again for a line that may be needed, and for one that is. These are estimates.
 const DOUBT_RISK_PERCENT: usize = 20;
 const NEED_RISK_PERCENT: usize = 65;
+
+/// Why a line that was claimed is left out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Omission {
+    /// Better lines had taken the budget.
+    NoRoom,
+    /// It is only good to have, and the result had reached the size that the rule gives for such lines.
+    PastRuleSize,
+    /// It stands apart from the lines that stay, and the result has enough markers.
+    NotWorthAMarker,
+}
 
 /// The lines of a result, and why those that came from the input are there, by index in the pool.
 pub struct Fit {
@@ -38,50 +51,79 @@ struct Room {
     lines: usize,
 }
 
-/// An input of up to `answer_chars` stays whole unless a cut saves enough to be worth a second call.
+/// The room for everything, and for what has to be fixed.
+#[derive(Clone, Copy)]
+struct Rooms {
+    budget: Room,
+    stretched: Room,
+}
+
+/// The sizes that bear on one output.
+#[derive(Clone, Copy)]
+pub struct Sizes {
+    pub input: Size,
+    pub budget: Limits,
+    pub stretched: Limits,
+    /// An input of up to this size stays whole unless a cut saves enough to be worth a second call.
+    pub answer_chars: Option<usize>,
+}
+
 pub fn fit(
     reading: &Reading<'_>,
     ranking: &Ranking,
     request: &Request,
-    limits: Limits,
+    sizes: Sizes,
     frame: &Frame,
-    input: Size,
-    answer_chars: Option<usize>,
 ) -> Result<Fit, Reason> {
-    let lines_before = request.lines_before;
-    let closing = Vec::from_iter(Piece::of_failure(request.status.as_ref()));
-    let limit = Room {
-        chars: limits.max_chars.min(frame.max_chars.unwrap_or(usize::MAX)),
-        lines: limits.max_lines.saturating_sub(frame.reserved.lines as usize),
+    let (input, closing) = (sizes.input, Vec::from_iter(Piece::of_failure(request.status.as_ref())));
+    let limit = |limits: Limits| {
+        // A share of the budget stretches as the whole would.
+        let share = frame
+            .max_chars
+            .map_or(usize::MAX, |chars| chars.saturating_mul(limits.max_chars) / sizes.budget.max_chars.max(1));
+        Room {
+            chars: limits.max_chars.min(share),
+            lines: limits.max_lines.saturating_sub(frame.reserved.lines as usize),
+        }
     };
-    let taken = (frame.size_of(&closing).chars + frame.reserved.chars) as usize;
-    let mut room = Room { chars: limit.chars.saturating_sub(taken), lines: limit.lines.saturating_sub(closing.len()) };
+    let (budget, stretched) = (limit(sizes.budget), limit(sizes.stretched));
+    let mut taken =
+        Room { chars: (frame.size_of(&closing).chars + frame.reserved.chars) as usize, lines: closing.len() };
     for attempt in 0..MAX_TRIES {
-        let mut picker =
-            Picker::new(reading, ranking, frame, room, Size { lines: input.lines + lines_before, ..input });
+        let less = |room: Room| Room {
+            chars: room.chars.saturating_sub(taken.chars),
+            lines: room.lines.saturating_sub(taken.lines),
+        };
+        let rooms = Rooms { budget: less(budget), stretched: less(stretched) };
+        let mut picker = Picker::new(reading, ranking, frame, rooms, [input.lines, input.lines + request.lines_before]);
         picker.pick()?;
-        let (mut pieces, kept) = markers::join(reading, picker.lines(), frame, input, limit.lines - closing.len());
-        pieces.iter_mut().for_each(|piece| piece.move_down(lines_before));
+        let (refused, limit) =
+            (std::mem::take(&mut picker.refused), if picker.is_stretched() { stretched } else { budget });
+        let (mut pieces, kept) = markers::join(picker, request.lines_before);
         pieces.extend(closing.iter().cloned());
-        let mut size = measure(&pieces, frame);
-        if size.chars > limit.chars && kept.len() <= 2 {
+        if frame.total_chars(&pieces) > limit.chars && kept.len() <= 2 {
             markers::drop_counts(&mut pieces);
-            size = measure(&pieces, frame);
         }
-        if size.chars <= limit.chars && size.lines <= limit.lines {
-            let need = picker.need_of_cuts();
-            let may_stay_whole = answer_chars.is_some_and(|most| input.chars <= most as u64);
-            let risk = if may_stay_whole { risk_chars(need) } else { 0 };
-            let gains = frame.size_of(&pieces).chars + frame.reserved.chars + (risk as u64) < input.chars;
-            return if gains {
-                Ok(Fit { pieces, kept, need, omissions: picker.omissions })
-            } else {
-                Err(Reason::NoGain)
-            };
+        let size = Room { chars: frame.total_chars(&pieces), lines: pieces.len() };
+        if size.chars > limit.chars || size.lines > limit.lines {
+            let excess = size.chars.saturating_sub(limit.chars);
+            taken.chars += if excess > 0 { excess + (1 << attempt) } else { 0 };
+            taken.lines += size.lines.saturating_sub(limit.lines);
+            continue;
         }
-        let excess = size.chars.saturating_sub(limit.chars);
-        room.chars = room.chars.saturating_sub(if excess > 0 { excess + (1 << attempt) } else { 0 });
-        room.lines = room.lines.saturating_sub(size.lines.saturating_sub(limit.lines));
+        let (mut need, mut omissions) = (Need::None, BTreeMap::new());
+        for (claim, omission) in refused {
+            let lines = if let Wish::Lines(lines) = &claim.wish { &lines[..] } else { &[] };
+            let lost: Vec<usize> = lines.iter().copied().filter(|index| !kept.contains_key(index)).collect();
+            if (!lost.is_empty() || lines.is_empty()) && omission != Omission::PastRuleSize {
+                need = need.max(claim.need);
+            }
+            lost.into_iter().for_each(|index| _ = omissions.entry(index).or_insert(omission));
+        }
+        let may_stay_whole = sizes.answer_chars.is_some_and(|most| input.chars <= most as u64);
+        let risk = if may_stay_whole { risk_chars(need) } else { 0 };
+        let gains = frame.size_of(&pieces).chars + frame.reserved.chars + (risk as u64) < input.chars;
+        return if gains { Ok(Fit { pieces, kept, need, omissions }) } else { Err(Reason::NoGain) };
     }
     Err(Reason::NoRoom)
 }
@@ -94,13 +136,4 @@ fn risk_chars(need: Need) -> usize {
         Need::Certain => NEED_RISK_PERCENT,
     };
     SECOND_CALL_CHARS * percent / 100
-}
-
-fn measure(pieces: &[Piece], frame: &Frame) -> Room {
-    Room { chars: frame.total_chars(pieces), lines: pieces.len() }
-}
-
-/// The size of a marker without counts, with its line end.
-fn marker_chars(frame: &Frame, input: Size) -> usize {
-    frame.size_of(&[Piece::Gap(Gap { first: input.lines / 2, last: input.lines, tallies: Vec::new() })]).chars as usize
 }

@@ -1,271 +1,301 @@
-//! Takes lines best first while there is room, counting the markers that each one makes or saves.
+//! Grants the claims in their order while there is room, counting the markers that each one makes or saves.
 
 use std::collections::BTreeMap;
 
-use super::narrow::narrow;
-use super::{Room, marker_chars};
-use crate::plan::{Frame, Reason, Size, count_chars};
-use crate::rank::{Form, NEEDED, Need, PINNED, Ranking, Score, USEFUL, Why};
+use super::census::Counter;
+use super::gaps::{Form, Gaps};
+use super::{Omission, Room, Rooms};
+use crate::plan::{Frame, Gap, Note, Piece, Reason, count_chars};
+use crate::rank::{Claim, Depth, Kind, Need, Ranking, Reach, Tier, Why, Wish};
 use crate::read::Reading;
 
 /// How much of a line is shown at first, in characters: of a message, and of any other line.
 const MESSAGE_WIDTH: usize = 280;
 const OTHER_WIDTH: usize = 200;
 /// Room that is left goes to the rest of the best lines, up to this width.
-const FULL_WIDTH: usize = 1200;
+pub const FULL_WIDTH: usize = 1200;
 /// Narrower than this, a line says nothing.
 const MIN_WIDTH: usize = 40;
-/// A line of less value waits until the blocks that are there have grown, or a result would be confetti.
-const WORTH_A_MARKER: f32 = 34.0;
-/// A gap of more lines is not looked at for being short.
-const BRIDGE_LINES: usize = 6;
-/// While there is room, a gap of up to this many times the size of a marker keeps its lines.
-const SMALL_GAP_MARKERS: usize = 4;
-
-/// Why the picker left out a line that the ranker had wanted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Omission {
-    /// Better lines had taken the budget.
-    NoRoom,
-    /// It is only good to have, and the result had reached the size that the rule gives for such lines.
-    PastRuleSize,
-    /// It stands apart from the lines that stay, and says too little to pay for one more marker.
-    NotWorthAMarker,
-}
-
-pub struct Picked {
-    pub index: usize,
-    pub text: String,
-    pub why: Why,
-}
+/// With more markers for gaps, a result reads as shreds. Only what is certainly needed may add any.
+const MAX_MARKERS: usize = 10;
+/// What a marker's counts take on average, for one gap and for a sifted range.
+const COUNTS_CHARS: usize = 12;
+const SIFTED_CHARS: usize = 60;
 
 pub struct Picker<'p, 'c> {
-    reading: &'p Reading<'c>,
-    ranking: &'p Ranking,
-    line_overhead: usize,
-    marker: usize,
-    room: Room,
+    pub reading: &'p Reading<'c>,
+    pub ranking: &'p Ranking,
+    pub frame: &'p Frame<'p>,
+    pub gaps: Gaps<'p, 'c>,
+    rooms: Rooms,
+    /// The width of each held line that stays.
+    pub kept: BTreeMap<usize, usize>,
+    /// The depth of each census, by group and cause, and the room that it takes. A group's total has no cause.
+    pub counts: BTreeMap<(usize, Option<usize>), (Depth, usize)>,
     used: Room,
-    /// For each held line that is taken, its width and the reason.
-    taken: Vec<Option<(usize, Why)>>,
-    pub omissions: BTreeMap<usize, Omission>,
+    markers: usize,
+    pub refused: Vec<(&'p Claim, Omission)>,
 }
 
 impl<'p, 'c> Picker<'p, 'c> {
-    pub(super) fn new(reading: &'p Reading<'c>, ranking: &'p Ranking, frame: &Frame, room: Room, input: Size) -> Self {
-        let marker = marker_chars(frame, input);
-        let (used, taken) = (Room { chars: marker, lines: 1 }, vec![None; ranking.scores.len()]);
-        let line_overhead = frame.line_overhead;
-        Self { reading, ranking, line_overhead, marker, room, used, taken, omissions: BTreeMap::new() }
+    pub(super) fn new(
+        reading: &'p Reading<'c>,
+        ranking: &'p Ranking,
+        frame: &'p Frame,
+        rooms: Rooms,
+        lines: [u64; 2],
+    ) -> Self {
+        let [input_lines, last_number] = lines;
+        let chars =
+            (0..ranking.lines.len()).map(|index| first_width(reading, ranking, frame, index) + 1 + frame.line_overhead);
+        let mut gaps = Gaps::new(reading, ranking, input_lines, chars);
+        let marker = Piece::Gap(Gap { first: last_number / 2, last: last_number, tallies: Vec::new() });
+        gaps.marker_chars = frame.size_of(&[marker]).chars as usize;
+        gaps.may_sift = frame.spelling.describes_gaps() && !ranking.is_blind;
+        gaps.short_chars = if gaps.may_sift { rooms.budget.chars / 8 } else { 0 };
+        let (kept, counts, used, refused) = Default::default();
+        Self { reading, ranking, frame, gaps, rooms, kept, counts, used, markers: 0, refused }
     }
 
     /// Fails if there is no room for the pinned lines and the best of the others.
     pub fn pick(&mut self) -> Result<(), Reason> {
-        let scores = &self.ranking.scores;
-        let mut order: Vec<usize> = (0..scores.len()).filter(|&index| scores[index].value >= USEFUL).collect();
-        order.sort_by(|&a, &b| scores[b].value.total_cmp(&scores[a].value));
-        self.take_indispensable(&order)?;
-        let (needed, useful) = order.split_at(order.partition_point(|&index| scores[index].value >= NEEDED));
-        needed.iter().for_each(|&index| self.offer(index));
-        needed.iter().filter(|&&index| is_message(&scores[index])).for_each(|&index| self.widen(index));
-        // The entries of a list are all named before any of them is whole.
-        let last_entry = useful.iter().rposition(|&index| matches!(scores[index].form, Form::Entry(_)));
-        let (listed, rest) = useful.split_at(last_entry.map_or(0, |position| position + 1));
-        listed.iter().for_each(|&index| self.offer(index));
-        listed.iter().for_each(|&index| self.widen_to(index, MESSAGE_WIDTH));
-        for &index in rest {
-            if scores[index].value >= WORTH_A_MARKER || self.has_neighbour(index) {
-                self.offer(index);
-            } else {
-                self.omissions.insert(index, Omission::NotWorthAMarker);
+        self.take_indispensable()?;
+        let mut tier = Tier::Pinned;
+        for claim in self.ranking.claims.iter().filter(|claim| claim.tier > Tier::Pinned) {
+            // A count shrinks as more of its findings are shown.
+            if std::mem::replace(&mut tier, claim.tier) != tier {
+                self.recount();
             }
-        }
-        let may_be_needed = || order.iter().copied().filter(|&index| scores[index].need > Need::None);
-        may_be_needed().for_each(|index| self.offer(index));
-        may_be_needed().for_each(|index| self.widen(index));
-        self.close_small_gaps();
-        let fits = self.used.chars <= self.room.chars && self.used.lines <= self.room.lines;
-        fits.then_some(()).ok_or(Reason::NoRoom)
-    }
-
-    pub fn lines(&self) -> Vec<Picked> {
-        let picked = self.taken.iter().enumerate().filter_map(|(index, taken)| {
-            let (width, why) = (*taken)?;
-            let text = self.reading.pool.text(index);
-            let is_entry = matches!(self.ranking.scores[index].form, Form::Entry(_));
-            // A rule knew its message by how it starts. An alarming word further on is part of a value.
-            let line = self.reading.line(index);
-            let is_labelled = is_entry || (line.table.is_some() && line.is_continuation());
-            let focus = if text.len() > width && !is_labelled { self.reading.vocabulary.hear(text, 0).at } else { 0 };
-            Some(Picked { index, text: narrow(text, width, focus), why })
-        });
-        picked.collect()
-    }
-
-    /// How much the reader may need what was left out.
-    pub fn need_of_cuts(&self) -> Need {
-        let needs =
-            self.ranking.scores.iter().zip(&self.taken).enumerate().map(|(index, (score, taken))| match taken {
-                Some((width, _)) if *width >= self.length(index).min(FULL_WIDTH) => Need::None,
-                Some(_) => score.need.min(Need::Possible),
-                None if self.omissions.get(&index) == Some(&Omission::NoRoom) => score.need,
-                None => Need::None,
-            });
-        needs.max().unwrap_or_default()
-    }
-
-    /// The pinned lines and the best error, or the best line if there is none.
-    fn take_indispensable(&mut self, order: &[usize]) -> Result<(), Reason> {
-        let scores = &self.ranking.scores;
-        let first_error = order.iter().copied().find(|&index| scores[index].why == Why::Error);
-        let pinned = order.partition_point(|&index| scores[index].value >= PINNED);
-        for index in order[..pinned].iter().copied().chain(first_error.or(order.get(pinned).copied())) {
-            let narrowed = self.room.chars.saturating_sub(self.used.chars + self.marker + self.line_overhead + 1);
-            let may_narrow = scores[index].value < PINNED && narrowed >= MIN_WIDTH;
-            let fits = self.take(index, self.width(index), self.room.chars)
-                || (may_narrow && self.take(index, narrowed.min(self.width(index)), self.room.chars));
-            if !fits {
-                return Err(Reason::NoRoom);
-            }
+            let is_refused = match claim.beside.is_none_or(|index| self.is_shown(index)) {
+                true => self.grant(claim).err(),
+                false => Some(Omission::NoRoom).filter(|_| matches!(claim.wish, Wish::Lines(_))),
+            };
+            self.refused.extend(is_refused.map(|omission| (claim, omission)));
         }
         Ok(())
     }
 
-    /// The size of result up to which a line is added.
-    fn limit(&self, index: usize) -> usize {
-        let most = match self.ranking.scores[index] {
-            Score { value: NEEDED.., .. } | Score { need: Need::Certain, .. } => usize::MAX,
-            Score { need: Need::Possible, .. } => self.ranking.doubt_chars,
-            Score { need: Need::None, .. } => self.ranking.spare_chars,
-        };
-        most.min(self.room.chars)
+    pub fn is_stretched(&self) -> bool {
+        let Rooms { budget, stretched } = self.rooms;
+        stretched.chars > budget.chars && (self.used.chars > budget.chars || self.used.lines > budget.lines)
     }
 
-    fn offer(&mut self, index: usize) {
-        let limit = self.limit(index);
-        if !self.take(index, self.width(index), limit) {
-            let is_soft = limit < self.room.chars && self.used.lines + 2 <= self.room.lines;
-            self.omissions.insert(index, if is_soft { Omission::PastRuleSize } else { Omission::NoRoom });
+    fn is_shown(&self, index: usize) -> bool {
+        self.kept.contains_key(&index)
+    }
+
+    /// The pinned lines and the first line of the best error, or the best line if there is none.
+    fn take_indispensable(&mut self) -> Result<(), Reason> {
+        let claimed = || {
+            self.ranking
+                .claims
+                .iter()
+                .filter_map(|claim| if let Wish::Lines(lines) = &claim.wish { Some((claim.tier, lines)) } else { None })
+        };
+        let lines = |is_pinned: bool| {
+            claimed()
+                .filter(move |(tier, _)| (*tier == Tier::Pinned) == is_pinned)
+                .flat_map(|(_, lines)| lines)
+                .copied()
+        };
+        self.kept.extend(lines(true).map(|index| (index, length(self.reading, self.frame, index))));
+        let best =
+            lines(false).find(|&index| self.ranking.lines[index].why == Why::Error).or_else(|| lines(false).next());
+        let best = best.filter(|best| !self.kept.contains_key(best));
+        self.kept.extend(best.map(|best| (best, first_width(self.reading, self.ranking, self.frame, best))));
+        let room = self.rooms.stretched;
+        (self.used, self.markers) = self.measure();
+        if self.used.chars > room.chars || self.used.lines > room.lines {
+            self.gaps.short_chars = 0;
+            (self.used, self.markers) = self.measure();
+        }
+        // Markers can do without their counts.
+        let excess = self.used.chars.saturating_sub(room.chars + self.markers * COUNTS_CHARS);
+        if let Some(width) =
+            best.and_then(|best| self.kept.get_mut(&best)).filter(|width| **width >= excess + MIN_WIDTH || excess == 0)
+        {
+            *width -= excess;
+        } else if excess > 0 {
+            return Err(Reason::NoRoom);
+        }
+        (self.used.lines <= room.lines).then_some(()).ok_or(Reason::NoRoom)
+    }
+
+    fn room(&self, claim: &Claim) -> Room {
+        let Rooms { budget, stretched } = self.rooms;
+        let chars = match claim.reach {
+            // The census has a part of the room to itself.
+            Reach::Stretched if claim.tier == Tier::Example && !self.counts.is_empty() => {
+                let wanted: usize = self.counts.values().filter(|(_, chars)| *chars > 0).count() * MESSAGE_WIDTH;
+                return Room { chars: stretched.chars - wanted.min(stretched.chars / 4), ..stretched };
+            }
+            Reach::Stretched => return stretched,
+            Reach::Budget => usize::MAX,
+            Reach::Doubt => self.ranking.doubt_chars,
+            Reach::Spare => self.ranking.spare_chars,
+        };
+        Room { chars: chars.min(budget.chars), ..budget }
+    }
+
+    fn grant(&mut self, claim: &Claim) -> Result<(), Omission> {
+        let room = self.room(claim);
+        let no_room = if room.chars < self.rooms.budget.chars { Omission::PastRuleSize } else { Omission::NoRoom };
+        match claim.wish {
+            Wish::Lines(ref lines) => self.add(lines, claim, room, no_room),
+            Wish::Widen(index) => {
+                let most = if self.reading.line(index).is_salvaged { usize::MAX } else { FULL_WIDTH };
+                let wanted = length(self.reading, self.frame, index).min(most).saturating_sub(self.kept[&index]);
+                let more = wanted.min(room.chars.saturating_sub(self.used.chars));
+                self.kept.entry(index).and_modify(|width| *width += more);
+                self.used.chars += more;
+                (more == wanted).then_some(()).ok_or(no_room)
+            }
+            _ if !self.gaps.may_sift => Ok(()),
+            Wish::Total(group) => self.count(vec![(group, None)], Depth::Files, room).ok_or(no_room),
+            Wish::Census { group, cause, depth } => {
+                let is_wanted = |key: &(usize, Option<usize>)| {
+                    key.0 == group && key.1.is_some() && cause.is_none_or(|cause| key.1 == Some(cause))
+                };
+                let keys = self
+                    .counts
+                    .iter()
+                    .filter(|(key, (known, _))| is_wanted(key) && *known < depth)
+                    .map(|(key, _)| *key);
+                let keys = if depth == Depth::Count { vec![(group, cause)] } else { keys.collect() };
+                self.count(keys, depth, room).ok_or(no_room)
+            }
         }
     }
 
-    fn has_neighbour(&self, index: usize) -> bool {
-        let is_near = |other: usize| self.reading.line(other).number.abs_diff(self.reading.line(index).number) <= 2;
-        (index.saturating_sub(2)..self.taken.len().min(index + 3))
-            .any(|other| self.taken[other].is_some() && is_near(other))
-    }
-
-    fn length(&self, index: usize) -> usize {
-        count_chars(self.reading.pool.text(index))
-    }
-
-    fn width(&self, index: usize) -> usize {
-        let score = &self.ranking.scores[index];
-        let most = match score.form {
-            _ if score.value >= PINNED => usize::MAX,
-            Form::Entry(width) if score.value < NEEDED => width,
-            Form::Whole => FULL_WIDTH,
-            _ if is_message(score) => MESSAGE_WIDTH,
-            _ => OTHER_WIDTH,
-        };
-        self.length(index).min(most)
-    }
-
-    fn widen(&mut self, index: usize) {
-        self.widen_to(index, if self.reading.line(index).is_salvaged { usize::MAX } else { FULL_WIDTH });
-    }
-
-    fn widen_to(&mut self, index: usize, most: usize) {
-        let Some((width, why)) = self.taken[index] else { return };
-        let limit = match self.ranking.scores[index].need {
-            Need::None if why != Why::Error => self.room.chars.min(self.ranking.spare_chars),
-            _ => self.limit(index),
-        };
-        let more = self.length(index).min(most).saturating_sub(width).min(limit.saturating_sub(self.used.chars));
-        self.taken[index] = Some((width + more, why));
-        self.used.chars += more;
-    }
-
-    /// Takes a line with the lines that it cannot stand without, if all that stays within `max_chars`.
-    fn take(&mut self, index: usize, width: usize, max_chars: usize) -> bool {
-        if self.taken[index].is_some() {
-            return true;
+    fn add(&mut self, lines: &[usize], claim: &Claim, room: Room, no_room: Omission) -> Result<(), Omission> {
+        let width = |index: usize| (index, first_width(self.reading, self.ranking, self.frame, index));
+        let added: BTreeMap<usize, usize> =
+            lines.iter().copied().filter(|&index| !self.is_shown(index)).map(width).collect();
+        // Closing a gap saves its marker, and what was left in is paid for.
+        let at_best = (self.used.chars + added.values().sum::<usize>()).saturating_sub(2 * self.gaps.short_chars);
+        if added.is_empty() || at_best > room.chars {
+            return added.is_empty().then_some(()).ok_or(no_room);
         }
-        if self.used.chars + width > max_chars + 2 * self.marker {
-            return false;
+        self.kept.extend(&added);
+        let (used, markers) = self.measure();
+        let fits = (used.chars <= room.chars || used.chars <= self.used.chars)
+            && (used.lines <= room.lines || used.lines <= self.used.lines);
+        let is_shredded = markers > MAX_MARKERS.max(self.markers) && claim.need != Need::Certain;
+        if !fits || is_shredded {
+            added.keys().for_each(|index| _ = self.kept.remove(index));
+            return Err(if fits { Omission::NotWorthAMarker } else { no_room });
         }
-        self.attempt(max_chars, |picker, added| {
-            let (pool, scores) = (&picker.reading.pool, &picker.ranking.scores);
-            picker.add(index, width, scores[index].why, added);
-            let top = pool.find(pool.held[index].line.title, index).unwrap_or(index);
-            let header = pool.find(pool.held[top].line.header, index);
-            for above in
-                [Some(top), header, scores[top].heading].into_iter().flatten().filter(|_| scores[index].value < PINNED)
+        (self.used, self.markers) = (used, markers);
+        Ok(())
+    }
+
+    pub fn counter(&self) -> Counter<'_, 'c> {
+        Counter {
+            reading: self.reading,
+            groups: &self.ranking.groups,
+            kept: &self.kept,
+            chars: self.rooms.stretched.chars,
+        }
+    }
+
+    /// The marker that a count would have now.
+    pub fn note(&self, (group, cause): (usize, Option<usize>), depth: Depth, counter: &Counter) -> Option<Note> {
+        match cause {
+            Some(cause) => counter.census(group, cause, depth).map(Note::Census),
+            None => {
+                let has_files = |cause: usize| {
+                    self.counts.get(&(group, Some(cause))).is_some_and(|(depth, _)| *depth >= Depth::Files)
+                };
+                counter.total(group, has_files).map(Note::Total)
+            }
+        }
+    }
+
+    fn price(&mut self, key: (usize, Option<usize>), depth: Depth) {
+        let note = self.note(key, depth, &self.counter()).map(Piece::Note);
+        self.counts.insert(key, (depth, self.frame.size_of(note.as_slice()).chars as usize));
+    }
+
+    fn count(&mut self, keys: Vec<(usize, Option<usize>)>, depth: Depth, room: Room) -> Option<()> {
+        let Some(&(group, _)) = keys.first() else { return Some(()) };
+        let before = self.counts.clone();
+        keys.into_iter().for_each(|key| self.price(key, depth));
+        if depth == Depth::Files && self.counts.contains_key(&(group, None)) {
+            self.price((group, None), depth);
+        }
+        let (used, _) = self.measure();
+        if used.chars > room.chars.max(self.used.chars) || used.lines > room.lines.max(self.used.lines) {
+            self.counts = before;
+            return None;
+        }
+        self.used = used;
+        Some(())
+    }
+
+    fn recount(&mut self) {
+        self.counts.clone().into_iter().for_each(|(key, (depth, _))| self.price(key, depth));
+        self.used = self.measure().0;
+    }
+
+    /// A finding that is there in part has no hole without a marker.
+    pub fn reveal_holes(&mut self) {
+        let shown: Vec<usize> =
+            self.kept.keys().copied().filter(|&index| self.reading.line(index).diagnostic.is_some()).collect();
+        for title in shown {
+            let last =
+                self.reading.lines_of(title).filter(|index| self.kept.contains_key(index)).last().unwrap_or(title);
+            let is_hole = |&index: &usize| {
+                self.ranking.lines[index].kind == Kind::Repeat && index < last && self.reading.line(index).is_text()
+            };
+            self.gaps.unknown.extend(self.reading.lines_of(title).filter(is_hole));
+        }
+    }
+
+    /// The size of the result, and how many markers of gaps it has.
+    fn measure(&self) -> (Room, usize) {
+        let counts = self.counts.values().filter(|(_, chars)| *chars > 0);
+        let mut used =
+            Room { chars: counts.clone().map(|(_, chars)| chars).sum(), lines: counts.count() + self.kept.len() };
+        let (mut markers, mut prefix) = (0, None);
+        for (&index, width) in &self.kept {
+            used.chars += width + 1 + self.frame.line_overhead;
+            if let Some((length, hash)) = self.reading.line(index).once.filter(|_| self.frame.spelling.describes_gaps())
+                && prefix.replace(hash) != Some(hash)
             {
-                picker.add(above, picker.width(above), Why::Heading, added);
-            }
-            for line in added.clone() {
-                picker.bridge(line, 1, added);
-            }
-        })
-    }
-
-    /// Undoes what `change` adds unless the result stays within `max_chars`.
-    fn attempt(&mut self, max_chars: usize, change: impl FnOnce(&mut Self, &mut Vec<usize>)) -> bool {
-        let (before, mut added) = (self.used, Vec::new());
-        change(self, &mut added);
-        let fits = self.used.chars <= max_chars && self.used.lines <= self.room.lines;
-        if !fits {
-            added.iter().for_each(|&line| self.taken[line] = None);
-            self.used = before;
-        }
-        fits
-    }
-
-    fn add(&mut self, index: usize, width: usize, why: Why, added: &mut Vec<usize>) {
-        if self.taken[index].is_some() {
-            return;
-        }
-        let pool = &self.reading.pool;
-        let closed_above = pool.follows(index) && index.checked_sub(1).is_none_or(|above| self.taken[above].is_some());
-        let closed_below = self.taken.get(index + 1).is_none_or(|below| below.is_some() && pool.follows(index + 1));
-        // Between two gaps it splits one marker in two; where it closes a gap, that marker goes.
-        let markers = usize::from(!closed_above) + usize::from(!closed_below);
-        self.used.chars = self.used.chars + width + 1 + self.line_overhead + markers * self.marker - self.marker;
-        self.used.lines += markers;
-        let scored = self.ranking.scores[index];
-        self.taken[index] = Some((width, if scored.value >= NEEDED { scored.why } else { why }));
-        added.push(index);
-    }
-
-    fn close_small_gaps(&mut self) {
-        let limit = self.room.chars.min(self.ranking.doubt_chars);
-        for markers in 2..=SMALL_GAP_MARKERS {
-            for index in 0..self.taken.len() {
-                if self.taken[index].is_some() {
-                    self.attempt(limit, |picker, added| picker.bridge(index, markers, added));
-                }
+                used = Room { chars: used.chars + usize::from(length) + SIFTED_CHARS, lines: used.lines + 1 };
             }
         }
-    }
-
-    /// Closes the gap on either side of a line if it is no larger than so many markers. Inside one error, one more is
-    /// worth a whole block.
-    fn bridge(&mut self, index: usize, markers: usize, added: &mut Vec<usize>) {
-        let above = (index.saturating_sub(BRIDGE_LINES + 1)..index).rfind(|&other| self.taken[other].is_some());
-        let below = (index + 1..self.taken.len()).take(BRIDGE_LINES + 1).find(|&other| self.taken[other].is_some());
-        for (from, to) in above.map(|above| (above, index)).into_iter().chain(below.map(|below| (index, below))) {
-            let (first, last) = (self.reading.line(from), self.reading.line(to));
-            let allowance = (markers + usize::from(first.title.is_some() && first.title == last.title)) * self.marker;
-            let chars: usize = (from + 1..to).map(|gap| self.length(gap) + 1 + self.line_overhead).sum();
-            let is_whole = last.number - first.number == (to - from) as u64;
-            if is_whole && chars <= allowance && self.used.lines + to - from <= self.room.lines + 2 {
-                (from + 1..to).for_each(|gap| self.add(gap, self.length(gap), Why::Bridge, added));
-            }
+        for gap in self.gaps.between(self.kept.keys().copied()) {
+            let (chars, lines) = match gap.form {
+                Form::LeftIn => (self.gaps.chars(&gap.held), gap.held.len()),
+                Form::Marked => (self.gaps.marker_chars + COUNTS_CHARS, 1),
+                Form::Sifted { is_first: true } => (self.gaps.marker_chars + SIFTED_CHARS, 1),
+                Form::Sifted { is_first: false } => (0, 0),
+            };
+            markers += usize::from(gap.form != Form::LeftIn && lines > 0);
+            used = Room { chars: used.chars + chars, lines: used.lines + lines };
         }
+        (used, markers)
     }
 }
 
-fn is_message(score: &Score) -> bool {
-    matches!(score.why, Why::Error | Why::Trouble | Why::Warning | Why::Verdict | Why::Wanted | Why::Outlier)
+/// A line's text without a prefix that is stated once.
+pub fn shown_text<'r>(reading: &'r Reading, frame: &Frame, index: usize) -> &'r [u8] {
+    let once = reading.line(index).once.filter(|_| frame.spelling.describes_gaps());
+    let text = reading.pool.text(index);
+    text.get(once.map_or(0, |(length, _)| length.into())..).unwrap_or(text)
+}
+
+fn length(reading: &Reading, frame: &Frame, index: usize) -> usize {
+    count_chars(shown_text(reading, frame, index))
+}
+
+pub fn first_width(reading: &Reading, ranking: &Ranking, frame: &Frame, index: usize) -> usize {
+    let is_message = matches!(
+        ranking.lines[index].why,
+        Why::Error | Why::Trouble | Why::Warning | Why::Verdict | Why::Wanted | Why::Outlier | Why::Mentioned
+    );
+    let (length, width) = (length(reading, frame, index), if is_message { MESSAGE_WIDTH } else { OTHER_WIDTH });
+    // To shorten a line by a little would save too little.
+    if length <= width + width / 4 { length } else { width }
 }

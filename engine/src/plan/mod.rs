@@ -1,5 +1,6 @@
 //! The engine's one result: which lines stay, and what stands for the rest.
 
+mod census;
 mod frame;
 mod note;
 mod piece;
@@ -8,6 +9,7 @@ mod treatment;
 
 use std::collections::BTreeMap;
 
+pub use census::{Census, FileCount, Noun, Total};
 pub use frame::{Frame, WayBack};
 pub use note::{Failure, Hint, JsonValue, Loop, Loss, Note, Outline, PathCount, Reply};
 pub use piece::{Gap, KeptLine, Piece, Role, Tally};

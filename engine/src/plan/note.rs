@@ -1,10 +1,15 @@
 //! Every marker but those for a gap and a status. [`super::Spelling`] has their words.
 
-use super::Piece;
+use super::{Census, Piece, Total};
+use crate::failures::Changes;
 use crate::request::Status;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Note {
+    Census(Census),
+    Total(Total),
+    /// The lines below it are shown without a prefix like this one.
+    Prefix(String),
     Hint(Hint),
     /// How to read a page of JSON by its paths.
     PathHint {
@@ -26,9 +31,7 @@ pub enum Note {
     /// `command` is named if the result is of several.
     SinceLastRun {
         command: Option<String>,
-        fixed: usize,
-        new: usize,
-        still: usize,
+        changes: Changes,
     },
     /// It heads the lines that the agent's own filter hid.
     Hidden {

@@ -8,6 +8,8 @@ use crate::request::Status;
 pub enum Piece {
     Line(KeptLine),
     Gap(Gap),
+    /// It heads a range whose lines follow, but for those of the kinds that it counts.
+    Sifted(Gap),
     Status(Status),
     Note(Note),
 }
@@ -52,14 +54,5 @@ impl Piece {
     /// The marker for a status, unless that is a success or unknown.
     pub(crate) fn of_failure(status: Option<&Status>) -> Option<Self> {
         status.filter(|status| !status.is_success()).cloned().map(Self::Status)
-    }
-
-    /// Numbers it as if `lines` more stood before the input.
-    pub(crate) fn move_down(&mut self, lines: u64) {
-        match self {
-            Self::Line(line) => line.number += lines,
-            Self::Gap(gap) => (gap.first, gap.last) = (gap.first + lines, gap.last + lines),
-            Self::Status(_) | Self::Note(_) => {}
-        }
     }
 }

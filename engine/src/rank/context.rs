@@ -1,194 +1,199 @@
-//! Values lines by where they stand: near an error, above a wanted line, or at either end.
+//! Claims lines by where they stand: around an error, or at either end.
 
-use std::ops::Range;
+use super::causes::{Class, Group};
+use super::{FEW, Kind, Need, Ranker, Reach, Situation, Terms, Tier, Why};
+use crate::text::tokens::{Kind as TokenKind, Tokens};
 
-use super::diagnostics::Anchor;
-use super::lists::TINY_BYTES;
-use super::weights::context as weight;
-use super::{NEEDED, Need, Ranker, Situation, USEFUL, Why, fading};
-use crate::read::line::Step;
-use crate::read::tone::Tone;
-use crate::rule::{LineRole, MAX_CONTEXT};
-
-const PARAGRAPH_LINES: usize = 10;
-/// Keeps a line ahead of its context, and the end of an output ahead of its start.
-const TIE_BREAK: f32 = 0.02;
-/// A row of this many dashes or the like parts paragraphs as a blank line does.
-const DIVIDER_BYTES: usize = 10;
+/// Where no rule knows an error's extent, these lines above and below it are taken for its own: at first, and in all.
+const CLOSE: (usize, usize) = (2, 4);
+const WIDE: (usize, usize) = (8, 16);
+/// A shorter name is found by chance.
+const MIN_NAME_BYTES: usize = 6;
+const MAX_MENTIONS: usize = 3;
 
 impl Ranker<'_, '_> {
-    pub(super) fn rank_context(&mut self, anchors: &[Anchor]) {
-        for anchor in anchors.iter().filter(|anchor| anchor.diagnostic.tone >= Tone::Trouble && anchor.value >= USEFUL)
-        {
-            if let Some(lines) = self.limits.context_lines {
-                self.keep_around(anchor.title..anchor.last() + 1, (lines, lines), anchor.value * weight::ASKED_FOR);
-            } else if (!anchor.diagnostic.is_ruled || anchor.diagnostic.is_status) && anchor.value >= NEEDED {
-                let [share, half] = match self.run.situation {
-                    Situation::Failure => weight::NEAR_IN_FAILURE,
-                    Situation::Explained | Situation::Success => weight::NEAR_OTHERWISE,
-                };
-                // What explains an error stands below it more often than above.
-                self.spread((0..anchor.title).rev(), anchor.value * share, half / 2.0);
-                self.spread(anchor.last() + 1..self.scores.len(), anchor.value * share, half);
-            }
+    /// The end of a failure that no rule explains is as good a guess as any error in it.
+    pub(super) fn claim_closing(&mut self, lines: usize, tier: Tier) {
+        if self.run.situation == Situation::Failure && self.request.limits.tail_lines.is_none() {
+            self.claim_end(self.all().rev(), lines, Why::Tail, Terms(tier, Reach::Budget, Need::Possible));
         }
-        let values: Vec<f32> = self.scores.iter().map(|score| score.value).collect();
-        for (index, &value) in values.iter().enumerate().filter(|(_, value)| **value >= USEFUL) {
-            if let Some(table) = self.reading.table(self.line(index)).map(|selected| selected.table) {
-                self.keep_around(index..index + 1, (table.before.into(), table.after.into()), value - TIE_BREAK);
+    }
+
+    /// Claims so many lines from an end, each beside the one before. Repeats use the allowance up quickly.
+    pub(super) fn claim_end(&mut self, indices: impl Iterator<Item = usize>, lines: usize, why: Why, terms: Terms) {
+        let (mut used, mut routine, mut last) = (0, 0, None);
+        for index in indices {
+            if used >= lines {
+                break;
+            }
+            // A rule's errors are claimed on their merits, wherever they stand.
+            let finding = self.lines[index].finding.map(|finding| &self.reading.findings[finding]);
+            let is_ranked = finding.is_some_and(|it| {
+                it.title.diagnostic.is_some_and(|it| it.is_ruled) || Some(it.title.number) < self.run.passed_at
+            });
+            if matches!(self.lines[index].kind, Kind::Blank | Kind::Noise | Kind::Passed) {
+                continue;
+            }
+            let is_routine = (self.is_routine(index) || self.lines[index].kind == Kind::Repeat)
+                && !(self.run.situation == Situation::Failure && self.is_in_short_list(index));
+            used += if is_routine { 1 + lines / 6 } else { 1 };
+            routine += usize::from(is_routine);
+            if !is_ranked
+                && (!is_routine || routine <= if self.run.situation == Situation::Failure { FEW / 2 } else { 1 })
+            {
+                self.claim([index], why, terms, last.replace(index));
             }
         }
     }
 
-    /// A short paragraph is one statement: if the ranker wants a line of it, the rest says what that line is about.
-    pub(super) fn rank_paragraphs(&mut self) {
-        let pool = &self.reading.pool;
-        let mut start = 0;
-        for end in 0..self.scores.len() {
-            let text = self.body(end);
-            let is_divider = text.len() >= DIVIDER_BYTES && text.iter().all(|byte| b"-=_*~#".contains(byte));
-            if !(self.line(end).is_blank || is_divider) {
-                continue;
+    /// Whether the lines that are like it end soon on both sides.
+    fn is_in_short_list(&self, index: usize) -> bool {
+        let is_alike = |other: &usize| {
+            (self.is_routine(*other) || self.lines[*other].kind == Kind::Repeat) && self.reading.pool.follows(*other)
+        };
+        let above = (0..index).rev().take(3 * FEW).take_while(is_alike).count();
+        above + (index..self.lines.len()).take(3 * FEW).take_while(is_alike).count() < 3 * FEW
+    }
+
+    /// The ends as the request asks for them: plain lines, noise or not.
+    pub(super) fn claim_asked_ends(&mut self, head: Option<usize>, tail: Option<usize>) {
+        let (limits, count) = (&self.request.limits, self.lines.len());
+        let [head, tail] =
+            [limits.head_lines.or(head), limits.tail_lines.or(tail)].map(|lines| lines.unwrap_or(0).min(count));
+        let terms = Terms(Tier::Rest, Reach::Budget, Need::None);
+        for distance in 0..head.max(tail) {
+            if distance < tail {
+                self.offer(
+                    super::Wish::Lines(vec![count - 1 - distance]),
+                    Why::Tail,
+                    terms,
+                    (distance > 0).then(|| count - distance),
+                );
             }
-            let lines = std::mem::replace(&mut start, end + 1)..end;
-            if lines.len() > PARAGRAPH_LINES || !(lines.start..=end).all(|index| pool.follows(index)) {
-                continue;
+            if distance < head {
+                self.offer(super::Wish::Lines(vec![distance]), Why::Head, terms, distance.checked_sub(1));
             }
-            let is_guess = |&index: &usize| {
-                let is_ruled = self.line(index).role.is_some()
-                    || self.line(index).title.is_some() && self.line(index).diagnostic.is_none();
-                !is_ruled
-                    && matches!(
-                        self.scores[index].why,
-                        Why::Error | Why::Trouble | Why::Rare | Why::Outlier | Why::Example
-                    )
+        }
+    }
+
+    /// The rest of each example, and the lines around those whose extent no rule knows.
+    pub(super) fn claim_surroundings(&mut self, groups: &[Group], is_wide: bool) {
+        let mut leading: Vec<_> = groups
+            .iter()
+            .flat_map(|group| {
+                group.causes[..self.leading(group, groups).min(2 * FEW)]
+                    .iter()
+                    .enumerate()
+                    .map(move |(turn, cause)| (turn, group, cause[0]))
+            })
+            .collect();
+        leading.sort_by_key(|&(turn, ..)| turn);
+        let examples: Vec<_> = leading
+            .into_iter()
+            .filter_map(|(_, group, finding)| Some((group, finding, self.example(finding)?)))
+            .collect();
+        let (reach, lines) = if is_wide { (WIDE, FEW..usize::MAX) } else { (CLOSE, 0..FEW) };
+        for (group, finding, example) in &examples {
+            let terms =
+                Terms(Tier::Rest, Reach::Doubt, if group.class <= Class::Alarm { Need::Possible } else { Need::None });
+            for &index in example.near.iter().skip(lines.start).take(lines.len()) {
+                self.claim([index], Why::Detail, terms, Some(example.title));
+            }
+            let span = example.title..self.reading.lines_of(example.title).last().unwrap_or(example.title) + 1;
+            let diagnostic = self.reading.findings[*finding].title.diagnostic.unwrap_or_default();
+            if let Some(asked) = self.request.limits.context_lines {
+                self.claim(
+                    self.around(span, asked, asked).collect::<Vec<_>>(),
+                    Why::Near,
+                    Terms(Tier::Example, Reach::Budget, Need::None),
+                    Some(example.title),
+                );
+            } else if (!diagnostic.is_ruled || diagnostic.is_status)
+                && !group.is_work
+                && (group.class <= Class::Alarm || (group.class == Class::Trouble && (is_wide || self.run.errors == 0)))
+            {
+                let is_wanted = self.run.situation == Situation::Failure || reach == CLOSE;
+                let terms = Terms(Tier::Rest, if is_wanted { Reach::Doubt } else { Reach::Spare }, Need::None);
+                self.claim_side(span.end..self.lines.len(), reach.1, terms, example.title);
+                self.claim_side((0..span.start).rev(), reach.0, terms, example.title);
+            }
+        }
+    }
+
+    /// The lines on one side of an error, until noise or a run of repeats begins.
+    fn claim_side(&mut self, indices: impl Iterator<Item = usize>, most: usize, terms: Terms, mut last: usize) {
+        let mut used = 0;
+        for index in indices.filter(|&index| !self.reading.line(index).is_blank) {
+            if used >= most || matches!(self.lines[index].kind, Kind::Noise | Kind::Passed | Kind::Repeat) {
+                break;
+            }
+            used += if self.in_flood[index] { most.div_ceil(2) } else { 1 };
+            self.claim([index], Why::Near, terms, Some(std::mem::replace(&mut last, index)));
+        }
+    }
+
+    /// An earlier line that names what an error is about may say what became of it.
+    pub(super) fn claim_mentions(&mut self, groups: &[Group]) {
+        let serious = groups.iter().filter(|group| group.class <= Class::Trouble);
+        let examples = serious
+            .flat_map(|group| &group.causes[..self.leading(group, groups).min(FEW)])
+            .map(|cause| &self.reading.findings[cause[0]]);
+        let said = examples.filter_map(|it| {
+            Some((self.reading.pool.index_of(it.said_by.unwrap_or(it.title.number))?, it.held.filter(|_| it.is_test)))
+        });
+        let last = self
+            .all()
+            .rfind(|&index| self.line(index).wording.is_some())
+            .filter(|_| self.run.situation == Situation::Failure);
+        let is_open = !self.run.is_known_tool;
+        let errors: Vec<_> =
+            said.filter(|(_, test)| is_open || test.is_some()).take(FEW).chain(last.map(|last| (last, None))).collect();
+        for (error, test) in errors {
+            // What a test printed is its own affair.
+            let earlier: Vec<usize> = match test {
+                Some(title) => self
+                    .reading
+                    .lines_of(title)
+                    .filter(|&index| index < error && !self.line(index).is_place() && self.line(index).keep.is_none())
+                    .collect(),
+                None => (0..error).collect(),
             };
-            let best = lines.clone().filter(is_guess).map(|index| self.scores[index].value).fold(0.0, f32::max);
-            for index in lines {
-                if self.line(index).keep.is_none() && self.line(index).role != Some(LineRole::Library) {
-                    self.raise(index, best * weight::PARAGRAPH, Why::Near);
+            let terms = if test.is_some() {
+                Terms(Tier::Census, Reach::Stretched, Need::Possible)
+            } else {
+                Terms(Tier::Rest, Reach::Doubt, Need::Possible)
+            };
+            let text = self.body(error);
+            let names = Tokens::new(text)
+                .filter(|token| matches!(token.kind, TokenKind::Name | TokenKind::Quoted | TokenKind::Path));
+            for name in names
+                .map(|token| bare(&text[token.start..token.end]))
+                .filter(|name| name.len() >= MIN_NAME_BYTES)
+                .take(FEW / 2)
+            {
+                let finder = memchr::memmem::Finder::new(name);
+                let mentions: Vec<usize> = earlier
+                    .iter()
+                    .copied()
+                    .filter(|&index| finder.find(self.body(index)).is_some())
+                    .take(MAX_MENTIONS + 1)
+                    .collect();
+                for index in mentions
+                    .iter()
+                    .copied()
+                    .filter(|&index| mentions.len() <= MAX_MENTIONS && (test.is_some() || self.is_loose(index)))
+                    .collect::<Vec<_>>()
+                {
+                    self.lines[index].focus = finder.find(self.reading.pool.text(index));
+                    self.claim([index], Why::Mentioned, terms, Some(error));
                 }
             }
         }
     }
+}
 
-    fn keep_around(&mut self, lines: Range<usize>, (before, after): (usize, usize), value: f32) {
-        let (first, last) = (self.line(lines.start).number, self.line(lines.end - 1).number);
-        let wanted = first.saturating_sub(before as u64)..=last.saturating_add(after as u64);
-        let title = self.line(lines.start).title;
-        let is_inside = self.line(lines.start).is_continuation();
-        let above = lines.start.saturating_sub(before)..lines.start;
-        for index in above.chain(lines.end..lines.end.saturating_add(after).min(self.scores.len())) {
-            if wanted.contains(&self.line(index).number) && (!is_inside || self.line(index).title == title) {
-                self.raise(index, value, Why::Near);
-                self.need(index, self.scores[lines.start].need.min(Need::Possible));
-            }
-        }
-    }
-
-    /// Gives a fading value to the lines on one side of an error, until noise or a run of repeats begins.
-    fn spread(&mut self, indices: impl Iterator<Item = usize>, value: f32, half: f32) {
-        let mut distance = 0;
-        for index in indices.take(MAX_CONTEXT.into()) {
-            let line = self.line(index);
-            let is_repeated_error = self.scores[index].why == Why::Repeat && line.title.is_some();
-            if line.is_noise() || line.step == Step::Passed || is_repeated_error {
-                break;
-            }
-            if !line.is_blank {
-                let is_common = self.in_flood[index];
-                let share = if is_common && distance > 0 { weight::NEAR_IN_FLOOD } else { 1.0 };
-                self.raise(index, value * fading(distance, half) * share, Why::Near);
-                distance += if is_common { 3 } else { 1 };
-            }
-        }
-    }
-
-    /// The ends as a rule's budget asks for them: noise is passed over, and repeats use the allowance up quickly.
-    pub(super) fn rank_ends(&mut self, head: usize, tail: usize) {
-        let (first, last) = match self.run.situation {
-            Situation::Failure => (weight::HEAD_IN_FAILURE, weight::TAIL_IN_FAILURE),
-            Situation::Explained if self.run.is_known_tool => (weight::HEAD_IN_FAILURE, weight::TAIL_WHEN_KNOWN),
-            Situation::Explained => (weight::HEAD_IN_FAILURE, weight::TAIL_OTHERWISE),
-            Situation::Success => (weight::HEAD_IN_SUCCESS, weight::TAIL_OTHERWISE),
-        };
-        let count = self.scores.len();
-        if self.limits.head_lines.is_none() {
-            self.rank_end(0..count, head, first, Why::Head);
-        }
-        if self.limits.tail_lines.is_none() {
-            self.rank_end((0..count).rev(), tail, last, Why::Tail);
-        }
-        let last = (0..count).rfind(|&index| !self.line(index).is_blank);
-        let is_last_word = |&last: &usize| self.scores[last].value >= NEEDED && !self.is_routine(last);
-        if let Some(last) = last.filter(is_last_word).filter(|_| !self.run.is_known_tool) {
-            self.raise(last, weight::LAST_WORD, self.scores[last].why);
-        }
-        // Where everything is noise, its last line still shows what kind of noise it was.
-        if let Some(last) = last.filter(|_| self.scores.iter().all(|score| score.value < NEEDED)) {
-            self.raise(last, NEEDED, Why::Tail);
-        }
-    }
-
-    fn rank_end(&mut self, indices: impl Iterator<Item = usize>, lines: usize, [value, half]: [f32; 2], why: Why) {
-        let (mut used, mut flooded) = (0, 0);
-        for index in indices {
-            let line = self.line(index);
-            if used >= lines {
-                break;
-            }
-            if line.is_blank || line.is_noise() || line.step == Step::Passed {
-                continue;
-            }
-            // A rule's errors are ranked on their merits, wherever they stand.
-            let diagnostic = self.diagnostic_of(index);
-            let is_routine = if why == Why::Head { self.is_routine(index) } else { self.in_flood[index] };
-            let is_common = is_routine || (self.run.situation == Situation::Success && self.is_list_item(index));
-            if !diagnostic.is_some_and(|diagnostic| diagnostic.is_ruled || Some(line.number) < self.run.passed_at) {
-                self.raise(
-                    index,
-                    value * fading(used, half) * if is_common && flooded > 0 { weight::END_IN_FLOOD } else { 1.0 },
-                    why,
-                );
-            }
-            flooded += usize::from(is_common);
-            used +=
-                if is_common { 1 + lines / 6 } else { usize::from(self.reading.pool.held[index].bytes() > TINY_BYTES) };
-        }
-    }
-
-    /// The ends as the request asks for them: plain lines, noise or not.
-    pub(super) fn ask_for_ends(&mut self, head: Option<usize>, tail: Option<usize>) {
-        let count = self.scores.len();
-        let [most, half] = weight::REQUESTED_END;
-        let value = |distance| NEEDED + most * fading(distance, half);
-        for index in 0..self.limits.head_lines.or(head).unwrap_or(0).min(count) {
-            self.raise(index, value(index), Why::Head);
-        }
-        for distance in 0..self.limits.tail_lines.or(tail).unwrap_or(0).min(count) {
-            self.raise(count - 1 - distance, value(distance) + TIE_BREAK, Why::Tail);
-        }
-    }
-
-    /// From the end, so that the line that another is indented under passes its value on to its own.
-    pub(super) fn rank_parents(&mut self) {
-        for index in (0..self.scores.len()).rev() {
-            let (line, score) = (self.line(index), self.scores[index]);
-            let is_placed = matches!(score.why, Why::Error | Why::Trouble | Why::Warning | Why::Heading | Why::Outlier);
-            let is_inside = line.is_continuation();
-            let is_ruled = line.header.is_some() || line.diagnostic.is_some_and(|diagnostic| diagnostic.is_ruled);
-            if score.value < USEFUL || !is_placed || is_inside || is_ruled {
-                continue;
-            }
-            let parent = self.reading.pool.find(line.parent, index);
-            if let Some(parent) = parent.filter(|&parent| !self.line(parent).is_noise()) {
-                let distance = (line.number - self.line(parent).number - 1) as usize;
-                self.raise(
-                    parent,
-                    score.value * weight::PARENT * fading(distance, weight::PARENT_HALF).max(weight::FAR_PARENT),
-                    Why::Heading,
-                );
-            }
-        }
-    }
+/// Without quotes, or the dots that make a path relative.
+fn bare(name: &[u8]) -> &[u8] {
+    let start = name.iter().position(u8::is_ascii_alphanumeric).unwrap_or(0);
+    &name[start..name.iter().rposition(u8::is_ascii_alphanumeric).map_or(start, |last| last + 1)]
 }

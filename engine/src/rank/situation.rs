@@ -1,6 +1,7 @@
 //! Works out how the run went, which decides what is worth showing.
 
 use crate::read::Reading;
+use crate::read::findings::Finding;
 use crate::read::line::{Line, Step};
 use crate::read::selection::Named;
 use crate::read::tone::Tone;
@@ -24,6 +25,8 @@ pub(super) struct Survey {
     /// The number of the verdict by which the run passed. The errors above it are what its tests provoked.
     pub passed_at: Option<u64>,
     pub knows_all_failures: bool,
+    /// Its own status says so, whatever its lines report.
+    pub is_sure_success: bool,
 }
 
 impl Survey {
@@ -76,17 +79,22 @@ impl Survey {
                 Some(_) => situation != Situation::Success,
                 None => false,
             };
-        Self { situation, is_known_tool, errors: errors.len(), passed_at, knows_all_failures }
+        Self {
+            situation,
+            is_known_tool,
+            errors: errors.len(),
+            passed_at,
+            knows_all_failures,
+            is_sure_success: is_sure && !has_failed,
+        }
     }
 
-    /// Whether the diagnostic that starts at `index` is only what a run that passed has logged on its way.
-    pub fn expects(&self, reading: &Reading<'_>, index: usize) -> bool {
-        let title = reading.line(index);
-        let is_tools_warning = || {
-            let tone = reading.vocabulary.hear(reading.pool.text(index), title.start.into()).tone;
-            title.role == Some(LineRole::Warning) && !is_from_runner(reading, title) && tone < Tone::Error
-        };
-        Some(title.number) < self.passed_at && !is_tools_warning()
+    /// Whether a finding is only what a run that passed has logged on its way.
+    pub fn expects(&self, reading: &Reading<'_>, finding: &Finding) -> bool {
+        let title = &finding.title;
+        let is_tools_warning =
+            title.role == Some(LineRole::Warning) && !is_from_runner(reading, title) && finding.sounds < Tone::Error;
+        Some(title.number) < self.passed_at && !is_tools_warning
     }
 }
 
@@ -114,7 +122,7 @@ pub fn counts_no_failure(reading: &Reading<'_>, verdict: usize) -> bool {
 }
 
 /// Whether a diagnostic with frames is a language's own stack trace, and no tool's report.
-pub fn is_trace(reading: &Reading<'_>, title: &Line) -> bool {
+fn is_trace(reading: &Reading<'_>, title: &Line) -> bool {
     reading.table(title).is_none_or(|by| reading.selection.says_runner(by.rule))
 }
 

@@ -25,6 +25,8 @@ pub struct Header {
 
 /// Different messages that make up a cause. More would split one cause by the length of its diff.
 const MAX_MESSAGES: usize = 6;
+/// The messages that tell whether a test fails as it did before.
+const MANNER_MESSAGES: usize = 3;
 /// Plain lines that stand for the cause of a failure that has no message.
 const MAX_PLAIN: usize = 3;
 /// Lines that a title such as `Failure:` introduces without indenting them.
@@ -33,7 +35,7 @@ const MAX_INTRODUCED: usize = 12;
 const MAX_STRAYS: usize = 3;
 /// Blank lines in a row that an error can hold when no rule says where it ends.
 const MAX_BLANKS: usize = 2;
-/// Places, names and texts remembered. Past this they are forgotten, and may count as new once more.
+/// Texts remembered. Past this they are forgotten, and may count as new once more.
 const MAX_SEEN: usize = 1 << 17;
 
 /// The error or warning that is being read.
@@ -62,6 +64,9 @@ pub struct OpenDiagnostic {
     /// Where a test's last message says that it comes from, for runners that print no stack.
     message_place: Option<u64>,
     identity: Option<Identity>,
+    /// How it failed: a fingerprint of its first messages.
+    manner: u64,
+    plain_manner: u64,
 }
 
 /// What a failure is known by in other runs.
@@ -78,7 +83,6 @@ struct Identity {
 struct Summary {
     wordings: [u64; MAX_MESSAGES],
     count: usize,
-    names: Option<u64>,
     values: Values,
 }
 
@@ -87,7 +91,6 @@ impl Summary {
         if self.count < limit && !self.wordings[..self.count].contains(&template.wording) {
             self.wordings[self.count] = template.wording;
             self.count += 1;
-            self.names = template.names.map(|names| mix(self.names.unwrap_or_default(), names)).or(self.names);
             template.values.as_slice().iter().for_each(|&value| self.values.push(value));
         }
     }
@@ -95,15 +98,6 @@ impl Summary {
     fn wording(&self) -> u64 {
         self.wordings[..self.count].iter().copied().fold(0, mix)
     }
-}
-
-/// What can be new about a diagnostic whose cause is not.
-enum Facet {
-    FirstPlace,
-    LastPlace,
-    Names,
-    Text,
-    Body,
 }
 
 /// The causes seen so far.
@@ -157,6 +151,9 @@ impl OpenDiagnostic {
             frames: None,
             message_place: None,
             identity,
+            // The fingerprint of an error has its message in it.
+            manner: u64::from(!is_named),
+            plain_manner: 0,
         }
     }
 
@@ -212,9 +209,15 @@ impl OpenDiagnostic {
             let frame = hash(body.trim_ascii());
             self.frames = Some((self.frames.map_or(frame, |(first, _)| first), frame));
         } else if line.is_message() {
+            if self.identity.is_some() && self.messages.count < MANNER_MESSAGES {
+                self.manner = fingerprint::combine(self.manner, fingerprint::of_message(body));
+            }
             self.messages.add(template, MAX_MESSAGES);
             self.message_place = template.place.filter(|_| self.is_named).or(self.message_place);
         } else if line.wording.is_some() && !line.is_place() {
+            if self.is_named && self.messages.count == 0 && self.plain.count < MAX_PLAIN {
+                self.plain_manner = fingerprint::combine(self.plain_manner, fingerprint::of_message(body));
+            }
             self.plain.add(template, MAX_PLAIN);
         }
     }
@@ -222,16 +225,16 @@ impl OpenDiagnostic {
     pub fn close(mut self, causes: &mut Causes) -> Diagnostic {
         if self.is_named && self.messages.count == 0 {
             std::mem::swap(&mut self.messages, &mut self.plain);
+            self.manner = self.plain_manner;
             if self.messages.count == 0 {
                 self.messages.add(&self.first, MAX_MESSAGES);
             }
         }
         let wording = mix(self.messages.wording(), if self.is_introduction { self.plain.wording() } else { 0 });
         let cause = mix(self.stated_cause.unwrap_or(wording), self.diagnostic.tone as u64);
-        let frames = self.frames.or(self.message_place.or(self.first.place).map(|place| (place, place)));
-
         let mut values = Values::default();
-        let (first, last) = self.frames.or(self.message_place.map(|place| (place, place))).unwrap_or_default();
+        let origin = self.frames.or(self.message_place.map(|place| (place, place)));
+        let (first, last) = origin.unwrap_or_default();
         let context = [first, last, self.plain.wording(), self.messages.wording()].map(|value| (value >> 32) as u32);
         context.iter().chain(self.messages.values.as_slice()).for_each(|&value| values.push(value));
         let (group, is_variant) = causes.groups.add(cause, self.title, values.as_slice());
@@ -240,21 +243,19 @@ impl OpenDiagnostic {
         if causes.seen.len() >= MAX_SEEN {
             causes.seen.clear();
         }
-        let mut is_new = |facet: Facet, value: u64| causes.seen.insert(mix(mix(cause, facet as u64), value));
-        let body = values.as_slice().iter().fold(0, |body, &value| mix(body, value.into()));
-        let new_text = is_new(Facet::Text, mix(body, self.first_text));
+        let text = values.as_slice().iter().fold(mix(cause, self.first_text), |text, &value| mix(text, value.into()));
         // The very same report once more is a recap.
-        let identity = self.identity.filter(|_| new_text);
+        let identity = self.identity.filter(|_| causes.seen.insert(text));
+        let enter = |it: Identity| causes.failures.enter(it.fingerprint, self.manner, it.is_told);
+        let (fingerprint, has_frames) = (identity.and_then(enter), self.frames.is_some());
         Diagnostic {
             cause,
-            fingerprint: identity.and_then(|identity| causes.failures.enter(identity.fingerprint, identity.is_told)),
+            fingerprint,
             ordinal,
             is_variant,
-            has_frames: self.frames.is_some(),
-            new_place: frames.map(|(first, last)| is_new(Facet::FirstPlace, first) & is_new(Facet::LastPlace, last)),
-            new_names: self.messages.names.is_some_and(|names| is_new(Facet::Names, names)),
-            new_text,
-            adds_only_name: self.is_named && !is_new(Facet::Body, body),
+            has_frames,
+            origin: origin.map(|(first, last)| [first as u32, last as u32]),
+            last: self.latest,
             ..self.diagnostic
         }
     }

@@ -1,11 +1,13 @@
 //! Names each failure in a way that holds from run to run. Changing it means raising [`crate::Failures::VERSION`].
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 /// A run with more failures than this is not compared with others.
 const MAX_FAILURES: usize = 4096;
 /// Only the start of a long line counts.
 const VIEW_BYTES: usize = 400;
+
+const GENERATED_BYTES: usize = 12;
 
 const FNV_OFFSET: u64 = 0xcbf2_9ce4_8422_2325;
 const FNV_PRIME: u64 = 0x100_0000_01b3;
@@ -33,6 +35,27 @@ pub fn of(line: &[u8]) -> u64 {
             state = fold(fold(state, word), b" ");
         }
         words += 1;
+    }
+    state
+}
+
+/// Of a message, in which a plain number is a value and no counter.
+pub fn of_message(line: &[u8]) -> u64 {
+    let words = line[..line.len().min(VIEW_BYTES)].split(u8::is_ascii_whitespace).map(without_position);
+    // A temporary folder or a generated id differs in every run.
+    let is_generated = |word: &[u8]| word.len() >= GENERATED_BYTES && word.iter().any(u8::is_ascii_digit);
+    let mut telling =
+        words.filter(|word| !is_padding(word) && !word.starts_with(b"0x") && !is_generated(word)).peekable();
+    let mut state = FNV_OFFSET;
+    while let Some(word) = telling.next() {
+        let figure = word.iter().take_while(|byte| byte.is_ascii_digit() || **byte == b'.').count();
+        if figure == 0
+            || !(is_unit(&word[figure..])
+                || word[figure..].starts_with(b":")
+                || telling.next_if(|unit| is_unit(unit)).is_some())
+        {
+            state = fold(fold(state, word), b" ");
+        }
     }
     state
 }
@@ -68,9 +91,9 @@ fn is_unit(word: &[u8]) -> bool {
 /// The fingerprints of a run's failures.
 #[derive(Default)]
 pub struct FailureList {
-    /// Those that were told in full, and those that were only listed.
-    told: BTreeSet<u64>,
-    listed: BTreeSet<u64>,
+    /// Those that were told in full, and those that were only listed, each with how it failed.
+    told: BTreeMap<u64, u64>,
+    listed: BTreeMap<u64, u64>,
     /// How many of each text were entered.
     twins: BTreeMap<(u64, bool), u64>,
     /// There were too many.
@@ -79,7 +102,7 @@ pub struct FailureList {
 
 impl FailureList {
     /// Gives the fingerprint under which it is entered: the second of two that are alike gets another.
-    pub fn enter(&mut self, fingerprint: u64, is_told: bool) -> Option<u64> {
+    pub fn enter(&mut self, fingerprint: u64, manner: u64, is_told: bool) -> Option<u64> {
         let set = if is_told { &mut self.told } else { &mut self.listed };
         self.is_incomplete |= set.len() >= MAX_FAILURES;
         if self.is_incomplete {
@@ -88,12 +111,12 @@ impl FailureList {
         let twins = self.twins.entry((fingerprint, is_told)).or_default();
         let fingerprint = combine(fingerprint, *twins);
         *twins += 1;
-        set.insert(fingerprint);
+        set.insert(fingerprint, manner);
         Some(fingerprint)
     }
 
     /// A list of the failures counts only where they are told nowhere else.
-    pub fn all(&self) -> Option<&BTreeSet<u64>> {
+    pub fn all(&self) -> Option<&BTreeMap<u64, u64>> {
         (!self.is_incomplete).then_some(if self.told.is_empty() { &self.listed } else { &self.told })
     }
 }

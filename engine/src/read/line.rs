@@ -16,8 +16,13 @@ pub struct Line {
     pub is_blank: bool,
     /// It is made of the errors that were drawn over in a long line.
     pub is_salvaged: bool,
-    /// Where its own text starts, after prefixes and indentation.
+    /// Where its prefixes end, and where its own text starts after its indentation.
+    pub body: u16,
     pub start: u16,
+    /// The length of a prefix that a result states only once, and a hash of it without its digits.
+    pub once: Option<(u16, u16)>,
+    /// Who printed it, if a task runner's prefix says so.
+    pub writer: Option<u32>,
     /// Its template. Noise and blank lines are not worth the time.
     pub wording: Option<u64>,
     pub has_words: bool,
@@ -52,14 +57,12 @@ pub struct Diagnostic {
     pub ordinal: u32,
     pub is_variant: bool,
     pub has_frames: bool,
-    /// Whether no earlier diagnostic of its cause came from the same place; `None` if it names no place.
-    pub new_place: Option<bool>,
-    /// No earlier diagnostic of its cause was about the same identifiers.
-    pub new_names: bool,
-    /// No earlier diagnostic of its cause had the same title and values.
-    pub new_text: bool,
-    /// It names a test, and an earlier diagnostic of its cause had the same places and values.
-    pub adds_only_name: bool,
+    /// Hashes of its first and last frame, or else of the place of its message.
+    pub origin: Option<[u32; 2]>,
+    /// The number of its last line.
+    pub last: u64,
+    /// It is among the [`super::findings::Findings`].
+    pub is_entered: bool,
 }
 
 /// The test or step that a line belongs to.
@@ -90,6 +93,15 @@ impl Line {
             (None, Some(role)) => role == LineRole::Error,
             (None, None) => self.tone == Tone::Error,
         }
+    }
+
+    /// Whether it has words of its own that no rule has made little of.
+    pub fn is_text(&self) -> bool {
+        self.has_words && !self.is_place() && self.keep.is_none_or(|keep| keep > Keep::May)
+    }
+
+    pub fn is_own_frame(&self) -> bool {
+        self.role == Some(LineRole::Frame) && self.keep.is_none_or(|keep| keep > Keep::May)
     }
 
     pub fn is_place(&self) -> bool {

@@ -1,9 +1,12 @@
 //! Reads an output once, as a stream, into a [`Reading`] of a bounded size.
 //!
 //! Rules are selected (`selection`) and label the plain lines (`labeller`). Lines are joined into diagnostics
-//! (`scanner`) and counted by kind (`groups`), and those that may be wanted are held (`pool`).
+//! (`scanner`) and counted by kind (`groups`), and those that may be wanted are held (`pool`). Every diagnostic is
+//! entered among the `findings` before its lines can be dropped.
 
+mod conventions;
 mod diagnostic;
+pub(crate) mod findings;
 mod fingerprint;
 pub(crate) mod groups;
 mod labeller;

@@ -1,19 +1,19 @@
 //! The lines that may still be wanted, and counts of those that no longer are.
 
-use super::line::Line;
+use super::line::{Line, Step};
 use super::tone::Tone;
-use crate::rule::Keep;
+use crate::rule::{Keep, LineRole};
 
-/// Kinds of line counted in one dropped run. Errors and warnings of further causes are counted together.
+/// Templates counted in one dropped run.
 const MAX_COUNTS: usize = 12;
+/// The held lines above a failed test's name in which those of the test are looked for.
+const STEP_REACH: usize = 2_000;
 
 /// What a marker can count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Counted {
     /// Lines of the table with this index.
     Table(u32),
-    /// Errors or warnings with this cause, or with any of those that did not get a count of their own.
-    Diagnostic(Tone, Option<u64>),
     /// Other lines with this template.
     Wording(u64),
 }
@@ -21,14 +21,14 @@ pub enum Counted {
 impl Counted {
     pub fn of(line: &Line) -> Option<Self> {
         match (line.diagnostic, line.table) {
-            // Such a diagnostic repeats a failure that is told in full elsewhere, or is not much of one.
-            (Some(diagnostic), Some(table))
-                if diagnostic.is_ruled && line.keep.is_some_and(|keep| keep <= Keep::May) =>
+            // Such a diagnostic repeats a failure that is told in full elsewhere. The others are among the findings.
+            (Some(_), Some(table))
+                if line.role == Some(LineRole::Failure) && line.keep.is_some_and(|keep| keep <= Keep::May) =>
             {
                 Some(Self::Table(table))
             }
-            (Some(diagnostic), _) => Some(Self::Diagnostic(diagnostic.tone, Some(diagnostic.cause))),
             (None, Some(table)) if line.is_noise() => Some(Self::Table(table)),
+            (Some(diagnostic), _) if diagnostic.tone == Tone::Note => line.wording.map(Self::Wording),
             _ => line.wording.filter(|_| line.title.is_none()).map(Self::Wording),
         }
     }
@@ -44,9 +44,6 @@ impl Counts {
             return;
         }
         match what {
-            Counted::Diagnostic(tone, Some(_)) if self.0.len() >= 2 * MAX_COUNTS => {
-                self.add(Counted::Diagnostic(tone, None), count)
-            }
             Counted::Wording(_) if self.0.len() >= MAX_COUNTS => {}
             _ => self.0.push((what, count)),
         }
@@ -100,6 +97,34 @@ impl Pool {
 
     pub fn text(&self, index: usize) -> &[u8] {
         &self.text[self.held[index].start as usize..self.held[index].end as usize]
+    }
+
+    /// A line's text after its prefixes and indentation.
+    pub fn body(&self, index: usize) -> &[u8] {
+        self.text(index).get(self.held[index].line.start.into()..).unwrap_or_default()
+    }
+
+    /// The indices of the held lines of the diagnostic that starts at `title`, after those that its test printed before
+    /// it failed. Another writer's may stand between them.
+    pub fn lines_of(&self, title: usize) -> impl Iterator<Item = usize> {
+        let Line { number, diagnostic, step, role, .. } = self.held[title].line;
+        let printed = match step {
+            Step::Failed(first) if role == Some(LineRole::Failure) => {
+                self.find(Some(first), title).unwrap_or(0).max(title.saturating_sub(STEP_REACH))..title
+            }
+            _ => 0..0,
+        };
+        let printed = printed.filter(move |&index| {
+            self.held[index].line.step == step && self.held[index].line.role != Some(LineRole::Header)
+        });
+        let last = diagnostic.map_or(number, |diagnostic| diagnostic.last);
+        let span = (title..self.held.len()).take_while(move |&index| self.held[index].line.number <= last);
+        printed.chain(span.filter(move |&index| self.held[index].line.title == Some(number)))
+    }
+
+    /// Where line `number` is held.
+    pub fn index_of(&self, number: u64) -> Option<usize> {
+        self.held.binary_search_by_key(&number, |held| held.line.number).ok()
     }
 
     /// Where line `number` is held, given that it is not after index `before`.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::FailureList;
+use super::findings::Finding;
 use super::groups::{Group, Groups};
 use super::labeller::SelectedTable;
 use super::line::Line;
@@ -19,7 +20,8 @@ pub struct Reading<'c> {
     pub vocabulary: Arc<Vocabulary>,
     pub pool: Pool,
     pub templates: Groups,
-    pub causes: Groups,
+    /// In the order of the input.
+    pub findings: Vec<Finding>,
     /// Lines that are not blank, and those of them that a tool's rule labelled or holds in a block.
     pub written_lines: u64,
     pub accounted_lines: u64,
@@ -53,6 +55,16 @@ impl<'c> Reading<'c> {
     /// The held line at `index`.
     pub fn line(&self, index: usize) -> &Line {
         &self.pool.held[index].line
+    }
+
+    /// The text of a held line after its prefixes and indentation.
+    pub fn body(&self, index: usize) -> &[u8] {
+        self.pool.body(index)
+    }
+
+    /// The held lines of the finding that starts at `title`, in order.
+    pub fn lines_of(&self, title: usize) -> impl Iterator<Item = usize> {
+        self.pool.lines_of(title)
     }
 
     /// The table that labelled a line.

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::conventions;
 use super::diagnostic::{Causes, OpenDiagnostic};
+use super::findings::Findings;
 use super::groups::Groups;
 use super::labeller::MAX_WRITERS;
 use super::labeller::{BlockPart, Label, Labeller, Presence};
@@ -35,6 +37,7 @@ pub struct Scanner<'c> {
     pool: Pool,
     templates: Groups,
     causes: Causes,
+    findings: Findings,
     /// Bytes of lines in which an error was drawn over, and which are too long to be searched whole.
     overdrawn_bytes: u64,
     written_lines: u64,
@@ -57,6 +60,7 @@ impl<'c> Scanner<'c> {
             pool: Pool::default(),
             templates: Groups::default(),
             causes: Causes::default(),
+            findings: Findings::default(),
             overdrawn_bytes: 0,
             written_lines: 0,
             accounted_lines: 0,
@@ -119,6 +123,8 @@ impl<'c> Scanner<'c> {
         open.sort_by_key(|diagnostic| diagnostic.title);
         open.into_iter().for_each(|diagnostic| self.close(Some(diagnostic)));
         self.steps.settle(self.pool.held.iter_mut().map(|held| &mut held.line));
+        self.findings.enter(&mut self.pool, &mut self.labeller, &self.vocabulary);
+        let findings = self.findings.finish(&self.pool);
         let shortfall = match () {
             () if self.labeller.gave_up() => Some(Shortfall::PatternGaveUp),
             () if self.overdrawn_bytes > chars / 2 => Some(Shortfall::OverdrawnError),
@@ -132,7 +138,7 @@ impl<'c> Scanner<'c> {
             vocabulary: self.vocabulary,
             pool: self.pool,
             templates: self.templates,
-            causes: self.causes.groups,
+            findings,
             failures: self.causes.failures,
             written_lines: self.written_lines,
             accounted_lines: self.accounted_lines,
@@ -193,7 +199,13 @@ impl<'c> Scanner<'c> {
             self.writer.place(&mut line, &label, table.map(|table| self.labeller.tables[table as usize].rule), body);
         }
         self.join(&mut line, &label, &template, body);
-        line.start = u16::try_from(label.body + label.indent).unwrap_or(0);
+        [line.body, line.start] = [label.body, label.body + label.indent].map(|at| u16::try_from(at).unwrap_or(0));
+        line.writer = label.writer.map(|key| key as u32);
+        line.once = label.once.and_then(|end| {
+            let words = text[..end].iter().filter(|byte| !byte.is_ascii_digit());
+            let hash = words.fold(0, |hash, &byte| mix(hash, byte.into()));
+            Some((u16::try_from(end).ok()?, (hash >> 48) as u16))
+        });
         if !is_blank {
             let diagnostic = self.writer.diagnostic.as_ref().filter(|_| line.title.is_some());
             let in_ruled_diagnostic = diagnostic.is_some_and(|diagnostic| diagnostic.so_far().is_ruled);
@@ -234,7 +246,7 @@ impl<'c> Scanner<'c> {
     fn join(&mut self, line: &mut Line, label: &Label, template: &Template, body: &[u8]) {
         let tone = match line.role {
             Some(LineRole::Error | LineRole::Failure) => Tone::Error,
-            Some(LineRole::Warning) => Tone::Warning,
+            Some(LineRole::Warning | LineRole::Change) => Tone::Warning,
             _ if line.keep.is_some_and(|keep| keep >= Keep::Must) => Tone::Calm,
             _ => line.tone,
         };
@@ -253,8 +265,9 @@ impl<'c> Scanner<'c> {
             let ended = self.writer.diagnostic.take();
             self.close(ended);
         }
+        let header = self.writer.header.filter(|header| line.header == Some(header.number));
+        let tone = conventions::follow(line, label, template, body, tone, &mut self.writer.file_heading);
         if tone > Tone::Calm && (label.block_part == BlockPart::Opens || !line.is_noise()) {
-            let header = self.writer.header.filter(|header| line.header == Some(header.number));
             let diagnostic = OpenDiagnostic::new(line, label, template, body, tone, header);
             (line.title, line.diagnostic) = (Some(line.number), Some(diagnostic.so_far()));
             self.writer.diagnostic = Some(diagnostic);
@@ -272,7 +285,9 @@ impl<'c> Scanner<'c> {
 
     fn thin(&mut self) {
         self.steps.settle(self.pool.held.iter_mut().map(|held| &mut held.line));
+        self.findings.enter(&mut self.pool, &mut self.labeller, &self.vocabulary);
         let live = self.interrupted.iter().chain([&self.writer]).flat_map(Writer::live_lines);
         self.thinning.thin(&mut self.pool, live.chain(self.steps.headers()));
+        self.findings.shrink(&self.pool);
     }
 }

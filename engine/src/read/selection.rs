@@ -228,7 +228,11 @@ impl<'c> Selection<'c> {
     }
 
     pub fn answer_chars(&self) -> Option<usize> {
-        self.budgets().find_map(|(budgets, _)| budgets.answer_chars).or_else(|| self.catalog.answer_chars())
+        self.budgets().find_map(|(budgets, _)| budgets.answer_chars).or(self.catalog.budgets().answer_chars)
+    }
+
+    pub fn stretch_chars(&self) -> Option<usize> {
+        self.budgets().find_map(|(budgets, _)| budgets.stretch_chars).or(self.catalog.budgets().stretch_chars)
     }
 
     pub fn command(&self) -> &Command {

@@ -144,9 +144,9 @@ impl Thinning {
         match diagnostic.tone {
             Tone::Error if is_first => Need::Error,
             Tone::Error if diagnostic.ordinal <= MAX_ALIKE => Need::Warning,
+            Tone::Note if is_first => Need::Rare,
             _ if is_first => Need::Warning,
-            // Each may be a place to fix, and a result can name as many as it has lines.
-            _ if diagnostic.ordinal <= self.max_wanted => Need::Repeat,
+            _ if diagnostic.ordinal <= MAX_ALIKE => Need::Repeat,
             _ => Need::None,
         }
     }

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::rule::{Catalog, Section};
+use crate::text::Place;
 use crate::text::template::Template;
 use crate::text::tokens::{Kind, Token, Tokens, mix};
 
@@ -14,6 +15,8 @@ const MAX_LABEL_WORDS: usize = 3;
 pub enum Tone {
     #[default]
     Calm,
+    /// No word is alarming, but the line says something about a place in a file, as a linter does.
+    Note,
     Warning,
     /// Words of failure inside a sentence, which may be only a test's name.
     Trouble,
@@ -159,6 +162,8 @@ fn is_zero(rest: &[u8]) -> bool {
 fn labels_line(line: &[u8], word: Token, body: usize, sentence: usize) -> bool {
     let (before, text, after) = (&line[..word.start], &line[word.start..word.end], &line[word.end..]);
     let is_first = !before.get(body..).unwrap_or_default().iter().any(u8::is_ascii_alphanumeric);
+    let opening = before.get(body..).unwrap_or_default().trim_ascii();
+    let is_first = is_first || (!opening.contains(&b' ') && Place::all(opening).next().is_some());
     let is_call = after.starts_with(b"(") || after.starts_with(b"=") || after.starts_with(b" =");
     let is_shouted = text.len() > 1 && text.iter().all(u8::is_ascii_uppercase);
     let is_field = (before.ends_with(b"  ") && after.starts_with(b"  "))

@@ -15,6 +15,8 @@ pub struct Writer {
     pub diagnostic: Option<OpenDiagnostic>,
     /// The latest header without a key.
     pub header: Option<Header>,
+    /// The latest line that only names a file, unless ordinary text has come since.
+    pub file_heading: Option<u64>,
     /// The indentation and number of each line that later ones may be nested under.
     parents: Vec<(usize, u64)>,
 }
@@ -39,7 +41,7 @@ impl Writer {
             // A header speaks only for what its own rule finds, or what is indented under it.
             (_, Some(header)) if line.header.is_none() => {
                 let is_under = label.indent > 0 && self.parents.first().is_some_and(|top| top.1 == header.number);
-                if rule == Some(header.rule) || is_under {
+                if rule == Some(header.rule) || is_under || label.role == Some(LineRole::Change) {
                     line.header = Some(header.number);
                 }
             }
@@ -57,6 +59,8 @@ impl Writer {
     /// The numbers of the lines that later ones may refer to.
     pub fn live_lines(&self) -> impl Iterator<Item = u64> {
         let open = self.diagnostic.iter().map(|diagnostic| diagnostic.title);
-        open.chain(self.header.map(|header| header.number)).chain(self.parents.iter().map(|&(_, number)| number))
+        open.chain(self.file_heading)
+            .chain(self.header.map(|header| header.number))
+            .chain(self.parents.iter().map(|&(_, number)| number))
     }
 }

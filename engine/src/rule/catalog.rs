@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::compiled::Compiled;
 use super::file::from_toml;
-use super::{Problem, RuleFile, Section, Summary, Text, When};
+use super::{Budgets, Problem, RuleFile, Section, Summary, Text, When};
 
 /// The id of the rule that holds the sizes for every tool.
 const BUDGETS: &str = "budgets";
@@ -161,8 +161,8 @@ impl Catalog {
     }
 
     /// The size up to which an answer stays whole, where no tool's rule says.
-    pub fn answer_chars(&self) -> Option<usize> {
-        self.get(BUDGETS)?.file()?.budget.answer_chars
+    pub fn budgets(&self) -> Budgets {
+        self.get(BUDGETS).and_then(Rule::file).map(|file| file.budget).unwrap_or_default()
     }
 
     /// Parses the files that have `section`.

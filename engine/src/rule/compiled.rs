@@ -9,6 +9,7 @@ use super::{RuleFile, Text};
 pub(crate) struct Compiled {
     pub prefixes: Vec<Pattern>,
     pub tables: Vec<Table>,
+    pub parts: Vec<Pattern>,
 }
 
 /// One `[[lines]]` table.
@@ -58,10 +59,8 @@ impl Compiled {
     pub fn new(file: &RuleFile, prepared: Vec<Prepared>, dfas: &'static [u8]) -> Self {
         let mut patterns = Patterns { index: 0, prepared: prepared.into_iter(), dfas };
         let prefixes = patterns.of(&file.prefix);
-        Self {
-            prefixes,
-            tables: file.lines.iter().map(|table| Table::new(table, &file.lines, &mut patterns)).collect(),
-        }
+        let tables = file.lines.iter().map(|table| Table::new(table, &file.lines, &mut patterns)).collect();
+        Self { prefixes, tables, parts: patterns.of(&file.parts) }
     }
 }
 
@@ -93,6 +92,6 @@ impl Table {
 
     /// Whether its line starts an error or a warning.
     pub fn starts_diagnostic(&self) -> bool {
-        matches!(self.role, Some(LineRole::Error | LineRole::Failure | LineRole::Warning))
+        matches!(self.role, Some(LineRole::Error | LineRole::Failure | LineRole::Warning | LineRole::Change))
     }
 }

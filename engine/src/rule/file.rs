@@ -35,9 +35,13 @@ pub struct RuleFile {
     /// The ids of rules that apply whenever this one does.
     #[serde(default, rename = "use")]
     pub uses: Vec<Text>,
-    /// Patterns for the start of a line, such as a timestamp, that matching skips and the result keeps.
+    /// Patterns for the start of a line, such as a timestamp, that matching skips. The result keeps it, unless
+    /// the pattern has a group named `once`.
     #[serde(default)]
     pub prefix: Texts,
+    /// Patterns that find the groups `cause`, `file` and `line` in any error or warning whose table does not.
+    #[serde(default)]
+    pub parts: Texts,
     /// Without it, the file's `lines` apply only through another rule's `use`.
     pub when: Option<When>,
     #[serde(default)]
@@ -124,6 +128,7 @@ impl RuleFile {
                 problems.add(prefix, "a prefix stands at the start of a line", "begin the pattern with `^`");
             }
         }
+        self.parts.iter().for_each(|part| Pattern::check(part, problems));
         self.lines.iter().for_each(|table| table.check(&self.lines, problems));
         if self.words.is_some() && self.when.is_some() {
             problems.add(&self.id, "[words] hold for every tool", "move them to a file without [when]");
@@ -139,7 +144,7 @@ impl RuleFile {
 
     /// Every pattern that is matched against lines of output.
     pub fn patterns(&self) -> Vec<&Text> {
-        self.prefix.iter().chain(self.lines.iter().flat_map(LineRule::patterns)).collect()
+        self.prefix.iter().chain(self.lines.iter().flat_map(LineRule::patterns)).chain(self.parts.iter()).collect()
     }
 }
 

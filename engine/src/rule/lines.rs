@@ -16,9 +16,10 @@ pub const MAX_CONTEXT: u8 = 20;
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct LineRule {
-    /// A regular expression, or a list of which any may match. A group named `cause` says which errors are the same;
-    /// one named `key` names the test or step that the line belongs to. A group named `test` marks the name of a failing
-    /// test, `status` an error that says only that a step failed, and `screen` the start of a redrawn screen.
+    /// A regular expression, or a list of which any may match. Groups named `cause`, `name`, `file` and `line` take those
+    /// parts of an error, and `key` the test or step that the line belongs to. A group named `test` marks the name of a
+    /// failing test, `flaky` that of one which passed on a retry, `fix` the tool's suggestion, `status` an error that says
+    /// only that a step failed, and `screen` the start of a redrawn screen.
     #[serde(rename = "match")]
     pub patterns: Texts,
     /// The table does not apply to lines that match this.
@@ -63,6 +64,8 @@ pub enum LineRole {
     /// The name of a test that failed. Its cause is in the lines of its block.
     Failure,
     Warning,
+    /// Something that the run would change, such as an attribute in a plan. Rare changes come first.
+    Change,
     /// Says where the lines after it belong, and stays if one of them does.
     Header,
     /// Continues the error or warning before it.
@@ -144,6 +147,8 @@ pub struct Budgets {
     pub soft: bool,
     /// An output that is itself the answer stays whole up to this size.
     pub answer_chars: Option<usize>,
+    /// A result grows to this size sooner than lose a cause or a file.
+    pub stretch_chars: Option<usize>,
 }
 
 /// How the run went, as far as the status and the lines tell.
@@ -167,7 +172,8 @@ impl Budgets {
     }
 
     pub(super) fn check(&self, id: &Text, is_only_sniffed: bool, problems: &mut Problems) {
-        let sizes = [self.success.chars, self.failure.chars, self.explained.chars, self.answer_chars];
+        let sizes =
+            [self.success.chars, self.failure.chars, self.explained.chars, self.answer_chars, self.stretch_chars];
         if sizes.into_iter().any(|chars| chars > Some(MAX_BUDGET_CHARS)) {
             let fix =
                 format!("give at most {MAX_BUDGET_CHARS} characters, or use [[protect]] to keep the output whole");

@@ -27,7 +27,27 @@ pub(crate) enum Mark {
     Screen,
     /// `test`: the line names the test that an error belongs to.
     Test,
+    /// `flaky`: the line names a test that failed and then passed.
+    Flaky,
+    /// `fix`: the line is the tool's own suggestion.
+    Fix,
+    /// `marker`: an earlier cut left the line.
+    Marker,
+    /// `once`: a result states this prefix once, and shows its lines without it.
+    Once,
 }
+
+const MARKS: [(&str, Mark); 7] = [
+    ("<status>", Mark::Status),
+    ("<screen>", Mark::Screen),
+    ("<test>", Mark::Test),
+    ("<flaky>", Mark::Flaky),
+    ("<fix>", Mark::Fix),
+    ("<marker>", Mark::Marker),
+    ("<once>", Mark::Once),
+];
+/// The groups whose text counts.
+const GROUPS: [&str; 5] = ["<key>", "<cause>", "<name>", "<file>", "<line>"];
 
 pub(crate) struct Pattern {
     source: Box<str>,
@@ -57,10 +77,9 @@ impl Pattern {
 
     pub fn prepared(source: &str, index: usize, Prepared { gate, dfa }: Prepared, dfas: &'static [u8]) -> Self {
         let names = || source.match_indices('<').map(|(at, _)| source.split_at(at));
-        let has_groups = names().any(|(_, name)| name.starts_with("<key>") || name.starts_with("<cause>"));
-        let marks = [("<status>", Mark::Status), ("<screen>", Mark::Screen), ("<test>", Mark::Test)];
         let opens = |wanted| names().any(|(before, name)| before.ends_with(['?', 'P']) && name.starts_with(wanted));
-        let mark = marks.into_iter().find_map(|(name, mark)| opens(name).then_some(mark));
+        let has_groups = GROUPS.into_iter().any(opens);
+        let mark = MARKS.into_iter().find_map(|(name, mark)| opens(name).then_some(mark));
         let (automaton, general, literals) = Default::default();
         let stored = dfa.and_then(|(start, anchor)| Some((dfas.get(start..)?, anchor)));
         Self { source: source.into(), index, gate, has_groups, mark, stored, automaton, general, literals }
@@ -93,9 +112,14 @@ impl Pattern {
         literals.is_empty() || literals.iter().any(|literal| literal.find(text).is_some())
     }
 
-    /// What the group `key` or `cause` took in a line that is known to match.
+    pub fn has_group(&self, name: &str) -> bool {
+        self.has_groups
+            && self.source.split('<').skip(1).any(|rest| rest.strip_prefix(name).is_some_and(|it| it.starts_with('>')))
+    }
+
+    /// What a group took in a line that is known to match.
     pub fn group(&self, name: &str, line: &[u8]) -> Option<Range<usize>> {
-        if !self.has_groups || !self.source.contains(name) {
+        if !self.has_group(name) {
             return None;
         }
         match self.general().ok()? {
@@ -245,7 +269,9 @@ mod tests {
         let catalog = crate::Catalog::embedded(squelch_rules::FILES);
         let compiled = catalog.rules().iter().map(|rule| rule.compiled().unwrap());
         let (mut all, mut stored, mut matches) = (0, 0, 0);
-        for built_in in compiled.flat_map(|rule| rule.tables.iter().flat_map(patterns_of).chain(&rule.prefixes)) {
+        for built_in in
+            compiled.flat_map(|rule| rule.tables.iter().flat_map(patterns_of).chain(&rule.prefixes).chain(&rule.parts))
+        {
             all += 1;
             let Some((bytes, anchor)) = built_in.stored else { continue };
             stored += 1;

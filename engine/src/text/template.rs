@@ -16,8 +16,8 @@ pub struct Template {
     pub wording: u64,
     /// Without words, lines of quite different kinds share a template.
     pub has_words: bool,
-    /// Of the identifiers and quoted values.
-    pub names: Option<u64>,
+    /// Whether a value may be the name of a file.
+    pub has_name: bool,
     /// Of the first path or line number.
     pub place: Option<u64>,
     pub values: Values,
@@ -75,14 +75,11 @@ impl Template {
             }
             let value = token.hash(line);
             template.values.push(value as u32);
-            match token.kind {
-                Kind::Name | Kind::Quoted => template.names = Some(mix(template.names.unwrap_or_default(), value)),
-                // With the position that may follow it, as in `a.ts(4,29)`.
-                Kind::Path if template.place.is_none() => {
-                    let rest = line[token.end..].iter().take_while(|&&byte| byte != b' ').count();
-                    template.place = Some(hash(&line[token.start..token.end + rest]));
-                }
-                _ => {}
+            template.has_name |= matches!(token.kind, Kind::Name | Kind::Path);
+            // With the position that may follow it, as in `a.ts(4,29)`.
+            if token.kind == Kind::Path && template.place.is_none() {
+                let rest = line[token.end..].iter().take_while(|&&byte| byte != b' ').count();
+                template.place = Some(hash(&line[token.start..token.end + rest]));
             }
         }
         template

@@ -23,6 +23,8 @@ pub(crate) struct Clues {
     pub(super) is_named_tool: bool,
     /// Whether an unknown program succeeded, and printed what does not read like a log.
     pub(super) is_report: bool,
+    /// Whether most of its lines are measurements, whose course matters more than their start.
+    pub(super) is_series: bool,
     pub(super) holds_hits_or_json: bool,
     /// Whether its start and an outline were kept.
     pub(super) has_page: bool,
@@ -150,6 +152,7 @@ impl<'c> Watch<'c> {
             protected,
             is_named_tool: recognised.as_tool,
             is_report: self.noise.is_some_and(|noise| !noise.is_log()) && !is_known && !has_failed,
+            is_series: crate::rank::is_series(reading),
             holds_hits_or_json,
             has_page: self.pager.is_some(),
             shortfall: reading.shortfall.map(|shortfall| shortfall.reason()),

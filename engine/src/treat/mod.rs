@@ -82,6 +82,7 @@ pub(crate) fn kind<'c>(request: &Request, clues: &'c Clues) -> Kind<'c> {
         (_, Some(exact)) => Kind::Exact { exact, is_pageable: has_paged_shape },
         // In a budget that the user chose, a tool's own rule knows best which lines to keep.
         (Purpose::Listing { .. }, None) if request.may_stretch || !clues.is_named_tool => Kind::Listing,
+        (_, None) if clues.is_report && clues.is_series => Kind::Answer,
         (_, None) if clues.is_report => Kind::Listing,
         (Purpose::Answer, None) => Kind::Answer,
         (_, None) => Kind::Log,

@@ -65,7 +65,7 @@ fn unrecorded_run(call: &Rewritten, result: &Value) -> Option<Ran> {
 
 /// Only for a lone command does a size far over any budget prove that `wrap` did not run.
 fn may_be_from_wrap(call: &Rewritten, result: &Value, settings: &Settings) -> bool {
-    let budget = settings.limits.max_chars.max(settings.catalog().answer_chars().unwrap_or_default()) as u64;
+    let budget = settings.limits.max_chars.max(settings.catalog().budgets().answer_chars.unwrap_or_default()) as u64;
     let size = Size::of(result["output"].as_str().unwrap_or_default().as_bytes()).chars;
     let is_lone = || {
         intercept::outline(settings.catalog(), &call.proposal.original.as_str().into())

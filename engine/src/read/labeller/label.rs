@@ -11,6 +11,8 @@ pub struct SelectedTable<'c> {
     /// The rule's index in the selection.
     pub rule: usize,
     pub is_generic: bool,
+    /// Its rule is for a program that runs others, or for what any program may print.
+    pub is_runner: bool,
     /// The index of the rule's first table.
     pub(super) base: usize,
 }
@@ -24,6 +26,8 @@ pub struct Label {
     /// Where the text after the prefixes starts.
     pub body: usize,
     pub indent: usize,
+    /// Where a prefix ends that a result states only once.
+    pub once: Option<usize>,
     pub is_blank: bool,
     /// The key in its prefix: which of several interleaved writers printed it.
     pub writer: Option<u64>,

@@ -1,6 +1,7 @@
 //! Runs the selected rules over each line: skips prefixes, follows blocks, and finds the table that labels it.
 
 mod label;
+mod parts;
 mod run;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -10,8 +11,8 @@ pub use self::run::Presence;
 use super::matcher::{Body, Matcher};
 use super::memo::Memo;
 use super::selection::Selection;
-use crate::rule::compiled::Block;
-use crate::rule::pattern::Pattern;
+use crate::rule::compiled::{Block, Compiled};
+use crate::rule::pattern::{Mark, Pattern};
 use crate::rule::{GENERIC, Keep, LineRole};
 use crate::text::tokens::{hash, mix};
 
@@ -34,7 +35,7 @@ struct OpenBlock<'c> {
 
 /// What the patterns say of a line, given the blocks around it.
 #[derive(Clone, Copy)]
-struct Finding<'c> {
+struct Match<'c> {
     /// How many of the blocks it is in.
     depth: usize,
     /// The depth of a block that it is the last line of.
@@ -51,6 +52,7 @@ pub struct Labeller<'c> {
     /// Indices of `tables`, in the order in which they are tried.
     order: Vec<usize>,
     prefixes: Candidates<'c>,
+    parts: Candidates<'c>,
     /// The patterns that can match, by a line's first byte and the blocks around it.
     candidates: FxHashMap<u64, Candidates<'c>>,
     stack: Vec<OpenBlock<'c>>,
@@ -60,18 +62,19 @@ pub struct Labeller<'c> {
     interrupted: Vec<(Option<u64>, Vec<OpenBlock<'c>>)>,
     matcher: Matcher,
     /// What lines inside blocks were found to be.
-    memo: Memo<Finding<'c>>,
+    memo: Memo<Match<'c>>,
 }
 
 impl<'c> Labeller<'c> {
     pub fn new(trace: bool) -> Self {
         let matcher = Matcher { reached: trace.then(FxHashSet::default), ..Matcher::default() };
-        let (tables, order, prefixes, candidates, stack) = Default::default();
+        let (tables, order, prefixes, parts, candidates, stack) = Default::default();
         Self {
             tables,
             known_rules: 0,
             order,
             prefixes,
+            parts,
             candidates,
             stack,
             writer: None,
@@ -90,6 +93,7 @@ impl<'c> Labeller<'c> {
                 table,
                 rule,
                 is_generic: source.id() == GENERIC,
+                is_runner: selection.is_runner(rule),
                 base,
             }));
         }
@@ -106,11 +110,11 @@ impl<'c> Labeller<'c> {
                 rules.iter().position(|&rule| rule == selected.rule),
             )
         });
-        let prefixes = |&rule: &usize| {
-            let compiled = selection.chosen[rule].0.compiled();
-            compiled.into_iter().flat_map(move |compiled| compiled.prefixes.iter().map(move |prefix| (rule, prefix)))
+        let all = |of: fn(&Compiled) -> &[Pattern]| {
+            let compiled = rules.iter().filter_map(|&rule| Some((rule, selection.chosen[rule].0.compiled()?)));
+            compiled.flat_map(|(rule, compiled)| of(compiled).iter().map(move |pattern| (rule, pattern))).collect()
         };
-        self.prefixes = rules.iter().flat_map(prefixes).collect();
+        (self.prefixes, self.parts) = (all(|rule| &rule.prefixes), all(|rule| &rule.parts));
         self.candidates.clear();
         self.memo.clear();
     }
@@ -148,14 +152,14 @@ impl<'c> Labeller<'c> {
         if let Some(depth) = self.stack.iter().position(|open| number - open.opened > MAX_BLOCK_LINES) {
             self.stack.truncate(depth);
         }
-        let Finding { depth, last_of_block, found } = if self.stack.is_empty() {
+        let Match { depth, last_of_block, found } = if self.stack.is_empty() {
             self.examine(body, in_diagnostic)
         } else {
             let mut memo = std::mem::take(&mut self.memo);
-            let finding =
+            let known =
                 memo.get_or(mix(self.setting(0, in_diagnostic), hash(body.text)), || self.examine(body, in_diagnostic));
             self.memo = memo;
-            finding
+            known
         };
         self.stack.truncate(depth);
         if let Some((index, pattern)) = found {
@@ -195,11 +199,11 @@ impl<'c> Labeller<'c> {
         label
     }
 
-    fn examine(&mut self, body: Body<'_>, in_diagnostic: bool) -> Finding<'c> {
+    fn examine(&mut self, body: Body<'_>, in_diagnostic: bool) -> Match<'c> {
         let was_in_block = self.in_diagnostic_block();
         let last_of_block = self.close_blocks(body);
         let in_diagnostic = self.in_diagnostic_block() || (in_diagnostic && !was_in_block);
-        Finding { depth: self.stack.len(), last_of_block, found: self.find(body, in_diagnostic) }
+        Match { depth: self.stack.len(), last_of_block, found: self.find(body, in_diagnostic) }
     }
 
     /// A hash of all that decides which patterns apply to a line that starts with `first`.
@@ -229,6 +233,8 @@ impl<'c> Labeller<'c> {
                 break;
             };
             label.writer = label.writer.or_else(|| prefix.group("key", body.text).map(|range| hash(&body.text[range])));
+            label.once =
+                label.once.or((prefix.mark == Some(Mark::Once) && body.text.len() == line.len()).then_some(end));
             is_unindented |= end <= body.indent;
             body = Body::new(&body.text[end..]);
         }

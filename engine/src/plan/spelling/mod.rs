@@ -1,5 +1,7 @@
 //! The words of every marker, and the only place that knows how Noisegate spelt its own.
 
+mod counts;
+
 use super::{Failure, Gap, Hint, JsonValue, Loop, Loss, Note, Outline, PathCount, Piece, Reply};
 use crate::request::Status;
 
@@ -42,6 +44,9 @@ impl Spelling {
         match piece {
             Piece::Line(line) => line.text.clone(),
             Piece::Gap(gap) => self.bracketed(&self.gap(gap)),
+            Piece::Sifted(Gap { first, last, tallies }) => {
+                self.bracketed(&format!("{} are shown without {}", range(*first, *last), counts::tallies(tallies)))
+            }
             Piece::Status(status) => self.bracketed(&self.status(status)),
             Piece::Note(note) => self.marker(note),
         }
@@ -58,9 +63,14 @@ impl Spelling {
             Note::Hint(hint) => way_back(hint),
             Note::PathHint { command } => format!("read any value by its path like this: {command}"),
             Note::Secret { line, quote } => format!("line {line}, masked in the record: {quote} "),
-            Note::SinceLastRun { command, fixed, new, still } => {
+            Note::Census(census) => counts::census(census),
+            Note::Total(total) => counts::total(total),
+            Note::Prefix(prefix) => {
+                format!("the lines below are shown without a prefix like \"{}\"", prefix.replace('\t', " "))
+            }
+            Note::SinceLastRun { command, changes } => {
                 let of = command.as_ref().map(|command| format!(" of {}", quoted(command))).unwrap_or_default();
-                format!("since the last run{of}: {fixed} fixed, {new} new, {still} still failing")
+                format!("since the last run{of}: {}", counts::changes(changes))
             }
             Note::Hidden { command, failure, filter, lines } => {
                 format!("{}; `{filter}` hid this, of {}:", failed(command, failure), many(*lines, "line"))
@@ -87,8 +97,12 @@ impl Spelling {
         if self.is_noisegate {
             return format!("omitted {} lines", last - first + 1);
         }
-        let counts: Vec<String> = tallies.iter().map(|tally| format!("{} {}", tally.count, tally.label)).collect();
-        format!("{} cut{}{}", range(*first, *last), if counts.is_empty() { "" } else { "; " }, counts.join(", "))
+        format!(
+            "{} cut{}{}",
+            range(*first, *last),
+            if tallies.is_empty() { "" } else { "; " },
+            counts::tallies(tallies)
+        )
     }
 
     fn status(self, status: &Status) -> String {

@@ -1,0 +1,200 @@
+//! Counts the findings that a result does not show, by their values and places.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::hash::Hash;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::values::Differences;
+use crate::plan::{Census, FileCount, Noun, Tally, Total};
+use crate::rank::{Depth, Group};
+use crate::read::Reading;
+use crate::read::findings::Finding;
+use crate::text::tokens::{Kind, Tokens};
+
+const MAX_LISTED: usize = 16;
+/// Of a cause's tests, and of its lines in one file.
+const MAX_PLACES: usize = 48;
+/// The parts of the budget that a total's files and its causes without an example may take.
+const FILES_ONE_IN: usize = 3;
+const UNSHOWN_ONE_IN: usize = 8;
+/// A cause without a code is named by this much of its message.
+const NAME_CHARS: usize = 70;
+
+pub struct Counter<'k, 'c> {
+    pub reading: &'k Reading<'c>,
+    pub groups: &'k [Group],
+    /// The held lines that the result shows.
+    pub kept: &'k BTreeMap<usize, usize>,
+    /// The largest size of the result.
+    pub chars: usize,
+}
+
+impl<'k> Counter<'k, '_> {
+    fn findings(&self, cause: &'k [usize]) -> impl Iterator<Item = &'k Finding> + Clone + use<'k> {
+        let all = &self.reading.findings;
+        cause.iter().map(move |&index| &all[index])
+    }
+
+    /// The held line that starts a finding, if the result shows it.
+    pub fn shown(&self, finding: &Finding) -> Option<usize> {
+        finding.held.filter(|index| self.kept.contains_key(index))
+    }
+
+    /// `None` if all findings of the cause are shown, or none is.
+    pub fn census(&self, group: usize, cause: usize, depth: Depth) -> Option<Census> {
+        let (group, all) = (&self.groups[group], self.findings(&self.groups[group].causes[cause]));
+        let example = all.clone().find(|finding| self.shown(finding).is_some())?;
+        let others: Vec<&Finding> = all.clone().filter(|finding| self.shown(finding).is_none()).collect();
+        let count = others.iter().map(|finding| finding.count).sum();
+        let (mut values, mut other_values) = (Vec::new(), 0);
+        if others
+            .iter()
+            .any(|other| other.message != example.message && (example.code.is_none() || depth >= Depth::Values))
+        {
+            if depth >= Depth::Values {
+                values = Differences::between(all.filter_map(|finding| finding.message.as_deref()))
+                    .count(&others, MAX_LISTED);
+            }
+            other_values = count - values.iter().map(|value| value.count).sum::<u64>();
+        }
+        let files =
+            if depth >= Depth::Files { self.places(group, &others, depth == Depth::Places) } else { Vec::new() };
+        (count > 0).then(|| Census { noun: group.noun, count, cause: self.code(example), values, other_values, files })
+    }
+
+    /// `None` if it would tell nothing new. `has_files` says whether a cause's own census has its files.
+    pub fn total(&self, group: usize, has_files: impl Fn(usize) -> bool) -> Option<Total> {
+        let group = &self.groups[group];
+        let is_hidden = |finding: &Finding| self.shown(finding).is_none();
+        let causes = || group.causes.iter().map(|cause| self.findings(cause));
+        let unshown: Vec<_> = causes().filter(|cause| cause.clone().all(is_hidden)).collect();
+        let is_told = causes().enumerate().all(|(index, mut cause)| has_files(index) || !cause.any(is_hidden))
+            && unshown.is_empty();
+        if !causes().flatten().any(is_hidden) || (is_told && group.causes.len() == 1) {
+            return None;
+        }
+        let all: Vec<&Finding> = causes().flatten().collect();
+        let files = self.places(group, &all, false);
+        let file_count = files.iter().filter(|file| !file.path.is_empty()).count() as u64;
+        let (under, files) = if is_told { Default::default() } else { shortened(files, self.chars / FILES_ONE_IN) };
+
+        let named = unshown
+            .iter()
+            .filter_map(|cause| Some((self.name(cause.clone().next()?), cause.clone().map(|it| it.count).sum())));
+        let mut named: Vec<Tally> = counted(named).into_iter().map(|(label, count)| Tally { count, label }).collect();
+        let (all_unshown, mut room) = (named.iter().map(|it| it.count).sum::<u64>(), self.chars / UNSHOWN_ONE_IN);
+        named.retain(|it| {
+            !it.label.is_empty() && room.checked_sub(it.label.len() + 6).inspect(|left| room = *left).is_some()
+        });
+        let other_unshown = all_unshown - named.iter().map(|it| it.count).sum::<u64>();
+        Some(Total {
+            noun: group.noun,
+            count: all.iter().map(|it| it.count).sum(),
+            file_count,
+            files,
+            under,
+            unshown: named,
+            other_unshown,
+        })
+    }
+
+    /// The tool's code, or the type of an exception.
+    fn code(&self, finding: &Finding) -> Option<String> {
+        finding.code.as_deref().map(String::from).or_else(|| {
+            let message = finding.message.as_deref()?;
+            let names = Tokens::new(message.as_bytes()).take(3).filter(|token| token.kind == Kind::Name);
+            let mut names = names.filter_map(|token| message.get(token.start..token.end));
+            names.find(|name| self.reading.vocabulary.type_tone(name.as_bytes()).is_some()).map(String::from)
+        })
+    }
+
+    fn name(&self, finding: &Finding) -> String {
+        let message = || {
+            finding
+                .message
+                .as_deref()
+                .filter(|message| !message.is_empty())
+                .map(|message| format!("\"{}\"", super::values::clipped(message, NAME_CHARS)))
+        };
+        finding.code.as_deref().map(String::from).or_else(message).unwrap_or_default()
+    }
+
+    /// In the order of the output. Empty if no file or test is known.
+    fn places(&self, group: &Group, findings: &[&Finding], has_each: bool) -> Vec<FileCount> {
+        let tasks: FxHashSet<_> =
+            group.causes.iter().flat_map(|cause| self.findings(cause)).map(|it| &it.task).take(4096).collect();
+        let (mut files, mut known) = (Vec::<(FileCount, Vec<&Finding>)>::new(), FxHashMap::default());
+        for &finding in findings {
+            let key = finding.file.as_ref().map(|file| (file, finding.task.as_ref().filter(|_| tasks.len() > 1)));
+            let place = *known.entry(key).or_insert(files.len());
+            if place == files.len() {
+                let path = key.map(|(file, task)| task.map_or(file.to_string(), |task| format!("{task}: {file}")));
+                files.push((FileCount { path: path.unwrap_or_default(), ..FileCount::default() }, Vec::new()));
+            }
+            files[place].0.count += finding.count;
+            files[place].1.push(finding);
+        }
+        let is_of_tests = matches!(group.noun, Noun::FailedTest | Noun::FlakyTest);
+        for (file, own) in files.iter_mut().filter(|(file, own)| has_each && file.count == own.len() as u64) {
+            if is_of_tests && findings.len() <= MAX_PLACES {
+                let name = |it: &&Finding| {
+                    Some(super::values::clipped(it.test_name(&self.reading.vocabulary)?, 2 * NAME_CHARS))
+                };
+                file.tests = own.iter().map(name).collect::<Option<_>>().unwrap_or_default();
+            } else if !is_of_tests && own.len() <= MAX_PLACES && !file.path.is_empty() {
+                file.lines = own.iter().map(|it| it.line).collect::<Option<_>>().unwrap_or_default();
+            }
+        }
+        files.sort_by_key(|(file, _)| file.path.is_empty());
+        let is_telling = files.iter().any(|(file, _)| !file.path.is_empty() || !file.tests.is_empty());
+        files.into_iter().map(|(file, _)| file).filter(|_| is_telling).collect()
+    }
+}
+
+/// Each key with the sum of its counts, the largest first, and else in the order in which they came.
+pub fn counted<K: Hash + Eq + Clone>(items: impl Iterator<Item = (K, u64)>) -> Vec<(K, u64)> {
+    let (mut sums, mut known) = (Vec::<(K, u64)>::new(), FxHashMap::default());
+    for (key, count) in items {
+        match *known.entry(key.clone()).or_insert(sums.len()) {
+            place if place < sums.len() => sums[place].1 += count,
+            _ => sums.push((key, count)),
+        }
+    }
+    sums.sort_by_key(|(_, count)| Reverse(*count));
+    sums
+}
+
+/// The files within so many characters: as they are, without their common folder, or else by ever higher folders.
+fn shortened(files: Vec<FileCount>, chars: usize) -> (String, Vec<FileCount>) {
+    let size = |paths: &[(String, u64)]| paths.iter().map(|(path, _)| path.len() + 7).sum::<usize>();
+    let mut paths = counted(files.into_iter().map(|file| (file.path, file.count)));
+    let mut under = String::new();
+    if size(&paths) > chars {
+        let named = || paths.iter().map(|(path, _)| path.as_str()).filter(|path| !path.is_empty());
+        let first = named().next().unwrap_or_default();
+        let mut folders = first.rmatch_indices('/').map(|(at, _)| &first[..=at]);
+        under = folders.find(|folder| named().all(|path| path.starts_with(folder))).unwrap_or_default().into();
+        paths.iter_mut().for_each(|(path, _)| *path = path.strip_prefix(&under).unwrap_or_default().into());
+    }
+    // The fullest files keep their names.
+    let fullest = paths.iter().take(MAX_LISTED / 2).take_while(|(_, count)| *count > paths[paths.len() / 2].1).count();
+    for depth in (1..=paths.iter().map(|(path, _)| path.matches('/').count()).max().unwrap_or(0)).rev() {
+        if size(&paths) > chars {
+            let folder = |path: String| match path.match_indices('/').take(depth).last() {
+                Some((at, _)) => path[..=at].to_owned(),
+                None => path,
+            };
+            let others = counted(paths.drain(fullest..).map(|(path, count)| (folder(path), count)));
+            paths.extend(others);
+        }
+    }
+    let mut elsewhere = 0;
+    while size(&paths) > chars {
+        elsewhere += paths.drain(paths.len() * 9 / 10..).map(|(_, count)| count).sum::<u64>();
+    }
+    let mut paths = counted(paths.into_iter().chain((elsewhere > 0).then(|| (String::new(), elsewhere))));
+    paths.sort_by_key(|(path, _)| path.is_empty());
+    (under, paths.into_iter().map(|(path, count)| FileCount { path, count, ..FileCount::default() }).collect())
+}

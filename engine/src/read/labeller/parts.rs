@@ -1,0 +1,36 @@
+//! Takes the parts of a finding that rules name with groups.
+
+use std::ops::Range;
+
+use super::{Labeller, MAX_PREFIXES};
+use crate::read::matcher::Body;
+
+impl Labeller<'_> {
+    /// What the group `name` takes of a line's text after its prefixes. Its own table is asked before the conventions.
+    pub fn part(&mut self, table: Option<u32>, name: &str, text: &[u8]) -> Option<Range<usize>> {
+        let own = table.map(|table| self.tables[table as usize]);
+        let own = own.iter().flat_map(|by| by.table.patterns.iter().map(|pattern| (by.rule, pattern)));
+        let body = Body::new(text);
+        self.matcher.pairs.next_line();
+        let patterns = own.chain(self.parts.iter().copied());
+        let mut matching = patterns.filter(|&(rule, pattern)| {
+            pattern.has_group(name)
+                && pattern.gate.admits_first(body.first)
+                && self.matcher.matches(rule, pattern, body)
+        });
+        matching.find_map(|(_, pattern)| pattern.group(name, text))
+    }
+
+    /// The key in a line's prefixes.
+    pub fn writer_of<'l>(&self, mut line: &'l [u8]) -> Option<&'l [u8]> {
+        for _ in 0..MAX_PREFIXES {
+            let mut ends = self.prefixes.iter().filter_map(|(_, it)| Some((it, it.find_end(line, false).ok()??)));
+            let (prefix, end) = ends.find(|&(_, end)| end > 0)?;
+            match prefix.group("key", line) {
+                Some(key) => return Some(&line[key]),
+                None => line = &line[end..],
+            }
+        }
+        None
+    }
+}
