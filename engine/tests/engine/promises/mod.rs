@@ -1,5 +1,6 @@
 //! Promises 2 to 6, on generated output. Promise 1 is tested with the protections.
 
+mod census;
 mod encodings;
 mod failures;
 mod limits;
@@ -32,34 +33,43 @@ fn requests() -> impl Strategy<Value = Request> {
     )
 }
 
+/// A long line may lose either end, or its middle.
 fn is_line_of(shown: &str, plain: &str) -> bool {
     let inner = shown.trim_start_matches('…').trim_end_matches('…');
-    shown == plain || (inner.len() < shown.len() && inner.len() < plain.len() && plain.contains(inner))
+    let has_both_ends =
+        shown.split_once('…').is_some_and(|(start, end)| plain.starts_with(start) && plain.ends_with(end));
+    shown == plain || (inner.len() < shown.len() && inner.len() < plain.len() && plain.contains(inner)) || has_both_ends
 }
 
-/// Kept lines and marked ranges are every line of the input, once and in order.
+/// Kept lines and marked ranges are every line of the input, once and in order. Only in a sifted range may lines be
+/// missing without a marker of their own.
 fn assert_accounts_for(plan: &Plan, output: &Output, before: u64) {
-    let mut next = before + 1;
+    let (mut next, mut sifted_to) = (before + 1, 0);
+    let resume = |next: u64, sifted_to: u64| next.max(sifted_to + 1);
     for piece in plan.pieces() {
         match piece {
             Piece::Line(line) => {
-                assert_eq!(line.number, next);
-                assert!(is_line_of(&line.text, &output.plain[(next - before) as usize - 1]), "{line:?}");
-                next += 1;
+                assert!(
+                    line.number == resume(next, sifted_to) || (next..=sifted_to).contains(&line.number),
+                    "{line:?}"
+                );
+                assert!(is_line_of(&line.text, &output.plain[(line.number - before) as usize - 1]), "{line:?}");
+                next = line.number + 1;
             }
-            Piece::Gap(gap) => {
-                assert!(gap.first == next && gap.last >= gap.first, "{gap:?} after line {next}");
+            Piece::Gap(gap) | Piece::Sifted(gap) => {
+                assert!(gap.first == resume(next, sifted_to) && gap.last >= gap.first, "{gap:?} after line {next}");
                 assert!(
                     gap.tallies.iter().map(|tally| tally.count).sum::<u64>() <= gap.last + 1 - gap.first,
                     "{gap:?}"
                 );
                 assert!(Spelling::default().line(piece).contains(&gap.first.to_string()));
-                next = gap.last + 1;
+                (next, sifted_to) =
+                    if matches!(piece, Piece::Gap(_)) { (gap.last + 1, 0) } else { (gap.first, gap.last) };
             }
             Piece::Status(_) | Piece::Note(_) => {}
         }
     }
-    assert_eq!(next - before - 1, output.plain.len() as u64);
+    assert_eq!(resume(next, sifted_to) - before - 1, output.plain.len() as u64);
 }
 
 proptest! {
