@@ -3,7 +3,7 @@
 use crate::text::{Number, Place};
 
 /// No longer text is taken for a path.
-const MAX_PATH_BYTES: usize = 400;
+pub const MAX_PATH_BYTES: usize = 400;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Listed<'l> {
@@ -83,7 +83,7 @@ pub fn is_word(text: &str) -> bool {
     !text.is_empty() && !text.contains(char::is_whitespace)
 }
 
-fn is_rooted(text: &str) -> bool {
+pub fn is_rooted(text: &str) -> bool {
     ["/", "./", "../"].iter().any(|root| text.starts_with(root))
 }
 

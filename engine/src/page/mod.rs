@@ -3,6 +3,8 @@
 mod json;
 mod listed;
 mod minified;
+mod names;
+mod own;
 mod pager;
 mod paths;
 mod room;
@@ -10,6 +12,7 @@ mod sought;
 mod text;
 mod waypoints;
 
+pub(crate) use self::own::FolderNames;
 pub(crate) use self::pager::Pager;
 use self::room::Room;
 use crate::plan::{Frame, KeptLine, Piece, Size};

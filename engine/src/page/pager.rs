@@ -2,6 +2,7 @@
 
 use super::json::JsonOutline;
 use super::minified::{LONG_LINE_BYTES, Shortener};
+use super::own::{FolderNames, OwnFirst};
 use super::room::{Room, clip};
 use super::sought::Sought;
 use super::text::TextOutline;
@@ -26,6 +27,7 @@ pub struct Pager<'c> {
     shortener: Option<Shortener>,
     sought: Option<Sought>,
     text: TextOutline,
+    own_first: OwnFirst<'c>,
     json: Option<JsonOutline<'c>>,
 }
 
@@ -37,11 +39,12 @@ struct Rest<'r> {
 }
 
 impl<'c> Pager<'c> {
-    pub fn new(page_chars: usize, lines_before: u64) -> Self {
+    pub fn new(page_chars: usize, lines_before: u64, folders: FolderNames<'c>) -> Self {
         // A code point takes at most four bytes.
         let page_bytes = page_chars.saturating_add(1).saturating_mul(4).min(MAX_PAGE_BYTES);
         let text = TextOutline::new(page_bytes, lines_before);
-        Self { page_bytes, lines_before, head: Vec::new(), shortener: None, sought: None, text, json: None }
+        let own_first = OwnFirst::new(folders, page_bytes, lines_before);
+        Self { page_bytes, lines_before, head: Vec::new(), shortener: None, sought: None, text, own_first, json: None }
     }
 
     /// Over-long lines are then cut around what one of these operands matches.
@@ -64,11 +67,27 @@ impl<'c> Pager<'c> {
 
     /// Takes the same output as plain lines.
     pub fn read(&mut self, window: &Window) {
-        window.lines().for_each(|line| self.text.line(&String::from_utf8_lossy(line), self.sought.as_ref()));
+        for line in window.lines().map(String::from_utf8_lossy) {
+            self.text.line(&line, self.sought.as_ref());
+            self.own_first.line(&line);
+        }
     }
 
     pub fn starts_as_json(&self) -> bool {
         self.json.as_ref().is_some_and(JsonOutline::starts_as_json)
+    }
+
+    pub fn holds_prose(&mut self) -> bool {
+        self.json.as_mut().is_some_and(JsonOutline::holds_prose)
+    }
+
+    pub fn lists_hits(&self) -> bool {
+        self.text.is_of_paths() && self.text.is_of_hits()
+    }
+
+    /// For a listing that is crowded with dependencies, the size of the project's own lines.
+    pub fn own_bytes(&self) -> Option<usize> {
+        self.own_first.own_bytes().filter(|_| self.json.is_none() && !self.text.is_of_hits())
     }
 
     pub fn lists_paths(&self) -> bool {
@@ -92,6 +111,9 @@ impl<'c> Pager<'c> {
 
     /// `errors` are shown even if they stand past the page. `None` if `room` is too small for a line and a marker.
     pub fn pieces(&self, errors: &[KeptLine], lines: u64, page_chars: usize, room: Room) -> Option<Vec<Piece>> {
+        if let Some(pieces) = self.own_bytes().and_then(|_| self.own_first.pieces(errors, &self.text.ending(), room)) {
+            return Some(pieces);
+        }
         let rest = Rest { errors, last_line: self.lines_before + lines, for_findings: room.percent(FINDINGS_PERCENT) };
         let (mut best, mut for_outline): (Option<(Vec<Piece>, usize)>, _) = (None, room.percent(OUTLINE_PERCENT));
         // A longer page leaves less to outline, and so room for a longer page.

@@ -3,23 +3,30 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use super::listed::Listed;
+use super::names::Names;
 use super::paths::Paths;
 use super::room::{Room, clip};
-use super::sought::{Names, Sought};
+use super::sought::Sought;
 use super::waypoints::{Waypoints, reads};
-use crate::plan::{Gap, KeptLine, Piece, Role};
+use crate::plan::{Counting, Gap, KeptLine, Piece, Role};
 
 /// With this share of lines that name a path, the text is outlined by its paths.
-const MIN_PLACED_PERCENT: u64 = 70;
-/// Among such lines, the others are errors, headings and totals. This many of them are shown.
-const MAX_STRAYS: usize = 12;
+pub const MIN_PLACED_PERCENT: u64 = 70;
+/// Among such lines, the others are errors, headings and totals. This many of them are quoted.
+pub const MAX_STRAYS: usize = 12;
 /// The last lines of a text hold its totals or its conclusion.
 const END_LINES: usize = 20;
 /// They take at most this part of the room for findings.
 const END_PERCENT: usize = 60;
 /// Those of a listing show how far it goes, and in a sorted one they are the newest or the largest.
 const END_ENTRIES: usize = 6;
-const LINE_CHARS: usize = 240;
+pub const LINE_CHARS: usize = 240;
+/// A marker for fewer lines costs about as much as they do.
+pub const MIN_GAP_LINES: u64 = 3;
+/// The most that the names in a search's cut hits take.
+const NAMES_CHARS: usize = 1_800;
+/// In running text they take at most this part of the room for findings.
+const NAMES_PERCENT: usize = 35;
 
 /// What the lines that name no path belong to.
 #[derive(Default)]
@@ -60,8 +67,10 @@ impl TextOutline {
         let number = self.last_line;
         self.waypoints.line(number, line);
         let place = Listed::of(line);
-        if let (Listed::Hit(_, text), Some(sought)) = (&place, sought) {
-            self.names.hit(sought, number, &line[..*text], &line[*text..]);
+        match place {
+            Listed::Hit(_, text) => self.names.line(sought, number, &line[..text], &line[text..]),
+            Listed::Filler => {}
+            _ => self.names.line(sought, number, "", line),
         }
         let is_stray = self.count(line, place);
         if is_stray {
@@ -118,74 +127,59 @@ impl TextOutline {
         self.placed * 100 >= (self.placed + self.unplaced) * MIN_PLACED_PERCENT
     }
 
-    fn is_of_hits(&self) -> bool {
+    pub fn is_of_hits(&self) -> bool {
         self.hits * 2 > self.placed
     }
 
-    /// What stands for the lines after `shown`. `None` if `room` does not hold a marker. Real lines may take
-    /// `for_findings` of it.
+    /// The last lines, which hold the totals or the conclusion.
+    pub fn ending(&self) -> Vec<KeptLine> {
+        let entries = match (self.is_of_paths(), self.is_of_hits()) {
+            (false, _) => END_LINES,
+            (true, true) => 0,
+            (true, false) => END_ENTRIES,
+        };
+        let last = self.end.iter().rev().enumerate();
+        let count =
+            last.take_while(|(back, (_, text, is_stray))| *is_stray || text.is_empty() || *back < entries).count();
+        self.end.range(self.end.len() - count..).map(|(number, text, _)| real_line(*number, text)).collect()
+    }
+
+    /// What stands for the lines after `shown`: one gap, the last lines and an outline. `None` if `room` does not hold
+    /// a marker. Errors and the last lines may take `for_findings` of it.
     pub fn pieces(&self, shown: u64, errors: &[KeptLine], mut room: Room, for_findings: Room) -> Option<Vec<Piece>> {
         if shown >= self.last_line {
             return Some(Vec::new());
         }
-        // Each line that is shown splits a gap, and no gap has a longer marker than this.
-        let widest = Piece::Gap(Gap { first: self.last_line - 1, last: self.last_line, tallies: Vec::new() });
-        room.take(std::slice::from_ref(&widest)).then_some(())?;
+        let gap = |first, last| Piece::Gap(Gap { first, last, tallies: Vec::new() });
+        room.take(&[gap(self.last_line - 1, self.last_line)]).then_some(())?;
 
-        let (of_paths, mut for_lines) = (self.is_of_paths(), for_findings);
-        let last = self.end.iter().rev().enumerate();
-        let entries = if !of_paths {
-            END_LINES
-        } else if self.is_of_hits() {
-            0
-        } else {
-            END_ENTRIES
-        };
-        let end = last.filter(|(back, (.., is_stray))| *is_stray || *back < entries).map(|(_, line)| line);
+        // A line out of its place would read as if it followed the page, so a marker quotes it.
+        let quote = |line: &KeptLine| reads(line.number, &clip(line.text.trim(), LINE_CHARS));
+        let (of_paths, mut for_end) = (self.is_of_paths(), for_findings);
+        for_end.fill(errors.iter().filter(|line| line.number > shown).map(quote));
+        let ending = self.ending().into_iter().rev().take_while(|line| line.number > shown + MIN_GAP_LINES);
+        let mut end = room.fill(for_end.least(for_findings.percent(END_PERCENT)).fill(ending.map(Piece::Line)));
+        end.reverse();
+        let end_line = self.last_line + 1 - end.len() as u64;
+
         let strays = self.early_strays.iter().chain(&self.late_strays).filter(|line| of_paths && line.number > shown);
-        // In running text, a line out of its place would read as if it followed the page, so a marker quotes it.
-        let (errors, quoted) = if of_paths { (errors, &[][..]) } else { (&[][..], errors) };
-        let quoted = quoted.iter().filter(|line| line.number > shown);
-        let quoted = for_lines.fill(quoted.map(|line| reads(line.number, &clip(line.text.trim(), LINE_CHARS))));
-        let quoted = room.fill(quoted);
-        if !of_paths {
-            for_lines = for_lines.least(for_findings.percent(END_PERCENT));
-        }
-        let wanted = errors.iter().cloned().chain(end.map(|(number, text, _)| real_line(*number, text)));
-        let mut lines = BTreeMap::new();
-        for line in wanted.chain(strays.take(MAX_STRAYS).cloned()).filter(|line| line.number > shown) {
-            let (number, pieces) = (line.number, [Piece::Line(line), widest.clone()]);
-            let joins =
-                number == self.last_line || [number - 1, number + 1].iter().any(|near| lines.contains_key(near));
-            let taken = &pieces[..if joins { 1 } else { 2 }];
-            if lines.contains_key(&number) {
-                continue;
+        let last_strays = self.end.iter().filter(|(.., is_stray)| of_paths && *is_stray);
+        let last_strays: Vec<_> = last_strays.map(|(number, text, _)| real_line(*number, text)).collect();
+        let (mut for_quotes, mut quoted) = (for_findings.less(room.needed_by(&end)), BTreeMap::new());
+        let wanted = errors.iter().chain(&last_strays).chain(strays.take(MAX_STRAYS));
+        for line in wanted.filter(|line| (shown + 1..end_line).contains(&line.number)) {
+            let (number, quote) = (line.number, [quote(line)]);
+            if !quoted.contains_key(&number) && for_quotes.take(&quote) && room.take(&quote) {
+                quoted.insert(number, quote);
             }
-            if !room.holds(taken) || !for_lines.take(taken) {
-                break;
-            }
-            room.take(taken);
-            lines.insert(number, pieces[0].clone());
         }
 
-        let (mut pieces, mut next) = (Vec::new(), shown + 1);
-        for (number, line) in
-            lines.into_iter().map(|(number, line)| (number, Some(line))).chain([(self.last_line + 1, None)])
-        {
-            pieces.extend(
-                (next < number).then(|| Piece::Gap(Gap { first: next, last: number - 1, tallies: Vec::new() })),
-            );
-            pieces.extend(line);
-            next = number + 1;
-        }
         let for_waypoints = room.least(for_findings);
-        pieces.extend(if of_paths {
-            self.paths_after(shown, room, for_waypoints)
-        } else {
-            self.waypoints.outline(shown, for_waypoints)
-        });
-        pieces.extend(quoted);
-        Some(pieces)
+        let outline = match of_paths {
+            true => self.paths_after(shown, room, for_waypoints),
+            false => self.waypoints_after(shown, room, for_waypoints),
+        };
+        Some([vec![gap(shown + 1, end_line - 1)], end, outline, quoted.into_values().flatten().collect()].concat())
     }
 
     /// Markers that quote the last few lines, from `first` on.
@@ -194,16 +188,24 @@ impl TextOutline {
         lines.map(|(number, text, _)| reads(*number, &clip(text, LINE_CHARS))).collect()
     }
 
+    fn waypoints_after(&self, shown: u64, mut room: Room, for_waypoints: Room) -> Vec<Piece> {
+        let mut notes = self.waypoints.outline(shown, for_waypoints);
+        room.take(&notes);
+        notes.extend(room.fill(self.names.note(shown, for_waypoints.percent(NAMES_PERCENT).chars, room)));
+        notes
+    }
+
     fn paths_after(&self, shown: u64, mut room: Room, for_names: Room) -> Vec<Piece> {
         let mut paths = self.late.clone();
         self.early.iter().filter(|(number, _)| *number > shown).for_each(|(number, path)| paths.add(path, *number));
         let mut notes = match self.is_of_hits() {
-            true => paths.outline("hit", room, room),
+            true => paths.outline(Counting::Hits, room, room),
             // The names in a listing are the listing itself, for which the page is the better place.
-            false => paths.outline("line", room, for_names),
+            false => paths.outline(Counting::Lines, room, for_names),
         };
         room.take(&notes);
-        notes.extend(room.fill(self.names.note(shown)));
+        let names = self.is_of_hits().then(|| self.names.note(shown, NAMES_CHARS, room));
+        notes.extend(room.fill(names.flatten()));
         notes
     }
 }

@@ -114,30 +114,23 @@ pub enum Outline {
         number: u64,
         quote: String,
     },
-    /// Names that stand only in the hits that were cut.
+    /// Names that stand only in the lines that were cut.
     Names {
         names: Vec<String>,
         has_more: bool,
     },
-    /// `noun` is what a line of the output is, such as a hit.
-    Path {
-        path: PathCount,
-        noun: String,
-    },
+    /// Paths under `folder`, which may be empty. The first of them stands at `first_line`.
     Paths {
-        paths: Vec<PathCount>,
-        noun: String,
-    },
-    ByFolder {
-        under: String,
-        noun: String,
-    },
-    Folder {
-        folder: String,
         first_line: u64,
-        names: Vec<PathCount>,
+        folder: String,
+        paths: Vec<PathCount>,
+        counting: Counting,
     },
-    Fullest(Vec<PathCount>),
+    /// The folder that the paths after it leave out.
+    Root(String),
+    Fullest(Vec<PathCount>, Counting),
+    /// The dependency, build and cache folders of a listing, with what was cut of each.
+    Foreign(Vec<PathCount>),
     Documents {
         count: u64,
         shown: usize,
@@ -167,7 +160,13 @@ pub enum Outline {
 pub struct PathCount {
     pub path: String,
     pub lines: u64,
-    pub first_line: u64,
+}
+
+/// What one line of the output is to an outline of its paths.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Counting {
+    Hits,
+    Lines,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

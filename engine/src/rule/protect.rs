@@ -55,6 +55,13 @@ pub struct Protect {
     /// Shapes that do not make a paged answer exact.
     #[serde(default)]
     pub(crate) despite: Vec<Shape>,
+    /// Globs for the names of folders that hold other people's packages, such as `node_modules` or `pkg/mod`. A page of any
+    /// listing shows the files outside them first.
+    #[serde(default)]
+    pub(crate) dependency_folders: Vec<Text>,
+    /// The same for folders of build output and caches, which do not count in a listing of a dependency.
+    #[serde(default)]
+    pub(crate) build_folders: Vec<Text>,
     /// What the `lean` level does to such output. Without this key, it may fold the output and never pages it.
     pub(crate) at_lean: Option<AtLean>,
     /// Keys and values by which an element of a `json` shape reports an error.
@@ -97,7 +104,12 @@ pub(crate) enum Shape {
 impl Protect {
     pub(super) fn check(&self, problems: &mut Problems) {
         self.argv.iter().chain(&self.unless).for_each(|pattern| ArgvPattern::check(pattern, problems));
+        let folders = || self.dependency_folders.iter().chain(&self.build_folders);
         self.unless_files.iter().for_each(|glob| check_glob(glob, glob, problems));
+        folders().for_each(|glob| glob.split('/').for_each(|name| check_glob(name, glob, problems)));
+        if let Some(glob) = folders().next().filter(|_| self.when_large != Some(WhenLarge::Paged)) {
+            problems.add(glob, "folders are named for paged answers", "set `when_large` to \"paged\", or remove them");
+        }
         for name in std::iter::once(&self.class).chain(&self.reason) {
             if name.is_empty() || !name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_')) {
                 problems.add(name, "a name has only small letters, digits and `_`", "write it like \"file_read\"");

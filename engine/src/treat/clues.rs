@@ -2,9 +2,9 @@
 
 use super::purpose::{Pageable, Purpose};
 use crate::command::Command;
-use crate::page::Pager;
+use crate::page::{FolderNames, Pager};
 use crate::plan::{Exact, Reason, Size};
-use crate::protect::{self, Noise, Protected, Protector};
+use crate::protect::{self, Entry, Noise, Protected, Protector};
 use crate::read::Reading;
 use crate::read::selection::Selection;
 use crate::request::{Level, Limits, Mode, Request, Status};
@@ -26,6 +26,11 @@ pub(crate) struct Clues {
     /// Whether most of its lines are measurements, whose course matters more than their start.
     pub(super) is_series: bool,
     pub(super) holds_hits_or_json: bool,
+    /// Whether it is JSON around a text that somebody wrote.
+    pub(super) holds_prose: bool,
+    pub(super) is_search: bool,
+    /// For a listing that is crowded with dependencies, the size of the project's own lines.
+    pub(super) own_bytes: Option<usize>,
     /// Whether its start and an outline were kept.
     pub(super) has_page: bool,
     pub(super) shortfall: Option<Reason>,
@@ -62,7 +67,8 @@ impl<'c> Watch<'c> {
             Purpose::Unknown | Purpose::Answer => may_be_report || is_lean,
         };
         let pager = may_be_paged.then(|| {
-            let mut pager = Pager::new(request.limits.max_chars.max(answer_chars.unwrap_or(0)), request.lines_before);
+            let page_chars = request.limits.max_chars.max(answer_chars.unwrap_or(0));
+            let mut pager = Pager::new(page_chars, request.lines_before, folder_names(catalog, command));
             if is_lean {
                 pager.expect_json(protect::error_words(catalog));
             }
@@ -130,7 +136,7 @@ impl<'c> Watch<'c> {
     }
 
     pub fn finish(
-        self,
+        mut self,
         reading: &Reading,
         status: Option<&Status>,
         input: Size,
@@ -144,6 +150,8 @@ impl<'c> Watch<'c> {
             if pager.starts_as_json() || (pageable.paged == AtLean::Paged && (!pageable.is_mixed || pager.lists_paths())));
         let mut protected = self.protector.finish(recognised, status);
         protected.iter_mut().for_each(|protected| protected.is_paged_at_lean &= self.is_lean);
+        let holds_prose = self.pager.as_mut().is_some_and(Pager::holds_prose);
+        let pager = self.pager.map(Pager::finish);
         let clues = Clues {
             input,
             budget,
@@ -154,9 +162,22 @@ impl<'c> Watch<'c> {
             is_report: self.noise.is_some_and(|noise| !noise.is_log()) && !is_known && !has_failed,
             is_series: crate::rank::is_series(reading),
             holds_hits_or_json,
-            has_page: self.pager.is_some(),
+            holds_prose,
+            is_search: pager.as_ref().is_some_and(Pager::lists_hits),
+            own_bytes: pager.as_ref().and_then(Pager::own_bytes),
+            has_page: pager.is_some(),
             shortfall: reading.shortfall.map(|shortfall| shortfall.reason()),
         };
-        (clues, self.pager.map(Pager::finish))
+        (clues, pager)
     }
+}
+
+fn folder_names<'c>(catalog: &'c Catalog, command: &Command) -> FolderNames<'c> {
+    let mut names = FolderNames::default();
+    for Entry { protect, .. } in Entry::answers(catalog) {
+        names.dependencies.extend(protect.dependency_folders.iter().map(|glob| glob.as_str()));
+        names.builds.extend(protect.build_folders.iter().map(|glob| glob.as_str()));
+    }
+    command.shown.iter().flat_map(|run| run.argv.iter().skip(1)).for_each(|word| names.note_operand(word));
+    names
 }

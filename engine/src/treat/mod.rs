@@ -16,6 +16,13 @@ const GRACE_PERCENT: u64 = 5;
 /// A page shrinks by one character for each so many by which the output passes an answer's size. So there is no sudden
 /// drop, and an output that nobody meant to read through costs no more than any other result.
 const TAPER: u64 = 2;
+/// A search's outline names its files and identifiers, so its page only shows what the hits look like. It shrinks by a
+/// character for each one more, down to this part of the budget.
+const SEARCH_PAGE_PERCENT: usize = 60;
+/// A listing may take so many times the budget, sooner than lose one of the project's own files.
+const STRETCH: usize = 2;
+/// Own lines of more than so many times that size cannot all be named, even with each folder stated once.
+const MAX_NAMED: usize = 4;
 
 /// What an output is to its reader.
 pub(crate) enum Kind<'c> {
@@ -76,10 +83,10 @@ pub(crate) fn kind<'c>(request: &Request, clues: &'c Clues) -> Kind<'c> {
             let has_other_ground = found.is_some_and(|exact| exact.ground != Ground::Content);
             let is_diff = matches!(shape, Some(Shape::Diff | Shape::Patch));
             let is_pageable = !has_other_ground && !is_diff && (has_paged_shape || clues.holds_hits_or_json);
-            Kind::Exact { exact: &pageable.exact, is_pageable }
+            Kind::Exact { exact: &pageable.exact, is_pageable: is_pageable && !clues.holds_prose }
         }
         (Purpose::Listing { despite }, Some(_)) if shape.is_some_and(|shape| despite.contains(&shape)) => Kind::Listing,
-        (_, Some(exact)) => Kind::Exact { exact, is_pageable: has_paged_shape },
+        (_, Some(exact)) => Kind::Exact { exact, is_pageable: has_paged_shape && !clues.holds_prose },
         // In a budget that the user chose, a tool's own rule knows best which lines to keep.
         (Purpose::Listing { .. }, None) if request.may_stretch || !clues.is_named_tool => Kind::Listing,
         (_, None) if clues.is_report && clues.is_series => Kind::Answer,
@@ -95,8 +102,15 @@ pub(crate) fn page_size(request: &Request, clues: &Clues) -> PageSize {
     let Some(answer) = clues.answer_chars else {
         return PageSize { chars: max_chars, lines: max_lines, page_chars: max_chars };
     };
-    let tapered = (answer as u64).saturating_sub(clues.input.chars.saturating_sub(answer as u64) / TAPER) as usize;
-    let page_chars = tapered.max(max_chars);
     let is_exact = matches!(kind(request, clues), Kind::Exact { .. });
-    PageSize { chars: if is_exact { answer.max(max_chars) } else { page_chars }, lines: usize::MAX / 2, page_chars }
+    let (taper, least) =
+        if is_exact && clues.is_search { (1, max_chars / 100 * SEARCH_PAGE_PERCENT) } else { (TAPER, max_chars) };
+    let tapered = (answer as u64).saturating_sub(clues.input.chars.saturating_sub(answer as u64) / taper) as usize;
+    let (page_chars, stretched) = (tapered.max(least), max_chars.saturating_mul(STRETCH));
+    let chars = match clues.own_bytes {
+        Some(own) if own / MAX_NAMED <= stretched => max_chars.saturating_add(own).min(stretched),
+        None if is_exact => answer.max(max_chars),
+        _ => page_chars,
+    };
+    PageSize { chars, lines: usize::MAX / 2, page_chars }
 }

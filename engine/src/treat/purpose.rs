@@ -93,7 +93,11 @@ fn pageable(catalog: &Catalog, command: &Command, exact: Exact) -> Option<Pageab
             }
         }
         match strongest {
-            Some(paged) => pageable.paged = pageable.paged.min(paged),
+            Some(paged) => {
+                pageable.paged = pageable.paged.min(paged);
+                // Lines that the agent picked out of another program's output have no files to be counted by.
+                pageable.is_mixed |= !Entry::exacts(catalog).any(|entry| entry.protect.covers(&pipeline[0]));
+            }
             None => pageable.is_mixed |= !Entry::answers(catalog).any(|entry| entry.protect.covers(&pipeline[0])),
         }
     }

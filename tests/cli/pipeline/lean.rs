@@ -159,7 +159,7 @@ fn each_part_of_a_chain_gets_its_own_treatment() {
         chain(&[("rg -n price", &hits(2_000), 0), ("cat b.rs", &source(500..1_200), 0), ("cat a.rs", &file, 0)]);
     let call = ToolCall { command: "rg -n price; cat b.rs; cat a.rs".into(), ..call };
     let text = session.call(call, &output).text().unwrap().into_owned();
-    assert!(text.contains("src/file_49.rs: 40 hits from line 1961") && text.contains(&source(500..1_200)), "{text}");
+    assert!(text.contains(", 40 in file_49.rs]") && text.contains(&source(500..1_200)), "{text}");
     assert!(
         text.contains("lines 2702-2799 cut; 98 lines exactly as shown") && session.restored(&text) == output,
         "{text}"

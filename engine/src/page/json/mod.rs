@@ -1,13 +1,15 @@
 //! The outline of JSON: the keys and array lengths past the page, and the elements that stand out.
 
+mod prose;
 mod siblings;
 mod survey;
 
 use std::collections::BTreeSet;
 
+use self::prose::Prose;
 use self::survey::Survey;
 use super::room::{Room, clip};
-use crate::plan::{JsonValue, Outline, Piece};
+use crate::plan::{Counting, JsonValue, Outline, Piece};
 use crate::text::json::{Kind, Parser, Position};
 
 /// Text that is JSON for this long is a broken or truncated document, and not a log that opens with a bracket.
@@ -42,16 +44,26 @@ struct Finding {
 pub struct JsonOutline<'c> {
     parser: Parser,
     survey: Survey<'c>,
+    prose: Prose,
     documents: u64,
 }
 
 impl<'c> JsonOutline<'c> {
     pub fn new(error_words: Vec<&'c str>, page_bytes: usize, lines_before: u64) -> Self {
-        Self { parser: Parser::new(lines_before), survey: Survey::new(error_words, page_bytes), documents: 0 }
+        let survey = Survey::new(error_words, page_bytes);
+        Self { parser: Parser::new(lines_before), survey, prose: Prose::default(), documents: 0 }
     }
 
     pub fn push(&mut self, chunk: &[u8]) {
         self.parser.push(chunk, &mut |token, at| self.survey.token(token, at));
+        if self.starts_as_json() || !self.parser.is_broken() {
+            self.prose.push(chunk);
+        }
+    }
+
+    /// Whether its strings hold a text that somebody wrote, such as the body of an issue.
+    pub fn holds_prose(&mut self) -> bool {
+        self.starts_as_json() && self.prose.is_wanted(self.survey.hits.lines())
     }
 
     pub fn starts_as_json(&self) -> bool {
@@ -117,7 +129,7 @@ impl<'c> JsonOutline<'c> {
         let mut notes = room.fill(documents);
         notes.extend(room.fill(self.parts(shown, room)));
         notes.extend(room.fill(self.next_string(head, shown, room)));
-        notes.extend(self.survey.hits.clone().outline("hit", room, room));
+        notes.extend(self.survey.hits.clone().outline(Counting::Hits, room, room));
         [notes, findings].concat()
     }
 

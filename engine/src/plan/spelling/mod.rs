@@ -2,7 +2,7 @@
 
 mod counts;
 
-use super::{Failure, Gap, Hint, JsonValue, Loop, Loss, Note, Outline, PathCount, Piece, Reply};
+use super::{Counting, Failure, Gap, Hint, JsonValue, Loop, Loss, Note, Outline, PathCount, Piece, Reply};
 use crate::request::Status;
 
 const NOISEGATE: &str = "noisegate";
@@ -158,57 +158,57 @@ fn lost(loss: &Loss) -> String {
     }
 }
 
+/// A number beside a file's name would read as one of its lines, so each is called an output line.
 fn outline(part: &Outline) -> String {
-    let list =
-        |paths: &[PathCount], name: fn(&PathCount) -> String| paths.iter().map(name).collect::<Vec<_>>().join(", ");
-    let with_count = |it: &PathCount| format!("{} ({})", it.path, it.lines);
     match part {
-        Outline::LineCut { line, byte } => format!("line {line} is cut after byte {byte}"),
+        Outline::LineCut { line, byte } => format!("output line {line} is cut after byte {byte}"),
         Outline::LinesShortened { lines, over_bytes } => {
             format!("{} of over {over_bytes} bytes above, cut around the match", counted(*lines, "line"))
         }
-        Outline::Line { number, quote } => format!("line {number} reads: {quote}"),
+        Outline::Line { number, quote } => format!("output line {number} reads: {quote}"),
         Outline::Names { names, has_more } => {
-            format!("only the cut hits name {}{}", names.join(", "), if *has_more { " and others" } else { "" })
+            format!("only the cut lines name {}{}", names.join(", "), if *has_more { " and others" } else { "" })
         }
-        Outline::Path { path: PathCount { path, lines, first_line }, noun } => {
-            format!("{path}: {} from line {first_line}", counted(*lines, noun))
+        Outline::Paths { first_line, folder, paths, counting } => {
+            let under = if folder.is_empty() { String::new() } else { format!(", under {folder}") };
+            format!("from output line {first_line}{under}: {}", path_counts(paths, *counting))
         }
-        Outline::Paths { paths, noun } => {
-            format!("{noun}s from line {}: {}", paths[0].first_line, list(paths, with_count))
-        }
-        Outline::ByFolder { under, noun } => {
-            let under = if under.is_empty() { String::new() } else { format!(" under {under}") };
-            format!("the rest by folder{under}; a name has one {noun}, or the count in brackets")
-        }
-        Outline::Folder { folder, first_line, names } => {
-            let name =
-                |it: &PathCount| if it.lines == 1 { it.path.clone() } else { format!("{} ({})", it.path, it.lines) };
-            format!("{folder} from line {first_line}: {}", list(names, name))
-        }
-        Outline::Fullest(paths) => {
-            let name = |it: &PathCount| format!("{} ({} from line {})", it.path, it.lines, it.first_line);
-            format!("the most are in {}", list(paths, name))
-        }
+        Outline::Root(folder) => format!("the next paths are all in {folder}"),
+        Outline::Fullest(paths, counting) => format!("the most: {}", path_counts(paths, *counting)),
+        Outline::Foreign(folders) => format!("left out: {}", path_counts(folders, Counting::Lines)),
         Outline::Documents { count, shown } => format!(". is a row of {count} documents; {shown} shown whole"),
         Outline::Value { path, line, value, preview, shown } => {
             let what = match value {
                 JsonValue::Array { elements } => format!("an array of {elements}"),
                 JsonValue::Object { keys } => format!("an object of {}", counted(*keys, "key")),
                 JsonValue::LongString { bytes } => format!("a string of {bytes} bytes"),
-                JsonValue::Short => return format!("{path} at line {line} is {preview}"),
+                JsonValue::Short => return format!("{path} at output line {line} is {preview}"),
             };
             let rest = match shown {
                 0 if preview.len() > "{}".len() => format!("; it starts {preview}"),
                 0 => String::new(),
                 shown => format!("; {shown} shown whole"),
             };
-            format!("{path} at line {line} is {what}{rest}")
+            format!("{path} at output line {line} is {what}{rest}")
         }
         Outline::String { path, start } => format!("{path} reads: {start}"),
-        Outline::Odd { path, line, remark, preview } => format!("{path} at line {line} {remark}; it starts {preview}"),
+        Outline::Odd { path, line, remark, preview } => {
+            format!("{path} at output line {line} {remark}; it starts {preview}")
+        }
         Outline::MoreOdd(count) => format!("{count} more report an error or differ"),
     }
+}
+
+/// As in `14 hits in a.go, 3 in b.go`. A listing's own entries need no count.
+fn path_counts(paths: &[PathCount], counting: Counting) -> String {
+    let mut noun = Some(if counting == Counting::Hits { "hit" } else { "line" });
+    let spelt = paths.iter().map(|PathCount { path, lines }| {
+        if counting == Counting::Lines && *lines == 1 && !path.ends_with(['/', '\\']) {
+            return path.clone();
+        }
+        format!("{} in {path}", noun.take().map_or(lines.to_string(), |noun| counted(*lines, noun)))
+    });
+    spelt.collect::<Vec<_>>().join(", ")
 }
 
 impl Reply {

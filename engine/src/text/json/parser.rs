@@ -118,7 +118,11 @@ impl Parser {
 
     /// Whether no document is broken or unfinished.
     pub fn is_at_rest(&self) -> bool {
-        self.state != State::Broken && self.open.is_empty()
+        !self.is_broken() && self.open.is_empty()
+    }
+
+    pub fn is_broken(&self) -> bool {
+        self.state == State::Broken
     }
 
     /// Takes a line that is no JSON for text, if it may stand before or after the documents.

@@ -115,8 +115,19 @@ fn a_large_listing_is_one_page_and_names_every_other_folder() {
     let text = plan(Careful, "find . -type f", 1, &output).text().unwrap();
     assert!(output.starts_with(page_of(&text)) && page_of(&text).len() > 2_000 && text.chars().count() <= 4_000);
     (1..20).for_each(|area| assert!(text.contains(&format!("./src/area_{area}/")), "{area} in {text}"));
-    assert!(text.contains("./src/area_19/: 100 lines from line 1901") && text.contains("Permission denied"), "{text}");
+    assert!(text.contains(" in ./src/area_19/") && text.contains("Permission denied"), "{text}");
     assert!(text.ends_with("[squelch: exit 1]\n"));
+}
+
+#[test]
+fn errors_all_through_a_listing_are_quoted_and_make_no_more_gaps() {
+    let line = |index: usize| match index % 150 {
+        149 => format!("find: ‘./src/locked_{index}’: Permission denied"),
+        _ => format!("./src/module_{index:05}.rs"),
+    };
+    let plan = plan(Careful, "find .", 1, &lines(2_000, line));
+    let text = plan.text().unwrap();
+    assert!(gaps(&plan) == 1 && text.contains("output line 300 reads: find: ‘./src/locked_299’"), "{text}");
 }
 
 #[test]
@@ -153,6 +164,14 @@ fn a_long_log_of_commits_is_outlined_by_their_subjects() {
         gaps(&plan) == 1 && text.lines().any(|line| line.contains(" reads: commit ") && line.contains("Fix error 5")),
         "{text}"
     );
+}
+
+#[test]
+fn the_names_that_only_the_cut_text_holds_are_listed() {
+    let note = |index| format!("Note {index} says that the order is kept as it was.\n");
+    let output = lines(400, note).replace("Note 301 says", "Note 301 on tax-rules.md and RETRY_LIMIT says");
+    let text = result(Careful, "tracker notes list", &output).unwrap();
+    assert!(text.contains("[squelch: only the cut lines name RETRY_LIMIT, tax-rules.md]"), "{text}");
 }
 
 #[test]

@@ -27,10 +27,10 @@ fn whole_leading_values_are_followed_by_keys_lengths_and_what_stands_out() {
             for fact in [
                 &format!("is an array of 700; {whole} shown whole"),
                 r#"is "page-2""#,
-                r#".["odd key"].tags at line"#,
+                r#".["odd key"].tags at output line"#,
                 r#"differs in .status.phase = "Pending" (1 of 700)"#,
                 r#"reports "error": "disk is full"; it starts {"id": 520"#,
-                ".items[630] at line",
+                ".items[630] at output line",
             ] {
                 assert!(text.contains(fact), "{fact} in {text}");
             }
@@ -45,7 +45,8 @@ fn whole_leading_values_are_followed_by_keys_lengths_and_what_stands_out() {
 fn a_finding_s_line_is_where_its_element_starts() {
     let output = format!("> pods@1.0.0 list\n\n{:#}\n", document());
     let text = result(Lean, "npm run list", &output).unwrap();
-    let line: usize = text.split(".items[520] at line ").nth(1).unwrap().split(' ').next().unwrap().parse().unwrap();
+    let line: usize =
+        text.split(".items[520] at output line ").nth(1).unwrap().split(' ').next().unwrap().parse().unwrap();
     assert_eq!(output.lines().nth(line).unwrap().trim(), r#""id": 520,"#);
 }
 
@@ -53,7 +54,7 @@ fn a_finding_s_line_is_where_its_element_starts() {
 fn documents_in_a_row_are_the_elements_of_one_array() {
     let output = lines(900, |id| json!({"id": id, "result": if id == 800 { "failed" } else { "passed" }}).to_string());
     let text = result(Lean, "./export --jsonl", &output).unwrap();
-    assert!(text.contains("a row of 900 documents") && text.contains(".[800] at line 801 reports"), "{text}");
+    assert!(text.contains("a row of 900 documents") && text.contains(".[800] at output line 801 reports"), "{text}");
 }
 
 #[test]
@@ -80,7 +81,7 @@ fn text_around_a_document_leaves_its_outline_whole() {
     for (before, after) in [(&*headers, "HTTP 200"), ("[WARN] old token\n[1/2] wait\n", "[notice] please update")] {
         let text = result(Lean, "curl -si localhost/pods", &format!("{before}{}\n\n{after}\n", document())).unwrap();
         assert!(text.starts_with(before) && text.contains(&format!("reads: {after}]")), "{text}");
-        assert!(text.contains("is an array of 700") && text.contains(": .items[520] at line"), "{text}");
+        assert!(text.contains("is an array of 700") && text.contains(": .items[520] at output line"), "{text}");
     }
 }
 
@@ -89,7 +90,7 @@ fn what_is_nested_is_compared_and_quoted() {
     let pod = |id| json!({"meta": {"name": format!("web-{id}")}, "containers": [{"ready": id != 450}]});
     let output = json!({"items": (0..600).map(pod).collect::<Vec<_>>(), "errors": [{"message": "partial"}]});
     let text = result(Lean, "./pods --json", &output.to_string()).unwrap();
-    let odd = r#".items[450] at line 1 differs in .containers[0].ready = false (1 of 600); it starts {"#;
+    let odd = r#".items[450] at output line 1 differs in .containers[0].ready = false (1 of 600); it starts {"#;
     assert!(text.contains(odd) && text.contains(r#"reports "errors": [{"message": "partial"}]"#), "{text}");
 }
 
@@ -98,5 +99,6 @@ fn hits_in_json_are_counted_by_file() {
     let hit = |index| json!({"path": format!("src/part_{}.py", index / 20), "line": index, "content": "self.total"});
     let output = json!({"matches": (0..400).map(hit).collect::<Vec<_>>()});
     let text = result(Lean, "./search --json", &output.to_string()).unwrap();
-    (0..20).for_each(|part| assert!(text.contains(&format!("src/part_{part}.py: 20 hits")), "{text}"));
+    assert!(text.contains("under src/: 20 hits in part_0.py"), "{text}");
+    (1..20).for_each(|part| assert!(text.contains(&format!(", 20 in part_{part}.py")), "{text}"));
 }

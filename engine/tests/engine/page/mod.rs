@@ -2,7 +2,9 @@
 
 mod answers;
 mod json;
+mod listings;
 mod promises;
+mod prose;
 mod searches;
 
 use squelch_engine::{Frame, Level, Piece, Plan, Reducer, Request, Status};

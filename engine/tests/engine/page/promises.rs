@@ -17,6 +17,8 @@ fn outputs() -> impl Strategy<Value = (&'static str, bool, String)> {
         ("./list --json", true, "", "{\"id\": #, \"error\": \"@\"}", "{\"cut"),
         ("cat notes", true, "", "@ #", ""),
         ("find .", false, "", "./a#/@", "find: gone"),
+        ("find . -type f", false, "./a.rs\n", "./dist/#/@", "./b.rs"),
+        ("du -a", false, "", "4\t./a#/build/1\n4\t./a#/build/2\n4\t./a#/build/@\n4\t./a#/@", "9\t."),
         ("git log --oneline", false, "", "abcdef# @", ""),
     ]);
     let word = prop_oneof![30 => "[a-zé件 ]{0,40}", 1 => "[a-zé]{9}".prop_map(|word| word.repeat(150))];

@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use squelch_engine::Level::{Careful, Lean};
 
 use super::*;
@@ -9,25 +11,39 @@ fn hits(files: usize, each: usize) -> String {
     })
 }
 
+/// The count that the outline gives for each path.
+fn counted_hits(result: &str) -> BTreeMap<String, usize> {
+    let mut counts = BTreeMap::new();
+    for marker in result.lines().filter_map(|line| line.strip_prefix("[squelch: from output line ")?.strip_suffix(']'))
+    {
+        let (start, paths) = marker.split_once(": ").unwrap();
+        let folder = start.split_once(", under ").map_or("", |(_, folder)| folder);
+        for (count, path) in paths.split(", ").map(|path| path.split_once(" in ").unwrap()) {
+            counts.insert(format!("{folder}{path}"), count.split(' ').next().unwrap().parse().unwrap());
+        }
+    }
+    counts
+}
+
 #[test]
 fn every_file_past_the_page_is_named_with_its_count() {
     let output = hits(50, 20) + "src/last.rs:3:    unit_price_cents\ngrep: src/locked: Permission denied\n";
     let text = result(Lean, "cd api && grep -rn price src | head -2000", &output).unwrap();
     assert!(output.starts_with(page_of(&text)) && text.len() <= READING_CHARS);
+    let counts = counted_hits(&text);
     for file in 5..50 {
-        let note = format!("[squelch: src/part_{}/file_{file}.rs: 20 hits from line {}]", file % 9, file * 20 + 1);
-        assert!(text.contains(&note), "{note} in {text}");
+        assert_eq!(counts.get(&format!("src/part_{}/file_{file}.rs", file % 9)), Some(&20), "{file} in {text}");
     }
-    assert!(text.contains("Permission denied") && text.contains("only the cut hits name unit_price_cents"), "{text}");
+    assert!(text.contains("Permission denied") && text.contains("only the cut lines name unit_price_cents"), "{text}");
     assert_eq!(result(Careful, "grep -rn price src", &output), None);
 }
 
 #[test]
 fn where_files_are_too_many_every_folder_is_named() {
     let text = result(Lean, "rg -n price", &hits(9_000, 1)).unwrap();
-    let counts = text.lines().filter_map(|line| line.split_once("/: ")?.1.split(' ').next()?.parse::<usize>().ok());
-    assert_eq!(counts.clone().count(), 9, "{text}");
-    assert_eq!(counts.sum::<usize>() + page_of(&text).lines().count(), 9_000);
+    let counts = counted_hits(&text);
+    assert_eq!(counts.len(), 9, "{text}");
+    assert_eq!(counts.values().sum::<usize>() + page_of(&text).lines().count(), 9_000);
 }
 
 #[test]
@@ -37,7 +53,29 @@ fn hits_under_headings_and_with_context_are_counted_too() {
             + &lines(30, |n| format!("{}-let before = 1;\n{}:let price = 2;\n--", 3 * n + 1, 3 * n + 2))
     };
     let text = result(Lean, "rg --heading -n -B1 price", &lines(40, block)).unwrap();
-    assert!(text.contains("[squelch: src/file_39.rs: 30 hits from line "), "{text}");
+    assert_eq!(counted_hits(&text).get("src/file_39.rs"), Some(&30), "{text}");
+}
+
+#[test]
+fn a_number_in_an_outline_is_called_a_line_of_the_output() {
+    let text = result(Lean, "rg -n price", &(hits(40, 20) + "src/ip.go:97:price\n")).unwrap();
+    let outline: Vec<_> = text.lines().filter(|line| line.starts_with("[squelch") && line.contains("src/")).collect();
+    assert!(outline.iter().all(|line| line.starts_with("[squelch: from output line ")), "{text}");
+    assert!(outline.iter().any(|line| line.contains(" in src/ip.go")), "{text}");
+}
+
+#[test]
+fn the_identifiers_of_cut_hits_are_named_although_they_hold_no_match() {
+    let output = hits(50, 20) + "src/last.rs:3:    price(rounding.halfEven, 1.25, total)\n";
+    let text = result(Lean, "rg -n price", &output).unwrap();
+    assert!(text.contains("[squelch: only the cut lines name rounding.halfEven]"), "{text}");
+}
+
+#[test]
+fn lines_that_the_agent_picked_out_of_a_log_stay_whole() {
+    let picked = lines(900, |index| format!("{}:step {index} went wrong", index * 3 + 1));
+    assert_eq!(result(Lean, "./ci-log 7 | grep -n wrong", &picked), None);
+    assert!(result(Lean, "find . -name '*.rs' | xargs grep -n price", &hits(50, 20)).is_some());
 }
 
 #[test]
