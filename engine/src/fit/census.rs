@@ -11,6 +11,8 @@ use crate::plan::{Census, FileCount, Noun, Tally, Total};
 use crate::rank::{Depth, Group};
 use crate::read::Reading;
 use crate::read::findings::Finding;
+use crate::read::line::Line;
+use crate::rule::LineRole;
 use crate::text::tokens::{Kind, Tokens};
 
 const MAX_LISTED: usize = 16;
@@ -42,10 +44,27 @@ impl<'k> Counter<'k, '_> {
         finding.held.filter(|index| self.kept.contains_key(index))
     }
 
+    /// The shown finding that most of the others are like, and of several such the last.
+    pub fn example(&self, group: usize, cause: usize) -> Option<&'k Finding> {
+        let all = self.findings(&self.groups[group].causes[cause]);
+        let (shown, others): (Vec<_>, Vec<_>) = all.partition(|finding| self.shown(finding).is_some());
+        let likeness = |shown: &&Finding| {
+            let count = |is_like: &dyn Fn(&Finding) -> bool| {
+                others.iter().take(MAX_PLACES * MAX_LISTED).filter(|other| is_like(other)).count()
+            };
+            (
+                count(&|other| other.message == shown.message),
+                count(&|other| other.wording == shown.wording),
+                shown.title.number,
+            )
+        };
+        shown.into_iter().max_by_key(likeness)
+    }
+
     /// `None` if all findings of the cause are shown, or none is.
     pub fn census(&self, group: usize, cause: usize, depth: Depth) -> Option<Census> {
+        let example = self.example(group, cause)?;
         let (group, all) = (&self.groups[group], self.findings(&self.groups[group].causes[cause]));
-        let example = all.clone().find(|finding| self.shown(finding).is_some())?;
         let others: Vec<&Finding> = all.clone().filter(|finding| self.shown(finding).is_none()).collect();
         let count = others.iter().map(|finding| finding.count).sum();
         let (mut values, mut other_values) = (Vec::new(), 0);
@@ -61,7 +80,15 @@ impl<'k> Counter<'k, '_> {
         }
         let files =
             if depth >= Depth::Files { self.places(group, &others, depth == Depth::Places) } else { Vec::new() };
-        (count > 0).then(|| Census { noun: group.noun, count, cause: self.code(example), values, other_values, files })
+        (count > 0).then(|| Census {
+            noun: group.noun,
+            count,
+            cause: self.code(example),
+            is_alike: example.message.as_ref().is_some_and(|message| !message.is_empty()),
+            values,
+            other_values,
+            files,
+        })
     }
 
     /// `None` if it would tell nothing new. `has_files` says whether a cause's own census has its files.
@@ -76,9 +103,21 @@ impl<'k> Counter<'k, '_> {
             return None;
         }
         let all: Vec<&Finding> = causes().flatten().collect();
+        // The tool's own total is the one to trust.
+        let has_verdict = self.kept.keys().any(|&index| {
+            self.reading.line(index).role == Some(LineRole::Verdict)
+                && all.first().is_some_and(|it| self.rule(&it.title) == self.rule(self.reading.line(index)))
+        });
+        if is_told && has_verdict {
+            return None;
+        }
         let files = self.places(group, &all, false);
         let file_count = files.iter().filter(|file| !file.path.is_empty()).count() as u64;
-        let (under, files) = if is_told { Default::default() } else { shortened(files, self.chars / FILES_ONE_IN) };
+        let (under, files) = if is_told {
+            Default::default()
+        } else {
+            shortened(files, self.chars / if group.is_work { FILES_ONE_IN } else { 2 * UNSHOWN_ONE_IN })
+        };
 
         let named = unshown
             .iter()
@@ -98,6 +137,10 @@ impl<'k> Counter<'k, '_> {
             unshown: named,
             other_unshown,
         })
+    }
+
+    fn rule(&self, line: &Line) -> Option<usize> {
+        self.reading.table(line).map(|by| by.rule)
     }
 
     /// The tool's code, or the type of an exception.

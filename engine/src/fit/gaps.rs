@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use crate::rank::{Kind, Ranking};
 use crate::read::Reading;
+use crate::rule::LineRole;
 
 /// So many gaps of known kinds in a row share one marker. Two do if they are short, or if the result has many markers.
 const MIN_SIFTED: usize = 5;
@@ -38,7 +39,7 @@ pub struct Gaps<'g, 'c> {
     /// The characters that the held lines before each would take.
     sums: Vec<usize>,
     /// The held lines that can only go in a marked gap.
-    pub unknown: BTreeSet<usize>,
+    unknown: BTreeSet<usize>,
     pub marker_chars: usize,
     /// The most that a short gap may cost. Without sifting, every gap has a marker.
     pub short_chars: usize,
@@ -73,6 +74,27 @@ impl<'g, 'c> Gaps<'g, 'c> {
         self.sums[held.end] - self.sums[held.start]
     }
 
+    /// Whether it has only lines of known kinds, and what follows it cannot be taken to continue what stands before.
+    fn is_plain(&self, held: &Range<usize>, is_inside: bool) -> bool {
+        let (lines, reading) = (&self.ranking.lines, self.reading);
+        let is_nested = |index: usize| {
+            index < lines.len()
+                && reading.line(index).start > reading.line(index).body + 1
+                && lines[index].finding.is_none()
+                && reading.line(index).role.is_none_or(|role| role == LineRole::Detail)
+        };
+        let is_of_frames = || {
+            held.clone().any(|index| reading.line(index).is_place())
+                && held.clone().all(|index| lines[index].kind != Kind::Repeat)
+        };
+        self.unknown.range(held.clone()).next().is_none()
+            && if is_inside {
+                reading.line(held.start - 1).diagnostic.is_some() || is_of_frames()
+            } else {
+                !is_nested(held.end)
+            }
+    }
+
     /// `kept` are the indices of held lines, in order.
     pub fn between(&self, kept: impl Iterator<Item = usize>) -> Vec<Gap> {
         let count = self.ranking.lines.len();
@@ -94,8 +116,8 @@ impl<'g, 'c> Gaps<'g, 'c> {
                 && (lines <= SHORT_LINES || chars <= SHORT_MARKERS * self.marker_chars);
             let is_free = is_whole && chars <= self.marker_chars && lines <= 2 * SHORT_LINES;
             let form = if is_free || is_short { Form::LeftIn } else { Form::Marked };
-            if !is_free && !(is_short && is_inside) {
-                if self.may_sift && self.unknown.range(held.clone()).next().is_none() {
+            if !(is_free || (is_short && is_inside)) {
+                if self.may_sift && self.is_plain(&held, is_inside) {
                     runs.last_mut().into_iter().for_each(|run| run.push(gaps.len()));
                 } else if form == Form::Marked {
                     runs.push(Vec::new());

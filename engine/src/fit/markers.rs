@@ -33,7 +33,6 @@ enum Label<'l> {
 
 /// Also gives the reason for each held line that stays.
 pub fn join(mut picker: Picker, lines_before: u64) -> (Vec<Piece>, BTreeMap<usize, Why>) {
-    picker.reveal_holes();
     let (reading, ranking, frame) = (picker.reading, picker.ranking, picker.frame);
     let gaps = picker.gaps.between(picker.kept.keys().copied());
     let mut whys: BTreeMap<usize, Why> = picker.kept.keys().map(|&index| (index, ranking.lines[index].why)).collect();
@@ -91,21 +90,33 @@ pub fn join(mut picker: Picker, lines_before: u64) -> (Vec<Piece>, BTreeMap<usiz
     (pieces, whys)
 }
 
-/// A census follows the last example of its cause, and a total the last of its group.
+/// A census follows the example that it speaks of, and a total the last finding of its group.
 fn counts(picker: &Picker) -> Vec<(u64, Note)> {
     let (reading, counter) = (picker.reading, picker.counter());
-    let end = |cause: &Vec<usize>| {
-        let title = cause.iter().filter_map(|&finding| counter.shown(&reading.findings[finding])).max()?;
+    let end = |title: usize| {
         let own =
             reading.lines_of(title).filter(|&index| picker.kept.contains_key(&index) && !reading.line(index).is_blank);
-        own.max().map(|index| reading.line(index).number + 1)
+        let last = own.max().unwrap_or(title);
+        // What stays with it, such as its quoted source.
+        let is_near = |index: &usize| {
+            picker.kept.contains_key(index)
+                && reading.pool.follows(*index)
+                && picker.ranking.lines[*index].why == Why::Near
+                && reading.line(*index).diagnostic.is_none()
+        };
+        reading.line((last + 1..).take(2).take_while(is_near).last().unwrap_or(last)).number + 1
     };
     let mut counts: Vec<_> = picker.counts.iter().collect();
     counts.sort_by_key(|((group, cause), _)| (cause.is_none(), *group));
     let placed = counts.into_iter().filter_map(|(&key @ (group, cause), &(depth, _))| {
-        let causes = &picker.ranking.groups[group].causes;
-        let number = cause.map_or_else(|| causes.iter().filter_map(end).max(), |cause| end(&causes[cause]));
-        Some((number.unwrap_or(u64::MAX), picker.note(key, depth, &counter)?))
+        let all = || picker.ranking.groups[group].causes.iter().flatten().map(|&finding| &reading.findings[finding]);
+        let number = match cause {
+            Some(cause) => end(counter.example(group, cause)?.held?),
+            None => all()
+                .map(|it| counter.shown(it).map_or(0, end).max(it.title.diagnostic.map_or(0, |it| it.last) + 1))
+                .max()?,
+        };
+        Some((number, picker.note(key, depth, &counter)?))
     });
     placed.collect()
 }
@@ -166,6 +177,10 @@ impl<'p, 'c> Tallier<'p, 'c> {
             let dropped = runs.flat_map(|run| &run.0).map(|&(what, count)| (self.label(what, &shown), count));
             findings.chain(held).chain(dropped).for_each(|(label, count)| *sums.entry(label).or_default() += count);
         }
+        // A runner's list of failures counts the same tests again.
+        let has_tests =
+            sums.keys().any(|label| matches!(label, Label::Findings(_, Noun::FailedTest | Noun::FlakyTest)));
+        sums.retain(|label, _| !(has_tests && matches!(label, Label::Failures(_))));
         let mut sums: Vec<_> = sums.into_iter().collect();
         sums.sort_by_key(|&(label, count)| {
             (
@@ -215,7 +230,7 @@ impl<'p, 'c> Tallier<'p, 'c> {
             }
             _ if finding.is_some() && !is_example && line.diagnostic.is_none() => None,
             Kind::Blank => None,
-            Kind::Library => Some(Label::Minor("library frames")),
+            Kind::Library => Some(Label::Minor(if line.title.is_some() { "library frames" } else { NOISE })),
             Kind::Passed => Some(Label::Minor("lines of tests that passed")),
             Kind::Noise | Kind::Repeat if line.table.is_some() && (line.is_noise() || line.diagnostic.is_some()) => {
                 Some(self.label(Counted::Table(line.table?), shown))
@@ -231,7 +246,9 @@ impl<'p, 'c> Tallier<'p, 'c> {
             Counted::Table(table) => {
                 let table = self.picker.reading.tables[table as usize].table;
                 match (table.role, table.label.as_deref()) {
-                    (Some(LineRole::Failure), label) => Label::Failures(label.unwrap_or("failed")),
+                    (Some(LineRole::Failure), label) if table.keep.is_some() => {
+                        Label::Failures(label.unwrap_or("failed"))
+                    }
                     (Some(LineRole::Error), Some(label)) => Label::Failures(label),
                     (_, label) => label.map_or(Label::Minor(NOISE), Label::Noise),
                 }

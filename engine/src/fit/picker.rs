@@ -6,7 +6,7 @@ use super::census::Counter;
 use super::gaps::{Form, Gaps};
 use super::{Omission, Room, Rooms};
 use crate::plan::{Frame, Gap, Note, Piece, Reason, count_chars};
-use crate::rank::{Claim, Depth, Kind, Need, Ranking, Reach, Tier, Why, Wish};
+use crate::rank::{Claim, Depth, Need, Ranking, Reach, Tier, Why, Wish};
 use crate::read::Reading;
 
 /// How much of a line is shown at first, in characters: of a message, and of any other line.
@@ -235,20 +235,6 @@ impl<'p, 'c> Picker<'p, 'c> {
     fn recount(&mut self) {
         self.counts.clone().into_iter().for_each(|(key, (depth, _))| self.price(key, depth));
         self.used = self.measure().0;
-    }
-
-    /// A finding that is there in part has no hole without a marker.
-    pub fn reveal_holes(&mut self) {
-        let shown: Vec<usize> =
-            self.kept.keys().copied().filter(|&index| self.reading.line(index).diagnostic.is_some()).collect();
-        for title in shown {
-            let last =
-                self.reading.lines_of(title).filter(|index| self.kept.contains_key(index)).last().unwrap_or(title);
-            let is_hole = |&index: &usize| {
-                self.ranking.lines[index].kind == Kind::Repeat && index < last && self.reading.line(index).is_text()
-            };
-            self.gaps.unknown.extend(self.reading.lines_of(title).filter(is_hole));
-        }
     }
 
     /// The size of the result, and how many markers of gaps it has.

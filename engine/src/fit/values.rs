@@ -38,6 +38,12 @@ impl<'m> Differences<'m> {
             counted(findings.iter().filter_map(|finding| Some((finding.message.as_deref()?, finding.count))));
         let mut values = counted(messages.iter().take(MAX_COMPARED).map(|&(message, count)| (self.of(message), count)));
         values.retain(|(value, count)| *count > 1 || !value.ends_with(ELLIPSIS) || messages.len() <= SAMPLES);
+        // Bare numbers that all differ are counters or times.
+        if values.iter().all(|(value, count)| {
+            *count == 1 && !value.contains(|it: char| it.is_alphabetic() || "=<>'\"".contains(it))
+        }) {
+            values.clear();
+        }
         let is_all = messages.len() <= MAX_COMPARED;
         let shown = if values.len() > most && values[most / 2].1 == 1 {
             SAMPLES.max(values.partition_point(|(_, count)| *count > 1))
@@ -62,12 +68,12 @@ impl<'m> Differences<'m> {
         };
         let words = own.iter().filter(|token| token.kind == Kind::Word).count();
         if own.is_empty() || words > 2 {
-            // Without a label such as `error:`, or a code at its end.
+            // Without a label such as `error:`.
             let sentence = message
                 .split_once(": ")
                 .filter(|(label, _)| label.split(' ').count() <= 2)
                 .map_or(message, |(_, rest)| rest);
-            return clipped(sentence.split("  ").find(|part| part.contains(' ')).unwrap_or(sentence), SENTENCE_CHARS);
+            return clipped(sentence, SENTENCE_CHARS);
         }
         let mut seen = FxHashSet::default();
         let runs = own.chunk_by(|before, next| next.start - before.end <= 6).map(span).filter(|run| seen.insert(*run));

@@ -22,6 +22,8 @@ pub struct Census {
     pub count: u64,
     /// The tool's code, or the type of an exception.
     pub cause: Option<String>,
+    /// False for tests that gave no message, which may have failed for any reason.
+    pub is_alike: bool,
     /// What differs between their messages.
     pub values: Vec<Tally>,
     /// How many have a value that is not listed.

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -51,15 +52,24 @@ impl Group {
 }
 
 /// Also notes in `lines` which finding each belongs to.
-pub(super) fn group(reading: &Reading, request: &Request, run: &Survey, lines: &mut [Standing]) -> Vec<Group> {
+pub(super) fn group(
+    reading: &Reading,
+    request: &Request,
+    run: &Survey,
+    outdated: &Range<usize>,
+    lines: &mut [Standing],
+) -> Vec<Group> {
     let (findings, sorter) = (&reading.findings, Sorter::new(reading, run));
-    let mut classes: BTreeMap<Class, Vec<usize>> = BTreeMap::new();
+    let mut classes: BTreeMap<(Class, Option<usize>), Vec<usize>> = BTreeMap::new();
     for (index, finding) in findings.iter().enumerate().filter(|(_, finding)| !sorter.is_part_of_another(finding)) {
-        classes.entry(sorter.class(finding)).or_default().push(index);
+        // Each tool's errors have a total of their own.
+        let (class, tool) =
+            (sorter.class(finding), reading.table(&finding.title).filter(|by| !by.is_runner).map(|by| by.rule));
+        classes.entry((class, tool.filter(|_| class == Class::Error))).or_default().push(index);
     }
-    let has_errors = classes.keys().any(|class| *class <= Class::Alarm);
+    let has_errors = classes.keys().any(|(class, _)| *class <= Class::Alarm);
     let mut groups = Vec::new();
-    for (class, mut members) in classes {
+    for ((class, _), mut members) in classes {
         let places: FxHashSet<_> = members.iter().filter_map(|&index| place(&findings[index])).collect();
         // A linter says the same of many places. What differs in each is a list, such as the names of tests.
         let kinds: FxHashSet<u64> =
@@ -75,7 +85,11 @@ pub(super) fn group(reading: &Reading, request: &Request, run: &Survey, lines: &
             continue;
         }
         members.iter().for_each(|&index| enrol(reading, index, lines));
-        members.retain(|&index| !sorter.is_told_elsewhere(&findings[index]));
+        let is_current =
+            |finding: &Finding| outdated.is_empty() || finding.held.is_some_and(|index| index >= outdated.end);
+        members.retain(|&index| {
+            is_current(&findings[index]) && !sorter.is_told_elsewhere(&findings[index], outdated.is_empty())
+        });
         let is_work = match class {
             Class::FailedTest | Class::Error | Class::FlakyTest | Class::Change => true,
             Class::Alarm => is_placed && members.len() > FEW,
@@ -153,7 +167,12 @@ fn causes(reading: &Reading, request: &Request, members: Vec<usize>, is_from_sta
         }
     }
     for cause in &mut causes {
-        let example = cause.iter().position(is_new).or_else(|| cause.iter().position(is_held));
+        let mut counts: FxHashMap<u64, usize> = FxHashMap::default();
+        cause.iter().for_each(|&index| *counts.entry(reading.findings[index].wording).or_default() += 1);
+        let commonest = (0..cause.len())
+            .filter(|&at| is_held(&cause[at]))
+            .min_by_key(|&at| Reverse(counts[&reading.findings[cause[at]].wording]));
+        let example = cause.iter().position(is_new).or(commonest);
         cause[..=example.unwrap_or(0)].rotate_right(1);
     }
     // Each tool has its first example before any has its second.
@@ -253,8 +272,8 @@ impl<'s, 'c> Sorter<'s, 'c> {
         }
     }
 
-    fn is_told_elsewhere(&self, finding: &Finding) -> bool {
-        finding.is_recap
+    fn is_told_elsewhere(&self, finding: &Finding, is_printed_once: bool) -> bool {
+        (finding.is_recap && is_printed_once)
             || finding.title.is_noise()
             || (is_optional(finding) && finding.title.role.is_none())
             || (finding.is_test && is_optional(finding) && self.told * 2 >= self.listed)
@@ -274,7 +293,14 @@ impl<'s, 'c> Sorter<'s, 'c> {
                 Class::FailedTest
             }
             Tone::Error if is_optional(finding) => Class::Trouble,
-            Tone::Error if title.keep == Some(Keep::Should) && finding.sounds == Tone::Warning => Class::Warning,
+            Tone::Error
+                if title.keep == Some(Keep::Should)
+                    && finding.sounds < Tone::Error
+                    && diagnostic.is_ruled
+                    && finding.file.is_some() =>
+            {
+                Class::Warning
+            }
             Tone::Error if diagnostic.is_ruled && !diagnostic.is_status => Class::Error,
             Tone::Error => Class::Alarm,
         }

@@ -163,6 +163,7 @@ impl Ranker<'_, '_> {
             |&index: &usize| self.is_loose(index) && matches!(self.line(index).mark, Some(Mark::Test | Mark::Flaky));
         let listed: Vec<usize> = self.all().filter(is_listed).collect();
         let tests = groups.iter().filter(|group| matches!(group.class, Class::FailedTest | Class::FlakyTest));
+        let is_named = tests.clone().flat_map(|group| &group.causes).map(Vec::len).sum::<usize>() >= listed.len();
         let told = tests
             .flat_map(|group| &group.causes)
             .flatten()
@@ -171,8 +172,12 @@ impl Ranker<'_, '_> {
         listed.iter().filter(|_| is_told).for_each(|&index| self.lines[index].kind = Kind::Similar);
         if !is_told {
             for index in listed {
-                let tier = if self.line(index).ordinal == 1 { Tier::Cause } else { Tier::Census };
-                self.claim([index], Why::Wanted, Terms(tier, Reach::Stretched, Need::Certain), None);
+                let terms = match self.line(index).ordinal {
+                    1 => Terms(Tier::Cause, Reach::Stretched, Need::Certain),
+                    _ if is_named => Terms(Tier::Rest, Reach::Spare, Need::None),
+                    _ => Terms(Tier::Census, Reach::Stretched, Need::Certain),
+                };
+                self.claim([index], Why::Wanted, terms, None);
             }
         } else if listed.len() <= 3 * FEW {
             let reach = if listed.len() <= FEW / 2 { Reach::Stretched } else { Reach::Budget };
@@ -287,7 +292,8 @@ impl Ranker<'_, '_> {
             let excerpt = if group.class == Class::Alarm { terms } else { rest(Reach::Spare, Need::None) };
             (self.leading(group, groups)..group.causes.len().min(most))
                 .for_each(|cause| self.claim_cause(groups, index, cause, [terms, excerpt]));
-            if group.class != Class::Expected {
+            if group.class != Class::Expected && (group.is_work || self.run.errors == 0 || group.class < Class::Warning)
+            {
                 [Depth::Values, Depth::Files, Depth::Places]
                     .into_iter()
                     .for_each(|depth| self.claim_census(groups, index, depth, rest(Reach::Spare, Need::None)));
@@ -319,7 +325,7 @@ impl Ranker<'_, '_> {
             let turn = match () {
                 () if !is_fresh => continue,
                 () if is_new_failure(finding, self.request) || finding.title.keep == Some(Keep::Must) => 0,
-                () if wordings.insert(wording(index)) || is_odd => 1,
+                () if (wordings.insert(wording(index)) && wordings.len() <= FEW) || is_odd => 1,
                 () if cause.len() <= FEW => 2 + copies.len(),
                 () => continue,
             };
@@ -343,7 +349,9 @@ impl Ranker<'_, '_> {
                     self.reading.lines_of(title).all(|index| index == title || self.line(index).is_blank)
                 })
             });
-            if let Some(titles) = titles.collect::<Option<Vec<_>>>() {
+            let differs =
+                cause.iter().any(|&it| self.reading.findings[it].message != self.reading.findings[cause[0]].message);
+            if let Some(titles) = titles.collect::<Option<Vec<_>>>().filter(|_| differs) {
                 let why = self.lines[titles[0]].why;
                 self.claim(titles, why, Terms(Tier::Rest, Reach::Spare, Need::None), None);
             }

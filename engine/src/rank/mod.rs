@@ -214,10 +214,10 @@ pub fn rank(reading: &Reading<'_>, request: &Request) -> Ranking {
     if is_blind {
         ranker.claim_asked_ends(Some(BLIND_HEAD_LINES), Some(BLIND_TAIL_LINES));
     } else {
-        groups = causes::group(reading, request, &run, &mut ranker.lines);
+        ranker.find_outdated_screens();
+        groups = causes::group(reading, request, &run, &ranker.outdated, &mut ranker.lines);
         ranker.find_floods();
         ranker.find_headings();
-        ranker.find_outdated_screens();
         ranker.claim_in_order(&groups, head.unwrap_or(0), tail.unwrap_or(0));
     }
     ranker.claims.sort_by_key(|claim| claim.tier);
@@ -304,7 +304,8 @@ impl<'s> Ranker<'s, '_> {
         self.note(&own, why, terms.0);
         let mut all = own.clone();
         for index in own {
-            let (near, above) = (self.neighbours(index), self.leads(index));
+            let near = self.neighbours(index).into_iter().chain(self.partner(index)).collect::<Vec<_>>();
+            let above = if matches!(why, Why::Verdict | Why::Tail) { Vec::new() } else { self.leads(index) };
             self.note(&near, Why::Near, terms.0);
             self.note(&above, Why::Heading, terms.0);
             all.extend(near.into_iter().chain(above));
@@ -338,6 +339,23 @@ impl<'s> Ranker<'s, '_> {
             .collect()
     }
 
+    /// The source line above a caret, or the line that a message with a colon at its end introduces.
+    fn partner(&self, index: usize) -> Option<usize> {
+        let (line, body) = (self.line(index), self.body(index).trim_ascii());
+        let is_caret = !line.has_words && body.contains(&b'^');
+        let other = if is_caret {
+            index.checked_sub(1)?
+        } else {
+            Some(index + 1).filter(|_| line.is_message() && body.ends_with(b":"))?
+        };
+        Some(other).filter(|&other| {
+            other < self.lines.len()
+                && line.title.is_some()
+                && self.line(other).title == line.title
+                && !self.line(other).is_blank
+        })
+    }
+
     /// The held lines within so many of the input before and after `lines`.
     fn around(&self, lines: std::ops::Range<usize>, before: usize, after: usize) -> impl Iterator<Item = usize> {
         let (first, last) = (self.line(lines.start).number, self.line(lines.end - 1).number);
@@ -353,9 +371,13 @@ impl<'s> Ranker<'s, '_> {
         let pool = &self.reading.pool;
         let top = pool.find(self.line(index).title, index).unwrap_or(index);
         let title = Some(top).filter(|&top| top != index);
-        [title, pool.find(self.line(top).header, top), self.headings.get(top).copied().flatten()]
-            .into_iter()
-            .flatten()
-            .collect()
+        [
+            title,
+            pool.find(self.line(top).header.filter(|_| self.line(top).keep != Some(Keep::May)), top),
+            self.headings.get(top).copied().flatten(),
+        ]
+        .into_iter()
+        .flatten()
+        .collect()
     }
 }

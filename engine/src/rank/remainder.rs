@@ -133,7 +133,12 @@ impl Ranker<'_, '_> {
             self.run.expects(self.reading, finding)
                 && finding.title.diagnostic.is_some_and(|it| !it.is_ruled && it.tone < Tone::Error)
         });
+        // Beside a verdict or a known error, a few lines tell what the others of their kind are.
+        let is_enough = line.ordinal as usize > FEW / 2
+            && self.run.situation == Situation::Explained
+            && !self.has_scarce_value(index);
         line.wording.is_some()
+            && !is_enough
             && is_text
             && is_printed
             && !is_dispensable

@@ -32,7 +32,7 @@ pub fn follow(
     let is_placed = || template.has_name && (has_outer_place(body) || subject_file(body).is_some());
     let is_note = is_plain && ((heading.is_some() && leading_line(body).is_some()) || is_placed()) && is_sentence(body);
     if tone > Tone::Calm || is_note {
-        line.header = line.header.or(heading.filter(|_| Place::all(body).next().is_none()));
+        line.header = line.header.or(heading.filter(|_| !label.is_ruled && Place::all(body).next().is_none()));
     } else if is_plain && template.has_name && heading_file(body).is_some() {
         *heading = Some(line.number);
     } else if template.has_words || matches!(line.role, Some(LineRole::Verdict | LineRole::Header)) {

@@ -12,7 +12,7 @@ use super::tone::{Tone, Vocabulary};
 use crate::rule::pattern::Mark;
 use crate::rule::{Keep, LineRole};
 use crate::text::tokens::{Kind, Tokens, hash, mix};
-use crate::text::{Number, Place};
+use crate::text::{Number, Place, has_extension};
 
 /// Past this, those whose lines are gone are merged: by file, then by cause, and at last by tone.
 const MAX_FINDINGS: usize = 16_000;
@@ -123,8 +123,12 @@ impl Findings {
         let named = marked.or((title.role == Some(LineRole::Failure)).then_some(parts.title));
         let messages = parts.messages();
         let placed = parts.place(named, &messages);
-        let stating =
-            [Some(parts.title), messages.last().copied().filter(|&last| last != parts.title && named.is_none())];
+        let wrapped = parts
+            .lines()
+            .take(3)
+            .filter(|&index| parts.line(index).keep == Some(Keep::Should) && parts.line(index).role.is_none())
+            .last();
+        let stating = [Some(parts.title), messages.last().copied().filter(|&last| last != parts.title), wrapped];
         let code =
             stating.into_iter().flatten().filter(|_| named.is_none()).find_map(|index| parts.group(index, "cause"));
         let test = named.map(|index| parts.group(index, "name").unwrap_or(pool.body(index)));
@@ -258,7 +262,13 @@ fn without_place(text: &[u8], is_under_heading: bool) -> Vec<u8> {
         || leading_line(text).filter(|_| is_under_heading).map(|(_, end)| 0..end).or_else(|| subject_file(text));
     let span = Place::all(text).next().map(|place| place.span).or_else(leading).unwrap_or_default();
     let rest = &text[span.end..];
-    [&text[..span.start], rest.strip_prefix(b":").unwrap_or(rest).trim_ascii_start()].concat()
+    let text = [&text[..span.start], rest.strip_prefix(b":").unwrap_or(rest)].concat();
+    // A log's time of day, and padding, differ between messages that are the same.
+    let is_time = |word: &[u8]| word[0].is_ascii_digit() && Tokens::new(word).any(|token| token.kind == Kind::Time);
+    text.split(u8::is_ascii_whitespace)
+        .filter(|word| !word.is_empty() && !is_time(word))
+        .collect::<Vec<_>>()
+        .join(&b' ')
 }
 
 /// Finds the parts of the diagnostic that starts at `title`.
@@ -319,7 +329,11 @@ impl<'p> Parts<'p, '_, '_> {
             let line = self.group(index, "line").and_then(|digits| Number::at(digits, 0));
             return Some(Placed { file, line: line.map(|line| line.value), index });
         }
-        Place::all(text).next().map(|place| Placed { file: &text[place.path], line: Some(place.line.value), index })
+        let place = Place::all(text).next()?;
+        // An object file or a package may stand before the source file.
+        let path = &text[place.path];
+        let file = &path[memchr::memrchr(b':', path).filter(|&colon| colon > 1).map_or(0, |colon| colon + 1)..];
+        has_extension(file).then_some(Placed { file, line: Some(place.line.value), index })
     }
 
     /// In its title, in a frame, in a heading above it, or on a line below.
@@ -335,9 +349,11 @@ impl<'p> Parts<'p, '_, '_> {
         if named.is_some() {
             ends = [frames.iter().find(|index| is_of_test(index)), ends[0]];
         }
-        let mut stating =
+        let stating =
             named.filter(|&named| named != title).into_iter().chain([title]).chain(ends.into_iter().flatten().copied());
-        let placed = stating.find_map(|index| self.place_in(index));
+        let is_minor_frame = |&index: &usize| self.line(index).role == Some(LineRole::Frame) && named.is_none();
+        let minor = self.lines().find(is_minor_frame);
+        let placed = stating.chain(minor).find_map(|index| self.place_in(index));
         placed.or_else(|| self.place_above()).or_else(|| {
             let below: Vec<usize> = messages
                 .iter()

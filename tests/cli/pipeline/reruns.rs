@@ -159,11 +159,13 @@ fn concurrent_hooks_lose_no_update_and_the_folder_is_bounded_and_private() {
 }
 
 #[test]
-fn state_of_version_1_opens_and_stays_bounded() {
+fn state_of_each_version_opens_and_stays_bounded() {
     let mut runs = Runs::parse(&std::fs::read(repository().join("tests/fixtures/conversation-runs-v1.json")).unwrap());
-    assert_eq!(runs.failures(7), Some([11, u64::MAX].into_iter().collect()));
-    runs.insert(8, &(0..=MAX_FAILURES as u64).collect());
+    assert_eq!(runs.failures(7), Some([(11, 0), (u64::MAX, 0)].into_iter().collect()));
+    let frozen = Runs::parse(&std::fs::read(repository().join("tests/fixtures/conversation-runs-v2.json")).unwrap());
+    assert_eq!(frozen.failures(7), Some([(11, 5), (u64::MAX, 1)].into_iter().collect()));
+    runs.insert(8, &(0..=MAX_FAILURES as u64).zip(1..).collect());
     assert_eq!(runs.failures(8), None);
-    (100..100 + MAX_RUNS as u64).for_each(|key| runs.insert(key, &(0..MAX_FAILURES as u64).collect()));
+    (100..100 + MAX_RUNS as u64).for_each(|key| runs.insert(key, &(0..MAX_FAILURES as u64).zip(1..).collect()));
     assert!(runs.failures(7).is_none() && runs.failures(100).is_some());
 }

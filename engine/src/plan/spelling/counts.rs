@@ -22,12 +22,12 @@ pub fn tallies(tallies: &[Tally]) -> String {
     tallies.iter().map(|tally| format!("{} {}", tally.count, tally.label)).collect::<Vec<_>>().join(", ")
 }
 
-pub fn census(Census { noun, count, cause, values, other_values, files }: &Census) -> String {
+pub fn census(Census { noun, count, cause, is_alike, values, other_values, files }: &Census) -> String {
     let words = noun.words(*count);
     let mut text = match (cause, noun) {
         (Some(cause), Noun::FailedTest | Noun::FlakyTest) => format!("{count} more {words} with {cause}"),
         (Some(cause), _) => format!("{count} more {cause} {words}"),
-        (None, _) => format!("{count} more such {words}"),
+        (None, _) => format!("{count} more {}{words}", if *is_alike { "such " } else { "" }),
     };
     if !values.is_empty() {
         text += &format!(": {}", named(values, *other_values, "other values"));
@@ -62,14 +62,17 @@ fn places(files: &[FileCount], opening: &str) -> String {
     let has_lists = files.iter().any(|file| file.tests.len() + file.lines.len() > 1);
     let line =
         |same: &[u64]| if same.len() == 1 { same[0].to_string() } else { format!("{} ({})", same[0], same.len()) };
+    let name =
+        |same: &[String]| if same.len() == 1 { same[0].clone() } else { format!("{} ({})", same[0], same.len()) };
+    let names = |tests: &[String]| tests.chunk_by(|a, b| a == b).map(name).collect::<Vec<_>>().join(", ");
     let place = |FileCount { path, count, lines, tests }: &FileCount| match (path.as_str(), &lines[..], &tests[..]) {
         ("", _, []) => format!("other places ({count})"),
-        ("", _, tests) => tests.join(", "),
+        ("", _, tests) => names(tests),
         (path, [], []) => format!("{path} ({count})"),
         (path, lines, []) => {
             format!("{path}:{}", lines.chunk_by(|a, b| a == b).map(line).collect::<Vec<_>>().join(","))
         }
-        (path, _, tests) => format!("{path} ({count}): {}", tests.join(", ")),
+        (path, _, tests) => format!("{path} ({count}): {}", names(tests)),
     };
     let places: Vec<String> = files.iter().map(place).collect();
     if places.is_empty() {

@@ -94,7 +94,8 @@ proptest! {
         let plan = plan(&output, Limits { max_chars, ..Limits::default() }, may_stretch);
         let Some(text) = plan.text() else { return Ok(()) };
         assert_adds_up(&plan, &findings);
-        prop_assert!(text.chars().count() <= if may_stretch { 8_000 } else { max_chars });
+        let most = if may_stretch { 8_000 } else { max_chars };
+ prop_assert!(text.chars().count() <= most);
         prop_assert_eq!(self::plan(&text, Limits { max_chars, ..Limits::default() }, may_stretch).text(), None);
     }
 }
