@@ -267,7 +267,9 @@ impl Analysis<'_> {
         let end = self.request.lines_before + self.input().lines;
         // A lone line between two that are shown is not worth a call.
         let next = shown.range(first + SUGGESTED_LINES / 6..).next().map_or(end, |next| next - 1);
-        Some((first, next.min(first + SUGGESTED_LINES - 1)))
+        (first..=next.min(first + SUGGESTED_LINES - 1))
+            .rfind(|number| !shown.contains(number))
+            .map(|last| (first, last))
     }
 
     /// Whether it names a test that failed, which a reader could then ask for.

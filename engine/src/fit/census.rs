@@ -21,6 +21,8 @@ const MAX_PLACES: usize = 48;
 /// The parts of the budget that a total's files and its causes without an example may take.
 const FILES_ONE_IN: usize = 3;
 const UNSHOWN_ONE_IN: usize = 8;
+/// A shorter folder is not worth stating apart from its files.
+const LONG_FOLDER_BYTES: usize = 12;
 /// A cause without a code is named by this much of its message.
 const NAME_CHARS: usize = 70;
 
@@ -92,7 +94,7 @@ impl<'k> Counter<'k, '_> {
     }
 
     /// `None` if it would tell nothing new. `has_files` says whether a cause's own census has its files.
-    pub fn total(&self, group: usize, has_files: impl Fn(usize) -> bool) -> Option<Total> {
+    pub fn total(&self, group: usize, has_files: impl Fn(usize) -> bool, more_chars: usize) -> Option<Total> {
         let group = &self.groups[group];
         let is_hidden = |finding: &Finding| self.shown(finding).is_none();
         let causes = || group.causes.iter().map(|cause| self.findings(cause));
@@ -116,7 +118,7 @@ impl<'k> Counter<'k, '_> {
         let (under, files) = if is_told {
             Default::default()
         } else {
-            shortened(files, self.chars / if group.is_work { FILES_ONE_IN } else { 2 * UNSHOWN_ONE_IN })
+            shortened(files, more_chars + self.chars / if group.is_work { FILES_ONE_IN } else { 2 * UNSHOWN_ONE_IN })
         };
 
         let named = unshown
@@ -214,24 +216,31 @@ fn shortened(files: Vec<FileCount>, chars: usize) -> (String, Vec<FileCount>) {
     let size = |paths: &[(String, u64)]| paths.iter().map(|(path, _)| path.len() + 7).sum::<usize>();
     let mut paths = counted(files.into_iter().map(|file| (file.path, file.count)));
     let mut under = String::new();
-    if size(&paths) > chars {
+    if size(&paths) > chars / 2 {
         let named = || paths.iter().map(|(path, _)| path.as_str()).filter(|path| !path.is_empty());
         let first = named().next().unwrap_or_default();
         let mut folders = first.rmatch_indices('/').map(|(at, _)| &first[..=at]);
-        under = folders.find(|folder| named().all(|path| path.starts_with(folder))).unwrap_or_default().into();
+        under = folders
+            .find(|folder| folder.len() >= LONG_FOLDER_BYTES && named().all(|path| path.starts_with(folder)))
+            .unwrap_or_default()
+            .into();
         paths.iter_mut().for_each(|(path, _)| *path = path.strip_prefix(&under).unwrap_or_default().into());
     }
-    // The fullest files keep their names.
-    let fullest = paths.iter().take(MAX_LISTED / 2).take_while(|(_, count)| *count > paths[paths.len() / 2].1).count();
-    for depth in (1..=paths.iter().map(|(path, _)| path.matches('/').count()).max().unwrap_or(0)).rev() {
-        if size(&paths) > chars {
-            let folder = |path: String| match path.match_indices('/').take(depth).last() {
-                Some((at, _)) => path[..=at].to_owned(),
-                None => path,
-            };
-            let others = counted(paths.drain(fullest..).map(|(path, count)| (folder(path), count)));
-            paths.extend(others);
-        }
+    // The fullest files keep their names, in the room that the folders of all leave.
+    let by_folder = |paths: &[(String, u64)], depth: usize| {
+        let folder =
+            |path: &str| path.match_indices('/').take(depth).last().map_or("", |(at, _)| &path[..=at]).to_owned();
+        counted(paths.iter().map(|(path, count)| (folder(path), *count)))
+    };
+    if size(&paths) > chars {
+        let deepest = paths.iter().map(|(path, _)| path.matches('/').count()).max().unwrap_or(0);
+        let depth = (1..=deepest).rfind(|&depth| size(&by_folder(&paths, depth)) <= chars * 2 / 3).unwrap_or(1);
+        let mut room = chars.saturating_sub(size(&by_folder(&paths, depth)));
+        let fits = |path: &&(String, u64)| {
+            room.checked_sub(size(std::slice::from_ref(path))).inspect(|left| room = *left).is_some()
+        };
+        let others = paths.split_off(paths.iter().take_while(fits).count());
+        paths.extend(by_folder(&others, depth));
     }
     let mut elsewhere = 0;
     while size(&paths) > chars {

@@ -1,10 +1,13 @@
 //! Decides how each gap between kept lines is told: by a marker, with others of known kinds, or not at all.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
 use crate::rank::{Kind, Ranking};
 use crate::read::Reading;
+use crate::read::line::Step;
+use crate::read::tone::Tone;
 use crate::rule::LineRole;
 
 /// So many gaps of known kinds in a row share one marker. Two do if they are short, or if the result has many markers.
@@ -40,6 +43,7 @@ pub struct Gaps<'g, 'c> {
     sums: Vec<usize>,
     /// The held lines that can only go in a marked gap.
     unknown: BTreeSet<usize>,
+    alarms: Vec<OnceCell<bool>>,
     pub marker_chars: usize,
     /// The most that a short gap may cost. Without sifting, every gap has a marker.
     pub short_chars: usize,
@@ -64,6 +68,7 @@ impl<'g, 'c> Gaps<'g, 'c> {
             input_lines,
             sums: sums.collect(),
             unknown,
+            alarms: vec![OnceCell::new(); ranking.lines.len()],
             marker_chars: 0,
             short_chars: 0,
             may_sift: false,
@@ -72,6 +77,15 @@ impl<'g, 'c> Gaps<'g, 'c> {
 
     pub fn chars(&self, held: &Range<usize>) -> usize {
         self.sums[held.end] - self.sums[held.start]
+    }
+
+    /// Whether it sounds like an error, and is known to be none.
+    fn would_mislead(&self, index: usize) -> bool {
+        let (line, standing) = (self.reading.line(index), self.ranking.lines[index]);
+        let is_harmless = (standing.kind == Kind::Noise && line.title.is_none()) || line.step == Step::Passed;
+        is_harmless
+            && *self.alarms[index]
+                .get_or_init(|| self.reading.vocabulary.hear(self.reading.body(index), 0).tone == Tone::Error)
     }
 
     /// Whether it has only lines of known kinds, and what follows it cannot be taken to continue what stands before.
@@ -115,6 +129,8 @@ impl<'g, 'c> Gaps<'g, 'c> {
                 && chars <= self.short_chars
                 && (lines <= SHORT_LINES || chars <= SHORT_MARKERS * self.marker_chars);
             let is_free = is_whole && chars <= self.marker_chars && lines <= 2 * SHORT_LINES;
+            let may_show = !(is_free || is_short) || !held.clone().any(|index| self.would_mislead(index));
+            let (is_free, is_short) = (is_free && may_show, is_short && may_show);
             let form = if is_free || is_short { Form::LeftIn } else { Form::Marked };
             if !(is_free || (is_short && is_inside)) {
                 if self.may_sift && self.is_plain(&held, is_inside) {

@@ -32,6 +32,8 @@ pub struct Picker<'p, 'c> {
     pub kept: BTreeMap<usize, usize>,
     /// The depth of each census, by group and cause, and the room that it takes. A group's total has no cause.
     pub counts: BTreeMap<(usize, Option<usize>), (Depth, usize)>,
+    /// What the total of a group may spend on files beyond its usual share.
+    more_file_chars: BTreeMap<usize, usize>,
     used: Room,
     markers: usize,
     pub refused: Vec<(&'p Claim, Omission)>,
@@ -53,8 +55,8 @@ impl<'p, 'c> Picker<'p, 'c> {
         gaps.marker_chars = frame.size_of(&[marker]).chars as usize;
         gaps.may_sift = frame.spelling.describes_gaps() && !ranking.is_blind;
         gaps.short_chars = if gaps.may_sift { rooms.budget.chars / 8 } else { 0 };
-        let (kept, counts, used, refused) = Default::default();
-        Self { reading, ranking, frame, gaps, rooms, kept, counts, used, markers: 0, refused }
+        let (kept, counts, more_file_chars, used, refused) = Default::default();
+        Self { reading, ranking, frame, gaps, rooms, kept, counts, more_file_chars, used, markers: 0, refused }
     }
 
     /// Fails if there is no room for the pinned lines and the best of the others.
@@ -152,6 +154,15 @@ impl<'p, 'c> Picker<'p, 'c> {
             }
             _ if !self.gaps.may_sift => Ok(()),
             Wish::Total(group) => self.count(vec![(group, None)], Depth::Files, room).ok_or(no_room),
+            Wish::MoreFiles(group) => {
+                if self.counts.contains_key(&(group, None)) {
+                    self.more_file_chars.insert(group, room.chars.saturating_sub(self.used.chars) * 9 / 10);
+                    if self.count(vec![(group, None)], Depth::Files, room).is_none() {
+                        self.more_file_chars.remove(&group);
+                    }
+                }
+                Ok(())
+            }
             Wish::Census { group, cause, depth } => {
                 let is_wanted = |key: &(usize, Option<usize>)| {
                     key.0 == group && key.1.is_some() && cause.is_none_or(|cause| key.1 == Some(cause))
@@ -206,7 +217,7 @@ impl<'p, 'c> Picker<'p, 'c> {
                 let has_files = |cause: usize| {
                     self.counts.get(&(group, Some(cause))).is_some_and(|(depth, _)| *depth >= Depth::Files)
                 };
-                counter.total(group, has_files).map(Note::Total)
+                counter.total(group, has_files, self.more_file_chars.get(&group).copied().unwrap_or(0)).map(Note::Total)
             }
         }
     }

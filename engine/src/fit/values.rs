@@ -57,7 +57,11 @@ impl<'m> Differences<'m> {
     fn of(&self, message: &str) -> String {
         let text = |token: &Token| &message.as_bytes()[token.start..token.end];
         let own: Vec<Token> = Tokens::new(message.as_bytes())
-            .filter(|token| token.kind != Kind::Time && !self.0.contains(text(token)))
+            .filter(|token| {
+                token.kind != Kind::Time
+                    && text(token).iter().any(|byte| !byte.is_ascii_punctuation())
+                    && !self.0.contains(text(token))
+            })
             .collect();
         let span = |tokens: &[Token]| {
             tokens

@@ -289,7 +289,7 @@ impl<'s, 'c> Sorter<'s, 'c> {
             Tone::Warning => Class::Warning,
             Tone::Trouble => Class::Trouble,
             Tone::Error if self.is_logged(finding) => Class::Logged,
-            Tone::Error if finding.is_test && (diagnostic.is_ruled || self.has_verdict || self.told > FEW) => {
+            Tone::Error if finding.is_test && (diagnostic.is_ruled || self.has_verdict || self.told > FEW / 2) => {
                 Class::FailedTest
             }
             Tone::Error if is_optional(finding) => Class::Trouble,

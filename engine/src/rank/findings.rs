@@ -11,7 +11,7 @@ use crate::rule::pattern::Mark;
 use crate::text::tokens::{hash, mix};
 
 /// No result has room for more examples.
-const MAX_CAUSES: usize = 120;
+const MAX_CAUSES: usize = 200;
 /// Of what is not known to be a failure, so many causes come before all else: beside known failures, and without any.
 const GUESSES_BESIDE_WORK: usize = 3;
 const GUESSES: usize = 8;
@@ -93,8 +93,9 @@ impl Ranker<'_, '_> {
             };
             self.offer(Wish::Total(group), Why::Repeat, terms, None);
         }
-        for group in groups.iter().filter(|group| group.class == Class::FailedTest) {
-            group.causes.iter().take(MAX_CAUSES).for_each(|cause| self.claim_other_origins(cause));
+        for group in groups.iter().filter(|group| group.class <= Class::Alarm) {
+            let leading = self.leading(group, groups);
+            group.causes[..leading].iter().for_each(|cause| self.claim_other_origins(cause, group));
         }
         for depth in [Depth::Values, Depth::Files, Depth::Places] {
             for group in (0..groups.len()).filter(|&group| groups[group].is_work) {
@@ -109,8 +110,9 @@ impl Ranker<'_, '_> {
                 self.claim_census(groups, group, depth, terms);
             }
         }
-        for group in groups.iter().filter(|group| group.is_work) {
+        for (index, group) in groups.iter().enumerate().filter(|(_, group)| group.is_work) {
             group.causes.iter().take(MAX_CAUSES).for_each(|cause| self.claim_other_fixes(cause));
+            self.offer(Wish::MoreFiles(index), Why::Repeat, Terms(Tier::Census, self.reach(group), Need::None), None);
         }
     }
 
@@ -185,12 +187,15 @@ impl Ranker<'_, '_> {
         }
     }
 
-    /// A few tests that fail alike in different places may each need a fix of their own.
-    fn claim_other_origins(&mut self, cause: &[usize]) {
+    /// A few tests or traces that fail alike in different places may each need a fix of their own.
+    fn claim_other_origins(&mut self, cause: &[usize], group: &Group) {
         let mut seen = FxHashSet::default();
         let is_new = |&finding: &usize| {
             let origin = self.reading.findings[finding].title.diagnostic.and_then(|diagnostic| diagnostic.origin);
-            origin.is_some_and(|[first, last]| seen.insert((0, first)) & seen.insert((1, last)))
+            // The census has the one place of a compiler's error.
+            let is_trace =
+                |[first, last]: &[u32; 2]| first != last || !group.is_work || group.class == Class::FailedTest;
+            origin.filter(is_trace).is_some_and(|[first, last]| seen.insert((0, first)) & seen.insert((1, last)))
         };
         let origins: Vec<usize> = cause.iter().copied().filter(is_new).take(FEW + 1).collect();
         let others = origins.iter().filter(|&&finding| origins.len() <= FEW && finding != cause[0]);
@@ -198,7 +203,7 @@ impl Ranker<'_, '_> {
             self.introduce(&example, Why::Error);
             self.claim_example(
                 &example,
-                [Terms(Tier::Example, Reach::Stretched, Need::Possible), Terms(Tier::Rest, Reach::Budget, Need::None)],
+                [Terms(Tier::Example, self.reach(group), Need::Possible), Terms(Tier::Rest, Reach::Budget, Need::None)],
             );
         }
     }

@@ -120,6 +120,8 @@ pub enum Wish {
     Widen(usize),
     /// The total of the group with this index.
     Total(usize),
+    /// As many more files in that total as there is room for.
+    MoreFiles(usize),
     /// For one cause of a group, or for all of them at once.
     Census { group: usize, cause: Option<usize>, depth: Depth },
 }
@@ -209,14 +211,13 @@ pub fn rank(reading: &Reading<'_>, request: &Request) -> Ranking {
     let (Budget { head, tail, chars }, is_firm) = reading.selection.budget(is_known, run.situation);
     let pinned = ranker.all().filter(|&index| ranker.line(index).keep == Some(Keep::Always)).collect();
     ranker.offer(Wish::Lines(pinned), Why::Wanted, Terms(Tier::Pinned, Reach::Stretched, Need::Certain), None);
-    let mut groups = Vec::new();
+    ranker.find_outdated_screens();
+    let groups = causes::group(reading, request, &run, &ranker.outdated, &mut ranker.lines);
+    ranker.find_floods();
     let is_blind = request.mode == Mode::HeadTail;
     if is_blind {
         ranker.claim_asked_ends(Some(BLIND_HEAD_LINES), Some(BLIND_TAIL_LINES));
     } else {
-        ranker.find_outdated_screens();
-        groups = causes::group(reading, request, &run, &ranker.outdated, &mut ranker.lines);
-        ranker.find_floods();
         ranker.find_headings();
         ranker.claim_in_order(&groups, head.unwrap_or(0), tail.unwrap_or(0));
     }

@@ -78,7 +78,7 @@ impl Ranker<'_, '_> {
             let line = self.line(index);
             let is_fresh = line.ordinal <= EARLY_REPEATS || self.alike(index) <= FEW || self.is_outlier(index);
             wanted.push(match line.keep {
-                Some(Keep::Must) if line.ordinal == 1 => {
+                Some(Keep::Must) if line.ordinal == 1 || self.alike(index) <= FEW / 2 => {
                     (0, index, Terms(Tier::Example, Reach::Stretched, Need::Certain))
                 }
                 Some(Keep::Must) => (2, index, Terms(Tier::Rest, Reach::Budget, Need::Possible)),
@@ -88,7 +88,7 @@ impl Ranker<'_, '_> {
                 _ => continue,
             });
         }
-        wanted.sort_by_key(|&(turn, ..)| turn);
+        wanted.sort_by_key(|&(turn, index, _)| (turn, self.alike(index) > FEW));
         wanted.into_iter().for_each(|(_, index, terms)| self.claim([index], Why::Wanted, terms, None));
     }
 }

@@ -128,7 +128,9 @@ impl Findings {
             .take(3)
             .filter(|&index| parts.line(index).keep == Some(Keep::Should) && parts.line(index).role.is_none())
             .last();
-        let stating = [Some(parts.title), messages.last().copied().filter(|&last| last != parts.title), wrapped];
+        let stated = parts.lines().find(|&index| parts.labeller.states(parts.line(index).table, "cause"));
+        let stating =
+            [stated, Some(parts.title), messages.last().copied().filter(|&last| last != parts.title), wrapped];
         let code =
             stating.into_iter().flatten().filter(|_| named.is_none()).find_map(|index| parts.group(index, "cause"));
         let test = named.map(|index| parts.group(index, "name").unwrap_or(pool.body(index)));
@@ -155,7 +157,7 @@ impl Findings {
         };
         let file = placed.as_ref().map(|placed| placed.file);
         let place_text = placed.as_ref().map(|placed| pool.body(placed.index));
-        let texts = [task, place_text, test.or(Some(pool.body(parts.title))), Some(&message[..])];
+        let texts = [task, place_text, test, Some(pool.body(parts.title)), Some(&message[..])];
         let report = texts.into_iter().flatten().fold(0, |all, text| mix(all, hash(text.trim_ascii())));
         if self.seen.len() >= MAX_SEEN {
             self.seen.clear();
@@ -184,6 +186,7 @@ impl Findings {
             test: test.map(|test| self.share(test)),
             task: task.map(|task| self.share(task)),
             is_recap: is_again
+                && diagnostic.tone == Tone::Error
                 && diagnostic.is_ruled
                 && (named.is_some() || (file.is_some() && !diagnostic.has_frames) || parts.is_tools_own()),
         }

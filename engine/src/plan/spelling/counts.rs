@@ -68,6 +68,7 @@ fn places(files: &[FileCount], opening: &str) -> String {
     let place = |FileCount { path, count, lines, tests }: &FileCount| match (path.as_str(), &lines[..], &tests[..]) {
         ("", _, []) => format!("other places ({count})"),
         ("", _, tests) => names(tests),
+        (path, [], []) if path.ends_with('/') => format!("other files in {path} ({count})"),
         (path, [], []) => format!("{path} ({count})"),
         (path, lines, []) => {
             format!("{path}:{}", lines.chunk_by(|a, b| a == b).map(line).collect::<Vec<_>>().join(","))

@@ -21,6 +21,13 @@ impl Labeller<'_> {
         matching.find_map(|(_, pattern)| pattern.group(name, text))
     }
 
+    /// Whether a table has a group of this name.
+    pub fn states(&self, table: Option<u32>, name: &str) -> bool {
+        table.is_some_and(|table| {
+            self.tables[table as usize].table.patterns.iter().any(|pattern| pattern.has_group(name))
+        })
+    }
+
     /// The key in a line's prefixes.
     pub fn writer_of<'l>(&self, mut line: &'l [u8]) -> Option<&'l [u8]> {
         for _ in 0..MAX_PREFIXES {

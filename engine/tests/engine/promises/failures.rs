@@ -68,5 +68,8 @@ fn a_new_failure_is_shown_first_and_costs_no_cause() {
     assert!(!text(&options).contains("TestFresh"));
     options.earlier_failures = failures("go test", &run(""), 1);
     let text = text(&options);
-    assert!(text.contains("TestFresh") && text.contains("no such ledger") && text.contains("TestOld0 "), "{text}");
+    assert!(
+        text.contains("TestFresh") && text.contains("no such ledger") && text.contains("300 more such failed tests"),
+        "{text}"
+    );
 }

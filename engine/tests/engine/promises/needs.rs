@@ -44,7 +44,7 @@ fn one_more_error_never_names_fewer_files() {
 #[test]
 fn every_file_is_named_before_any_has_all_its_places() {
     let text = shown("tsc", &lines(40 * 12, |index| type_error(index / 12, index % 12 + 1)), 2);
-    assert!((0..40).all(|file| text.contains(&format!("src/part{file}.ts("))), "{text}");
+    assert!((0..40).all(|file| text.contains(&format!("src/part{file}.ts:"))), "{text}");
 }
 
 #[test]

@@ -31,7 +31,7 @@ fn sixty_of_one_cause_are_one_example_and_a_count_and_the_other_stays() {
     let text = compact(&(output + &chatter(300)), 1);
     assert_eq!(text.matches("no rate for").count(), 1, "{text}");
     assert!(
-        text.contains("59 more like this") && text.contains("ledger is locked\n    at check (ledger.js:7:1)"),
+        text.contains("59 more such errors") && text.contains("ledger is locked\n    at check (ledger.js:7:1)"),
         "{text}"
     );
 }
@@ -155,7 +155,7 @@ fn head_tail_mode_takes_the_ends_only() {
     let limits = Limits { head_lines: Some(2), tail_lines: Some(1), ..Limits::default() };
     let output = lines(500, |index| if index == 250 { "error: mid".into() } else { format!("row {index}") });
     let text = reduce(&CATALOG, &Request { mode: Mode::HeadTail, limits, ..request(0) }, output.as_bytes()).text();
-    assert_eq!(text.unwrap(), "row 0\nrow 1\n[squelch: lines 3-499 cut; 1 other error, 496 more like this]\nrow 499\n");
+    assert_eq!(text.unwrap(), "row 0\nrow 1\n[squelch: lines 3-499 cut; 1 other error, 496 similar lines]\nrow 499\n");
 }
 
 #[test]
