@@ -1,4 +1,5 @@
 //! Colours, numbers and names as a reader wants them.
 
+pub mod beside;
 pub mod colour;
 pub mod wording;

@@ -13,7 +13,8 @@ use super::names::names;
 use super::player::Capture;
 use super::tally::Loss;
 use crate::call::compaction::Compaction;
-use crate::display::colour::{BAD, Colour, PLACE, TITLE, printable};
+use crate::display::beside::{Beside, LEGEND};
+use crate::display::colour::{BAD, Colour, TITLE, printable};
 use crate::display::wording::{counted, grouped};
 use crate::stats::WhyWhole;
 
@@ -72,7 +73,7 @@ impl Comparison {
                     NAMES[self.level],
                     grouped(text.chars().count() as u64)
                 )?;
-                writeln!(out, "Lines after `-` are cut, and lines after `+` are added.")?;
+                writeln!(out, "{LEGEND}")?;
             }
             (None, Some(reason)) => writeln!(out, "Every level leaves it whole ({}).", WhyWhole::of(reason))?,
             (None, None) => writeln!(out, "Every level leaves it whole.")?,
@@ -85,28 +86,16 @@ impl Comparison {
         self.write_lines(out, colour)
     }
 
-    /// The result's lines in order, with those of the original that it lacks between them.
     fn write_lines(&self, out: &mut dyn Write, colour: Colour) -> io::Result<()> {
-        let plain = strip_str(&self.call.output);
-        let original: Vec<&str> = plain.lines().collect();
         let text = self.result(self.level).and_then(Compaction::text);
-        let text = text.as_deref().map_or(plain.clone(), strip_str);
-        let mut numbers = self.kept_lines().into_iter().peekable();
-        let mut next = 1;
-        for line in text.lines() {
-            let is_it =
-                |(number, kept): &(usize, Option<&str>)| kept.or(original.get(number - 1).copied()) == Some(line);
-            let Some((number, _)) = numbers.next_if(is_it) else {
-                writeln!(out, "{}", colour.paint(PLACE, &format!("{:6} + {line}", "")))?;
-                continue;
-            };
-            // A line that was shortened is shown both ways.
-            let is_whole = original.get(number - 1).is_some_and(|whole| whole.trim_end() == line.trim_end());
-            self.write_cut(out, colour, &original, next..number + usize::from(!is_whole))?;
-            writeln!(out, "{number:6} {} {}", if is_whole { ' ' } else { '+' }, printable(line))?;
-            next = number + 1;
-        }
-        self.write_cut(out, colour, &original, next..original.len() + 1)
+        let mark = |line: &str| {
+            let mut lost = self.lost[self.level].iter().filter(|lost| names(line).any(|name| name == *lost)).peekable();
+            lost.peek()?;
+            Some(lost.fold(line.to_owned(), |line, name| line.replace(name, &format!("»{name}«"))))
+        };
+        let original = &self.call.output;
+        let result = text.as_deref().unwrap_or(original);
+        Beside { original, result, kept: &self.kept_lines(), mark: &mark }.write(out, colour)
     }
 
     /// The number of each line that stays, with its text if a plan gives one.
@@ -119,24 +108,5 @@ impl Comparison {
             .filter_map(|piece| if let Piece::Line(line) = piece { Some(line) } else { None })
             .map(|line| (line.number as usize, Some(line.text.as_str())))
             .collect()
-    }
-
-    fn write_cut(
-        &self,
-        out: &mut dyn Write,
-        colour: Colour,
-        original: &[&str],
-        numbers: std::ops::Range<usize>,
-    ) -> io::Result<()> {
-        for (number, line) in numbers.filter_map(|number| Some((number, *original.get(number - 1)?))) {
-            let mut lost = self.lost[self.level].iter().filter(|lost| names(line).any(|name| name == *lost)).peekable();
-            if lost.peek().is_none() {
-                writeln!(out, "{number:6} - {}", printable(line))?;
-            } else {
-                let marked = lost.fold(line.to_owned(), |line, name| line.replace(name, &format!("»{name}«")));
-                writeln!(out, "{}", colour.paint(BAD, &format!("{number:6} ! {marked}")))?;
-            }
-        }
-        Ok(())
     }
 }
