@@ -11,6 +11,10 @@ pub struct HostView {
     head: u64,
     /// It reads no further than this many characters, and takes that place for the end.
     reach: u64,
+    /// The characters of its own that it adds when it cuts.
+    notice: u64,
+    /// Whatever is longer than the first number is sent as the second, even if it is a result of ours.
+    last_cut: Option<(u64, u64)>,
 }
 
 /// Where no host is known, the reader would have had everything.
@@ -22,7 +26,7 @@ impl Default for HostView {
 
 impl HostView {
     pub const fn start(chars: u64) -> Self {
-        Self { chars, head: chars, reach: u64::MAX }
+        Self { chars, head: chars, reach: u64::MAX, notice: 0, last_cut: None }
     }
 
     pub const fn end(chars: u64) -> Self {
@@ -30,11 +34,29 @@ impl HostView {
     }
 
     pub const fn ends(chars: u64, head_percent: u64) -> Self {
-        Self { chars, head: chars.saturating_mul(head_percent) / 100, reach: u64::MAX }
+        Self { chars, head: chars.saturating_mul(head_percent) / 100, ..Self::start(chars) }
     }
 
     pub const fn within(self, reach: u64) -> Self {
         Self { reach, ..self }
+    }
+
+    pub const fn with_notice(self, notice: u64) -> Self {
+        Self { notice, ..self }
+    }
+
+    /// For a host that cuts after Squelch has had its turn.
+    pub const fn then_cuts(self, over: u64, to: u64) -> Self {
+        Self { last_cut: Some((over, to)), ..self }
+    }
+
+    /// The characters that the model would get of an output that has `length`.
+    pub fn sends(self, length: u64) -> u64 {
+        self.sends_of_result(if self.shows_all(length) { length } else { self.chars + self.notice })
+    }
+
+    pub fn sends_of_result(self, length: u64) -> u64 {
+        self.last_cut.filter(|(over, _)| length > *over).map_or(length, |(_, to)| to)
     }
 
     pub fn shows_all(self, length: u64) -> bool {

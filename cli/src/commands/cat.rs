@@ -4,7 +4,6 @@ use std::process::ExitCode;
 use super::stored;
 use crate::config::context::Context;
 use crate::evidence::{self, Folder, Store};
-use crate::stats;
 
 /// Print all of a stored output
 #[derive(clap::Args)]
@@ -19,7 +18,6 @@ pub struct Args {
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     let (context, id) = &stored::locate(&args.folder.context(context), &args.id)?;
     let record = Store::holding(context, id)?.read(id, None)?;
-    stats::count_retrieval(context, stats::Retrieval::Cat, Some(id.as_str()));
     let mut out = io::stdout().lock();
     out.write_all(&evidence::cat(context, &record)?)?;
     out.flush()?;

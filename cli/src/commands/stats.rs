@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use crate::config::context::Context;
 use crate::stats::{self, Summary};
 
-/// Show what was saved of all output seen, in every host
+/// Show the net saving on all output seen, by host, project and rule
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  squelch stats --days 7\n  squelch --hermes-home ~/.hermes stats")]
 pub struct Args {

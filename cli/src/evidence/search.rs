@@ -13,7 +13,6 @@ use super::caller::SEARCH;
 use super::inspect::marker;
 use super::{Caller, Id, IdKind, Record, Store};
 use crate::config::context::Context;
-use crate::stats;
 
 /// The most bytes shown of one line, around its match.
 const LINE_BYTES: usize = 300;
@@ -91,9 +90,6 @@ pub fn search(places: &[Context], query: &Query, owner: Option<&str>) -> anyhow:
         }
         let records = damaged.len() as u64;
         found.warnings.extend(damaged.into_iter().next().map(|cause| Reply::NotSearched { records, cause }));
-    }
-    if found.records_searched > 0 {
-        stats::count_retrieval(context, stats::Retrieval::Search, query.id.as_ref().map(Id::as_str));
     }
     Ok(found)
 }

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use super::caller::{INSPECT, SEARCH, STATUS};
 use super::{Caller, Case, Id, Lines, Query, Store, Wanted};
 use crate::config::context::Context;
+use crate::stats::{self, ReadBack};
 
 /// The most bytes of lines in an answer. For a small model, Hermes moves a result over 8,000 characters to a file.
 const ANSWER_BYTES: usize = 7_000;
@@ -54,13 +55,15 @@ pub fn schemas() -> Vec<Value> {
 
 /// Runs a tool. With an `owner`, it sees only that owner's records. An error's text is meant for the model.
 pub fn call(context: &Context, name: &str, arguments: &Value, owner: Option<&str>) -> anyhow::Result<String> {
-    let arguments = Arguments(arguments);
-    match name {
+    let (read, arguments) = (ReadBack::by_tool(name, arguments), Arguments(arguments));
+    let answer = match name {
         INSPECT => inspect(context, &arguments, owner),
         SEARCH => search(context, &arguments, owner),
         STATUS => super::status(context, owner),
         _ => bail!("unknown tool {name}"),
-    }
+    }?;
+    read.inspect(|read| stats::count_answer(context, read, answer.chars().count() as u64));
+    Ok(answer)
 }
 
 fn inspect(context: &Context, arguments: &Arguments, owner: Option<&str>) -> anyhow::Result<String> {

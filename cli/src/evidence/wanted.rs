@@ -7,7 +7,6 @@ use super::json_path::inspect_path;
 use super::named::inspect_named;
 use super::{Caller, Record};
 use crate::config::context::Context;
-use crate::stats::{self, Retrieval};
 
 /// What a person or a model types after an id.
 pub enum Wanted {
@@ -38,12 +37,10 @@ impl Wanted {
 
     /// `form` says how the lines are given.
     pub fn answer(&self, context: &Context, record: &Record, form: Lines, caller: &Caller) -> anyhow::Result<Vec<u8>> {
-        let answer = match *self {
+        Ok(match *self {
             Self::Range(first, last) => inspect(context, record, &Lines { first, last, ..form }, caller)?,
             Self::Name(ref name) => inspect_named(context, record, name, &form, caller)?,
             Self::Path(ref path) => inspect_path(context, record, path, form.max_bytes, caller)?.into(),
-        };
-        stats::count_retrieval(context, Retrieval::Inspect, Some(record.id.as_str()));
-        Ok(answer)
+        })
     }
 }

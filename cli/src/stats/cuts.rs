@@ -7,22 +7,23 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use serde::{Deserialize, Serialize};
 use squelch_engine::command::ShellLine;
 
-use crate::call::{Delivery, ToolCall};
-
 /// An agent comes back for a cut at once or never, so these are enough for many that work side by side.
 const MAX_CUTS: usize = 24;
 /// A command counts as run again if it is among so many of the conversation's next calls.
 const RERUN_REACH: u8 = 2;
 
+/// `About` is what the caller wants to know of a cut that the agent comes back for.
 #[derive(Default, Deserialize, Serialize)]
-pub struct RecentCuts(VecDeque<Cut>);
+pub struct RecentCuts<About>(VecDeque<Cut<About>>);
 
 /// Its hashes need not last: after an upgrade that changes them, a few repeats go uncounted.
 #[derive(Deserialize, Serialize)]
-struct Cut {
-    rule: String,
-    /// `None` once it has been retrieved.
+struct Cut<About> {
+    #[serde(flatten)]
+    about: About,
     record: Option<String>,
+    #[serde(default)]
+    was_read: bool,
     conversation: u64,
     work: Option<u64>,
     line: u64,
@@ -40,9 +41,9 @@ pub struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    pub fn new(call: &'a ToolCall, delivery: &Delivery, chars: u64) -> Self {
-        let conversation = hash((&delivery.source, &call.conversation));
-        Self { conversation, line: &call.command, chars, work: OnceCell::new() }
+    /// `chars` is the size of the output before any cut.
+    pub fn new(conversation: impl Hash, line: &'a ShellLine, chars: u64) -> Self {
+        Self { conversation: hash(conversation), line, chars, work: OnceCell::new() }
     }
 
     fn work(&self) -> Option<u64> {
@@ -55,12 +56,13 @@ impl<'a> Run<'a> {
     }
 }
 
-impl RecentCuts {
-    pub fn add(&mut self, run: &Run, rule: &str, record: Option<&str>) {
+impl<About: Clone> RecentCuts<About> {
+    pub fn add(&mut self, run: &Run, about: About, record: Option<&str>) {
         self.0.truncate(MAX_CUTS - 1);
         self.0.push_front(Cut {
-            rule: rule.into(),
+            about,
             record: record.map(String::from),
+            was_read: false,
             conversation: run.conversation,
             work: run.work(),
             line: run.line(),
@@ -69,19 +71,20 @@ impl RecentCuts {
         });
     }
 
-    /// The rule of the cut that this run repeats. The same line with another output follows an edit, and is no repeat.
-    pub fn repeated_by(&mut self, run: &Run) -> Option<String> {
+    /// The cut that this run repeats. The same line with another output follows an edit, and is no repeat.
+    pub fn repeated_by(&mut self, run: &Run) -> Option<About> {
         let mut open = self.0.iter_mut().filter(|cut| cut.conversation == run.conversation && cut.calls_left > 0);
         open.find_map(|cut| {
             let is_same_work = cut.work.is_some() && cut.work == run.work();
             cut.calls_left = if is_same_work { 0 } else { cut.calls_left - 1 };
-            (is_same_work && (cut.line != run.line() || cut.chars == run.chars)).then(|| cut.rule.clone())
+            (is_same_work && (cut.line != run.line() || cut.chars == run.chars)).then(|| cut.about.clone())
         })
     }
 
-    /// The rule of the cut that named this record, unless it was retrieved before.
-    pub fn first_retrieval(&mut self, id: &str) -> Option<String> {
-        self.0.iter_mut().find_map(|cut| cut.record.take_if(|record| record == id).map(|_| cut.rule.clone()))
+    /// The latest cut that named this record, and whether this is the first time that it is read.
+    pub fn read(&mut self, id: &str) -> Option<(About, bool)> {
+        let cut = self.0.iter_mut().find(|cut| cut.record.as_deref() == Some(id))?;
+        Some((cut.about.clone(), !std::mem::replace(&mut cut.was_read, true)))
     }
 }
 

@@ -27,6 +27,8 @@ pub struct Totals {
     /// What the host would have shown without Squelch.
     pub baseline_chars: u64,
     pub result_chars: u64,
+    #[serde(default)]
+    pub read_back_chars: u64,
 }
 
 impl Totals {
@@ -35,11 +37,12 @@ impl Totals {
         self.input_chars = self.input_chars.saturating_add(other.input_chars);
         self.baseline_chars = self.baseline_chars.saturating_add(other.baseline_chars);
         self.result_chars = self.result_chars.saturating_add(other.result_chars);
+        self.read_back_chars = self.read_back_chars.saturating_add(other.read_back_chars);
     }
 
-    /// Negative where a host would have shown less than the result.
+    /// Negative where a host would have sent less than the result and what was read back.
     pub fn saved(&self) -> i64 {
-        self.baseline_chars.wrapping_sub(self.result_chars).cast_signed()
+        self.baseline_chars.wrapping_sub(self.result_chars).wrapping_sub(self.read_back_chars).cast_signed()
     }
 }
 
@@ -50,6 +53,12 @@ pub struct Seen {
     pub compacted: u64,
     pub baseline_chars: u64,
     pub result_chars: u64,
+    /// By how much the results that grew are longer than their baselines. It is a part of `result_chars`.
+    #[serde(default)]
+    pub added_chars: u64,
+    /// Stored output that the agent asked for. Without Squelch there would be none, so it has no baseline.
+    #[serde(default)]
+    pub read_back_chars: u64,
 }
 
 impl Seen {
@@ -58,10 +67,12 @@ impl Seen {
         self.compacted = self.compacted.saturating_add(other.compacted);
         self.baseline_chars = self.baseline_chars.saturating_add(other.baseline_chars);
         self.result_chars = self.result_chars.saturating_add(other.result_chars);
+        self.added_chars = self.added_chars.saturating_add(other.added_chars);
+        self.read_back_chars = self.read_back_chars.saturating_add(other.read_back_chars);
     }
 
     pub fn saved(&self) -> i64 {
-        self.baseline_chars.wrapping_sub(self.result_chars).cast_signed()
+        self.baseline_chars.wrapping_sub(self.result_chars).wrapping_sub(self.read_back_chars).cast_signed()
     }
 }
 
@@ -79,6 +90,15 @@ impl Followed {
     }
 }
 
+/// The rows in which a result is counted.
+#[derive(Clone, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Rows {
+    pub rule: String,
+    pub source: String,
+    pub project: String,
+}
+
 #[derive(Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct Day {
@@ -89,11 +109,12 @@ pub struct Day {
     pub retrievals: Counts,
     /// By host or entry point. Release 0.1 wrote none of the keys from here on, and passes over them.
     pub sources: BTreeMap<String, Seen>,
+    pub projects: BTreeMap<String, Seen>,
     /// Results over the budget that were passed whole, by the reason.
     #[serde(rename = "walls")]
     pub whole: BTreeMap<String, Seen>,
     pub followed: BTreeMap<String, Followed>,
-    pub recent_cuts: RecentCuts,
+    pub recent_cuts: RecentCuts<Rows>,
 }
 
 impl Versioned for Day {
@@ -102,6 +123,11 @@ impl Versioned for Day {
 }
 
 impl Day {
+    pub fn see(&mut self, rows: &Rows, seen: &Seen) {
+        row(&mut self.sources, &rows.source).add(seen);
+        row(&mut self.projects, &rows.project).add(seen);
+    }
+
     pub fn read(path: &Path) -> io::Result<Self> {
         Self::parse(&StateFile::at(path).read()?)
     }

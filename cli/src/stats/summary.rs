@@ -16,10 +16,11 @@ pub struct Summary {
     pub(super) total: Totals,
     pub(super) rules: BTreeMap<String, Totals>,
     days: BTreeMap<String, Totals>,
-    /// Of all results, as are the three tables after it.
+    /// Of all results, as are the four tables after it.
     pub(super) seen: Seen,
     pub(super) seen_by_day: BTreeMap<String, Seen>,
     pub(super) sources: BTreeMap<String, Seen>,
+    pub(super) projects: BTreeMap<String, Seen>,
     pub(super) whole: BTreeMap<String, Seen>,
     pub(super) followed: BTreeMap<String, Followed>,
     pub(super) generic_programs: Counts,
@@ -42,6 +43,8 @@ impl Summary {
                 summary.add(&date.to_string(), day);
             }
         }
+        // What was read back of an older cut has no rule.
+        summary.total.read_back_chars = summary.seen.read_back_chars;
         Ok(summary)
     }
 
@@ -56,6 +59,7 @@ impl Summary {
             self.sources.entry(source).or_default().add(&seen);
             self.seen_by_day.entry(date.into()).or_default().add(&seen);
         }
+        day.projects.into_iter().for_each(|(project, seen)| self.projects.entry(project).or_default().add(&seen));
         day.whole.into_iter().for_each(|(why, seen)| self.whole.entry(why).or_default().add(&seen));
         day.followed.into_iter().for_each(|(rule, followed)| self.followed.entry(rule).or_default().add(&followed));
         self.stored = self.stored.saturating_add(day.stored);
@@ -81,6 +85,7 @@ impl Summary {
             "seen": of_seen(&self.seen),
             "seen_by_day": table(&self.seen_by_day, of_seen),
             "hosts": table(&self.sources, of_seen),
+            "projects": table(&self.projects, of_seen),
             "walls": table(&self.whole, |seen| json!({"results": seen.results, "chars": seen.baseline_chars})),
         })
     }

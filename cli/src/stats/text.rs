@@ -12,15 +12,22 @@ use crate::display::wording::{counted, grouped, percent, signed};
 /// Rows in each table, and in each list of a chat. The JSON has them all.
 const ROWS: usize = 10;
 const CHAT_ROWS: usize = 5;
+/// The first column is at least this wide.
+const NAME_WIDTH: usize = 20;
 
 impl fmt::Display for Summary {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         writeln!(out, "{}", self.headline())?;
         let of_seen = |(name, seen): (&String, &Seen)| {
-            let [results, before, after] = [seen.results, seen.baseline_chars, seen.result_chars].map(grouped);
-            [name.clone(), results, before, after, percent(seen.saved(), seen.baseline_chars)]
+            let counts = [seen.results, seen.baseline_chars, seen.result_chars, seen.read_back_chars];
+            let [results, before, after, read_back] = counts.map(grouped);
+            [name.clone(), results, before, after, read_back, share_saved(seen)]
         };
-        table(out, ["Host", "Results", "Before", "After", "Saved"], self.sources.iter().map(of_seen))?;
+        let heads = |first| [first, "Results", "Before", "After", "Read back", "Saved"];
+        table(out, heads("Host"), self.sources.iter().map(of_seen))?;
+        let mut projects: Vec<_> = self.projects.iter().collect();
+        projects.sort_by_key(|(_, seen)| Reverse(seen.baseline_chars));
+        table(out, heads("Project"), projects.into_iter().map(of_seen))?;
         let whole = self.whole().map(|(why, seen)| {
             [why.to_string(), grouped(seen.results), grouped(seen.baseline_chars), self.share(seen)]
         });
@@ -32,7 +39,7 @@ impl fmt::Display for Summary {
             [rule.clone(), results, before, after, inspected, rerun]
         });
         table(out, ["Cut by rule", "Results", "Before", "After", "Inspected", "Run again"], rules)?;
-        table(out, ["Day (UTC)", "Results", "Before", "After", "Saved"], self.seen_by_day.iter().rev().map(of_seen))?;
+        table(out, heads("Day (UTC)"), self.seen_by_day.iter().rev().map(of_seen))?;
         write!(out, "\n{}", self.footer())
     }
 }
@@ -56,11 +63,17 @@ impl Summary {
         if !self.is_recording {
             sentences.push(format!("Recording is switched off ({} = false).", keys::STATS_ENABLED.key));
         }
-        let Seen { results, compacted, baseline_chars, .. } = self.seen;
+        let Seen { results, compacted, baseline_chars, added_chars, read_back_chars, .. } = self.seen;
         if results > 0 {
-            let (share, saved) = (percent(self.seen.saved(), baseline_chars), signed(self.seen.saved()));
+            let (share, saved) = (share_saved(&self.seen), signed(self.seen.saved()));
             let (all, cut, results) = (grouped(baseline_chars), grouped(compacted), counted(results, "result"));
             sentences.push(format!("Saved {share} of all output seen: {saved} of {all} characters."));
+            if added_chars.max(read_back_chars) > 0 {
+                let (added, read_back) = (grouped(added_chars), grouped(read_back_chars));
+                sentences.push(format!(
+                    "That is net of {added} that Squelch added and {read_back} that the agent read back."
+                ));
+            }
             sentences.push(format!("Compacted {cut} of {results}."));
         } else if self.total.results == 0 {
             sentences
@@ -98,6 +111,11 @@ impl Summary {
     }
 }
 
+/// Text that was only added or read back is a share of nothing.
+fn share_saved(seen: &Seen) -> String {
+    if seen.baseline_chars == 0 { "none".into() } else { percent(seen.saved(), seen.baseline_chars) }
+}
+
 fn table<const N: usize>(
     out: &mut Formatter,
     heads: [&str; N],
@@ -108,8 +126,10 @@ fn table<const N: usize>(
         return Ok(());
     }
     writeln!(out)?;
-    for row in std::iter::once(heads.map(String::from)).chain(rows.take(ROWS)) {
-        write!(out, "{:<20}", printable(&row[0]))?;
+    let rows: Vec<_> = std::iter::once(heads.map(String::from)).chain(rows.take(ROWS)).collect();
+    let width = rows.iter().map(|row| row[0].chars().count()).fold(NAME_WIDTH, usize::max);
+    for row in rows {
+        write!(out, "{:<width$}", printable(&row[0]))?;
         row[1..].iter().try_for_each(|cell| write!(out, " {cell:>11}"))?;
         writeln!(out)?;
     }

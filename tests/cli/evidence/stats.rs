@@ -2,7 +2,7 @@ use serde_json::{Value, json};
 use squelch::call::settings::Settings;
 use squelch::call::{Delivery, ToolCall};
 use squelch::pipeline;
-use squelch::stats::{Retrieval, Summary, count_retrieval};
+use squelch::stats::{ReadBack, Retrieval, Summary, count_answer};
 
 use super::{files_below, id_in};
 use crate::reduce::log;
@@ -22,8 +22,9 @@ fn savings_count_only_against_what_the_host_would_show() {
     let capped = sandbox.run(&args, log(900)).ok().stdout;
     let whole = sandbox.run(&["reduce", "--source", "my-agent"], log(900)).stdout;
     sandbox.run(&["reduce"], log(900));
-    sandbox.run(&["inspect", &id_in(&capped)], "").ok();
-    sandbox.run(&["search", "frobnicate"], "").ok();
+    for line in [format!("squelch inspect {}", id_in(&capped)), "squelch search frobnicate".into()] {
+        sandbox.run(&["wrap", "--command", &line, "cat"], "").ok();
+    }
 
     let json = stats(&sandbox);
     let saved = 10_000 + log(900).len() - capped.chars().count() - whole.chars().count();
@@ -32,7 +33,7 @@ fn savings_count_only_against_what_the_host_would_show() {
     assert_eq!(json["evidence"], json!({"stored": 1, "retrieved": 2, "retrievals": {"inspect": 1, "search": 1}}));
     let text = sandbox.run(&["stats"], "").ok().stdout;
     assert!(
-        text.contains("Compacted 2 of 2 results") && text.contains("deploy.sh 1") && text.contains("retrieved 2 times"),
+        text.contains("Compacted 2 of 4 results") && text.contains("deploy.sh 1") && text.contains("retrieved 2 times"),
         "{text}"
     );
     let recorded: String =
@@ -90,12 +91,50 @@ fn a_cut_counts_as_followed_when_the_agent_comes_back_for_it() {
         let sandbox = Sandbox::default();
         let cut = in_hermes(&sandbox, "a", "cd app; ./build", &log(900));
         let id = &cut[cut.find("ev_").unwrap()..][..19];
-        sandbox.run(&["inspect", id], "").ok();
-        sandbox.run(&["cat", id], "").ok();
         in_hermes(&sandbox, session, command, &output);
+        in_hermes(&sandbox, "a", &format!("squelch inspect {id}; squelch cat {id}"), "");
         let rule = stats(&sandbox)["rules"]["generic"].take();
         assert_eq!([&rule["inspected"], &rule["rerun"]], [1, rerun], "{command}");
     }
+}
+
+#[test]
+fn only_the_agents_reads_count_and_they_come_off_the_saving() {
+    let sandbox = Sandbox::default();
+    let cut = in_hermes(&sandbox, "a", "./build", &log(900));
+    let id = &cut[cut.find("ev_").unwrap()..][..19];
+    let before = stats(&sandbox);
+    for args in [&["cat", id][..], &["inspect", id], &["search", "unit"]] {
+        feed(sandbox.command(args).env("CLAUDECODE", "1"), "").ok();
+    }
+    assert_eq!(stats(&sandbox), before);
+
+    in_hermes(&sandbox, "a", "cd app && ~/bin/squelch --hermes-home /h cat last", &log(900));
+    let call = json!({"name": "squelch_inspect", "args": {"evidence_id": id}, "session_id": "a"});
+    let event = json!({"event": "tool", "home": sandbox.home().join(".hermes"), "arguments": call});
+    let answer = sandbox.run(&["hook", "hermes"], event.to_string()).json()["result"].take();
+    let read_back = log(900).len() + answer.as_str().unwrap().chars().count();
+    let (json, saved) = (stats(&sandbox), log(900).len().cast_signed() - (cut.len() + read_back).cast_signed());
+    for row in [&json["seen"], &json["total"], &json["hosts"]["hermes"], &json["rules"]["generic"]] {
+        assert_eq!([&row["baseline_chars"], &row["read_back_chars"]], [log(900).len(), read_back], "{json}");
+        assert_eq!(row["saved_chars"], saved);
+    }
+    assert_eq!([&json["rules"]["generic"]["inspected"], &json["evidence"]["retrieved"]], [1, 2]);
+    assert!(sandbox.run(&["stats"], "").stdout.starts_with("Saved -"));
+}
+
+#[test]
+fn a_project_is_the_repository_in_which_a_command_ran() {
+    let sandbox = Sandbox::default();
+    for file in ["shop/.git/HEAD", "shop/src/a", "notes/a"] {
+        sandbox.write(file, "");
+    }
+    for folder in ["shop", "shop/src", "notes"] {
+        feed(sandbox.command(&["wrap", "cat"]).current_dir(sandbox.home().join(folder)), log(900)).ok();
+    }
+    let projects = stats(&sandbox)["projects"].take();
+    assert_eq!([&projects["~/shop"]["results"], &projects["~/notes"]["results"]], [2, 1], "{projects}");
+    assert!(sandbox.run(&["stats"], "").stdout.contains("\n~/shop "));
 }
 
 #[test]
@@ -130,7 +169,9 @@ fn concurrent_counts_add_up() {
     let context = super::tools::profile(&sandbox);
     std::thread::scope(|scope| {
         for _ in 0..4 {
-            scope.spawn(|| (0..10).for_each(|_| count_retrieval(&context, Retrieval::Cat, None)));
+            scope.spawn(|| {
+                (0..10).for_each(|_| count_answer(&context, &ReadBack { how: Retrieval::Cat, record: None }, 1))
+            });
         }
     });
     assert_eq!(Summary::load(&[context], None).unwrap().json()["evidence"]["retrieved"], 40);

@@ -167,7 +167,8 @@ fn draft(context: &Context, ended: &Ended, output: &File, length: u64, recording
     let event = Event::new(NAME, context.clone(), ended.origin.clone())?;
     let mut call = event.call(&ended.line, ended.exit_code.map(Status::Exit));
     call.parts = recording.map(|recording| recording.parts(length, call.status.as_ref())).unwrap_or_default();
-    let host_shows = if ended.exit_code == Some(0) { shown_of_success(length) } else { SHOWN_OF_FAILURE };
+    // A code is left out only if it was 0 and could not be trusted.
+    let host_shows = if ended.exit_code.unwrap_or(0) == 0 { shown_of_success(length) } else { SHOWN_OF_FAILURE };
     let output = Box::new(from_start(output, length).ok()?);
     Some(event.draft(Decoded { call, output, host_shows, surround: Surround::default() }).0)
 }

@@ -14,8 +14,11 @@ use crate::recording::Finished;
 
 const SHOWN_INLINE: u64 = 30_000;
 /// A longer output goes to a file, and the model gets a preview.
-const SHOWN_AS_PREVIEW: HostView = HostView::start(2_000);
-pub const SHOWN_OF_FAILURE: HostView = HostView::ends(10_000, 50).within(SHOWN_INLINE);
+const SHOWN_AS_PREVIEW: HostView =
+    HostView::start(PREVIEW).with_notice(PREVIEW_NOTICE).then_cuts(SHOWN_INLINE, PREVIEW + PREVIEW_NOTICE);
+const PREVIEW: u64 = 2_000;
+const PREVIEW_NOTICE: u64 = 235;
+pub const SHOWN_OF_FAILURE: HostView = HostView::ends(10_000, 50).within(SHOWN_INLINE).then_cuts(10_000, 10_000);
 
 #[cfg(unix)]
 pub fn shown_of_success(length: u64) -> HostView {

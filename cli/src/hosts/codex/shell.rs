@@ -45,10 +45,12 @@ pub fn run(context: &Context) -> anyhow::Result<ExitCode> {
         loss: (stores && place.is_none()).then_some(squelch_engine::plan::Loss::ReadOnlySandbox),
         ..ToolCall::default()
     };
+    let sent = audience.max_tokens().map_or(u64::MAX, |tokens| tokens.saturating_mul(home::TOKEN_BYTES));
+    let sent = sent.min(home::SHOWN_CHARS);
     let delivery = Delivery {
         storage: if stores { Storage::Evidence { owner: None, hint: Hint::Shell } } else { Storage::Nothing },
         source: home::NAME.into(),
-        host_shows: HostView::ends(home::SHOWN_CHARS, 50),
+        host_shows: HostView::ends(home::SHOWN_CHARS, 50).then_cuts(sent, sent),
         ..Delivery::default()
     };
     let (recording, pipe) = (record(&settings, command, place.as_ref()), std::io::pipe());

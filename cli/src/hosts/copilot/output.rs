@@ -13,7 +13,7 @@ use crate::hosts::event::{Decoded, Event, Surround};
 
 /// Starts the preview that stands for a long result.
 const SAVED_NOTICE: &str = "Output too large to read at once (";
-const PREVIEW: HostView = HostView::start(500);
+const PREVIEW: HostView = HostView::start(500).with_notice(350);
 /// In the name of every file that such a preview names.
 const SAVED_NAME: &str = "-copilot-tool-output-";
 

@@ -8,7 +8,7 @@ use super::{SHELL, background};
 use crate::call::host_view::HostView;
 use crate::hosts::event::{Decoded, Event, Surround};
 
-const SHOWN: HostView = HostView::ends(40_000, 20);
+const SHOWN: HostView = HostView::ends(40_000, 20).with_notice(185);
 /// The lines that may follow the output, last first.
 const STATUS_LINES: [&str; 4] = ["Process Group PGID: ", "Background PIDs: ", "Signal: ", "Exit Code: "];
 const TIMEOUT_NOTICE: &str = "Command was automatically cancelled";

@@ -21,6 +21,9 @@ use crate::pipeline;
 const MIN_BASE64_RUN: usize = 1_000;
 /// Encoders wrap at 60 to 76 columns. A list of shorter words, such as commit ids, is no payload.
 const MIN_BASE64_LINE: usize = 60;
+/// Hermes moves a longer result to a file, and sends a preview of this size with its notice.
+const SAVED_OVER: u64 = 100_000;
+const SAVED_PREVIEW: u64 = 1_900;
 /// The ways in which tools and Hermes flag a picture.
 const IMAGE_SIGNS: [&str; 6] =
     ["data:image/", "\"_multimodal\"", "\"type\": \"image", "\"type\":\"image", "\\\"type\\\": \\\"image", "MEDIA:"];
@@ -42,7 +45,7 @@ pub fn report(settings: &Settings, event: &Event, result: &ToolResult) -> Option
         format,
         source: "hermes".into(),
         tool_label: Some(tool.clone()),
-        host_shows: HostView::start(size),
+        host_shows: HostView::start(size).then_cuts(SAVED_OVER, SAVED_PREVIEW),
         ..Delivery::default()
     };
     // Whoever lists a tool has asked for its exact output to be paged.

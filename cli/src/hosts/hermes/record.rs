@@ -43,6 +43,7 @@ impl Recorder {
         let startup = startup.ok_or(Outcome::NotRecordable)?;
         let context = &settings.context;
         let (conversation, cwd) = (conversation::id(event), context.cwd.clone());
+        let view = event.host.view();
         let armed = Armed {
             key: call_key(event, line),
             settings: settings.clone(),
@@ -51,7 +52,8 @@ impl Recorder {
                 storage: conversation::storage(context, event),
                 source: "hermes".into(),
                 tool_label: Some(event.text("tool_name").into()),
-                host_shows: event.host.view(),
+                // Hermes bounds what the early hook gives as it does an output.
+                host_shows: view.then_cuts(view.chars, view.chars),
                 ..Delivery::default()
             },
         };

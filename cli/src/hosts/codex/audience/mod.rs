@@ -53,6 +53,11 @@ impl Audience {
         None
     }
 
+    /// The most that the model has asked to be sent of the command's output.
+    pub fn max_tokens(&self) -> Option<u64> {
+        self.open.calls.values().filter(|call| call.is_origin).filter_map(|call| call.script().max_tokens).min()
+    }
+
     fn only_prints(&self) -> bool {
         self.open.calls.values().all(|call| call.script().only_prints)
     }

@@ -11,7 +11,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::hosts::codex::script::{
-    POLL_TOOL, SCRIPT_TOOL, SHELL_TOOLS, Script, WAIT_KEYS, WAIT_TOOL, poll_wait, start_wait,
+    MAX_TOKENS_KEY, POLL_TOOL, SCRIPT_TOOL, SHELL_TOOLS, Script, WAIT_KEYS, WAIT_TOOL, poll_wait, start_wait,
 };
 use crate::transcript::Live;
 
@@ -72,7 +72,11 @@ impl Call {
                 poll_wait: Some(poll_wait(asked(), writes())),
                 ..Script::polling(argument(&self.arguments, "session_id").as_u64())
             },
-            _ => Script { start_wait: Some(start_wait(asked())), ..Script::running(None) },
+            _ => Script {
+                start_wait: Some(start_wait(asked())),
+                max_tokens: argument(&self.arguments, MAX_TOKENS_KEY).as_u64(),
+                ..Script::running(None)
+            },
         })
     }
 }

@@ -22,6 +22,7 @@ pub const POLL_TOOL: &str = "write_stdin";
 
 /// The arguments that say after how many milliseconds a call returns.
 pub const WAIT_KEYS: [&str; 2] = ["yield_time_ms", "timeout_ms"];
+pub const MAX_TOKENS_KEY: &str = "max_output_tokens";
 
 /// As the description of Codex's tool gives it.
 pub fn start_wait(asked: Option<u64>) -> Duration {
@@ -47,6 +48,8 @@ pub struct Script {
     pub start_wait: Option<Duration>,
     /// Likewise for a poll.
     pub poll_wait: Option<Duration>,
+    /// The least that it asks to be given of a command's output.
+    pub max_tokens: Option<u64>,
     /// Every string that it writes out. A command often comes from a list of them.
     pub strings: Vec<String>,
 }
@@ -97,6 +100,8 @@ impl Script {
             }
             tool if SHELL_TOOLS.contains(&tool) => {
                 self.start_wait = least(self.start_wait, start_wait(asked));
+                let tokens = argument(MAX_TOKENS_KEY).and_then(|it| source.text(it).replace('_', "").parse().ok());
+                self.max_tokens = self.max_tokens.into_iter().chain(tokens).min();
                 self.commands.push(argument("cmd").or(argument("command")).and_then(|line| source.string(line)));
             }
             _ => {}
