@@ -16,7 +16,7 @@ use crate::read::scanner::Scanner;
 use crate::read::selection::Selection;
 use crate::request::{Limits, Mode, Request, Status};
 use crate::rule::pattern::Mark;
-use crate::rule::{Budget, Catalog};
+use crate::rule::{Budget, Catalog, Keep};
 use crate::text::lines::{Splitter, Window};
 use crate::treat::{self, Clues, Kind, Watch};
 
@@ -336,7 +336,10 @@ impl Analysis<'_> {
             let is_line = |index: usize| self.reading.line(index).number + self.request.lines_before == line.number;
             kept.iter().any(|(&index, &why)| why != Why::Trouble && is_line(index))
         };
+        let pinned = kept.keys().map(|&index| self.reading.line(index)).filter(|it| it.keep == Some(Keep::Always));
+        let pinned: Vec<u64> = pinned.map(|line| line.number + self.request.lines_before).collect();
         let errors = pieces.into_iter().filter_map(|piece| match piece {
+            Piece::Line(line) if pinned.contains(&line.number) => Some(line),
             Piece::Line(line @ KeptLine { role: Role::Error, .. }) if is_error(&line) => Some(line),
             _ => None,
         });

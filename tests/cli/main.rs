@@ -14,6 +14,7 @@ mod hermes_hook;
 mod hosts;
 mod install;
 mod memory;
+mod owner;
 mod pipeline;
 mod recording;
 mod reduce;

@@ -2,14 +2,21 @@
 
 use std::fmt::{self, Write};
 
+use anyhow::{Context as _, bail};
 use regex::{Regex, RegexSet};
-use squelch_engine::command::{Invocation, classify};
+use squelch_engine::command::classify;
 use squelch_engine::protect::{Protection, Recognised};
-use squelch_engine::redact::redact;
-use squelch_engine::rule::{Rule, SCHEMA};
-use squelch_engine::{Catalog, Request, Template};
+use squelch_engine::redact::{MASK, redact};
+use squelch_engine::rule::{Layer, Rule, SCHEMA};
+use squelch_engine::{Catalog, Request, Status, Template};
 
-use crate::display::colour::printable;
+use super::target::Target;
+use super::trial::{Trial, plain_lines};
+use super::{example, likeness, only_keeps, ordinary, quoted};
+use crate::call::ToolCall;
+use crate::call::settings::Settings;
+use crate::config::context::Context;
+use crate::library::{self, Proposal};
 
 /// A kind of line is proposed as noise from this many lines on. Fewer cost less than the marker for them.
 pub const MIN_NOISE_LINES: u64 = 5;
@@ -20,7 +27,8 @@ const MAX_TEMPLATES_TRIED: usize = 100;
 /// The lines after a message that are taken to belong to it.
 const DIAGNOSTIC_LINES: usize = 8;
 const MAX_ERROR_TABLES: usize = 3;
-const EXAMPLE_CHARS: usize = 100;
+/// Tables for lines that the draft would lose without them. Past this, noise tables go instead.
+const MAX_RESCUES: usize = 8;
 /// Short enough to leave a label valid.
 const LABEL_WORD_LETTERS: std::ops::RangeInclusive<usize> = 3..=20;
 
@@ -30,34 +38,121 @@ pub struct Draft {
     pub argv: String,
     pub noise: Vec<Template>,
     errors: Vec<Template>,
+    /// The pattern and an example of each kind of line that stays without a rule, and needs a table to stay with it.
+    rescued: Vec<(String, String)>,
+    /// Set if only so the program's output is still read as a report.
+    is_runner: bool,
     sample_lines: usize,
 }
 
 impl Draft {
     /// Without an `id`, the rule is named after the tool, and never after a rule that it would replace.
-    pub fn new(catalog: &Catalog, command: &str, id: Option<String>, sample: &str) -> anyhow::Result<Self> {
-        let tool = tool_of(catalog, command)?;
-        let words = selecting_words(&tool);
-        let id = id.unwrap_or_else(|| free_id(catalog, &words));
-        // A secret that every line repeats would stand in the pattern as it is.
-        let is_safe = |template: &Template| redact(catalog, &template.example) == template.example;
+    pub fn new(context: &Context, call: &ToolCall, id: Option<String>, sample: &str) -> anyhow::Result<Self> {
+        let settings = Settings::for_trials(context);
+        let (catalog, command) = (settings.catalog(), &call.command);
+        let target = match &Target::all_in(catalog, command)[..] {
+            [only] => only.clone(),
+            [] => bail!("found no program in `{command}`; give --command the tool's name and arguments"),
+            several => {
+                let programs: Vec<&str> = several.iter().map(|target| target.words[0].as_str()).collect();
+                bail!("`{command}` runs {}; give --command only the tool's own part", programs.join(", "))
+            }
+        };
+        // A value that every line repeats stands in a pattern as it is.
+        let sample = redact(catalog, sample);
+        let lines = plain_lines(&sample);
         let templates = squelch_engine::templates(catalog, sample.as_bytes()).into_iter();
+        let templates = templates.filter(|template| template.alarming || !template.example.contains(MASK));
         let (errors, calm): (Vec<_>, Vec<_>) = templates.partition(|template| template.alarming);
         let frequent = calm.into_iter().filter(|template| template.count >= MIN_NOISE_LINES);
-        Ok(Self {
-            id,
-            argv: words.iter().map(|word| glob_for(word)).collect::<Vec<_>>().join(" "),
-            noise: noise(frequent.filter(is_safe), &errors, sample),
-            errors: errors.into_iter().filter(is_safe).take(MAX_ERROR_TABLES).collect(),
-            sample_lines: sample.lines().count(),
-        })
+        let mut draft = Self {
+            id: id.unwrap_or_else(|| free_id(catalog, &target)),
+            argv: target.pattern(),
+            noise: noise(frequent, &errors, &lines),
+            errors: errors.into_iter().filter(|it| !it.example.contains(MASK)).take(MAX_ERROR_TABLES).collect(),
+            rescued: Vec::new(),
+            is_runner: false,
+            sample_lines: lines.len(),
+        };
+        draft.make_harmless(&settings, call, &sample, &lines).map(|()| draft)
+    }
+
+    /// Runs the draft on its sample, and changes it until all that it loses is ordinary noise.
+    fn make_harmless(
+        &mut self,
+        settings: &Settings,
+        call: &ToolCall,
+        sample: &str,
+        lines: &[String],
+    ) -> anyhow::Result<()> {
+        let statuses =
+            call.status.clone().map_or(vec![None, Some(Status::Exit(0)), Some(Status::Exit(1))], |it| vec![Some(it)]);
+        let calls: Vec<ToolCall> = statuses.into_iter().map(|status| ToolCall { status, ..call.clone() }).collect();
+        let run = |settings: &Settings| calls.iter().map(|call| Trial::of(settings, call, sample.as_bytes())).collect();
+        let without: Vec<Trial> = run(settings);
+        loop {
+            let proposal = Proposal { path: "the draft".into(), layer: Layer::User, text: self.to_string() };
+            let rules = library::with(&settings.context, &[proposal]).context("cannot draft a rule")?;
+            let with: Vec<Trial> = run(&settings.with_rules(rules));
+            let lost = without.iter().zip(&with).flat_map(|(without, with)| self.harm(without, with, lines));
+            let lost: Vec<&str> = lost.map(|number| lines[number - 1].trim()).collect();
+            if lost.is_empty() {
+                return Ok(());
+            }
+            if self.rescue(&lost, lines) {
+                continue;
+            }
+            self.rescued.clear();
+            if self.is_runner && self.noise.pop().is_none() {
+                bail!(
+                    "any rule for `{}` would lose lines that stay without one, such as: {}",
+                    self.argv,
+                    example(lost[0])
+                );
+            }
+            self.is_runner = true;
+        }
+    }
+
+    /// The lines that stay `without` the draft and not `with` it, unless they are noise that only filled the result.
+    fn harm(&self, without: &Trial, with: &Trial, lines: &[String]) -> Vec<usize> {
+        let noise = RegexSet::new(self.noise.iter().map(|table| &table.pattern)).unwrap_or_default();
+        let table_of = |number: usize| noise.matches(&lines[number - 1]).iter().next();
+        // Amid its like, a line stays on its own merits. At their ends it is an example, and near other lines context.
+        let was_picked = |number: usize| {
+            let (table, above, below) = (table_of(number), (1..number).rev(), number + 1..=lines.len());
+            let reaches_cut = |side: &mut dyn Iterator<Item = usize>| {
+                let mut side = side.skip_while(|&line| without.keeps(line) && table_of(line).is_some()).peekable();
+                side.peek().is_some_and(|&line| !without.keeps(line)) && side.any(|line| table_of(line) == table)
+            };
+            without.is_cut() && reaches_cut(&mut { above }) && reaches_cut(&mut { below })
+        };
+        without.lost_in(with, lines).into_iter().filter(|&line| table_of(line).is_none() || was_picked(line)).collect()
+    }
+
+    /// Adds tables that keep the `lost` lines. False if they are too many, or have tables already.
+    fn rescue(&mut self, lost: &[&str], lines: &[String]) -> bool {
+        let known = self.rescued.len();
+        for line in lost {
+            let takes = |(pattern, _): &(String, _)| Regex::new(pattern).is_ok_and(|pattern| pattern.is_match(line));
+            match self.rescued.iter().position(takes) {
+                Some(index) if index >= known => {}
+                None if self.rescued.len() < MAX_RESCUES => {
+                    self.rescued.push((likeness::alike(line, lines), (*line).into()))
+                }
+                _ => return false,
+            }
+        }
+        true
     }
 
     /// Why the draft may not do what its author expects. `catalog` is without the draft.
     pub fn warnings(&self, catalog: &Catalog, command: &str, sample: &str) -> Vec<String> {
         let claims = |rule: &&Rule| {
             let when = rule.file().and_then(|file| file.when.as_ref());
-            rule.id() != self.id && when.is_some_and(|when| when.argv.iter().any(|argv| argv.as_str() == self.argv))
+            rule.id() != self.id
+                && !rule.file().is_some_and(only_keeps)
+                && when.is_some_and(|when| when.argv.iter().any(|argv| argv.as_str() == self.argv))
         };
         let rivals = catalog.rules().iter().filter(claims).map(|rule| {
             let id = rule.id();
@@ -74,7 +169,13 @@ impl Draft {
     }
 
     fn write_table(&self, out: &mut impl Write, template: &Template) -> fmt::Result {
-        writeln!(out, "\n# {} of {} lines, such as: {}", template.count, self.sample_lines, example(template))?;
+        writeln!(
+            out,
+            "\n# {} of {} lines, such as: {}",
+            template.count,
+            self.sample_lines,
+            example(&template.example)
+        )?;
         writeln!(out, "[[lines]]\nmatch = {}\nkeep = \"count\"", quoted(&template.pattern))?;
         label(template, &self.noise).iter().try_for_each(|label| writeln!(out, "label = {}", quoted(label)))
     }
@@ -87,6 +188,9 @@ impl fmt::Display for Draft {
         writeln!(out, "description = {}", quoted(&format!("The output of {}", self.argv)))?;
         writeln!(out, "\n[when]\n# Globs: the first word is the program, and the others must be among its arguments.")?;
         writeln!(out, "argv = [{}]", quoted(&self.argv))?;
+        if self.is_runner {
+            writeln!(out, "# Without this, its reports would be read as logs, and lose lines.\nrunner = true")?;
+        }
         writeln!(
             out,
             "# Text that only this tool prints also finds it behind `make` or a script.\n# sniff = [\"...\"]"
@@ -101,29 +205,38 @@ impl fmt::Display for Draft {
             writeln!(out, "#\n# [[lines]]\n# match = '^Summary: '\n# keep = \"must\"")?;
         }
         for template in &self.errors {
-            writeln!(out, "#\n# Such as: {}", example(template))?;
+            writeln!(out, "#\n# Such as: {}", example(&template.example))?;
             writeln!(out, "# [[lines]]\n# match = {}\n# keep = \"must\"", quoted(&template.pattern))?;
+        }
+        for (pattern, line) in &self.rescued {
+            writeln!(out, "\n# This stays without a rule: {}", example(line))?;
+            writeln!(out, "[[lines]]\nmatch = {}\nkeep = \"must\"", quoted(pattern))?;
         }
 
         if self.noise.is_empty() {
             return writeln!(
                 out,
-                "\n# Nothing is proposed as noise: outside errors and warnings, no kind of line occurs {MIN_NOISE_LINES} times."
+                "\n# Nothing is proposed as noise: no kind of line occurs {MIN_NOISE_LINES} times and can go without loss."
             );
         }
         writeln!(
             out,
             "\n# The sample's most frequent lines, proposed as noise: they are cut, and counted under their label."
         )?;
-        writeln!(out, "# Delete any table whose lines you might need.")?;
+        writeln!(
+            out,
+            "# Each takes only the values that are usual in the sample. Delete any table whose lines you might need."
+        )?;
         self.noise.iter().try_for_each(|template| self.write_table(out, template))
     }
 }
 
 /// The templates that deserve a table, each with the count of the lines that the table would take.
-fn noise(frequent: impl Iterator<Item = Template>, errors: &[Template], sample: &str) -> Vec<Template> {
-    let mut untaken = lines_in_diagnostics(errors, sample);
+fn noise(frequent: impl Iterator<Item = Template>, errors: &[Template], lines: &[String]) -> Vec<Template> {
+    let mut untaken = lines_in_diagnostics(errors, lines);
     let tables = frequent.take(MAX_TEMPLATES_TRIED).filter_map(|template| {
+        let left: Vec<&str> = untaken.iter().map(|(line, _)| *line).collect();
+        let template = Template { pattern: ordinary::narrowed(&template.pattern, &left), ..template };
         let pattern = Regex::new(&template.pattern).ok()?;
         let taken: Vec<_> = untaken.iter().filter(|(line, _)| pattern.is_match(line)).collect();
         // A pattern can be wider than its template, and a message's location or source line is as frequent as it is.
@@ -138,15 +251,13 @@ fn noise(frequent: impl Iterator<Item = Template>, errors: &[Template], sample: 
     tables.take(MAX_NOISE_TABLES).collect()
 }
 
-/// Each line as it shows, and whether it closely follows an error or warning with no blank line between.
-fn lines_in_diagnostics(errors: &[Template], sample: &str) -> Vec<(String, bool)> {
+/// Each line, and whether it closely follows an error or warning with no blank line between.
+fn lines_in_diagnostics<'l>(errors: &[Template], lines: &'l [String]) -> Vec<(&'l str, bool)> {
     let alarms = RegexSet::new(errors.iter().take(MAX_TEMPLATES_TRIED).map(|error| &error.pattern)).unwrap_or_default();
     let mut reach = 0usize;
-    let lines = sample.lines().map(|line| {
-        let shown = line.trim_end_matches('\r').rsplit('\r').next().unwrap_or_default();
-        let line = squelch_engine::ansi::strip_str(shown).into_owned();
+    let lines = lines.iter().map(String::as_str).map(|line| {
         let follows = reach > 0;
-        reach = match alarms.is_match(&line) {
+        reach = match alarms.is_match(line) {
             true => DIAGNOSTIC_LINES,
             false if line.trim().is_empty() => 0,
             false => reach.saturating_sub(1),
@@ -156,47 +267,11 @@ fn lines_in_diagnostics(errors: &[Template], sample: &str) -> Vec<(String, bool)
     lines.collect()
 }
 
-/// The one program of a line, behind any wrappers.
-fn tool_of(catalog: &Catalog, command: &str) -> anyhow::Result<Invocation> {
-    let runs = classify(catalog, &command.into()).invocations;
-    let wraps = |index: usize| {
-        let inner = runs.get(index + 1).and_then(|next| next.argv.first());
-        inner.is_some_and(|program| runs[index].argv.iter().skip(1).any(|word| word.contains(program.as_str())))
-    };
-    let tools: Vec<&Invocation> = (0..runs.len()).filter(|&index| !wraps(index)).map(|index| &runs[index]).collect();
-    match tools[..] {
-        [tool] => Ok(tool.clone()),
-        [] => anyhow::bail!("found no program in `{command}`; give --command the tool's name and arguments"),
-        _ => {
-            let programs: Vec<&str> = tools.iter().map(|tool| tool.argv[0].as_str()).collect();
-            anyhow::bail!("`{command}` runs {}; give --command only the tool's own part", programs.join(", "))
-        }
-    }
-}
-
-/// The program, and its first argument if that can be a subcommand or the script that it runs.
-fn selecting_words(tool: &Invocation) -> Vec<&str> {
-    let is_name = |word: &&String| {
-        !word.starts_with('-') && word.chars().all(|letter| letter.is_alphanumeric() || "-_:./".contains(letter))
-    };
-    let first = tool.argv.get(1).filter(is_name).filter(|word| word.contains(char::is_alphabetic));
-    [&tool.argv[0]].into_iter().chain(first).map(String::as_str).collect()
-}
-
-/// A glob that matches `word`. A pattern has no quoting, so `?` stands for each character that means something in one.
-fn glob_for(word: &str) -> String {
-    word.replace(|letter: char| !letter.is_alphanumeric() && !"-_:./+".contains(letter), "?")
-}
-
-fn free_id(catalog: &Catalog, words: &[&str]) -> String {
-    let slug = |text: &str| {
-        let parts = text.split(|letter: char| !letter.is_alphanumeric()).filter(|part| !part.is_empty());
-        parts.collect::<Vec<_>>().join("-").to_lowercase()
-    };
-    let (short, long) = (slug(words[0]), slug(&words.join(" ")));
+fn free_id(catalog: &Catalog, target: &Target) -> String {
+    let (short, long) = (target.slug(1), target.slug(usize::MAX));
     let numbered = (2..).map(|number| format!("{long}-{number}"));
     let mut candidates = [short, long.clone()].into_iter().chain(numbered);
-    candidates.find(|id| !id.is_empty() && catalog.get(id).is_none()).expect("there are more numbers than rules")
+    candidates.find(|id| catalog.get(id).is_none()).expect("there are more numbers than rules")
 }
 
 /// The first word that all the template's lines share, and if possible no other table's.
@@ -209,13 +284,4 @@ fn label(template: &Template, tables: &[Template]) -> Option<String> {
     });
     let word = shared.min_by_key(|word| tables.iter().filter(|table| table.pattern.contains(word)).count())?;
     Some(format!("{} lines", word.to_lowercase()))
-}
-
-fn example(template: &Template) -> String {
-    let line = printable(template.example.trim());
-    line.char_indices().nth(EXAMPLE_CHARS).map_or_else(|| line.clone(), |(end, _)| format!("{}…", &line[..end]))
-}
-
-fn quoted(text: &str) -> String {
-    toml::Value::from(text).to_string()
 }

@@ -112,6 +112,16 @@ impl Delivered {
         });
         Self { segments: segments.collect(), lines_before, reserved: (reserved.chars, reserved.lines) }
     }
+
+    /// The number of each line that stayed, in order.
+    pub fn kept_lines(&self) -> impl Iterator<Item = u64> {
+        let runs = self.segments.iter().scan(self.lines_before, |last, segment| {
+            let whole = (*last + 1, *last + segment.lines);
+            *last = whole.1;
+            Some(segment.cut.as_ref().map_or(vec![whole], |cut| cut.kept.clone()))
+        });
+        runs.flatten().flat_map(|(first, last)| first.max(1)..=last)
+    }
 }
 
 impl Cut {

@@ -76,6 +76,12 @@ pub struct Delivery {
 }
 
 impl Delivery {
+    /// For a result that only tests the rules. It leaves room for a hint, and no secret keeps it whole.
+    pub fn on_trial() -> Self {
+        let storage = Storage::Evidence { owner: None, hint: Hint::DeferredTool };
+        Self { storage, host_shows: HostView::start(0), ..Self::default() }
+    }
+
     pub fn tool_name<'a>(&'a self, call: &'a ToolCall) -> Option<&'a str> {
         call.tool.as_deref().or(self.tool_label.as_deref())
     }

@@ -79,7 +79,21 @@ impl Settings {
 
     /// These rules under the default settings, whatever the user has set, so that a result is the same everywhere.
     pub fn defaults(context: &Context, rules: Library) -> Self {
-        Self { rules: Arc::new(rules.into()), ..Self::resolve(&context.without_settings()) }
+        Self::resolve(&context.without_settings()).with_rules(rules)
+    }
+
+    /// The user's settings, to see what rules would do. While Squelch is switched off, the default ones.
+    pub fn for_trials(context: &Context) -> Self {
+        match Self::resolve(context) {
+            settings if settings.mode == Mode::Off => {
+                Self { context: settings.context, ..Self::resolve(&context.without_settings()) }
+            }
+            settings => settings,
+        }
+    }
+
+    pub fn with_rules(&self, rules: Library) -> Self {
+        Self { rules: Arc::new(rules.into()), ..self.clone() }
     }
 
     pub fn set_budget(&mut self, max_chars: Option<usize>, max_lines: Option<usize>) {

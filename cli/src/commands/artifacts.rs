@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::stored;
 use crate::config::context::Context;
-use crate::evidence::{self, Folder, IdKind, Purged, Store, Usage};
+use crate::evidence::{self, Folder, IdKind, Origin, Purged, Store, Usage};
 
 /// List, measure, verify or purge stored output
 #[derive(clap::Args)]
@@ -95,7 +95,7 @@ fn list(stores: &[Store]) -> anyhow::Result<Answer> {
         if let Some((total_lines, origin)) = store.describe(&entry.id) {
             line += &format!(" command={}", origin.label());
             record["total_lines"] = total_lines.into();
-            record["origin"] = json!(origin);
+            record["origin"] = json!(Origin { given: None, ..origin });
         }
         lines.push(line);
         records.push(record);

@@ -7,7 +7,7 @@ use anyhow::Context as _;
 use super::flags::Flags;
 use super::stored;
 use crate::config::context::Context;
-use crate::evidence::{self, Id};
+use crate::evidence;
 use crate::noisegate::metadata::print_diagnostics;
 use crate::pipeline::{self, Earlier};
 use crate::system::text;
@@ -38,16 +38,14 @@ pub struct Args {
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     let (settings, mut call) = (args.flags.settings(context), args.flags.call(args.exit_code));
-    let name = args.file.as_ref().filter(|file| !file.exists()).and_then(|file| file.to_str());
-    let (input, delivered): (Box<dyn Read>, _) =
-        match name.filter(|name| *name == evidence::LAST || name.parse::<Id>().is_ok()) {
-            Some(name) => {
-                let (place, id) = stored::locate(&settings.context, name)?;
-                let (text, delivered) = evidence::recall(&place, &id, &mut call)?;
-                (Box::new(io::Cursor::new(text)), delivered)
-            }
-            None => (Box::new(text::open(args.file.as_deref())?), None),
-        };
+    let (input, delivered): (Box<dyn Read>, _) = match stored::as_id(args.file.as_deref()) {
+        Some(name) => {
+            let (place, id) = stored::locate(&settings.context, name)?;
+            let (text, delivered) = evidence::recall(&place, &id, &mut call)?;
+            (Box::new(io::Cursor::new(text)), delivered)
+        }
+        None => (Box::new(text::open(args.file.as_deref())?), None),
+    };
     let is_asked_anew = args.again || args.flags.change_result() || context.rules_dir.is_some();
     let earlier = match &delivered {
         Some(delivered) if args.flags.command.is_none() && args.exit_code.is_none() => {

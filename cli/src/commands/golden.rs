@@ -3,6 +3,7 @@ mod check;
 mod report;
 mod review;
 
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::process::ExitCode;
 
 use crate::call::settings::Settings;
@@ -34,7 +35,13 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
 
 fn judge(context: &Context, selection: &Selection) -> anyhow::Result<Vec<(Golden, Verdict)>> {
     let goldens = selection.open(context)?;
-    let settings = Settings::defaults(context, crate::library::load_strictly(context)?);
-    let verdicts = golden::in_parallel(&goldens, |golden| Verdict::of(golden, &settings));
+    let mut settings = BTreeMap::new();
+    for golden in &goldens {
+        if let Entry::Vacant(vacant) = settings.entry(golden.skipped_layer) {
+            let context = context.without_layer(golden.skipped_layer);
+            vacant.insert(Settings::defaults(&context, crate::library::load_strictly(&context)?));
+        }
+    }
+    let verdicts = golden::in_parallel(&goldens, |golden| Verdict::of(golden, &settings[&golden.skipped_layer]));
     goldens.into_iter().zip(verdicts).map(|(golden, verdict)| Ok((golden, verdict?))).collect()
 }

@@ -12,6 +12,8 @@ mod hook;
 mod host_name;
 mod inspect;
 mod install;
+mod keep;
+mod log;
 mod man;
 mod mcp;
 mod memory;
@@ -23,6 +25,7 @@ mod replay;
 mod rewrite;
 mod rules;
 mod search;
+mod show;
 mod stats;
 mod stored;
 mod uninstall;
@@ -68,6 +71,9 @@ enum Command {
     Search(search::Args),
     Cat(cat::Args),
     Artifacts(artifacts::Args),
+    Log(log::Args),
+    Show(show::Args),
+    Keep(keep::Args),
     Stats(stats::Args),
     Replay(replay::Args),
     Guard(guard::Args),
@@ -124,6 +130,9 @@ fn run(context: &Context, command: Command) -> anyhow::Result<ExitCode> {
         Command::Search(args) => search::run(context, args),
         Command::Cat(args) => cat::run(context, args),
         Command::Artifacts(args) => artifacts::run(context, args),
+        Command::Log(args) => log::run(context, args),
+        Command::Show(args) => show::run(context, args),
+        Command::Keep(args) => keep::run(context, args),
         Command::Replay(args) => replay::run(context, &args),
         Command::Stats(args) => stats::run(context, args),
         Command::Guard(args) => guard::run(context, args),

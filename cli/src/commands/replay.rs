@@ -4,10 +4,12 @@ use std::process::ExitCode;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context as _, ensure};
+use squelch_engine::Status;
 use squelch_engine::command::join;
 
 use super::golden::add::{self, folder_name};
-use super::rules::new::checked_draft;
+use crate::authoring::draft::Draft;
+use crate::call::ToolCall;
 use crate::call::settings::Settings;
 use crate::config::context::Context;
 use crate::config::keys;
@@ -59,7 +61,9 @@ pub fn run(context: &Context, args: &Args) -> anyhow::Result<ExitCode> {
         (Some(comparison), Some(name)) => return add_golden(context, name, &comparison, args.json),
         (Some(Comparison { call, .. }), None) if args.draft_rule => {
             let command = call.command.context("a rule is drafted from a command, and this result has none")?;
-            let (_, text) = checked_draft(settings.catalog(), &command, None, &call.output)?;
+            let ran =
+                ToolCall { command: command.into(), status: call.exit_code.map(Status::Exit), ..ToolCall::default() };
+            let text = Draft::new(context, &ran, None, &call.output)?.to_string();
             text.lines().try_for_each(|line| writeln!(out, "{}", printable(line)))?;
         }
         (Some(comparison), None) if args.json => write_json(&mut out, &comparison.json())?,

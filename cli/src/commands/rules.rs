@@ -1,7 +1,8 @@
+mod attempt;
 mod check;
 mod findings;
 mod list;
-pub mod new;
+mod new;
 mod show;
 mod trust;
 
@@ -12,7 +13,7 @@ use squelch_engine::rule::RuleFile;
 
 use crate::config::context::Context;
 
-/// List, write, check and trust rules
+/// List, write, try, check and trust rules
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  squelch rules list\n  squelch rules new build.log --command 'acme build' --save")]
 pub struct Args {
@@ -26,6 +27,7 @@ enum Action {
     Show(show::Args),
     Check(check::Args),
     New(new::Args),
+    Try(attempt::Args),
     /// Print the JSON Schema of a rule file, for editors
     #[command(after_help = "Example:\n  squelch rules schema > squelch-rule.schema.json")]
     Schema {
@@ -42,6 +44,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
         Action::Show(args) => show::run(context, &args),
         Action::Check(args) => check::run(context, args),
         Action::New(args) => new::run(context, &args),
+        Action::Try(args) => attempt::run(context, &args),
         Action::Schema { json: _ } => schema(),
         Action::Trust(args) => trust::run(context, &args),
     }

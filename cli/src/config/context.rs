@@ -7,6 +7,7 @@ use std::time::Duration;
 use etcetera::BaseStrategy;
 use once_cell::sync::OnceCell;
 use squelch_engine::Spelling;
+use squelch_engine::rule::Layer;
 
 use crate::config::installed;
 use crate::config::{ConfigFile, Ignored, Resolved, Setting, Source, Value, keys};
@@ -19,6 +20,8 @@ pub struct Context {
     pub profile: Option<PathBuf>,
     /// A folder of rules that overrides all others.
     pub rules_dir: Option<PathBuf>,
+    /// A layer of rules that does not load, where a result must not depend on it.
+    pub skipped_layer: Option<Layer>,
     /// The folder in which the agent works, where it differs from this process's.
     pub cwd: Option<PathBuf>,
     /// Variables that differ from this process's; `None` hides one.
@@ -41,6 +44,26 @@ impl Context {
 
     pub fn current_dir(&self) -> Option<PathBuf> {
         self.cwd.clone().or_else(|| std::env::current_dir().ok())
+    }
+
+    /// The same surroundings, for an agent that works in `folder`.
+    pub fn in_folder(&self, folder: &Path) -> Self {
+        Self { cwd: Some(folder.into()), ..self.clone() }
+    }
+
+    pub fn without_layer(&self, skipped_layer: Option<Layer>) -> Self {
+        Self { skipped_layer, ..self.clone() }
+    }
+
+    /// The root of the repository that holds the working folder, or else that folder.
+    pub fn project_dir(&self) -> Option<PathBuf> {
+        self.repository().or_else(|| self.current_dir().map(|folder| folder.canonicalize().unwrap_or(folder)))
+    }
+
+    pub fn repository(&self) -> Option<PathBuf> {
+        // Codex's sandbox leaves an empty `.git` in folders such as `/tmp`.
+        let is_root = |folder: &&Path| [".git/HEAD", ".git"].iter().any(|name| folder.join(name).is_file());
+        self.current_dir()?.canonicalize().ok()?.ancestors().find(is_root).map(PathBuf::from)
     }
 
     pub fn home_dir(&self) -> Option<PathBuf> {

@@ -40,10 +40,12 @@ pub enum Topic {
     Runs,
     /// The lines that the model was shown.
     Seen,
+    /// Not empty once the person has been told something. It is no part of what the model saw.
+    Told,
 }
 
 impl Topic {
-    const ALL: [Self; 2] = [Self::Runs, Self::Seen];
+    const OF_THE_MODEL: [Self; 2] = [Self::Runs, Self::Seen];
 }
 
 type Key = (ConversationId, Topic);
@@ -94,9 +96,22 @@ impl Conversations {
         }
     }
 
+    /// True the first time that it is asked about these words in a session.
+    pub fn is_news(&self, host: &str, session: &str, words: &str) -> bool {
+        let id = ConversationId(fingerprint(&[host, session, words]));
+        let mut is_news = self.read(&id, Topic::Told).is_empty();
+        if is_news {
+            self.update(&id, Topic::Told, |told| {
+                is_news = told.is_empty();
+                b"1".into()
+            });
+        }
+        is_news
+    }
+
     /// For a compaction, clear or resume, after which the model no longer has what it saw.
     pub fn forget(&self, id: &ConversationId) {
-        for topic in Topic::ALL {
+        for topic in Topic::OF_THE_MODEL {
             match self {
                 Self::Folder(root) => drop(file(root, id, topic).remove()),
                 Self::Memory(map) => {
@@ -111,6 +126,7 @@ fn file(root: &Path, id: &ConversationId, topic: Topic) -> StateFile {
     let extension = match topic {
         Topic::Runs => "runs",
         Topic::Seen => "seen",
+        Topic::Told => "told",
     };
     FILES.file(root.join(format!("{:016x}.{extension}", id.0)))
 }

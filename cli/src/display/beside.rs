@@ -21,10 +21,15 @@ pub struct Beside<'a> {
 impl Beside<'_> {
     /// The result's lines in order, with those of the original that it lacks between them.
     pub fn write(&self, out: &mut dyn Write, colour: Colour) -> io::Result<()> {
+        self.write_from(1, out, colour)
+    }
+
+    /// For a result that stands only for the original's lines from `first` on.
+    pub fn write_from(&self, first: usize, out: &mut dyn Write, colour: Colour) -> io::Result<()> {
         let plain = strip_str(self.original);
         let original: Vec<&str> = plain.lines().collect();
         let mut numbers = self.kept.iter().copied().peekable();
-        let mut next = 1;
+        let mut next = first;
         for line in strip_str(self.result).lines() {
             let is_it =
                 |(number, kept): &(usize, Option<&str>)| kept.or(original.get(number - 1).copied()) == Some(line);

@@ -2,4 +2,6 @@
 
 pub mod beside;
 pub mod colour;
+pub mod difference;
+pub mod time;
 pub mod wording;

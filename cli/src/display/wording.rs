@@ -7,6 +7,12 @@ pub fn counted(number: u64, noun: &str) -> String {
     format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
 }
 
+/// `text` on one line of at most `most` characters and an ellipsis.
+pub fn shortened(text: &str, most: usize) -> String {
+    let line = super::colour::printable(text.trim());
+    line.char_indices().nth(most).map_or_else(|| line.clone(), |(end, _)| format!("{}…", &line[..end]))
+}
+
 pub fn signed(number: i64) -> String {
     format!("{}{}", if number < 0 { "-" } else { "" }, grouped(number.unsigned_abs()))
 }

@@ -1,10 +1,14 @@
 //! Keeps the full text of what was cut, and finds lines in it again.
 
 mod caller;
+mod given;
+mod history;
 mod id;
 mod inspect;
+mod journal;
 mod json_path;
 mod named;
+mod recalled;
 mod record;
 mod retention;
 mod search;
@@ -21,8 +25,11 @@ use std::path::Path;
 use squelch_engine::Status;
 
 pub use caller::Caller;
+pub use given::Given;
+pub use history::{Filter, Listed, Project, history};
 pub use id::{Id, IdKind};
 pub use inspect::{Lines, cat, inspect};
+pub use recalled::Recalled;
 pub use record::{Content, Excerpt, Origin, Record};
 pub use retention::Purged;
 pub use search::{Case, Query, search};
@@ -98,18 +105,19 @@ pub fn id_named(context: &Context, name: &str, owner: Option<&str>) -> anyhow::R
 /// A record's text, in which a line that was not stored is empty, and the result that it had.
 /// Where `call` does not say what ran and how it ended, the record does.
 pub fn recall(context: &Context, id: &Id, call: &mut ToolCall) -> anyhow::Result<(Vec<u8>, Option<Delivered>)> {
-    let store = Store::holding(context, id)?;
-    let (record, mut text, mut next) = (store.read(id, None)?, Vec::new(), 1);
-    for (number, line) in record.lines().chain([(record.extent.lines + 1, &b""[..])]) {
-        text.extend((next..number).map(|_| b'\n').chain(line.iter().copied()));
-        next = number + 1;
-    }
-    let (_, origin) = store.describe(id).unwrap_or_default();
+    let Recalled { text, origin, .. } = Store::holding(context, id)?.recall(id)?;
     if call.command.is_empty() {
         call.command = origin.command.into();
     }
     call.status = call.status.take().or(origin.exit_code.map(Status::Exit));
     Ok((text, origin.delivered))
+}
+
+/// Notes, for `log`, that an agent has read a record. That is never worth a failure.
+pub fn note_return(context: &Context, id: &Id) {
+    let store =
+        Store::of(context, IdKind::Evidence).ok().filter(|store| id.kind() == IdKind::Evidence && store.has(id));
+    store.inspect(|store| _ = store.note_return(id));
 }
 
 /// What is stored, for a person or a model. With an `owner`, only that owner's records count.

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use squelch_engine::{Size, Status};
 
-use super::{Health, Id, IdKind};
+use super::{Given, Health, Id, IdKind};
 use crate::call::compaction::Delivered;
 use crate::system::spool::Spool;
 
@@ -16,6 +16,8 @@ const VERSION: u32 = 1;
 const COMMAND_CHARS: usize = 2_000;
 /// The same in a listing, where it shares a line.
 const LABEL_CHARS: usize = 80;
+/// The bytes of a header past which it forgets the earlier results of the same output.
+const EARLIER_BYTES: u64 = 64_000;
 
 /// Which lines of the output a record holds.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -41,6 +43,10 @@ impl Extent {
         starts.zip(ends).filter(|(first, last)| first <= last)
     }
 
+    pub fn is_partial(&self) -> bool {
+        self.missing().next().is_some() || self.lines_cut_at.is_some()
+    }
+
     /// The extent is hashed with the text, since the same text at other line numbers is other evidence.
     fn hasher(&self) -> Sha256 {
         let runs: String = self.ranges.iter().map(|(first, last)| format!(" {first}-{last}")).collect();
@@ -60,7 +66,7 @@ impl Excerpt {
     }
 
     pub fn is_partial(&self) -> bool {
-        self.extent.missing().next().is_some() || self.extent.lines_cut_at.is_some()
+        self.extent.is_partial()
     }
 }
 
@@ -74,6 +80,9 @@ pub struct Origin {
     /// The result that named this record last. An older record has none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub delivered: Option<Delivered>,
+    /// That result's text, and where it went. An older record has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub given: Option<Given>,
 }
 
 impl Origin {
@@ -88,7 +97,14 @@ impl Origin {
         let mut delivered = delivered.clone();
         delivered.segments.iter_mut().flat_map(|it| &mut it.command).for_each(|command| *command = for_header(command));
         let (class, exit_code) = (class.into(), status.and_then(Status::code));
-        Self { command: for_header(command), class, exit_code, delivered: Some(delivered) }
+        Self { command: for_header(command), class, exit_code, delivered: Some(delivered), given: None }
+    }
+
+    /// What the agent ran, or else the kind of output.
+    pub fn title(&self) -> &str {
+        let (line, tool) = self.given.as_ref().map(|given| (&given.piped_in, &given.tool)).unzip();
+        let names = line.into_iter().flatten().chain([&self.command]).chain(tool.into_iter().flatten());
+        names.into_iter().find(|name| !name.is_empty()).unwrap_or(&self.class)
     }
 
     /// The command and its status, on one line.
@@ -100,7 +116,7 @@ impl Origin {
     }
 }
 
-#[derive(Deserialize, Serialize)]
+#[derive(Clone, Deserialize, Serialize)]
 pub(super) struct Header {
     version: u32,
     sha256: String,
@@ -108,6 +124,9 @@ pub(super) struct Header {
     pub extent: Extent,
     #[serde(flatten)]
     pub origin: Origin,
+    /// The other times that the same output came, the latest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier: Vec<Origin>,
 }
 
 impl Header {
@@ -128,15 +147,14 @@ pub struct Content {
     pub id: Id,
     pub sha256: String,
     pub(super) owner: Option<String>,
-    header: Vec<u8>,
+    pub(super) header: Option<Header>,
     text: Spool,
 }
 
 impl Content {
     pub fn evidence(Excerpt { text, extent }: Excerpt, origin: Origin, owner: Option<&str>) -> io::Result<Self> {
         let sha256 = digest(extent.hasher(), &text)?;
-        let mut header = serde_json::to_vec(&Header { version: VERSION, sha256: sha256.clone(), extent, origin })?;
-        header.push(b'\n');
+        let header = Some(Header { version: VERSION, sha256: sha256.clone(), extent, origin, earlier: Vec::new() });
         Ok(Self { id: Id::evidence(&sha256), sha256, owner: owner.map(String::from), header, text })
     }
 
@@ -144,7 +162,7 @@ impl Content {
         let mut text = Spool::default();
         original.replay(|chunk| text.push(chunk))?;
         let sha256 = digest(Sha256::new(), &text)?;
-        Ok(Self { id: Id::artifact(&sha256), sha256, owner: None, header: Vec::new(), text })
+        Ok(Self { id: Id::artifact(&sha256), sha256, owner: None, header: None, text })
     }
 
     /// The size of its text.
@@ -152,12 +170,34 @@ impl Content {
         self.text.len()
     }
 
-    pub(super) fn file_bytes(&self) -> u64 {
-        self.header.len() as u64 + self.text.len()
+    /// Adds the result that names this record. `line` is the agent's, redacted.
+    pub fn give(&mut self, given: &Given, line: &str) {
+        let Some(Header { origin, .. }) = &mut self.header else { return };
+        let line: String = line.chars().take(COMMAND_CHARS).collect();
+        origin.given = Some(Given { piped_in: (line != origin.command).then_some(line), ..given.clone() });
     }
 
-    pub(super) fn write_to(&self, out: &mut impl Write) -> io::Result<()> {
-        out.write_all(&self.header)?;
+    /// The header, with as many results as keep the file within `max_bytes`. `old` is that of the copy it replaces.
+    pub(super) fn first_line(&self, old: Option<Header>, max_bytes: u64) -> io::Result<Vec<u8>> {
+        let Some(mut header) = self.header.clone() else { return Ok(Vec::new()) };
+        header.earlier = old.into_iter().flat_map(|old| [vec![old.origin], old.earlier]).flatten().collect();
+        let room = max_bytes.saturating_sub(self.text.len());
+        loop {
+            let line = [serde_json::to_vec(&header)?, vec![b'\n']].concat();
+            let mut forget_text = || header.origin.given.as_mut().and_then(|given| given.text.take());
+            let has_shrunk = match line.len() as u64 {
+                bytes if !header.earlier.is_empty() => {
+                    bytes > room.min(EARLIER_BYTES) && header.earlier.pop().is_some()
+                }
+                bytes => bytes > room && forget_text().is_some(),
+            };
+            if !has_shrunk {
+                return Ok(line);
+            }
+        }
+    }
+
+    pub(super) fn write_text(&self, out: &mut impl Write) -> io::Result<()> {
         self.text.replay(|chunk| out.write_all(chunk))
     }
 }

@@ -75,6 +75,7 @@ impl Store {
             purged.bytes += entry.bytes;
         }
         self.remove_leftovers()?;
+        self.prune_journal(days)?;
         remove_file(&self.root.join(LEDGER)).map(|()| purged)
     }
 
@@ -106,15 +107,13 @@ impl Store {
     }
 
     fn is_live(&self, id: &str) -> bool {
-        let Ok(id) = id.parse() else { return false };
-        let modified = fs::symlink_metadata(self.path(&id)).and_then(|found| found.modified());
-        modified.is_ok_and(|modified| !self.has_expired(&id, modified))
+        id.parse().is_ok_and(|id| self.modified(&id).is_some())
     }
 
     fn sweep(&self, incoming: &Id, incoming_bytes: u64, now: u64) -> io::Result<Ledger> {
         let mut entries = self.scan()?;
         entries.retain(|entry| self.retains(&entry.id) && entry.id != *incoming);
-        let mut bytes = incoming_bytes + entries.iter().map(|entry| entry.bytes).sum::<u64>();
+        let mut bytes = incoming_bytes + self.journal_bytes() + entries.iter().map(|entry| entry.bytes).sum::<u64>();
         let mut goal = self.max_bytes;
         let mut oldest = incoming;
         for entry in &entries {
@@ -129,6 +128,7 @@ impl Store {
             bytes -= entry.bytes;
         }
         self.remove_leftovers()?;
+        self.prune_journal(Some(self.retention_days).filter(|&days| days > 0)).ok();
         Ok(Ledger { version: Ledger::VERSION, bytes, scanned_at: now, oldest: oldest.to_string() })
     }
 
@@ -155,7 +155,7 @@ impl Store {
 }
 
 /// With 0 days everything is older, even a file from a clock that runs ahead.
-fn is_older(modified: SystemTime, days: u64) -> bool {
+pub(super) fn is_older(modified: SystemTime, days: u64) -> bool {
     modified.elapsed().unwrap_or_default() >= Duration::from_secs(days.saturating_mul(DAY))
 }
 

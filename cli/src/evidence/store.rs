@@ -8,6 +8,7 @@ use std::time::{Duration, SystemTime};
 use anyhow::bail;
 use serde::Serialize;
 
+use super::journal::Row;
 use super::record::{Header, sha256};
 use super::{Content, Health, Id, IdKind, Origin, Record};
 use crate::config::context::Context;
@@ -117,13 +118,18 @@ impl Store {
         private_fs::survive_size_limit();
         let _lock = self.lock()?;
         let path = self.path(&content.id);
+        let max_bytes = self.max_record_bytes.min(self.max_bytes);
+        let header = content.first_line(self.header(&content.id).map(|(old, _)| old), max_bytes)?;
+        let row = content.header.as_ref().and_then(|header| Row::of(&content.id, &header.origin));
+        let row = row.map(|row| row.to_bytes()).unwrap_or_default();
         if self.retains(&content.id) {
             let replaced = fs::symlink_metadata(&path).map_or(0, |old| old.len());
-            self.make_room(&content.id, content.file_bytes(), replaced)?;
+            self.make_room(&content.id, (header.len() + row.len()) as u64 + content.text_bytes(), replaced)?;
         }
         let mut file = tempfile::Builder::new().prefix(TEMP_PREFIX).suffix(".tmp").tempfile_in(&self.root)?;
         private_fs::set_mode(file.path(), 0o600)?;
-        content.write_to(file.as_file_mut())?;
+        file.write_all(&header)?;
+        content.write_text(file.as_file_mut())?;
         // The owner comes first, so that a failure here leaves no record that nobody was told of.
         if let Some(owner) = content.owner.as_deref().filter(|owner| !self.is_owner(&content.id, owner)) {
             let mut owners = private_fs::open_for_update(&self.owners_path(&content.id))?;
@@ -132,6 +138,10 @@ impl Store {
         }
         // Storing the same text again renews the record, and repairs it if it was damaged.
         file.persist(path)?;
+        if !row.is_empty() {
+            // The way back stands without it.
+            self.append(&row).ok();
+        }
         Ok(())
     }
 
@@ -157,9 +167,25 @@ impl Store {
 
     /// The number of lines and the origin of evidence, from its header alone.
     pub fn describe(&self, id: &Id) -> Option<(u64, Origin)> {
+        self.header(id).map(|(header, _)| (header.extent.lines, header.origin))
+    }
+
+    /// The header of evidence, and the bytes of text after it.
+    pub(super) fn header(&self, id: &Id) -> Option<(Header, u64)> {
         let file = self.open(id).ok().filter(|_| id.kind() == IdKind::Evidence)?;
-        let header = Header::parse(&BufReader::new(file).split(b'\n').next()?.ok()?).ok()?;
-        Some((header.extent.lines, header.origin))
+        let line = BufReader::new(&file).split(b'\n').next()?.ok()?;
+        Some((Header::parse(&line).ok()?, file.metadata().ok()?.len().saturating_sub(line.len() as u64 + 1)))
+    }
+
+    /// When a record was last stored. `None` if it is gone or has expired.
+    pub(super) fn modified(&self, id: &Id) -> Option<SystemTime> {
+        fs::symlink_metadata(self.path(id)).and_then(|it| it.modified()).ok().filter(|&it| !self.has_expired(id, it))
+    }
+
+    /// The id of every record, in no order. It asks nothing about any file, and so is quick in a full store.
+    pub(super) fn ids(&self) -> io::Result<Vec<Id>> {
+        let files = self.exists()?.then(|| fs::read_dir(&self.root)).transpose()?.into_iter().flatten().flatten();
+        Ok(files.filter_map(|file| Id::of_file(file.file_name().to_str()?)).collect())
     }
 
     fn open(&self, id: &Id) -> Result<File, Health> {

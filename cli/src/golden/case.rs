@@ -1,13 +1,18 @@
 //! `case.json`: how an output came about, and what must survive of it.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
-use squelch_engine::{Request, Status};
+use squelch_engine::{Catalog, Request, Status};
 
 use crate::call::ToolCall;
-use crate::call::compaction::{Segment, parts};
+use crate::call::compaction::{Segment, length_of, parts};
+use crate::evidence::Recalled;
 
 /// The newest `format` of `case.json` that this release reads. A file without the key has format 1.
 pub const FORMAT: u64 = 2;
+/// The `origin` of a case that `squelch keep` wrote.
+pub const PINNED: &str = "pinned by `squelch keep`";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -52,6 +57,37 @@ pub enum Kind {
 }
 
 impl Case {
+    /// With no demand, for an output that is to be cut.
+    pub fn new(command: String, exit_code: Option<i32>) -> Self {
+        let (tool, host_tool, parts, max_chars, must_keep, origin, synthetic, rules) = Default::default();
+        let (format, kind) = (Some(FORMAT), Kind::Noisy);
+        Self {
+            format,
+            tool,
+            host_tool,
+            command,
+            exit_code,
+            parts,
+            kind,
+            max_chars,
+            must_keep,
+            origin,
+            synthetic,
+            rules,
+        }
+    }
+
+    /// A `command` stands in for the record's, and so for the boundaries of its chain.
+    pub fn of_record(record: &Recalled, command: Option<String>) -> Self {
+        let exit_code = record.origin.exit_code;
+        let own = || Self {
+            host_tool: record.call().tool,
+            parts: record.segments(),
+            ..Self::new(record.origin.command.clone(), exit_code)
+        };
+        command.map_or_else(own, |command| Self::new(command, exit_code))
+    }
+
     pub fn parse(text: &str) -> anyhow::Result<Self> {
         let format = serde_json::from_str::<serde_json::Value>(text)?["format"].as_u64().unwrap_or(1);
         anyhow::ensure!(format <= FORMAT, "format {format} needs a newer Squelch; this one reads {FORMAT}");
@@ -78,6 +114,25 @@ impl Case {
     pub fn request(&self) -> Request {
         let status = self.exit_code.map(Status::Exit);
         Request { command: self.command.as_str().into(), tool: self.host_tool.clone(), status, ..Request::default() }
+    }
+
+    /// Each command that is known to have printed a part of `output`, with that part.
+    pub fn commands<'o>(&self, mut output: &'o [u8]) -> Vec<(Request, &'o [u8])> {
+        if self.parts.len() < 2 {
+            return vec![(self.request(), output)];
+        }
+        let printed = self.parts.iter().filter_map(|part| {
+            let text = output.split_off(..length_of(output, part.lines))?;
+            let (command, status) = (part.command.clone()?.into(), part.exit_code.map(Status::Exit));
+            Some((Request { command, status, ..self.request() }, text))
+        });
+        printed.collect()
+    }
+
+    /// The rule's id and the span of every pattern that matches some line of `output`.
+    pub fn reached(&self, catalog: &Catalog, output: &[u8]) -> Vec<(String, Range<usize>)> {
+        let commands = self.commands(output).into_iter();
+        commands.flat_map(|(request, text)| squelch_engine::explain(catalog, &request, text).reached).collect()
     }
 
     /// `None` for a noisy case that was never approved. An exact case needs no approval if no rule applies.

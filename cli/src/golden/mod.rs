@@ -7,9 +7,9 @@ mod verdict;
 
 use std::num::NonZero;
 
-pub use case::{Case, FORMAT, Kind};
+pub use case::{Case, FORMAT, Kind, PINNED};
 pub use record::{MAX_SAMPLE_BYTES, read_sample, record};
-pub use store::{Golden, Selection, default_folder, holds_goldens};
+pub use store::{Golden, Selection, default_folder, default_folders};
 pub use verdict::{Breach, Change, Verdict};
 
 /// `work` on each item, in order, spread over the machine's cores.

@@ -53,5 +53,5 @@ pub fn record(catalog: &Catalog, parent: &Path, name: &str, mut case: Case, outp
         if folder.join(RESULT).exists() { fs::remove_file(folder.join(RESULT)) } else { Ok(()) }
     };
     write().with_context(|| format!("cannot write {}", folder.display()))?;
-    Ok(Golden { name: name.into(), folder, case })
+    Ok(Golden { name: name.into(), folder, case, skipped_layer: None })
 }

@@ -6,8 +6,9 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context as _;
+use squelch_engine::rule::Layer;
 
-use super::{Case, Kind, Verdict};
+use super::{Case, Kind, PINNED, Verdict};
 use crate::config::context::Context;
 use crate::library::PROJECT_FOLDER;
 
@@ -19,6 +20,19 @@ pub struct Golden {
     pub name: String,
     pub folder: PathBuf,
     pub case: Case,
+    /// The layer whose rules have no say in it. The user's own goldens belong to no project, and what `keep` pinned in a
+    /// project must hold for the whole team.
+    pub skipped_layer: Option<Layer>,
+}
+
+/// Holds the goldens of the user's own rules, which belong to no project.
+fn personal_folder(context: &Context) -> Option<PathBuf> {
+    Some(context.config_dir()?.join("golden"))
+}
+
+/// Those of the default folder and the personal one that hold goldens.
+pub fn default_folders(context: &Context) -> Vec<PathBuf> {
+    [default_folder(context)].into_iter().chain(personal_folder(context)).filter(|it| holds_goldens(it)).collect()
 }
 
 /// `./golden` if it holds cases, or else `golden` in the nearest `.squelch`. It may not exist yet.
@@ -34,7 +48,7 @@ pub fn default_folder(context: &Context) -> PathBuf {
     folder.strip_prefix(&here).map_or_else(|_| folder.clone(), PathBuf::from)
 }
 
-pub fn holds_goldens(folder: &Path) -> bool {
+fn holds_goldens(folder: &Path) -> bool {
     let mut cases = Vec::new();
     collect(folder, &mut cases).is_ok() && cases.iter().any(|case| case.join(CASE).exists())
 }
@@ -42,7 +56,7 @@ pub fn holds_goldens(folder: &Path) -> bool {
 /// Which goldens a command works on.
 #[derive(clap::Args)]
 pub struct Selection {
-    /// Folders of goldens, or single goldens [default: ./golden, or .squelch/golden]
+    /// Folders of goldens, or single goldens [default: ./golden or .squelch/golden, and your own]
     #[arg(value_name = "DIR")]
     pub folders: Vec<PathBuf>,
     /// Only goldens with this name or tool (the part before `--`); may be a glob, and may be repeated
@@ -53,7 +67,8 @@ pub struct Selection {
 impl Selection {
     /// In name order. Finding none is an error, so that a mistyped name cannot pass for a success.
     pub fn open(&self, context: &Context) -> anyhow::Result<Vec<Golden>> {
-        let default = [default_folder(context)];
+        let default =
+            Some(default_folders(context)).filter(|it| !it.is_empty()).unwrap_or(vec![default_folder(context)]);
         let mut cases = Vec::new();
         for folder in if self.folders.is_empty() { &default[..] } else { &self.folders } {
             let before = cases.len();
@@ -80,18 +95,28 @@ impl Selection {
             anyhow::ensure!(!hits.is_empty(), "no golden has the name or tool `{name}`");
             hits.into_iter().for_each(|index| wanted[index] = true);
         }
-        cases.into_iter().zip(wanted).filter(|(_, wanted)| *wanted).map(|(folder, _)| Golden::open(folder)).collect()
+        let personal = personal_folder(context);
+        let open = |(folder, _): (PathBuf, _)| {
+            let golden = Golden::open(folder)?;
+            let skipped_layer = match personal.as_ref().is_some_and(|personal| golden.folder.starts_with(personal)) {
+                true => Some(Layer::Project),
+                false => (golden.case.origin == PINNED).then_some(Layer::User),
+            };
+            Ok(Golden { skipped_layer, ..golden })
+        };
+        cases.into_iter().zip(wanted).filter(|(_, wanted)| *wanted).map(open).collect()
     }
 }
 
 impl Golden {
-    fn open(folder: PathBuf) -> anyhow::Result<Self> {
+    pub fn open(folder: PathBuf) -> anyhow::Result<Self> {
         let path = folder.join(CASE);
         let case = crate::system::text::read(&path).map_err(Into::into).and_then(|text| Case::parse(&text));
         Ok(Self {
             name: name_of(&folder),
             case: case.with_context(|| format!("cannot read {}", path.display()))?,
             folder,
+            skipped_layer: None,
         })
     }
 

@@ -7,9 +7,8 @@ use squelch_engine::text::Place;
 use squelch_engine::{Note, Piece, Plan, Reason, Size, ansi};
 
 use super::{Golden, Kind};
-use crate::call::host_view::HostView;
+use crate::call::Delivery;
 use crate::call::settings::Settings;
-use crate::call::{Delivery, Hint, Storage};
 use crate::pipeline::{self, Detail};
 
 pub struct Verdict {
@@ -61,9 +60,7 @@ impl Verdict {
     /// Facts and budget are judged on what a model would get, hint and all. What is approved has no hint.
     pub fn of(golden: &Golden, settings: &Settings) -> anyhow::Result<Self> {
         let (case, output) = (&golden.case, golden.output()?);
-        let storage = Storage::Evidence { owner: None, hint: Hint::DeferredTool };
-        // A case is about its rules, so no secret that a host would show may keep it whole.
-        let delivery = Delivery { storage, host_shows: HostView::start(0), ..Delivery::default() };
+        let delivery = Delivery::on_trial();
         let draft = pipeline::draft_in_detail(settings, &case.call(&output), &delivery, &output[..], Detail::Reasons);
         let (plan, reason) = (draft.result.plan(), draft.result.reason());
         let output = String::from_utf8_lossy(&output);

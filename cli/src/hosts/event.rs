@@ -12,6 +12,7 @@ use crate::call::{Delivery, Hint, Storage, ToolCall};
 use crate::config::context::Context;
 use crate::config::keys;
 use crate::conversation::ConversationId;
+use crate::library;
 use crate::pipeline::{self, Draft};
 
 pub struct Event {
@@ -70,8 +71,29 @@ impl Event {
 
     /// In that same layout, or in Copilot CLI's, where a subagent has a session of its own.
     pub fn conversation(&self) -> Option<ConversationId> {
-        let session = self.payload["sessionId"].as_str().unwrap_or(self.text("session_id"));
-        ConversationId::new(self.host, session, self.text("agent_id"))
+        ConversationId::new(self.host, self.session(), self.text("agent_id"))
+    }
+
+    fn session(&self) -> &str {
+        self.payload["sessionId"].as_str().unwrap_or(self.text("session_id"))
+    }
+
+    /// The rules that are not loaded, as far as the person has yet to hear of them in this session.
+    ///
+    /// Hosts show a message at the start of a session or with a result, so other events have none.
+    pub fn untold_warnings(&self) -> Vec<String> {
+        let shows_messages = ["SessionStart", "PostToolUse", "PostToolUseFailure", "AfterTool"]
+            .contains(&self.text("hook_event_name"))
+            || self.text("event") == "result"
+            || self.payload["toolResult"].is_object();
+        if !shows_messages {
+            return Vec::new();
+        }
+        let loaded = Some(self.settings.warnings()).filter(|warnings| !warnings.is_empty());
+        let mut warnings = loaded.unwrap_or_else(|| library::not_loaded_in_project(self.context()));
+        let is_news = |warning: &String| self.settings.conversations.is_news(self.host, self.session(), warning);
+        warnings.retain(|warning| self.session().is_empty() || is_news(warning));
+        warnings
     }
 
     pub fn call(&self, command: &str, status: Option<Status>) -> ToolCall {
@@ -105,6 +127,8 @@ impl Event {
             surround: surround.size(),
             ..Delivery::default()
         };
-        (pipeline::draft(&self.settings, &call, &delivery, output), surround)
+        let mut draft = pipeline::draft(&self.settings, &call, &delivery, output);
+        draft.surround = (surround.head.clone(), surround.foot.clone());
+        (draft, surround)
     }
 }

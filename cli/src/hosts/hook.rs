@@ -50,11 +50,11 @@ impl<A: Answer> Hook<A> {
     fn reply(&self, context: Context, event: &[u8]) -> Option<Value> {
         let payload = parse(&String::from_utf8_lossy(event))?;
         if let Some(warning) = context.config_file().warning() {
-            return with_warnings(Some(json!({})), &[warning]);
+            return with_warnings(None, &[warning]);
         }
         let event = Event::new(self.host, context, payload)?;
         let reply = (self.answer)(&event);
-        with_warnings(reply, &event.settings.warnings())
+        with_warnings(reply, &event.untold_warnings())
     }
 
     /// A host takes silence as no change. A plugin matches replies to events by their order, so each line gets one.
@@ -74,7 +74,7 @@ fn with_warnings(reply: Option<Value>, warnings: &[String]) -> Option<Value> {
     }
     let message = format!("Squelch: {}", warnings.join("; "));
     writeln!(std::io::stderr(), "{message}").ok();
-    let mut reply = reply?;
+    let mut reply = reply.unwrap_or(json!({}));
     let earlier = reply["systemMessage"].as_str().map(|earlier| format!("{earlier}\n")).unwrap_or_default();
     reply["systemMessage"] = (earlier + &message).into();
     Some(reply)

@@ -43,7 +43,7 @@ pub enum Skip {
         message: String,
     },
     Untrusted,
-    /// New or edited since the project was trusted.
+    /// Edited since it was trusted.
     Changed,
     Refused(Refusal),
     /// The rule applies without the one that it names in `use`.
@@ -53,14 +53,17 @@ pub enum Skip {
 impl fmt::Display for Skipped {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let path = self.path.display();
-        let (check, trust) = ("run `squelch rules check`", "read it, then run `squelch rules trust`");
+        let (check, trust) = (
+            "run `squelch rules check`",
+            "read it with `squelch rules trust --dry-run`, then run `squelch rules trust`",
+        );
         out.write_str(&printable(&match &self.why {
             Skip::Unreadable(error) => format!("skipped {path}: {error}; {check}"),
             Skip::Broken { line, message } => {
                 format!("skipped {path}:{line}: {}; {check}", message.lines().next().unwrap_or_default())
             }
             Skip::Untrusted => format!("skipped {path}: it is not trusted; {trust}"),
-            Skip::Changed => format!("skipped {path}: it has changed since the project was trusted; {trust}"),
+            Skip::Changed => format!("skipped {path}: it has changed since it was trusted; {trust}"),
             Skip::Refused(refusal) => format!("skipped {path}: {refusal}; {check}"),
             Skip::UnknownUse(id) => format!("skipped `{id}` in the `use` of {path}: no rule has that id; {check}"),
         }))
@@ -105,6 +108,9 @@ impl Assembly {
             });
             match rule {
                 Ok(rule) => rules.push(rule),
+                Err(Skip::Changed) if trust.is_some_and(|it| it.digest_of(&folder.name_of(&file.path)).is_none()) => {
+                    self.skip(&file.path, Skip::Untrusted);
+                }
                 Err(why) => self.skip(&file.path, why),
             }
         }

@@ -25,8 +25,9 @@ impl Layers {
         let project = super::project_folder(context).filter(unnamed);
         let trust = project.as_ref().map_or(Ok(Trust::default()), |folder| Trust::read(context, folder));
         let folders = [(Layer::User, user), (Layer::Project, project), (Layer::RulesDir, named)];
+        let folders = folders.into_iter().filter(|(layer, _)| Some(*layer) != context.skipped_layer);
         Self {
-            folders: folders.into_iter().filter_map(|(layer, path)| Some(Folder::list(layer, path?))).collect(),
+            folders: folders.filter_map(|(layer, path)| Some(Folder::list(layer, path?))).collect(),
             trust: trust.map_err(|error| format!("{error:#}")),
         }
     }

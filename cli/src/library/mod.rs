@@ -8,9 +8,11 @@ mod project;
 pub mod trust;
 
 use std::collections::VecDeque;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use squelch_engine::Catalog;
+use squelch_engine::rule::{Layer, Rule};
 
 pub use assemble::Assembly;
 pub use folder::{MAX_DEPTH, MAX_ENTRIES, MAX_FILE_BYTES};
@@ -54,6 +56,42 @@ pub fn load(context: &Context) -> Library {
 /// The rules in force, with what was replaced or skipped on the way.
 pub fn survey(context: &Context) -> Assembly {
     assemble::assemble(context, &Layers::find(context))
+}
+
+/// One line for each rule file that is not in force, if the working folder is in a project that has rules.
+///
+/// Elsewhere it loads no rule, so a hook can ask at every call.
+pub fn not_loaded_in_project(context: &Context) -> Vec<String> {
+    project_folder(context).map(|_| load(context).warnings).unwrap_or_default()
+}
+
+/// The text of a rule file that need not be written or trusted yet.
+#[derive(Clone)]
+pub struct Proposal {
+    pub path: PathBuf,
+    pub layer: Layer,
+    pub text: String,
+}
+
+/// The rules that would be in force with these files.
+pub fn with(context: &Context, files: &[Proposal]) -> anyhow::Result<Library> {
+    with_instead(context, files, &[])
+}
+
+/// The same, and without the files that are at `paths` now.
+pub fn with_instead(context: &Context, files: &[Proposal], paths: &[PathBuf]) -> anyhow::Result<Library> {
+    let mut layers = Layers::find(context);
+    for folder in &mut layers.folders {
+        folder.files.retain(|file| !paths.contains(&file.path));
+    }
+    let parse = |Proposal { path, layer, text }: &Proposal| {
+        let rule = Rule::parse(path.display().to_string(), *layer, text.clone());
+        rule.map_err(|problems| anyhow::anyhow!("{}; {}", problems[0].message, problems[0].fix))
+    };
+    let rules = files.iter().map(parse).collect::<anyhow::Result<_>>()?;
+    // The index of a folder must not lose the files that are left out here.
+    let assembly = assemble::assemble(&Context { is_read_only: true, ..context.clone() }, &layers);
+    Ok(Library { warnings: assembly.warnings(), catalog: Arc::new(assembly.catalog.overlay(rules)) })
 }
 
 /// For commands whose result would mislead if a rule were missing.

@@ -17,6 +17,9 @@ pub struct Trust {
     folder: String,
     /// The SHA-256 of each file's decoded text, by its path below the folder.
     files: BTreeMap<String, String>,
+    /// Those texts, to show what an edit changed. An older record has none.
+    #[serde(default)]
+    texts: BTreeMap<String, String>,
 }
 
 impl Versioned for Trust {
@@ -34,8 +37,18 @@ impl Trust {
 
     /// Trusts exactly these names and texts, in place of whatever was trusted in the folder before.
     pub fn grant(context: &Context, folder: &Path, files: &[(&str, &str)]) -> anyhow::Result<()> {
-        let files = files.iter().map(|&(name, text)| (name.into(), digest(text))).collect();
-        let record = Self { format: Self::VERSION, folder: folder.display().to_string(), files };
+        Self::default().save_with(context, folder, files)
+    }
+
+    /// Trusts one more text, and leaves every other file as trusted or untrusted as it was.
+    pub fn add(context: &Context, folder: &Path, name: &str, text: &str) -> anyhow::Result<()> {
+        Self::read(context, folder)?.save_with(context, folder, &[(name, text)])
+    }
+
+    fn save_with(mut self, context: &Context, folder: &Path, files: &[(&str, &str)]) -> anyhow::Result<()> {
+        self.files.extend(files.iter().map(|&(name, text)| (name.into(), digest(text))));
+        self.texts.extend(files.iter().map(|&(name, text)| (name.into(), text.into())));
+        let record = Self { format: Self::VERSION, folder: folder.display().to_string(), ..self };
         let file = record_file(context, folder)?;
         file.save(&record).with_context(|| format!("cannot write {}", file.path().display()))
     }
@@ -52,6 +65,16 @@ impl Trust {
 
     pub fn covers(&self, name: &str, text: &str) -> bool {
         self.digest_of(name) == Some(&digest(text))
+    }
+
+    /// The files that are trusted, in some version.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.files.keys().map(String::as_str)
+    }
+
+    /// A file as it read when it was trusted, if that was kept.
+    pub fn text_of(&self, name: &str) -> Option<&str> {
+        self.texts.get(name).map(String::as_str).filter(|text| self.covers(name, text))
     }
 
     pub(super) fn digest_of(&self, name: &str) -> Option<&str> {

@@ -2,8 +2,10 @@
 
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
 
 use squelch_engine::fold::Folded;
+use squelch_engine::redact::redact;
 use squelch_engine::{Note, Plan, Reason};
 
 use super::folding::{self, Passed};
@@ -12,7 +14,7 @@ use super::reruns::{self, Run};
 use crate::call::compaction::{Compaction, Refusal, Stored};
 use crate::call::settings::Settings;
 use crate::call::{Delivery, ToolCall};
-use crate::evidence::{Content, Store};
+use crate::evidence::{Content, Given, Store};
 use crate::stats;
 
 /// A result whose evidence and statistics are not yet written, so that dropping it leaves nothing behind.
@@ -21,11 +23,15 @@ pub struct Draft {
     pub result: Compaction,
     pub call: ToolCall,
     pub delivery: Delivery,
+    /// The text that the reply puts before and after the result.
+    pub surround: (String, String),
     settings: Settings,
     runs: Vec<Run>,
     records: Vec<Pending>,
     /// The result to give if storing fails; `None` for the original.
     if_unstored: Option<Vec<u8>>,
+    /// The result as its records keep it, if it has a secret to mask.
+    masked: Option<String>,
     folds: Vec<Folded>,
     /// What the model is given if the original stands.
     pub(super) passed: Passed,
@@ -49,9 +55,11 @@ impl Draft {
             call: job.call.clone(),
             delivery: job.delivery.clone(),
             settings: job.settings.clone(),
+            surround: Default::default(),
             runs: Vec::new(),
             records: Vec::new(),
             if_unstored: None,
+            masked: None,
             folds: Vec::new(),
             passed: Passed::default(),
         }
@@ -63,8 +71,9 @@ impl Draft {
         folds: Vec<Folded>,
         records: Vec<Pending>,
         if_unstored: Option<Vec<u8>>,
+        masked: Option<String>,
     ) -> Self {
-        Self { runs, folds, records, if_unstored, ..self }
+        Self { runs, folds, records, if_unstored, masked, ..self }
     }
 
     /// The result without its hint, which names a record and the place of this program.
@@ -97,8 +106,38 @@ impl Draft {
         folding::remember(&self.settings, &self.call, &self.delivery, result, &self.passed, &self.folds);
     }
 
+    /// Lets each record tell of the result that names it.
+    fn give(&mut self) {
+        let Some(text) = self.result.text().filter(|_| !self.records.is_empty()) else { return };
+        let mask = |text: &str| redact(self.settings.catalog(), text);
+        let mask_path = |path: PathBuf| mask(&path.to_string_lossy());
+        let context = &*self.settings.context;
+        let context = self.call.cwd.as_ref().map_or_else(|| context.clone(), |folder| context.in_folder(folder));
+        let (after, text) = (text.chars().count() as u64, self.masked.take().unwrap_or_else(|| text.into_owned()));
+        let text = match &self.surround {
+            (head, foot) if head.is_empty() && foot.is_empty() => text,
+            (head, foot) => format!("{}{}{}", mask(head), text.strip_suffix('\n').unwrap_or(&text), mask(foot)),
+        };
+        let given = Given {
+            at: jiff::Timestamp::now().as_millisecond(),
+            host: mask(&self.delivery.source),
+            folder: context.current_dir().map(|folder| mask_path(folder).into()),
+            project: context.project_dir().map(mask_path),
+            tool: self.call.tool.clone().filter(|_| self.call.command.is_empty()),
+            piped_in: None,
+            before: self.result.input().chars,
+            after,
+            text: Some(text),
+        };
+        let line = mask(&self.call.command);
+        self.records.iter_mut().for_each(|record| record.content.give(&given, &line));
+    }
+
     fn store(&mut self) {
-        let put = || self.records.iter().try_for_each(|record| record.store.put(&record.content));
+        let put = || {
+            self.give();
+            self.records.iter().try_for_each(|record| record.store.put(&record.content))
+        };
         let stored = catch_unwind(AssertUnwindSafe(put)).unwrap_or_else(|_| Err(io::Error::other("internal error")));
         let Err(error) = stored else { return };
         let result = &mut self.result;

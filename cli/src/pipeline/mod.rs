@@ -14,6 +14,7 @@ mod parts;
 mod planning;
 mod reruns;
 mod secrets;
+mod shown;
 mod storing;
 
 use std::io::{self, BufReader, Read, Write};

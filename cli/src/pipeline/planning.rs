@@ -14,6 +14,7 @@ use super::layout::Layout;
 use super::parts::Spans;
 use super::reruns::Run;
 use super::secrets::Secrets;
+use super::shown;
 use super::storing::Keep;
 use crate::call::compaction::{Compaction, Delivered, Refusal};
 use crate::render::report::Retrieval;
@@ -91,11 +92,13 @@ impl<'a> Output<'a> {
             true => None,
             false => layout.without_records(may_stand_alone || !plans.iter().any(Plan::is_cut))?,
         };
+        let named = bytes.as_ref().filter(|_| !records.is_empty());
+        let masked = named.map(|result| shown::masked(self, result, secrets.are_found)).transpose()?.flatten();
         let is_folded = |(_, plan): &(_, &Plan)| plan.treatment == Treatment::Folded;
         let folds = folds.into_iter().zip(&plans).filter(is_folded).filter_map(|(fold, _)| fold).collect();
         runs.extend(own_runs.into_iter().map(|(_, run)| run));
         let result = Compaction { bytes, closing, stored, delivered, ..Compaction::of(plans) };
-        Ok(Draft::new(job, result).with(runs, folds, records, if_unstored))
+        Ok(Draft::new(job, result).with(runs, folds, records, if_unstored, masked))
     }
 
     /// The plans, and the room that was reserved beside them.

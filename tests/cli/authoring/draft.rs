@@ -115,3 +115,25 @@ fn labels_tell_the_tables_apart() {
     let labels: Vec<_> = labels.iter().map(|table| table["label"].as_str().unwrap()).collect();
     assert_eq!(labels, ["fetch lines", "link lines"]);
 }
+
+#[test]
+fn a_draft_loses_no_odd_line_that_stays_without_it_even_in_another_run() {
+    let run = |odd: &[(usize, &str)]| -> String {
+        let line = |at: usize| {
+            let usual = format!("status=200 rows={} took={}ms", at * 37 % 900 + 1, at * 13 % 80 + 10);
+            format!("sync table_{at} {}\n", odd.iter().find(|it| it.0 == at).map_or(usual.as_str(), |it| it.1))
+        };
+        (0..400).map(line).collect()
+    };
+    let odd = [
+        (90, "status=500 rows=7 took=20ms"),
+        (200, "status=200 rows=0 took=20ms"),
+        (310, "status=200 rows=5 took=9400ms"),
+    ];
+    for sample in [run(&odd), run(&[])] {
+        let sandbox = Sandbox::default();
+        new(&sandbox, "acme", &["--save"], sample).ok();
+        let result = sandbox.run(&["reduce", "--command", "acme", "--exit-code", "0"], run(&odd)).stdout;
+        assert_has(&result, &[odd[0].1, odd[1].1, odd[2].1, " sync lines"]);
+    }
+}

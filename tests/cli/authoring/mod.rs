@@ -1,5 +1,6 @@
 //! Rule layers, trust, and the `rules` and `golden` commands.
 
+mod attempt;
 mod cache;
 mod check;
 mod draft;

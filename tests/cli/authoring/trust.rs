@@ -168,3 +168,13 @@ fn the_record_is_private() {
     let sandbox = trusted_project();
     assert_eq!(fs::metadata(record(&sandbox)).unwrap().permissions().mode() & 0o777, 0o600);
 }
+
+#[test]
+fn an_edit_is_shown_against_the_frozen_text_or_whole_where_none_was_kept() {
+    let sandbox = trusted_project();
+    install(&sandbox, PROJECT, "frozen.toml", bare("frozen", "# edited"));
+    for (fixture, shown) in [("trust-v1.json", "\n+id = \"frozen\""), ("trust-v1-texts.json", "\n id = \"frozen\"")] {
+        fs::copy(repository().join("tests/fixtures").join(fixture), record(&sandbox)).unwrap();
+        assert_has(&sandbox.run(&["rules", "trust", "--dry-run"], "").ok().stdout, &["frozen.toml is edited", shown]);
+    }
+}

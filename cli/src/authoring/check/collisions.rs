@@ -6,6 +6,7 @@ use squelch_engine::Catalog;
 use squelch_engine::rule::{Problem, Rule, Section, Text};
 
 use super::{Fault, Finding, Source, Sources, id_span};
+use crate::authoring::only_keeps;
 
 /// Within one layer, only the order of file names would decide between two rules with one id.
 pub fn same_id<'s>(layer: &[(&'s Source, Rule)]) -> Vec<Finding<'s>> {
@@ -21,7 +22,7 @@ pub fn same_id<'s>(layer: &[(&'s Source, Rule)]) -> Vec<Finding<'s>> {
 
 pub fn same_argv<'s>(sources: &'s Sources, catalog: &Catalog) -> Vec<Finding<'s>> {
     let mut claims: HashMap<Vec<&str>, Vec<(&Rule, &Text)>> = HashMap::new();
-    for (rule, file) in catalog.with_section(Section::When) {
+    for (rule, file) in catalog.with_section(Section::When).filter(|(_, file)| !only_keeps(file)) {
         for argv in file.when.iter().flat_map(|when| &when.argv) {
             claims.entry(argv.split_whitespace().collect()).or_default().push((rule, argv));
         }

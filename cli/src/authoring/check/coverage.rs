@@ -1,12 +1,12 @@
 //! Tries rules on goldens: every pattern needs a line, and no rule may take another's golden.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ops::Range;
 
 use squelch_engine::Catalog;
 use squelch_engine::rule::{Problem, Rule};
 
-use super::{Fault, Finding, Source, Sources, id_span, key_span};
+use super::{Fault, Finding, Source, Sources, id_span, key_span, lay_out};
 use crate::golden::{self, Golden};
 
 /// Goldens named in one collision; a rule that is far too wide would otherwise list them all.
@@ -24,9 +24,16 @@ pub fn against<'s>(sources: &'s Sources, catalog: &Catalog, goldens: &[Golden]) 
     if goldens.is_empty() || checked.is_empty() {
         return Ok(Vec::new());
     }
+    let layers: BTreeSet<_> = goldens.iter().filter_map(|golden| golden.skipped_layer).collect();
+    let without: BTreeMap<_, _> =
+        layers.into_iter().map(|it| (it, lay_out(sources, Some(it), &mut Vec::new()))).collect();
     let trials = golden::in_parallel(goldens, |golden| {
-        let explanation = squelch_engine::explain(catalog, &golden.case.request(), &golden.output()?);
-        Ok(Trial { golden, applied: explanation.plan.rules, reached: explanation.reached })
+        let catalog = golden.skipped_layer.map_or(catalog, |layer| &without[&layer]);
+        let output = golden.output()?;
+        let explanation = squelch_engine::explain(catalog, &golden.case.request(), &output);
+        let reached =
+            if golden.case.parts.is_empty() { explanation.reached } else { golden.case.reached(catalog, &output) };
+        Ok(Trial { golden, applied: explanation.plan.rules, reached })
     });
     let trials = trials.into_iter().collect::<anyhow::Result<Vec<_>>>()?;
     let findings = checked.into_iter().flat_map(|(source, rule)| {

@@ -34,6 +34,10 @@ impl Fault {
     pub fn is_error(self) -> bool {
         !matches!(self, Self::Untested | Self::Untrusted)
     }
+
+    pub fn keeps_from_loading(self) -> bool {
+        matches!(self, Self::Unreadable | Self::Invalid | Self::Refused)
+    }
 }
 
 pub struct Finding<'s> {
@@ -62,7 +66,7 @@ pub fn check<'s>(sources: &'s Sources, goldens: &[Golden]) -> anyhow::Result<Vec
         fix: "correct the path, or move it out of the rules folder".into(),
     });
     let mut findings: Vec<Finding> = unreadable.collect();
-    let catalog = lay_out(sources, &mut findings);
+    let catalog = lay_out(sources, None, &mut findings);
     for (rule, problem) in catalog.check_uses() {
         findings.extend(sources.checked(rule).map(|source| Finding::at(Fault::Invalid, source, problem)));
     }
@@ -73,12 +77,12 @@ pub fn check<'s>(sources: &'s Sources, goldens: &[Golden]) -> anyhow::Result<Vec
 }
 
 /// The catalog that the valid files make.
-fn lay_out<'s>(sources: &'s Sources, findings: &mut Vec<Finding<'s>>) -> Catalog {
+fn lay_out<'s>(sources: &'s Sources, skipped: Option<Layer>, findings: &mut Vec<Finding<'s>>) -> Catalog {
     let built_in = sources.groups[0].iter().any(|source| source.checked);
     let mut catalog = if built_in { Catalog::default() } else { Catalog::embedded(squelch_rules::FILES) };
     for group in &sources.groups[usize::from(!built_in)..] {
         let mut valid = Vec::new();
-        for source in group {
+        for source in group.iter().filter(|source| Some(source.layer) != skipped) {
             match admit(source, &catalog) {
                 Ok(rule) => valid.push((source, rule)),
                 Err(faults) if source.checked => findings.extend(faults),

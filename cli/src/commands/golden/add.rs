@@ -2,8 +2,11 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use anyhow::Context as _;
+
 use super::report;
 use crate::call::settings::Settings;
+use crate::commands::stored;
 use crate::config::context::Context;
 use crate::display::colour::{Colour, printable};
 use crate::golden::{self, Breach, Case, Kind, Verdict};
@@ -12,19 +15,21 @@ use crate::golden::{self, Breach, Case, Kind, Verdict};
 #[derive(clap::Args)]
 #[command(
     after_help = "Exits 1, with the case recorded but not approved, if today's result breaks what the case demands.\n\n\
-    Example:\n  squelch golden add acme--link-error build.log --command 'acme build' --exit-code 1 \\\n    \
+    Examples:\n  squelch golden add acme--link-error last --must-keep frob\n  \
+    squelch golden add acme--link-error build.log --command 'acme build' --exit-code 1 \\\n    \
     --must-keep 'undefined symbol'"
 )]
 pub struct Args {
     /// The golden's folder name, as TOOL--WHAT
     #[arg(value_parser = folder_name)]
     name: String,
-    /// The output [default: stdin]
+    /// The output: a file, the id of a record, or `last` [default: stdin]
+    #[arg(value_name = "FILE|ID")]
     file: Option<PathBuf>,
-    /// The shell line that printed the output
+    /// The shell line that printed the output [default: the record's]
     #[arg(long, value_name = "CMD", allow_hyphen_values = true)]
-    command: String,
-    /// The command's exit status
+    command: Option<String>,
+    /// The command's exit status [default: the record's]
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     exit_code: Option<i32>,
     /// Text that must survive in every result; may be repeated
@@ -60,21 +65,24 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     let parent = args.dir.unwrap_or_else(|| golden::default_folder(context));
     let folder = parent.join(&args.name);
     anyhow::ensure!(args.force || !folder.exists(), "{} exists; pass --force to replace it", folder.display());
+    let (known, output) = match stored::recall_if_id(context, args.file.as_deref())? {
+        Some(record) => (Case::of_record(&record, args.command), String::from_utf8_lossy(&record.text).into_owned()),
+        None => {
+            let command = args.command.context(stored::NO_COMMAND)?;
+            (Case::new(command, None), golden::read_sample(args.file.as_deref())?)
+        }
+    };
     let case = Case {
-        format: Some(golden::FORMAT),
-        tool: None,
-        host_tool: args.host_tool,
-        command: args.command,
-        exit_code: args.exit_code,
-        parts: Vec::new(),
+        host_tool: args.host_tool.or(known.host_tool),
+        exit_code: args.exit_code.or(known.exit_code),
         max_chars: args.max_chars,
         kind: if args.exact { Kind::Exact } else { Kind::Noisy },
         must_keep: args.must_keep,
         origin: args.origin,
         synthetic: args.synthetic,
-        rules: None,
+        ..known
     };
-    record(context, &parent, &args.name, case, &golden::read_sample(args.file.as_deref())?, args.json)
+    record(context, &parent, &args.name, case, &output, args.json)
 }
 
 /// Records the golden, approves its result if that breaks no demand, and reports on it.

@@ -16,7 +16,7 @@ pub struct Args {
     /// Rule files, or folders of them [default: your own, the project's, and those of --rules-dir]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// The goldens to try the rules on; may be repeated [default: ./golden, or .squelch/golden]
+    /// The goldens to try the rules on; may be repeated [default: ./golden or .squelch/golden, and your own]
     #[arg(long, value_name = "DIR")]
     golden: Vec<PathBuf>,
     /// Check the built-in rules too
@@ -56,7 +56,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
 
 /// A folder that was named must hold goldens; the default one need not.
 fn goldens(context: &Context, folders: Vec<PathBuf>) -> anyhow::Result<Vec<Golden>> {
-    if folders.is_empty() && !golden::holds_goldens(&golden::default_folder(context)) {
+    if folders.is_empty() && golden::default_folders(context).is_empty() {
         return Ok(Vec::new());
     }
     Selection { folders, names: Vec::new() }.open(context)

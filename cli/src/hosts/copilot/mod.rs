@@ -51,11 +51,7 @@ impl Host for Copilot {
     fn hook(&self, context: &Context, events: Events) {
         #[cfg(unix)]
         let context = &super::sandbox::writable_place(context).unwrap_or_else(|| context.clone());
-        // Copilot CLI ignores `systemMessage`, but shows the person such a line before the reply.
-        if let Some(warning) = context.config_file().warning() {
-            let line = json!({"type": "progress", "message": format!("Squelch: {warning}")});
-            writeln!(std::io::stdout(), "{line}").ok();
-        }
+        context.config_file().warning().into_iter().for_each(tell);
         hook::run(context, NAME, events, answer);
     }
 
@@ -87,13 +83,20 @@ impl Host for Copilot {
     }
 }
 
+/// Copilot CLI ignores `systemMessage`, but shows the person such a line before the reply.
+fn tell(warning: String) {
+    writeln!(std::io::stdout(), "{}", json!({"type": "progress", "message": format!("Squelch: {warning}")})).ok();
+}
+
 /// Most events do not give their name.
 fn answer(event: &Event) -> Option<Value> {
     if event.text("hookName") == "permissionRequest" {
         return hints::allow(event);
     }
     if event.payload["toolResult"].is_object() {
-        return event.compact(output::decode(event)?, output::encode);
+        let reply = output::decode(event).and_then(|decoded| event.compact(decoded, output::encode));
+        event.untold_warnings().into_iter().for_each(tell);
+        return reply;
     }
     if event.payload["source"].is_string() || event.payload["trigger"].is_string() {
         event.settings.conversations.forget(&event.conversation()?);

@@ -13,8 +13,10 @@ use super::{compact, conversation, slash};
 use crate::call::settings::Settings;
 use crate::config::context::Context;
 use crate::config::keys;
+use crate::conversation::Conversations;
 use crate::evidence::{self, IdKind, Store};
 use crate::guard::Guard;
+use crate::library;
 use crate::memory::Providers;
 
 pub struct Plugin {
@@ -41,7 +43,8 @@ impl Plugin {
 
     pub fn handle(&self, process: &Context, event: &Event) -> anyhow::Result<Answer> {
         let context = &event.context(process);
-        Ok(Answer { notice: context.config_file().warning(), ..self.answer(context, event)? })
+        let notice = context.config_file().warning().or_else(|| untold_warnings(context, event));
+        Ok(Answer { notice, ..self.answer(context, event)? })
     }
 
     fn answer(&self, context: &Context, event: &Event) -> anyhow::Result<Answer> {
@@ -74,6 +77,13 @@ impl Plugin {
             unknown => bail!("there is no event {unknown:?}"),
         })
     }
+}
+
+/// The project's rules that are not loaded, with the first result of a session for which that holds.
+fn untold_warnings(context: &Context, event: &Event) -> Option<String> {
+    let mut warnings = (event.name == "transform_tool_result").then(|| library::not_loaded_in_project(context))?;
+    warnings.retain(|warning| Conversations::of(context).is_news("hermes", event.text("session_id"), warning));
+    (!warnings.is_empty()).then(|| warnings.join("; "))
 }
 
 fn register(context: &Context) -> Answer {

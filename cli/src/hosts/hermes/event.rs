@@ -119,7 +119,7 @@ pub struct Answer {
     pub startup_file: Option<PathBuf>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub log: Option<Log>,
-    /// For the person. It comes with every reply for as long as it holds.
+    /// For the person. The shim shows it unless the last reply had it too.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub notice: Option<String>,
 }
