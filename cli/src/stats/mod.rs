@@ -125,6 +125,7 @@ pub fn count_answer(context: &Context, read: &ReadBack, chars: u64) {
 /// Every read by the agent comes here, and none by the owner. `rows` is given those of the cut, if that is recent.
 fn count_read(context: &Context, read: &ReadBack, chars: u64, rows: impl FnOnce(Option<Rows>) -> Rows) {
     let id = read.record.as_ref().and_then(|name| evidence::id_named(context, name, None).ok());
+    id.iter().for_each(|id| evidence::note_return(context, id));
     update(context, |day| {
         *row(&mut day.retrievals, read.how.name()) += 1;
         let cut = id.and_then(|id| day.recent_cuts.read(id.as_str()));

@@ -4,13 +4,9 @@ fn column(rows: &[Value], key: &str) -> Value {
     rows.iter().map(|row| row[key].clone()).collect()
 }
 
-/// As the agent reads a record, through its host's tool.
+/// The agent follows a hint, and its host sees that line.
 fn come_back(sandbox: &Sandbox, id: &Value) {
-    let arguments = json!({"name": "squelch_inspect", "args": {"evidence_id": id}});
-    let env = json!({"SQUELCH_HERMES_EVIDENCE_SCOPE": "profile"});
-    let reply =
-        hook(sandbox, "hermes", &json!({"protocol": 1, "id": 1, "event": "tool", "env": env, "arguments": arguments}));
-    assert_has(&reply.stdout, &["acme 4.2"]);
+    call(sandbox, sandbox.home(), &format!("squelch inspect {} 1 1", id.as_str().unwrap()), "acme 4.2\n");
 }
 
 #[test]
@@ -46,7 +42,7 @@ fn the_same_output_twice_is_two_results_and_only_the_one_that_was_read_is_marked
     call(&sandbox, sandbox.home(), "acme build", &log());
     come_back(&sandbox, &listed(&sandbox, &[])[0]["id"]);
     call(&sandbox, sandbox.home(), "acme build -v", &log());
-    for own in [&["show", "last"][..], &["show", "last", "--diff"], &["explain", "last"], &["keep", "last", LOST]] {
+    for own in [&["show", "last"][..], &["cat", "last"], &["inspect", "last", "1", "9"], &["keep", "last", LOST]] {
         run(&sandbox, own).ok();
     }
     let rows = listed(&sandbox, &[]);
