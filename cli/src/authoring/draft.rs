@@ -27,7 +27,7 @@ const MAX_TEMPLATES_TRIED: usize = 100;
 /// The lines after a message that are taken to belong to it.
 const DIAGNOSTIC_LINES: usize = 8;
 const MAX_ERROR_TABLES: usize = 3;
-/// Tables for lines that the draft would lose without them. Past this, noise tables go instead.
+/// Tables for lines that the draft would lose without them. Past this, a table of noise goes instead.
 const MAX_RESCUES: usize = 8;
 /// Short enough to leave a label valid.
 const LABEL_WORD_LETTERS: std::ops::RangeInclusive<usize> = 3..=20;
@@ -90,28 +90,37 @@ impl Draft {
         let calls: Vec<ToolCall> = statuses.into_iter().map(|status| ToolCall { status, ..call.clone() }).collect();
         let run = |settings: &Settings| calls.iter().map(|call| Trial::of(settings, call, sample.as_bytes())).collect();
         let without: Vec<Trial> = run(settings);
-        loop {
-            let proposal = Proposal { path: "the draft".into(), layer: Layer::User, text: self.to_string() };
+        // Gives a line that is lost, unless a few more tables keep all such lines.
+        let settle = |draft: &mut Self| loop {
+            let proposal = Proposal { path: "the draft".into(), layer: Layer::User, text: draft.to_string() };
             let rules = library::with(&settings.context, &[proposal]).context("cannot draft a rule")?;
             let with: Vec<Trial> = run(&settings.with_rules(rules));
-            let lost = without.iter().zip(&with).flat_map(|(without, with)| self.harm(without, with, lines));
+            let lost = without.iter().zip(&with).flat_map(|(without, with)| draft.harm(without, with, lines));
             let lost: Vec<&str> = lost.map(|number| lines[number - 1].trim()).collect();
-            if lost.is_empty() {
-                return Ok(());
+            if lost.is_empty() || !draft.rescue(&lost, lines) {
+                return anyhow::Ok(lost.first().copied());
             }
-            if self.rescue(&lost, lines) {
-                continue;
-            }
-            self.rescued.clear();
-            if self.is_runner && self.noise.pop().is_none() {
-                bail!(
-                    "any rule for `{}` would lose lines that stay without one, such as: {}",
-                    self.argv,
-                    example(lost[0])
-                );
-            }
-            self.is_runner = true;
+        };
+        if settle(self)?.is_none() {
+            return Ok(());
         }
+        let tables = std::mem::take(&mut self.noise);
+        self.rescued.clear();
+        if settle(self)?.is_some() {
+            (self.is_runner, self.rescued) = (true, Vec::new());
+        }
+        if let Some(line) = settle(self)? {
+            bail!("any rule for `{}` would lose lines that stay without one, such as: {}", self.argv, example(line));
+        }
+        for table in tables {
+            let rescued = self.rescued.len();
+            self.noise.push(table);
+            if settle(self)?.is_some() {
+                self.noise.pop();
+                self.rescued.truncate(rescued);
+            }
+        }
+        Ok(())
     }
 
     /// The lines that stay `without` the draft and not `with` it, unless they are noise that only filled the result.

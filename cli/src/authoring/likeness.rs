@@ -12,9 +12,9 @@ pub const FEW_LINES: usize = 10;
 /// Each costs passes over the lines.
 const MAX_NUMBERS: usize = 12;
 
-/// A hash, or a number with its decimals, or a date. Digits in a name, as in `TS2345`, are part of that name.
+/// A UUID, a hash, a number with its decimals, or a date. Digits in a name, as in `TS2345`, are part of that name.
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?-u)\b(?:(?<hash>[0-9a-f]{7,}\b)|\d+(?:[.,:/T-]\d+)*)").expect("the pattern is valid")
+    Regex::new(r"(?-u)\b(?:(?<uuid>[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b)|(?<hash>[0-9a-f]{7,}\b)|\d+(?:[.,:/T-]\d+)*)").expect("the pattern is valid")
 });
 static DIGITS: LazyLock<Regex> = LazyLock::new(|| Regex::new("[0-9]+").expect("the pattern is valid"));
 
@@ -62,6 +62,7 @@ fn parts(text: &str) -> Vec<Part> {
                 vec![r"\d+".into(), format!(r"\d{{{},}}", digits.len())]
             }
             word if !DIGITS.is_match(word) => continue,
+            _ if found.name("uuid").is_some() => vec!["[0-9a-f-]{36}".into()],
             _ if found.name("hash").is_some() => vec!["[0-9a-f]{7,}".into()],
             other => vec![DIGITS.replace_all(&escape(other), r"\d+").into_owned()],
         };
@@ -121,6 +122,7 @@ mod tests {
         for (text, pattern) in [
             ("status=500", r"status=500\b"),
             ("status=500 in 70 ms", r"status=500 in \d+ ms"),
+            ("id 5608e2a6-3ec4-a94c-5e59-6ec26b5016f3", "id [0-9a-f-]{36}"),
             ("in 9400 ms", r"in \d{4,} ms"),
             ("in 21 ms", "in 21 ms"),
             ("9400", r"\b9400\b"),

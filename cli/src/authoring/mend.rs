@@ -52,22 +52,30 @@ impl Mender<'_> {
         let heads = old.clone().map_or_else(|| self.heads(&id, &targets), |old| vec![old]);
         let first = example(&self.lines[wanted[0] - 1]);
         let slack = if missed.is_empty() { 0 } else { FEW_LINES };
-        for patterns in
-            (0..=MAX_PREFIX_WORDS).map_while(|skipped| wish.patterns(self.lines, skipped, slack, is_literal))
-        {
-            let table = format!("match = {}\nkeep = \"always\"\n", list(&patterns, true));
-            if missed.is_empty() && old.as_ref().is_some_and(|old| old.contains(&table)) {
+        let table = |skipped, is_literal| {
+            let patterns = wish.patterns(self.lines, skipped, slack, is_literal)?;
+            Some(format!("match = {}\nkeep = \"always\"\n", list(&patterns, true)))
+        };
+        let forms =
+            (0..=MAX_PREFIX_WORDS).map_while(|skipped| Some(vec![table(skipped, is_literal)?, table(skipped, true)?]));
+        for mut tables in forms {
+            if missed.is_empty() && old.as_ref().is_some_and(|old| tables.iter().any(|table| old.contains(table))) {
                 break;
             }
+            tables.dedup();
             let mut mends = Vec::new();
-            for head in &heads {
-                let text = format!("{}\n\n# Such as: {first}\n[[lines]]\n{table}", head.trim_end());
-                let (mend, settings) = self.run(&id, &targets, text, &old)?;
-                if wish.missed_by(&mend.after, self.lines).is_empty() && self.matches(&settings, &id, head.len()) {
-                    mends.push(mend);
+            for (narrowness, table) in tables.iter().enumerate() {
+                for head in &heads {
+                    let text = format!("{}\n\n# Such as: {first}\n[[lines]]\n{table}", head.trim_end());
+                    let (mend, settings) = self.run(&id, &targets, text, &old)?;
+                    if wish.missed_by(&mend.after, self.lines).is_empty() && self.matches(&settings, &id, head.len()) {
+                        mends
+                            .push(((!mend.after.is_cut(), self.alarms(&mend.lost), narrowness, mend.lost.len()), mend));
+                    }
                 }
             }
-            if let Some(mend) = mends.into_iter().min_by_key(|mend| (!mend.after.is_cut(), mend.lost.len())) {
+            // The very numbers of the text may not come again, so they are insisted on only to save an error or the cut.
+            if let Some((_, mend)) = mends.into_iter().min_by_key(|(cost, _)| *cost) {
                 return Ok(Some(mend));
             }
         }
@@ -155,6 +163,13 @@ impl Mender<'_> {
         let after = Trial::of(&settings, &call, self.output.as_bytes());
         let (lost, program) = (self.before.lost_in(&after, self.lines), targets[0].slug(1));
         Ok((Mend { id: id.into(), program, text: proposal.text, old: old.clone(), after, lost }, settings))
+    }
+
+    /// How many of these lines sound like an error or a warning.
+    fn alarms(&self, numbers: &[usize]) -> u64 {
+        let text: String = numbers.iter().flat_map(|number| [&self.lines[number - 1], "\n"]).collect();
+        let templates = squelch_engine::templates(self.settings.catalog(), text.as_bytes());
+        templates.iter().filter(|template| template.alarming).map(|template| template.count).sum()
     }
 
     /// Whether every pattern from `offset` on in the rule's file met a line. A line may also stay by chance.

@@ -2,7 +2,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context as _, bail};
+use anyhow::{Context as _, bail, ensure};
 use serde_json::json;
 use squelch_engine::redact::redact;
 use squelch_engine::rule::Layer;
@@ -23,6 +23,7 @@ use crate::display::wording::{counted, grouped, shortened};
 use crate::evidence::{Folder, Recalled};
 use crate::golden::Case;
 use crate::library::{self, Proposal};
+use crate::stats::WhyWhole;
 
 /// Hex digits of a record's id in the name of its golden.
 const NAME_DIGITS: usize = 8;
@@ -78,6 +79,12 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
         );
     }
 
+    // A record holds only the start of a very long line.
+    ensure!(
+        case.request().command.simple_commands().is_ok(),
+        "cannot read the record's command; name it with --command"
+    );
+
     let destination = if args.project { Destination::project(context)? } else { Destination::user(context)? };
     let before = Trial::of(&settings, &case.call(output.as_bytes()), output.as_bytes());
     let mender = Mender {
@@ -100,10 +107,16 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
         None => mender.whole(then.unwrap_or(&before.delivered))?,
     };
     let written = mend.as_ref().filter(|_| !args.dry_run).map(|mend| {
-        let case = Case { must_keep: wish.map(|wish| wish.texts).unwrap_or_default(), ..case.clone() };
+        let case = Case { must_keep: wish.as_ref().map(|wish| wish.texts.clone()).unwrap_or_default(), ..case.clone() };
         save(&mender, mend, case, &record)
     });
-    let report = Report { mend: mend.as_ref(), before: &before, lines: &lines, written: written.transpose()? };
+    let report = Report {
+        mend: mend.as_ref(),
+        wish: wish.as_ref(),
+        before: &before,
+        lines: &lines,
+        written: written.transpose()?,
+    };
 
     let mut out = io::stdout().lock();
     if args.json {
@@ -158,6 +171,7 @@ fn save(mender: &Mender, mend: &Mend, case: Case, record: &Recalled) -> anyhow::
 struct Report<'a> {
     /// `None` if nothing needs mending.
     mend: Option<&'a Mend>,
+    wish: Option<&'a Wish>,
     before: &'a Trial,
     lines: &'a [String],
     /// The rule and the golden.
@@ -175,7 +189,12 @@ impl Report<'_> {
 
     fn write(&self, out: &mut impl Write, colour: Colour, record: &Recalled, layer: Layer) -> io::Result<()> {
         let Some(Mend { text, after, lost, .. }) = self.mend else {
-            return writeln!(out, "Today's rules keep that already, so nothing was changed.");
+            return match &self.before.reason {
+                Some(reason) => {
+                    writeln!(out, "Today this output stays whole ({}), so nothing was changed.", WhyWhole::of(reason))
+                }
+                None => writeln!(out, "Today's rules keep that already, so nothing was changed."),
+            };
         };
         let (before, title) = (self.before, |text: String| colour.paint(TITLE, &text));
         writeln!(out, "{}", title("The rule:".into()))?;
@@ -189,6 +208,13 @@ impl Report<'_> {
         }
         writeln!(out)?;
         if !after.is_cut() {
+            if let Some(wish) = self.wish {
+                let lines = counted(wish.lines().count() as u64, "line");
+                writeln!(
+                    out,
+                    "That text is in {lines}, which leaves no room for a cut. A longer one may be in fewer."
+                )?;
+            }
             writeln!(out, "Such an output now stays whole, and its host may cut it to its own limit.")?;
         } else if after.text == before.text {
             writeln!(

@@ -25,7 +25,7 @@ const UNKNOWN: &str = "?";
     Examples:\n  squelch log\n  squelch log --came-back --project . --host claude-code\n  \
     squelch show ID --diff    # then see what a result lost")]
 pub struct Args {
-    /// Only results in this project: its name or its folder [default: the one that you are in]
+    /// Only results in this project: its name or its folder, or with no NAME the one that you are in
     #[arg(long, value_name = "NAME", num_args = 0..=1, default_missing_value = ".")]
     project: Option<PathBuf>,
     /// Only results in this host

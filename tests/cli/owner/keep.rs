@@ -112,6 +112,15 @@ fn a_line_past_the_page_of_a_listing_stays_and_the_page_too() {
 }
 
 #[test]
+fn a_text_that_is_in_more_lines_than_fit_keeps_the_output_whole_and_says_so() {
+    let sandbox = Sandbox::default();
+    call(&sandbox, sandbox.home(), "acme build", &log());
+    assert_has(&run(&sandbox, &["keep", "last", "baked"]).ok().stdout, &["is in 400 lines", "now stays whole"]);
+    assert_eq!(call(&sandbox, sandbox.home(), "acme build", &log()), log());
+    assert_checks_pass(&sandbox, sandbox.home());
+}
+
+#[test]
 fn whole_exempts_the_command_and_renews_its_earlier_pins() {
     let sandbox = Sandbox::default();
     call(&sandbox, sandbox.home(), "npx tsc --noEmit", &(log() + "first\n"));
