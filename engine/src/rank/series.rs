@@ -10,6 +10,9 @@ use crate::text::tokens::{Kind, Tokens};
 const LEAP: f64 = 4.0;
 const MAX_TURNS: usize = 3;
 
+/// The last line of a series, and its values.
+type Course = (usize, Vec<f64>);
+
 /// Whether most lines are worded like many others, and have a fraction after a word.
 pub fn is_series(reading: &Reading) -> bool {
     let is_fraction = |text: &[u8]| text.iter().filter(|byte| !byte.is_ascii_digit()).eq(b".");
@@ -26,7 +29,7 @@ impl Ranker<'_, '_> {
     /// For each series, the last sound line and the first that is not. A series is a number after the same word, in
     /// lines that start alike.
     pub(super) fn turning_points(&self) -> Vec<[usize; 2]> {
-        let mut series: FxHashMap<(&[u8], &[u8]), Option<(usize, Vec<f64>)>> = FxHashMap::default();
+        let mut series: FxHashMap<[&[u8]; 2], Option<Course>> = FxHashMap::default();
         let mut turns: Vec<[usize; 2]> = Vec::new();
         for index in self.all().filter(|&index| self.line(index).has_words && self.line(index).table.is_none()) {
             let text = self.body(index);
@@ -43,7 +46,7 @@ impl Ranker<'_, '_> {
                     }
                     continue;
                 };
-                let known = series.entry((opening.unwrap_or_default(), label)).or_insert(Some((index, Vec::new())));
+                let known = series.entry([opening.unwrap_or_default(), label]).or_insert(Some((index, Vec::new())));
                 let Some((last, values)) = known else { continue };
                 let largest = values.iter().rev().take(FEW).copied().fold(0.0, f64::max);
                 let is_steady = || {
