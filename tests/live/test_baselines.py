@@ -70,3 +70,8 @@ def test_both_sides_are_what_the_model_gets(home: Path, kind: type[Host], flags:
     assert stats["seen"]["baseline_chars"] == totals[len(calls)]["baseline_chars"]
     assert stats["evidence"]["retrievals"] == {"inspect": 1}
     assert list(stats["projects"]) == ["~/project"]
+
+    given = json.loads(aided.squelch("replay", "--json"))["given"]["results"]
+    assert [(cut["command"], cut["original_chars"] > 130_000) for cut in given if cut["read_back"]] == [
+        ("make test", True)
+    ]

@@ -4,6 +4,7 @@ use std::process::ExitCode;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context as _, ensure};
+use squelch_engine::Level;
 use squelch_engine::Status;
 use squelch_engine::command::join;
 
@@ -16,15 +17,19 @@ use crate::config::keys;
 use crate::display::colour::{Colour, printable};
 use crate::golden::{self, Case, Kind};
 use crate::hosts;
-use crate::replay::{self, Comparison, Replay, Report};
+use crate::replay::{self, Comparison, Numbers, Prices, Replay, Report};
 use crate::transcript::{self, Found, Skip};
 
 const DEFAULT_DAYS: u32 = 30;
+/// Fewer bytes of transcripts are replayed in a moment, and so leave nothing in the cache.
+const WORTH_REMEMBERING: u64 = 8 << 20;
 
 /// Show, on your own history, what Squelch would save and what it would cost
 #[derive(clap::Args)]
-#[command(after_help = "It changes nothing and uses no network. Only --golden writes a file.\n\n\
-    Examples:\n  squelch replay\n  squelch replay --show 1\n  squelch replay --rules-dir my-rules ~/.claude/projects")]
+#[command(
+    after_help = "It changes nothing and uses no network. A long replay notes in the cache where its results are, for --show.\n\n\
+    Examples:\n  squelch replay\n  squelch replay --show 1\n  squelch replay --rules-dir my-rules ~/.claude/projects"
+)]
 pub struct Args {
     /// Transcripts of any host, or folders that hold some [default: where each host keeps yours]
     #[arg(value_name = "PATH")]
@@ -32,6 +37,9 @@ pub struct Args {
     /// Read only conversations that went on in the last N days [default: 30, or all for a PATH]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     days: Option<u32>,
+    /// What a token costs as uncached input, as cached input and as output; only the ratios matter
+    #[arg(long, value_name = "UNCACHED,CACHED,OUTPUT", default_value = "1.25,0.1,5")]
+    prices: Prices,
     /// Print the result with this number beside its original
     #[arg(long, value_name = "N")]
     show: Option<usize>,
@@ -46,18 +54,28 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(context: &Context, args: &Args) -> anyhow::Result<ExitCode> {
-    let context = &Context { is_read_only: true, ..context.clone() };
+pub fn run(writable: &Context, args: &Args) -> anyhow::Result<ExitCode> {
+    let context = &Context { is_read_only: true, ..writable.clone() };
     let settings = settings(context)?;
     let days = args.days.or(args.paths.is_empty().then_some(DEFAULT_DAYS));
     let start = |days: u32| SystemTime::now().checked_sub(Duration::from_hours(24) * days);
     let since = days.and_then(start).unwrap_or(SystemTime::UNIX_EPOCH);
     let found = find(context, args, days, since)?;
-    let replay = Replay { settings: &settings, found: &found, since };
-    let outcome = replay.run();
+    let (replay, invocation) =
+        (Replay { settings: &settings, prices: args.prices, found: &found, since }, &invocation(context, args));
+    let is_long = found.transcripts.iter().map(|file| file.bytes).sum::<u64>() >= WORTH_REMEMBERING;
+    let play = || {
+        let outcome = replay.run();
+        if is_long {
+            outcome.numbers(&found).save(writable, invocation);
+        }
+        outcome
+    };
+    let numbers =
+        || is_long.then(|| Numbers::load(writable, invocation)).flatten().unwrap_or_else(|| play().numbers(&found));
 
-    let mut out = BufWriter::new(io::stdout());
-    match (args.show.map(|number| replay.compare(&outcome, number)).transpose()?, &args.golden) {
+    let (mut out, is_lean) = (BufWriter::new(io::stdout()), settings.level == Level::Lean);
+    match (args.show.map(|number| replay.compare(&numbers(), number)).transpose()?, &args.golden) {
         (Some(comparison), Some(name)) => return add_golden(context, name, &comparison, args.json),
         (Some(Comparison { call, .. }), None) if args.draft_rule => {
             let command = call.command.context("a rule is drafted from a command, and this result has none")?;
@@ -68,8 +86,8 @@ pub fn run(context: &Context, args: &Args) -> anyhow::Result<ExitCode> {
         }
         (Some(comparison), None) if args.json => write_json(&mut out, &comparison.json())?,
         (Some(comparison), None) => comparison.write(&mut out, Colour::for_stdout(context))?,
-        (None, _) if args.json => write_json(&mut out, &replay::json(&outcome))?,
-        (None, _) => write!(out, "{}", Report { outcome: &outcome, days, invocation: &invocation(context, args) })?,
+        (None, _) if args.json => write_json(&mut out, &replay::json(&play(), args.prices))?,
+        (None, _) => write!(out, "{}", Report { outcome: &play(), days, invocation, is_lean })?,
     }
     out.flush()?;
     Ok(ExitCode::SUCCESS)

@@ -21,3 +21,9 @@ pub fn signed(number: i64) -> String {
 pub fn percent(part: i64, whole: u64) -> String {
     format!("{:.1}%", part as f64 * 100.0 / whole.max(1) as f64)
 }
+
+/// The same for a fraction.
+pub fn share(fraction: f64) -> String {
+    // Adding zero turns -0.0 into 0.0.
+    format!("{:.1}%", (fraction * 1000.0).round() / 10.0 + 0.0)
+}

@@ -1,20 +1,23 @@
 //! A replay's outcome for a program.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Map, Value, json};
 
 use super::Outcome;
+use super::bill::{Basis, Bill, Prices};
 use super::levels::NAMES;
 use super::tally::Group;
 use super::topic::Topic;
 use crate::transcript::Skip;
 
-pub fn json(outcome: &Outcome) -> Value {
-    let tally = &outcome.tally;
+pub fn json(outcome: &Outcome, prices: Prices) -> Value {
+    let (tally, counted) = (&outcome.tally, outcome.tally.bills.counted());
     let levels = NAMES.iter().zip(tally.levels).enumerate().map(|(level, (name, totals))| {
-        let lost_leads = outcome.lost_leads(level);
+        let (lost_leads, bill_share) = (outcome.lost_leads(level), counted.as_ref().map(|bill| bill.level_share(level)));
         (
             (*name).into(),
-            json!({"saved_chars": totals.saved_chars, "results": totals.results, "lost_leads": lost_leads}),
+            json!({"saved_chars": totals.saved_chars, "results": totals.results, "lost_leads": lost_leads, "bill_share": bill_share}),
         )
     });
     // The losses are the first results to be numbered.
@@ -48,16 +51,52 @@ pub fn json(outcome: &Outcome) -> Value {
         "calls": tally.calls.values().sum::<u64>(),
         "calls_by_host": tally.calls,
         "repeated_calls": tally.repeated_calls,
-        "already_compacted": tally.already_compacted,
+        "already_compacted": outcome.given.len(),
+        "given": given(outcome),
+        "bill": bill(outcome, prices),
         "shell_chars": tally.shell_chars,
         "tool_chars": tally.tool_chars(),
-        "chars_by_topic": std::collections::BTreeMap::from(topics),
+        "chars_by_topic": BTreeMap::from(topics),
         "levels": levels.collect::<Map<String, Value>>(),
         "runs": {"total": tally.runs, "repeated": tally.reruns, "repeated_after_own_filter": tally.reruns_after_own_filter},
         "losses": losses.collect::<Value>(),
-        "walls": outcome.walls.iter().map(|(wall, results)| group("reason", wall.code(), results)).collect::<Value>(),
+        "walls": outcome.left_whole.iter().map(|(why, results)| group("reason", why.code(), results)).collect::<Value>(),
         "programs": outcome.programs.iter().map(|(name, results)| group("program", name, results)).collect::<Value>(),
         "skipped": skipped.collect::<Value>(),
         "numbered_results": outcome.numbered_results(),
     })
+}
+
+fn bill(outcome: &Outcome, prices: Prices) -> Value {
+    let by_topic = |bill: &Bill| json!(BTreeMap::from(Topic::ALL.map(|topic| (topic, bill.topic_share(topic)))));
+    let hosts = outcome.tally.calls.keys().map(|&host| {
+        let (basis, bill) = outcome.tally.bills.of_host(host);
+        let levels = NAMES.iter().enumerate().map(|(level, &name)| (name, bill.level_share(level)));
+        let row = json!({
+            "has_counts": basis == Basis::Counted,
+            "requests": bill.requests,
+            "tool_results_share": bill.results_share(),
+            "share_by_topic": by_topic(&bill),
+            "levels": levels.collect::<BTreeMap<_, _>>(),
+        });
+        (host, row)
+    });
+    let counted = outcome.tally.bills.counted();
+    json!({
+        "prices": prices,
+        "requests": counted.as_ref().map_or(0, |bill| bill.requests),
+        "tool_results_share": counted.as_ref().map(Bill::results_share),
+        "share_by_topic": counted.as_ref().map(by_topic),
+        "hosts": hosts.collect::<BTreeMap<_, _>>(),
+    })
+}
+
+fn given(outcome: &Outcome) -> Value {
+    let results = outcome.given.iter().map(|cut| {
+        json!({
+            "number": outcome.number(cut.place), "host": cut.host, "command": cut.label, "record": cut.record,
+            "original_chars": cut.original_chars, "chars": cut.chars, "read_back": cut.was_read, "run_again": cut.was_run_again,
+        })
+    });
+    json!({"read_back_chars": outcome.tally.read_back_chars, "results": results.collect::<Value>()})
 }

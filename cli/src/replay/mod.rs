@@ -1,9 +1,14 @@
 //! Plays saved conversations through the pipeline, to show what Squelch would save and what it would cost.
 
+mod advice;
+mod bill;
+mod given;
 mod json;
 mod levels;
 mod masked;
+mod meter;
 mod names;
+mod numbers;
 mod outcome;
 mod player;
 mod progress;
@@ -17,15 +22,19 @@ use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::time::SystemTime;
 
 use anyhow::Context as _;
+use squelch_engine::redact::redact;
 
+pub use bill::Prices;
 pub use json::json;
+pub use numbers::Numbers;
 pub use outcome::Outcome;
 pub use report::Report;
 pub use show::Comparison;
 
 use crate::call::settings::Settings;
 use crate::transcript::{Found, Transcript};
-use player::{Capture, Finding, Open, Player};
+use numbers::Numbered;
+use player::{Capture, Finding, Player, State};
 use progress::Progress;
 use tally::Tally;
 use topic::Purposes;
@@ -42,6 +51,7 @@ const WAITING_FILES: usize = 32;
 
 pub struct Replay<'a> {
     pub settings: &'a Settings,
+    pub prices: Prices,
     pub found: &'a Found,
     pub since: SystemTime,
 }
@@ -89,15 +99,22 @@ impl Replay<'_> {
         }
     }
 
-    /// The result with this number in `outcome`, from a second reading of its file.
-    pub fn compare(&self, outcome: &Outcome, number: usize) -> anyhow::Result<Comparison> {
-        let place = outcome.place(number)?;
-        let transcript = &self.found.transcripts[place.file];
-        let progress = Progress::new(&self.settings.context, transcript.bytes);
-        let capture = self.play(transcript, &progress, &mut Purposes::default(), Some(place.fingerprint), &mut drop);
-        let capture =
-            capture.with_context(|| format!("result {number} is no longer in {}", transcript.path.display()))?;
-        Ok(Comparison::new(number, &transcript.path, capture, outcome.losses.iter().find(|loss| loss.place == place)))
+    /// The result with this number, from a second reading of its conversation.
+    pub fn compare(&self, numbers: &Numbers, number: usize) -> anyhow::Result<Comparison> {
+        let (wanted, mut lost) = (numbers.get(number)?, Vec::new());
+        let mut note = |finding| match finding {
+            Finding::Lost { source, mut lead, .. } if source.fingerprint == wanted.fingerprint => {
+                lead.name = redact(self.settings.catalog(), &lead.name);
+                lost.extend(wanted.lost.contains(&names::key(lead.name.as_str())).then_some(lead));
+            }
+            _ => {}
+        };
+        let capture = self.found.transcripts.iter().find(|file| file.path == wanted.path).and_then(|transcript| {
+            let progress = Progress::new(&self.settings.context, transcript.bytes);
+            self.play(transcript, &progress, &mut Purposes::default(), Some(wanted), &mut note)
+        });
+        let gone = || format!("result {number} is no longer in {}; replay again without --show", wanted.path.display());
+        Ok(Comparison::new(number, &wanted.path, capture.with_context(gone)?, &lost))
     }
 
     fn play(
@@ -105,13 +122,13 @@ impl Replay<'_> {
         transcript: &Transcript,
         progress: &Progress,
         purposes: &mut Purposes,
-        wanted: Option<u64>,
+        wanted: Option<&Numbered>,
         tell: &mut dyn FnMut(Finding),
     ) -> Option<Capture> {
-        let (settings, host) = (self.settings, transcript.reader.host);
+        let (settings, prices, host, path) = (self.settings, self.prices, transcript.reader.host, &transcript.path);
         let mut player =
-            Player { settings, host, progress, purposes, tell, wanted, captured: None, open: Open::default() };
+            Player { settings, prices, host, path, progress, purposes, tell, wanted, state: State::default() };
         transcript.read(self.since, &mut player);
-        player.captured
+        player.finish()
     }
 }

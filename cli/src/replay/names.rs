@@ -13,7 +13,7 @@ use super::PerLevel;
 use crate::transcript::Speaker;
 
 /// A name counts as taken from a result if the model writes it before so many further results have come.
-const REACH: usize = 5;
+pub const REACH: usize = 5;
 /// Shorter words are too easily guessed, and longer ones are data.
 const NAME_BYTES: RangeInclusive<usize> = 6..=200;
 /// Names remembered of one conversation. A long day's work has a tenth as many.
@@ -64,7 +64,9 @@ impl<Source> Default for Names<Source> {
 
 impl<Source> Names<Source> {
     /// Notes a result. `shortened` has what each level made of it, and `source` is set if any made something.
-    pub fn shown(&mut self, output: &str, shortened: PerLevel<Option<&str>>, source: Option<Source>) {
+    ///
+    /// A name that the agent has had to come back for stays lost, although this result shows it.
+    pub fn shown(&mut self, output: &str, shortened: PerLevel<Option<&str>>, source: Option<Source>, is_return: bool) {
         if self.recent.len() == REACH {
             self.recent.pop_front();
         }
@@ -77,7 +79,7 @@ impl<Source> Names<Source> {
                 if is_lost.contains(&true) && cut.len() < MAX_KNOWN {
                     cut.insert(key, LostLead { name: name.into(), is_lost });
                 }
-            } else {
+            } else if !is_return {
                 // The model may as well take it from here.
                 self.recent.iter_mut().for_each(|(_, cut)| drop(cut.remove(&key)));
             }

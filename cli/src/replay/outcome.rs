@@ -3,13 +3,14 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::Context as _;
 use squelch_engine::Catalog;
 use squelch_engine::redact::redact;
 
-use super::tally::{Group, Loss, Place, Tally};
-use crate::display::wording::counted;
+use super::names::key;
+use super::numbers::{Numbered, Numbers};
+use super::tally::{GivenCut, Group, Loss, Place, Tally};
 use crate::stats::WhyWhole;
+use crate::transcript::Found;
 
 /// Characters of a command that stand for it.
 const LABEL_CHARS: usize = 120;
@@ -17,23 +18,30 @@ const LABEL_CHARS: usize = 120;
 pub struct Outcome {
     pub(super) tally: Tally,
     pub(super) losses: Vec<Loss>,
-    pub(super) walls: Vec<(WhyWhole, Group)>,
+    /// Those that the agent came back for are first, and then the largest.
+    pub(super) given: Vec<GivenCut>,
+    pub(super) left_whole: Vec<(WhyWhole, Group)>,
     pub(super) programs: Vec<(String, Group)>,
     /// Result N is at index N - 1: first the losses or else the largest saving, then the largest of each group, then
-    /// all others that were cut.
+    /// those that Squelch gave, then all others that were cut.
     numbered: Vec<Place>,
+    /// By fingerprint.
+    numbers: BTreeMap<u64, usize>,
 }
 
 impl Outcome {
     pub(super) fn new(mut tally: Tally, catalog: &Catalog) -> Self {
         let mut losses = tally.take_losses();
-        let mut walls = largest_first(std::mem::take(&mut tally.walls));
+        let mut given: Vec<GivenCut> = std::mem::take(&mut tally.given).into_values().collect();
+        given.sort_by_key(|cut| Reverse((cut.was_read || cut.was_run_again, cut.original_chars)));
+        let mut left_whole = largest_first(std::mem::take(&mut tally.left_whole));
         let mut programs = largest_first(std::mem::take(&mut tally.programs));
-        let groups = walls.iter_mut().map(|(_, group)| group).chain(programs.iter_mut().map(|(_, group)| group));
+        let groups = left_whole.iter_mut().map(|(_, group)| group).chain(programs.iter_mut().map(|(_, group)| group));
         tally.shortened.sort_unstable_by_key(|&(saved, place)| (Reverse(saved), place));
         let mut numbered =
             Vec::from_iter(tally.shortened.first().filter(|_| losses.is_empty()).map(|(_, place)| *place));
         let examples = groups.filter_map(|group| group.largest.as_mut()).map(|(_, place, label)| (*place, label));
+        let examples = examples.chain(given.iter_mut().map(|cut| (cut.place, &mut cut.label)));
         for (place, label) in losses.iter_mut().map(|loss| (loss.place, &mut loss.label)).chain(examples) {
             let words = redact(catalog, label).split_whitespace().collect::<Vec<_>>().join(" ");
             *label = words.chars().take(LABEL_CHARS).collect();
@@ -45,17 +53,22 @@ impl Outcome {
         numbered.extend(tally.shortened.drain(..).map(|(_, place)| place));
         let mut seen = BTreeSet::new();
         numbered.retain(|place| seen.insert(place.fingerprint));
-        Self { tally, losses, walls, programs, numbered }
+        let numbers = numbered.iter().map(|place| place.fingerprint).zip(1..).collect();
+        Self { tally, losses, given, left_whole, programs, numbered, numbers }
     }
 
     pub(super) fn number(&self, place: Place) -> usize {
-        self.numbered.iter().position(|known| known.fingerprint == place.fingerprint).map_or(0, |index| index + 1)
+        self.numbers.get(&place.fingerprint).copied().unwrap_or_default()
     }
 
-    pub(super) fn place(&self, number: usize) -> anyhow::Result<Place> {
-        let place = number.checked_sub(1).and_then(|index| self.numbered.get(index));
-        let known = counted(self.numbered.len() as u64, "result");
-        place.copied().with_context(|| format!("there is no result {number}: this replay has {known} to show, from 1"))
+    pub fn numbers(&self, found: &Found) -> Numbers {
+        // The losses are the first results to be numbered.
+        let lost = |index| self.losses.get(index).into_iter().flat_map(|loss: &Loss| &loss.leads);
+        let results = self.numbered.iter().enumerate().map(|(index, &Place { file, conversation, fingerprint })| {
+            let lost = lost(index).map(|lead| key(lead.name.as_str())).collect();
+            Numbered { path: found.transcripts[file].path.clone(), conversation, fingerprint, lost }
+        });
+        Numbers::new(results.collect())
     }
 
     pub(super) fn numbered_results(&self) -> usize {

@@ -9,9 +9,8 @@ use squelch_engine::{Piece, Size};
 
 use super::PerLevel;
 use super::levels::NAMES;
-use super::names::names;
+use super::names::{LostLead, names};
 use super::player::Capture;
-use super::tally::Loss;
 use crate::call::compaction::Compaction;
 use crate::display::beside::{Beside, LEGEND};
 use crate::display::colour::{BAD, Colour, TITLE, printable};
@@ -29,11 +28,13 @@ pub struct Comparison {
 }
 
 impl Comparison {
-    pub(super) fn new(number: usize, path: &Path, call: Capture, loss: Option<&Loss>) -> Self {
-        let lost =
-            std::array::from_fn(|level| loss.iter().flat_map(|loss| loss.names(level)).map(String::from).collect());
+    pub(super) fn new(number: usize, path: &Path, call: Capture, leads: &[LostLead]) -> Self {
+        let lost: PerLevel<Vec<String>> = std::array::from_fn(|level| {
+            leads.iter().filter(|lead| lead.is_lost[level]).map(|lead| lead.name.clone()).collect()
+        });
         let changed = call.results.iter().flatten().position(|result| result.bytes.is_some());
-        Self { number, path: path.into(), call, lost, level: loss.map(Loss::level).or(changed).unwrap_or_default() }
+        let level = lost.iter().position(|names| !names.is_empty()).or(changed).unwrap_or_default();
+        Self { number, path: path.into(), call, lost, level }
     }
 
     /// The names that the default level would have lost, and that redaction has left in the output.
@@ -54,6 +55,7 @@ impl Comparison {
         json!({
             "number": self.number, "path": self.path.to_string_lossy(), "host": host, "tool": tool,
             "command": command, "exit_code": exit_code, "original": output, "levels": levels.collect::<Map<_, _>>(),
+            "given": self.call.given.as_ref().map(|(text, _)| text),
         })
     }
 
@@ -66,6 +68,10 @@ impl Comparison {
         write!(out, "It had {}{status}. ", counted(Size::of(output.as_bytes()).chars, "character"))?;
         let result = self.result(self.level);
         match (result.and_then(Compaction::text), result.and_then(Compaction::reason)) {
+            _ if let Some((text, _)) = &self.call.given => {
+                writeln!(out, "Squelch gave the model {}.\n{LEGEND}", grouped(text.chars().count() as u64))?;
+            }
+            _ if self.call.is_record_gone => writeln!(out, "Squelch gave this, and its record is gone.")?,
             (Some(text), _) => {
                 writeln!(
                     out,
@@ -94,12 +100,15 @@ impl Comparison {
             Some(lost.fold(line.to_owned(), |line, name| line.replace(name, &format!("»{name}«"))))
         };
         let original = &self.call.output;
-        let result = text.as_deref().unwrap_or(original);
+        let result = self.call.given.as_ref().map(|(text, _)| text.as_str()).or(text.as_deref()).unwrap_or(original);
         Beside { original, result, kept: &self.kept_lines(), mark: &mark }.write(out, colour)
     }
 
     /// The number of each line that stays, with its text if a plan gives one.
     fn kept_lines(&self) -> Vec<(usize, Option<&str>)> {
+        if let Some((_, numbers)) = &self.call.given {
+            return numbers.iter().map(|&number| (number, None)).collect();
+        }
         let Some(result) = self.result(self.level).filter(|result| result.bytes.is_some()) else {
             return (1..=self.call.output.lines().count()).map(|number| (number, None)).collect();
         };

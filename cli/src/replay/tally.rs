@@ -7,9 +7,12 @@ use std::path::PathBuf;
 use rustc_hash::FxHashSet;
 
 use super::PerLevel;
+use super::bill::{Basis, Bills};
+use super::given::Return;
 use super::names::{LostLead, key};
-use super::player::{Finding, Played, Run};
+use super::player::{Finding, Played, Run, Source};
 use super::topic::Topic;
+use crate::evidence::Id;
 use crate::stats::WhyWhole;
 use crate::transcript::{Skip, Transcript};
 
@@ -25,6 +28,7 @@ const MAX_LEADS: usize = 50;
 pub struct Place {
     /// The transcript's index.
     pub file: usize,
+    pub conversation: u64,
     pub fingerprint: u64,
 }
 
@@ -48,6 +52,21 @@ pub struct Loss {
     pub place: Place,
     pub label: String,
     pub leads: Vec<LostLead>,
+    /// The bill on which each of them costs a turn, and how much.
+    charge: Option<(&'static str, Basis, f64)>,
+}
+
+/// A result that Squelch really gave.
+pub struct GivenCut {
+    pub place: Place,
+    pub host: &'static str,
+    pub label: String,
+    pub record: Option<Id>,
+    /// `None` if the record is gone.
+    pub original_chars: Option<u64>,
+    pub chars: u64,
+    pub was_read: bool,
+    pub was_run_again: bool,
 }
 
 impl Loss {
@@ -68,14 +87,17 @@ pub struct Tally {
     pub calls: BTreeMap<&'static str, u64>,
     /// Copies of calls that were counted already.
     pub repeated_calls: u64,
-    pub already_compacted: u64,
+    /// By fingerprint.
+    pub given: BTreeMap<u64, GivenCut>,
+    pub read_back_chars: u64,
+    pub bills: Bills,
     pub shell_chars: u64,
     pub topics: BTreeMap<Topic, u64>,
     pub levels: PerLevel<LevelTotals>,
     pub runs: u64,
     pub reruns: u64,
     pub reruns_after_own_filter: u64,
-    pub walls: BTreeMap<WhyWhole, Group>,
+    pub left_whole: BTreeMap<WhyWhole, Group>,
     pub programs: BTreeMap<String, Group>,
     /// How often each thing was skipped, and the first file in which it was.
     pub skipped: BTreeMap<Skip, (u64, PathBuf)>,
@@ -89,14 +111,20 @@ pub struct Tally {
 
 impl Tally {
     pub fn add(&mut self, file: usize, transcript: &Transcript, finding: Finding) {
+        let host = transcript.reader.host;
         match finding {
             Finding::Result(played) if !self.counted.insert(played.fingerprint) => self.repeated_calls += 1,
             Finding::Result(played) => {
-                *self.calls.entry(transcript.reader.host).or_default() += 1;
-                self.count(Place { file, fingerprint: played.fingerprint }, played);
+                let place = Place { file, conversation: played.conversation, fingerprint: played.fingerprint };
+                *self.calls.entry(host).or_default() += 1;
+                self.count_ours(host, place, &played);
+                self.count(place, played);
             }
-            Finding::Lost { fingerprint, label, lead } => {
-                let loss = Loss { place: Place { file, fingerprint }, label, leads: Vec::new() };
+            Finding::Request(priced) if !self.counted.insert(priced.fingerprint) => {}
+            Finding::Request(priced) => self.bills.entry(host, priced.basis).add(&priced.bill),
+            Finding::Lost { source: Source { conversation, fingerprint, label, .. }, lead, turn } => {
+                let charge = turn.map(|(basis, cost)| (host, basis, cost));
+                let loss = Loss { place: Place { file, conversation, fingerprint }, label, leads: Vec::new(), charge };
                 let leads = &mut self.losses.entry(fingerprint).or_insert(loss).leads;
                 if leads.len() < MAX_LEADS && leads.iter().all(|known| known.name != lead.name) {
                     leads.push(lead);
@@ -115,9 +143,27 @@ impl Tally {
         self.skipped.entry(skip).or_insert((0, path)).0 += 1;
     }
 
+    fn count_ours(&mut self, host: &'static str, place: Place, played: &Played) {
+        if let Some((record, original_chars)) = played.given.clone() {
+            let (label, chars) = (played.label.clone(), played.chars);
+            let cut =
+                GivenCut { place, host, label, record, original_chars, chars, was_read: false, was_run_again: false };
+            self.given.insert(place.fingerprint, cut);
+        }
+        match played.came_back {
+            Some(Return::Read(cut)) => {
+                self.read_back_chars += played.chars;
+                cut.and_then(|cut| self.given.get_mut(&cut)).into_iter().for_each(|cut| cut.was_read = true);
+            }
+            Some(Return::RanAgain(cut)) => {
+                self.given.get_mut(&cut).into_iter().for_each(|cut| cut.was_run_again = true)
+            }
+            None => {}
+        }
+    }
+
     fn count(&mut self, place: Place, played: Played) {
         self.conversations.insert((place.file, played.conversation));
-        self.already_compacted += u64::from(played.was_compacted);
         self.shell_chars += if played.is_shell { played.chars } else { 0 };
         *self.topics.entry(played.topic).or_default() += played.chars;
         self.runs += u64::from(played.run.is_some());
@@ -131,8 +177,8 @@ impl Tally {
             totals.results += u64::from(saved.is_some());
         }
         self.shortened.extend(saved.into_iter().flatten().max().map(|saved| (saved, place)));
-        let group = match (played.wall, played.program) {
-            (Some(wall), _) => self.walls.entry(wall).or_default(),
+        let group = match (played.why_whole, played.program) {
+            (Some(why), _) => self.left_whole.entry(why).or_default(),
             (_, Some(program)) => self.programs.entry(program).or_default(),
             _ => return,
         };
@@ -151,11 +197,16 @@ impl Tally {
         self.topics.values().sum()
     }
 
-    /// Takes out the results that would have lost a name which no model guessed, the worst first.
+    /// Takes out the results that would have lost a name which no model guessed, the worst first, and charges for them.
     pub fn take_losses(&mut self) -> Vec<Loss> {
         let mut losses: Vec<Loss> = std::mem::take(&mut self.losses).into_values().collect();
         for loss in &mut losses {
             loss.leads.retain(|lead| !self.guessed.contains(&key(lead.name.as_str())));
+            if let Some((host, basis, turn)) = loss.charge {
+                for (level, saved) in self.bills.entry(host, basis).saved.iter_mut().enumerate() {
+                    *saved -= turn * loss.names(level).count() as f64;
+                }
+            }
         }
         losses.retain(|loss| !loss.leads.is_empty());
         losses.sort_by_key(|loss| (loss.level(), Reverse(loss.leads.len()), loss.place));

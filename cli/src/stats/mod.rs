@@ -91,8 +91,9 @@ fn printed_by_reads(result: &Compaction) -> u64 {
 /// The repository that holds a folder, or else the folder.
 fn project(context: &Context, folder: Option<&Path>) -> String {
     let Some(folder) = folder else { return UNNAMED.into() };
-    let root = folder.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(folder);
-    match context.home_dir().and_then(|home| root.strip_prefix(home).ok()) {
+    let root = Context { cwd: Some(folder.into()), ..Context::default() }.repository().unwrap_or(folder.into());
+    let home = context.home_dir().map(|home| home.canonicalize().unwrap_or(home));
+    match home.and_then(|home| root.strip_prefix(home).ok()) {
         Some(below) => Path::new("~").join(below).components().as_path().display().to_string(),
         None => root.display().to_string(),
     }

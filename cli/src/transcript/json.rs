@@ -130,6 +130,17 @@ impl<'de, Block: Deserialize<'de>> Visitor<'de> for BodyVisitor<Block> {
     }
 }
 
+/// A count of tokens. One that is missing or no whole number is 0, and must not cost the record that holds it.
+#[derive(Clone, Copy, Default, Deserialize, PartialEq, Eq)]
+#[serde(from = "serde_json::Value")]
+pub struct Count(pub u64);
+
+impl From<serde_json::Value> for Count {
+    fn from(value: serde_json::Value) -> Self {
+        Self(value.as_u64().filter(|count| *count <= u32::MAX.into()).unwrap_or_default())
+    }
+}
+
 /// The text of a string, or of each block in a list that has some. `null` has none.
 #[derive(Default, Deserialize)]
 #[serde(from = "Option<Body<TextBlock>>")]

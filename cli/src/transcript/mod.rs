@@ -15,7 +15,7 @@ use squelch_engine::Status;
 
 pub use database::{Database, text_of};
 pub use find::{Found, Transcript, find};
-pub use json::{Body, Text, parse};
+pub use json::{Body, Count, Text, parse};
 pub use live::Live;
 pub use reading::Reading;
 
@@ -102,13 +102,39 @@ impl<'a> Shown<'a> {
     }
 }
 
+/// What one request to the model took.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Tokens {
+    /// Of the input, whether or not it was then written to the cache.
+    pub uncached: u64,
+    pub cached: u64,
+    pub output: u64,
+}
+
+impl Tokens {
+    /// For a host whose count of the input includes what the cache held.
+    pub fn of_all_input(input: u64, cached: u64, output: u64) -> Self {
+        Self { uncached: input.saturating_sub(cached), cached, output }
+    }
+}
+
 pub enum Event<'a> {
+    /// The model starts to answer a request, or goes on if `id` is that of the last.
+    Reply {
+        id: &'a str,
+        /// Equal for the copies of one reply.
+        fingerprint: u64,
+        /// In seconds since the epoch.
+        time: Option<f64>,
+    },
+    /// The count for the latest reply, in place of any earlier one.
+    Counted(Tokens),
     /// Prose, reasoning or a call's arguments.
     Wrote(Speaker, &'a str),
     Result {
         /// Equal for the copies of one call, which a resumed or forked conversation saves again.
         fingerprint: u64,
-        tool: &'a str,
+        request: &'a Request,
         shown: Shown<'a>,
     },
     /// The host replaced the conversation so far with a summary.
@@ -139,6 +165,9 @@ impl From<std::io::Error> for Skip {
 pub trait Listener {
     /// One file may hold several conversations, and a subagent's events may come between its parent's.
     fn hear(&mut self, conversation: &str, event: Event);
+
+    /// Whether the events of this conversation are wanted.
+    fn follows(&self, conversation: &str) -> bool;
 
     fn skipped(&mut self, skip: Skip);
 

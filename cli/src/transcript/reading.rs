@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::fs::File;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::io::{BufRead, BufReader};
 use std::time::SystemTime;
 
@@ -11,13 +11,15 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::json::{self, Line};
-use super::{Database, Event, Listener, Request, Shown, Skip, Speaker, Text, ToolKind, Transcript};
+use super::{Database, Event, Listener, Request, Shown, Skip, Speaker, Text, Tokens, ToolKind, Transcript};
 
 const BUFFER_BYTES: usize = 256 << 10;
 /// Calls that may await their results at once. Past that, the oldest was interrupted and will get none.
 const MAX_PENDING: usize = 256;
 /// Providers' random call ids have at least this many characters. A shorter id may be a mere counter.
 const RANDOM_ID_CHARS: usize = 20;
+/// A time in seconds will not reach this for three thousand years, so a larger one is in milliseconds.
+const MAX_SECONDS: f64 = 1e11;
 
 pub struct Reading<'a> {
     transcript: &'a Transcript,
@@ -26,13 +28,14 @@ pub struct Reading<'a> {
     conversation: String,
     time: String,
     pending: VecDeque<Request>,
+    replies: u64,
 }
 
 impl Transcript {
     /// Reads to the end. Of a database, only the conversations that went on after `since` are read.
     pub fn read(&self, since: SystemTime, listener: &mut dyn Listener) {
         let (conversation, time, pending) = Default::default();
-        let mut reading = Reading { transcript: self, listener, since, conversation, time, pending };
+        let mut reading = Reading { transcript: self, listener, since, conversation, time, pending, replies: 0 };
         let read = match (&self.reader.database, &self.reader.json) {
             (Some(format), _) if self.is_database => {
                 Database::open(&self.path).and_then(|database| Ok((format.read)(&database, &mut reading)?))
@@ -115,9 +118,30 @@ impl Reading<'_> {
         conversation.clone_into(&mut self.conversation);
     }
 
+    /// If not, a database's reader can pass over the conversation that it has entered.
+    pub fn is_followed(&self) -> bool {
+        self.listener.follows(&self.conversation)
+    }
+
     /// Gives the time of the events that follow, in any form. It tells apart calls whose ids are not unique.
     pub fn at(&mut self, time: Option<&RawValue>) {
         time.map_or("", RawValue::get).clone_into(&mut self.time);
+    }
+
+    /// The model answers a request. A reply that has an id may come in several records.
+    pub fn reply(&mut self, id: &str) {
+        self.replies += 1;
+        let path = self.time.is_empty().then_some(&self.transcript.path);
+        let place = (id.len() < RANDOM_ID_CHARS).then_some((&self.time, path, self.replies));
+        let fingerprint = hash((self.transcript.reader.host, id, place));
+        self.tell(Event::Reply { id, fingerprint, time: seconds(&self.time) });
+    }
+
+    /// A request that failed, or that the host made up, has a count of nothing.
+    pub fn counted(&mut self, tokens: Tokens) {
+        if tokens.uncached.max(tokens.cached) > 0 {
+            self.tell(Event::Counted(tokens));
+        }
     }
 
     pub fn wrote(&mut self, speaker: Speaker, text: &Text) {
@@ -157,11 +181,26 @@ impl Reading<'_> {
     pub fn shown(&mut self, request: &Request, shown: Shown) {
         let time = if request.id.len() < RANDOM_ID_CHARS { self.time.as_str() } else { "" };
         let identity = (self.transcript.reader.host, &request.id, time, shown.command, shown.output);
-        let fingerprint = BuildHasherDefault::<DefaultHasher>::new().hash_one(identity);
-        self.tell(Event::Result { fingerprint, tool: &request.tool, shown });
+        self.tell(Event::Result { fingerprint: hash(identity), request, shown });
     }
 
     fn tell(&mut self, event: Event) {
-        self.listener.hear(&self.conversation, event);
+        if self.is_followed() {
+            self.listener.hear(&self.conversation, event);
+        }
     }
+}
+
+fn hash(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
+}
+
+/// Hosts write a time as text, as a number, or as an object that says when a message was created.
+fn seconds(json: &str) -> Option<f64> {
+    let time: Value = serde_json::from_str(json).ok()?;
+    let number = match time.as_str() {
+        Some(text) => text.parse::<jiff::Timestamp>().ok()?.as_millisecond() as f64,
+        None => time.as_f64().or(time["created"].as_f64())?,
+    };
+    Some(if number > MAX_SECONDS { number / 1000.0 } else { number })
 }

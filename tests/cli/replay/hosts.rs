@@ -26,6 +26,11 @@ fn one_conversation_reads_alike_from_every_host() {
         assert_eq!(found["tool_chars"] != found["shell_chars"], has_read_tool, "{host}");
         assert_eq!(found["runs"], json!({"total": 4, "repeated": 1, "repeated_after_own_filter": 1}), "{host}");
         assert_eq!(found["losses"][0]["names"]["careful"], json!(["unit_117.o"]), "{host}");
+        // One request for each call, and one for the answer. The scripted model gave only some hosts counts.
+        let bill = &found["bill"]["hosts"][host];
+        assert_eq!(bill["requests"], 7 + u64::from(has_read_tool), "{host}");
+        assert_eq!(bill["has_counts"], !["codex", "gemini", "hermes"].contains(&host), "{host}");
+        assert!((0.0..1.0).contains(&bill["tool_results_share"].as_f64().unwrap()), "{host}");
         assert_eq!(found["walls"][0]["largest"]["command"], "cat steps.py", "{host}");
 
         let failed = shown(&sandbox, "saved", 3);

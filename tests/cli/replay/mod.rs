@@ -1,4 +1,6 @@
+mod bill;
 mod faults;
+mod given;
 mod hosts;
 mod report;
 
@@ -65,6 +67,16 @@ impl Chat {
         self.call("Bash", json!({"command": command}), result)
     }
 
+    /// Gives the latest reply its time, in seconds, and its uncached, cached and output tokens.
+    fn counted(mut self, seconds: i64, [uncached, cached, output]: [usize; 3]) -> Self {
+        let id = format!("msg_{}_{:020}", self.name, self.records.len());
+        let reply = self.records.iter_mut().rfind(|record| record["type"] == "assistant").unwrap();
+        reply["timestamp"] = jiff::Timestamp::from_second(1_800_000_000 + seconds).unwrap().to_string().into();
+        reply["message"]["id"] = id.into();
+        reply["message"]["usage"] = json!({"cache_creation_input_tokens": uncached, "cache_read_input_tokens": cached, "output_tokens": output});
+        self
+    }
+
     fn save(&self, sandbox: &Sandbox, name: &str) -> PathBuf {
         sandbox.write(&format!(".claude/projects/shop/{name}.jsonl"), lines(&self.records))
     }
@@ -73,4 +85,9 @@ impl Chat {
 /// The output of a program that no rule knows. Its middle is cut.
 fn build_log() -> String {
     (1..=900).map(|number| format!("packed bundle_{number}.bin\n")).collect()
+}
+
+#[track_caller]
+fn assert_near(found: &Value, expected: f64) {
+    assert!((found.as_f64().unwrap() - expected).abs() < 0.002, "{found} is not {expected}");
 }

@@ -17,7 +17,10 @@ fn the_saving_is_what_the_hook_would_have_given() {
     let reply = sandbox.run(&["hook", "claude-code"], event.to_string()).json();
     let result = reply["hookSpecificOutput"]["updatedToolOutput"]["stdout"].as_str().unwrap();
     let size = build_log().len();
-    assert_eq!(found["levels"]["careful"], json!({"saved_chars": size - result.len(), "results": 1, "lost_leads": 1}));
+    assert_eq!(
+        found["levels"]["careful"],
+        json!({"saved_chars": size - result.len(), "results": 1, "lost_leads": 1, "bill_share": null})
+    );
     assert_eq!(
         [&found["shell_chars"], &found["tool_chars"], &found["chars_by_topic"]["reads"]],
         [size, 2 * size, size]

@@ -6,7 +6,9 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use crate::hosts::host_files::host_folder;
-use crate::transcript::{Body, JsonFormat, Reader, Reading, Request, Shown, Skip, Speaker, Text, ToolKind, parse};
+use crate::transcript::{
+    Body, Count, JsonFormat, Reader, Reading, Request, Shown, Skip, Speaker, Text, Tokens, ToolKind, parse,
+};
 
 pub const READER: Reader = Reader {
     host: "claude-code",
@@ -52,6 +54,18 @@ struct Record<'a> {
 struct Message<'a> {
     #[serde(borrow)]
     content: Option<Body<Block<'a>>>,
+    id: Option<String>,
+    model: Option<String>,
+    usage: Option<Usage>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Usage {
+    input_tokens: Count,
+    cache_creation_input_tokens: Count,
+    cache_read_input_tokens: Count,
+    output_tokens: Count,
 }
 
 #[derive(Default, Deserialize)]
@@ -98,7 +112,15 @@ fn read_record(
         (kind, _) if kind == "progress" || BOOKKEEPING.split(' ').any(|known| known == kind) => return Ok(()),
         (kind, _) => return Err(Skip::Unknown(kind.into())),
     };
-    match parse::<Message>(record.message.ok_or(Skip::Damaged)?.get())?.content {
+    let message: Message = parse(record.message.ok_or(Skip::Damaged)?.get())?;
+    // The host writes its own notices as messages of this model.
+    if speaker == Speaker::Model && message.model.as_deref() != Some("<synthetic>") {
+        let usage = message.usage.unwrap_or_default();
+        let uncached = usage.input_tokens.0 + usage.cache_creation_input_tokens.0;
+        reading.reply(&message.id.unwrap_or_default());
+        reading.counted(Tokens { uncached, cached: usage.cache_read_input_tokens.0, output: usage.output_tokens.0 });
+    }
+    match message.content {
         Some(Body::Text(text)) => reading.wrote(speaker, &Text(vec![text])),
         Some(Body::Blocks(blocks)) => {
             blocks.iter().try_for_each(|block| read_block(reading, speaker, block, background))?

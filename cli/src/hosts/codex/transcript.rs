@@ -1,6 +1,7 @@
 //! Reads Codex's rollouts. Their `response_item` records are what the model wrote and was sent.
 
 mod output;
+mod replies;
 
 use std::collections::HashMap;
 
@@ -11,6 +12,7 @@ use serde_json::value::RawValue;
 use super::script::{EDIT_TOOL, POLL_TOOL, SCRIPT_TOOL, SHELL_TOOLS, Script, WAIT_TOOL};
 use crate::transcript::{JsonFormat, Reader, Reading, Request, Shown, Skip, Speaker, Text, ToolKind, parse};
 use output::Part;
+use replies::Replies;
 
 pub const READER: Reader = Reader {
     host: "codex",
@@ -34,7 +36,7 @@ pub const READER: Reader = Reader {
     ],
 };
 
-const BOOKKEEPING: [&str; 4] = ["session_meta", "turn_context", "token_usage_record", "world_state"];
+const BOOKKEEPING: [&str; 3] = ["session_meta", "turn_context", "world_state"];
 /// Ended commands that are remembered until their script's result comes. A script seldom runs a tenth as many.
 const MAX_EXECUTED: usize = 128;
 
@@ -51,6 +53,8 @@ struct Item<'a> {
     r#type: &'a str,
     role: Option<&'a str>,
     call_id: Option<String>,
+    /// Of reasoning.
+    encrypted_content: Option<&'a RawValue>,
     name: Option<String>,
     #[serde(alias = "input")]
     arguments: Option<&'a RawValue>,
@@ -79,6 +83,7 @@ struct Rollout {
     /// Likewise each script, by the id of its cell.
     scripts: HashMap<String, Script>,
     executed: Vec<Executed>,
+    replies: Replies,
 }
 
 impl Rollout {
@@ -89,6 +94,8 @@ impl Rollout {
         match record.r#type {
             "response_item" => self.read_item(reading, &parse(payload)?)?,
             "compacted" => reading.compaction(),
+            "token_usage_record" => drop(self.replies.count(reading, payload)),
+            "event_msg" if payload.contains(r#""token_count""#) => drop(self.replies.count(reading, payload)),
             "event_msg" if self.executed.len() < MAX_EXECUTED && payload.contains(r#""CommandExecution""#) => {
                 self.executed.extend(parse::<Completed>(payload).ok().map(|completed| completed.item));
             }
@@ -100,6 +107,11 @@ impl Rollout {
 
     fn read_item(&mut self, reading: &mut Reading, item: &Item) -> Result<(), Skip> {
         let id = item.call_id.as_deref().unwrap_or_default();
+        if item.r#type == "reasoning" || item.r#type.ends_with("_call") || item.role == Some("assistant") {
+            self.replies.model_wrote(reading, item.encrypted_content.map_or(id, RawValue::get));
+        } else if item.r#type == "message" || item.r#type.ends_with("_output") {
+            self.replies.model_was_sent();
+        }
         match item.r#type {
             "message" if item.role == Some("assistant") => reading.wrote(Speaker::Model, &item.content),
             "message" => reading.wrote(Speaker::User, &item.content),

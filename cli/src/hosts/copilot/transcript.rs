@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::transcript::{JsonFormat, Reader, Reading, Shown, Skip, Speaker, Text, ToolKind, parse};
+use crate::transcript::{Count, JsonFormat, Reader, Reading, Shown, Skip, Speaker, Text, Tokens, ToolKind, parse};
 
 pub const READER: Reader = Reader {
     host: "copilot",
@@ -46,6 +46,15 @@ struct Data<'a> {
     arguments: Option<&'a RawValue>,
     result: Option<Outcome>,
     error: Option<Outcome>,
+    usage: Option<Usage>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Usage {
+    input_tokens: Count,
+    cache_read_tokens: Count,
+    output_tokens: Count,
 }
 
 #[derive(Deserialize)]
@@ -63,6 +72,15 @@ fn read_event(reading: &mut Reading, line: &str) -> Result<(), Skip> {
         Ok::<_, Skip>(data)
     };
     match event.r#type {
+        "assistant.turn_start" => data(reading).map(|_| reading.reply("")),
+        "session.usage_record" => data(reading).map(|data| {
+            let usage = data.usage.unwrap_or_default();
+            reading.counted(Tokens::of_all_input(
+                usage.input_tokens.0,
+                usage.cache_read_tokens.0,
+                usage.output_tokens.0,
+            ));
+        }),
         "user.message" => data(reading).map(|data| reading.wrote(Speaker::User, &data.content)),
         "assistant.message" | "assistant.reasoning" => {
             data(reading).map(|data| reading.wrote(Speaker::Model, &data.content))

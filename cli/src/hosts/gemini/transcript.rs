@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
-use crate::transcript::{JsonFormat, Reader, Reading, Shown, Skip, Speaker, Text, ToolKind, parse};
+use crate::transcript::{Count, JsonFormat, Reader, Reading, Shown, Skip, Speaker, Text, Tokens, ToolKind, parse};
 
 pub const READER: Reader = Reader {
     host: "gemini",
@@ -35,11 +35,30 @@ struct Message<'a> {
     timestamp: Option<&'a RawValue>,
     content: Text,
     thoughts: Option<Vec<Thought>>,
+    tokens: Option<Usage>,
     tool_calls: Vec<Call<'a>>,
     #[serde(rename = "$set")]
     update: Option<Update<'a>>,
     #[serde(rename = "$rewindTo")]
     rewind: Option<IgnoredAny>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Usage {
+    input: Count,
+    cached: Count,
+    output: Count,
+    thoughts: Count,
+}
+
+/// What the messages so far have told.
+#[derive(Default)]
+struct Told {
+    /// The ids of a message and of its call.
+    answered: HashSet<(String, String)>,
+    replies: HashSet<String>,
+    latest_reply: String,
 }
 
 #[derive(Deserialize)]
@@ -82,15 +101,22 @@ struct Response {
 }
 
 fn read(reading: &mut Reading) -> Result<(), Skip> {
-    let mut answered = HashSet::new();
-    let take = |reading: &mut Reading, json: &str| read_message(reading, json, &mut answered);
+    let mut told = Told::default();
+    let take = |reading: &mut Reading, json: &str| read_message(reading, json, &mut told);
     if reading.is_in_lines("messages")? { reading.lines(take) } else { reading.elements("messages", take) }
 }
 
 /// A message is written again whenever it changes, also when the host later masks its results. The model got the first.
-fn read_message(reading: &mut Reading, json: &str, answered: &mut HashSet<(String, String)>) -> Result<(), Skip> {
+fn read_message(reading: &mut Reading, json: &str, told: &mut Told) -> Result<(), Skip> {
     let message: Message = parse(json)?;
     reading.at(message.timestamp);
+    if message.r#type == Some("gemini") && told.replies.insert(message.id.clone()) {
+        reading.reply(&message.id);
+        told.latest_reply.clone_from(&message.id);
+    }
+    if let Some(usage) = message.tokens.as_ref().filter(|_| message.id == told.latest_reply) {
+        reading.counted(Tokens::of_all_input(usage.input.0, usage.cached.0, usage.output.0 + usage.thoughts.0));
+    }
     match message.r#type {
         Some("gemini") => reading.wrote(Speaker::Model, &message.content),
         Some("user") => reading.wrote(Speaker::User, &message.content),
@@ -100,7 +126,7 @@ fn read_message(reading: &mut Reading, json: &str, answered: &mut HashSet<(Strin
     }
     for listed in message.update.iter().flat_map(|update| &update.messages) {
         if parse::<Message>(listed.get())?.update.is_none() {
-            read_message(reading, listed.get(), answered)?;
+            read_message(reading, listed.get(), told)?;
         }
     }
     message.thoughts.iter().flatten().for_each(|thought| reading.wrote(Speaker::Model, &thought.description));
@@ -108,7 +134,7 @@ fn read_message(reading: &mut Reading, json: &str, answered: &mut HashSet<(Strin
     let mut fresh = Vec::new();
     for call in &message.tool_calls {
         let reply = call.result.iter().flatten().find_map(|part| part.function_response.as_ref());
-        if let Some(reply) = reply.filter(|_| answered.insert((message.id.clone(), call.id.clone()))) {
+        if let Some(reply) = reply.filter(|_| told.answered.insert((message.id.clone(), call.id.clone()))) {
             reading.called(&call.id, &call.name, call.args.map_or("", RawValue::get));
             fresh.push((&call.id, &reply.response));
         }

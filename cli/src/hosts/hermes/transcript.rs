@@ -63,6 +63,9 @@ fn read(database: &Database, reading: &mut Reading) -> rusqlite::Result<()> {
     let mut messages = database.prepare("SELECT * FROM messages WHERE session_id = ?1 ORDER BY id")?;
     for id in database.names(recent, [reading.since()])? {
         reading.enter(&id);
+        if !reading.is_followed() {
+            continue;
+        }
         let (mut session, mut rows) = (Session::default(), messages.query([&id])?);
         while let Some(row) = rows.next()? {
             reading.record(&text_of(row, "content"), |reading, content| session.read_row(reading, row, content));
@@ -83,6 +86,8 @@ impl Session {
         let content = blocks.unwrap_or_else(|| Text(vec![content.into()]));
         match &*text_of(row, "role") {
             "assistant" => {
+                // Hermes counts tokens only by the session.
+                reading.reply("");
                 reading.wrote(Speaker::Model, &Text(vec![text_of(row, "reasoning").into_owned()]));
                 reading.wrote(Speaker::Model, &content);
                 let calls = text_of(row, "tool_calls");

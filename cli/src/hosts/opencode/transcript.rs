@@ -5,7 +5,8 @@ use serde_json::value::RawValue;
 
 use crate::hosts::host_files::host_folder;
 use crate::transcript::{
-    Database, DatabaseFormat, JsonFormat, Reader, Reading, Shown, Skip, Speaker, Text, ToolKind, parse, text_of,
+    Count, Database, DatabaseFormat, JsonFormat, Reader, Reading, Shown, Skip, Speaker, Text, Tokens, ToolKind, parse,
+    text_of,
 };
 
 pub const READER: Reader = Reader {
@@ -41,6 +42,24 @@ struct Exported<'a> {
 struct Info<'a> {
     role: &'a str,
     time: Option<&'a RawValue>,
+    tokens: Option<Usage>,
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(default)]
+struct Usage {
+    total: Count,
+    input: Count,
+    output: Count,
+    reasoning: Count,
+    cache: Cache,
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(default)]
+struct Cache {
+    read: Count,
+    write: Count,
 }
 
 #[derive(Default, Deserialize)]
@@ -76,10 +95,14 @@ fn read_database(database: &Database, reading: &mut Reading) -> rusqlite::Result
     let mut parts = database.prepare("SELECT data FROM part WHERE message_id = ?1 ORDER BY id")?;
     for session in database.names(recent, [reading.since()])? {
         reading.enter(&session);
+        if !reading.is_followed() {
+            continue;
+        }
         let mut messages = messages.query([&session])?;
         while let Some(message) = messages.next()? {
             let (info, mut parts) = (text_of(message, "data"), parts.query([text_of(message, "id")])?);
             let info: Result<Info, Skip> = parse(&info);
+            info.iter().for_each(|info| start_message(reading, info));
             while let Some(part) = parts.next()? {
                 let take =
                     |reading: &mut Reading, part: &str| read_part(reading, info.as_ref().map_err(Skip::clone)?, part);
@@ -92,14 +115,26 @@ fn read_database(database: &Database, reading: &mut Reading) -> rusqlite::Result
 
 fn read_exported(reading: &mut Reading, json: &str) -> Result<(), Skip> {
     let message: Exported = parse(json)?;
+    start_message(reading, &message.info);
     let outcomes = message.parts.iter().map(|part| read_part(reading, &message.info, part.get()));
     // A part that cannot be read must not cost those after it.
     outcomes.collect::<Vec<_>>().into_iter().collect()
 }
 
+fn start_message(reading: &mut Reading, info: &Info) {
+    reading.at(info.time);
+    if info.role == "assistant" {
+        let Usage { total, input, output, reasoning, cache } = info.tokens.unwrap_or_default();
+        let (uncached, cached) = (input.0 + cache.write.0, cache.read.0);
+        // Releases differ in whether the output includes the reasoning.
+        let output = total.0.checked_sub(uncached + cached).unwrap_or(output.0 + reasoning.0);
+        reading.reply("");
+        reading.counted(Tokens { uncached, cached, output });
+    }
+}
+
 fn read_part(reading: &mut Reading, info: &Info, json: &str) -> Result<(), Skip> {
     let part: Part = parse(json)?;
-    reading.at(info.time);
     match part.r#type {
         "text" | "reasoning" if info.role == "assistant" => reading.wrote(Speaker::Model, &part.text),
         "text" => reading.wrote(Speaker::User, &part.text),

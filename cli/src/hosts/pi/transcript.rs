@@ -3,7 +3,9 @@
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::transcript::{Body, JsonFormat, Reader, Reading, Shown, Skip, Speaker, Text, ToolKind, parse};
+use crate::transcript::{
+    Body, Count, JsonFormat, Reader, Reading, Shown, Skip, Speaker, Text, Tokens, ToolKind, parse,
+};
 
 pub const READER: Reader = Reader {
     host: "pi",
@@ -38,6 +40,16 @@ struct Message<'a> {
     content: Option<&'a RawValue>,
     tool_call_id: String,
     is_error: bool,
+    usage: Option<Usage>,
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Usage {
+    input: Count,
+    cache_write: Count,
+    cache_read: Count,
+    output: Count,
 }
 
 #[derive(Default, Deserialize)]
@@ -65,6 +77,11 @@ fn read_entry(reading: &mut Reading, line: &str) -> Result<(), Skip> {
 
 fn read_message(reading: &mut Reading, message: &Message) -> Result<(), Skip> {
     let content = message.content.map_or("[]", RawValue::get);
+    if message.role == "assistant" {
+        let Usage { input, cache_write, cache_read, output } = message.usage.unwrap_or_default();
+        reading.reply("");
+        reading.counted(Tokens { uncached: input.0 + cache_write.0, cached: cache_read.0, output: output.0 });
+    }
     match message.role {
         "assistant" => match parse::<Body<Block>>(content)? {
             Body::Text(text) => reading.wrote(Speaker::Model, &Text(vec![text])),
