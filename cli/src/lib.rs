@@ -4,6 +4,7 @@
 
 pub mod authoring;
 pub mod call;
+mod clearing;
 mod commands;
 pub mod config;
 pub mod conversation;

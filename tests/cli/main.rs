@@ -3,6 +3,7 @@
 pub mod support;
 
 mod authoring;
+mod clearing;
 mod config;
 mod envelope;
 mod evidence;

@@ -2,6 +2,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use super::stored;
+use crate::clearing::with_remedy;
 use crate::config::context::Context;
 use crate::evidence::{self, Folder, Store};
 
@@ -17,7 +18,7 @@ pub struct Args {
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     let (context, id) = &stored::locate(&args.folder.context(context), &args.id)?;
-    let record = Store::holding(context, id)?.read(id, None)?;
+    let record = Store::holding(context, id)?.read(id, None).map_err(|error| with_remedy(context, id, None, error))?;
     let mut out = io::stdout().lock();
     out.write_all(&evidence::cat(context, &record)?)?;
     out.flush()?;

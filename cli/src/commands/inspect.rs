@@ -4,6 +4,7 @@ use std::process::ExitCode;
 use serde_json::json;
 
 use super::stored;
+use crate::clearing::with_remedy;
 use crate::config::context::Context;
 use crate::evidence::{self, Caller, Folder, Lines, Store, Wanted};
 
@@ -43,7 +44,7 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     let wanted = args.path.map_or_else(|| Wanted::parse(&args.what), |path| Ok(Wanted::Path(path)))?;
     let max_bytes = if args.max_bytes == 0 { usize::MAX } else { args.max_bytes };
     let form = Lines { column: args.column, numbered: args.numbered, max_bytes, ..Lines::default() };
-    let record = Store::holding(context, id)?.read(id, None)?;
+    let record = Store::holding(context, id)?.read(id, None).map_err(|error| with_remedy(context, id, None, error))?;
     let answer = wanted.answer(context, &record, form, &Caller::of_command(context, id.kind())?)?;
 
     let mut out = io::stdout().lock();

@@ -5,7 +5,7 @@ use super::host_name::{self, NamedHost};
 use crate::config::context::Context;
 use crate::hosts::Setup;
 use crate::hosts::hermes::Hermes;
-use crate::install::{Plan, set_level};
+use crate::install::{Choices, Plan};
 use crate::memory::setup::BackendKind;
 
 /// Set Squelch up in an agent host, or upgrade it there
@@ -17,9 +17,8 @@ pub struct Args {
     /// The host to set up
     #[arg(value_parser = host_name::parser())]
     host: NamedHost,
-    /// Set the level for every host; lean also pages large searches and JSON, and folds lines already shown
-    #[arg(long, value_parser = crate::config::keys::LEVELS)]
-    level: Option<String>,
+    #[command(flatten)]
+    choices: Choices,
     #[command(flatten)]
     reporting: Reporting,
     #[command(flatten)]
@@ -77,28 +76,29 @@ struct HermesFlags {
 }
 
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
-    install(context, args.host, args.level.as_deref(), args.hermes, &args.reporting)
+    install(context, args.host, &args.choices, args.hermes, &args.reporting)
 }
 
 pub fn run_hermes(context: &Context, args: HermesArgs) -> anyhow::Result<ExitCode> {
-    install(context, &Hermes, None, args.hermes, &args.reporting)
+    install(context, &Hermes, &Choices::default(), args.hermes, &args.reporting)
 }
 
 fn install(
     context: &Context,
     host: NamedHost,
-    level: Option<&str>,
+    choices: &Choices,
     flags: HermesFlags,
     reporting: &Reporting,
 ) -> anyhow::Result<ExitCode> {
     let apply = host.has_profiles() || flags == HermesFlags { force: flags.force, ..HermesFlags::default() };
     anyhow::ensure!(apply, "the Hermes options do not apply to {}; see `squelch install --help`", host.name());
+    if let Some(why) = host.why_not_clearing().filter(|_| choices.clear_old) {
+        anyhow::bail!("--clear-old does not work in {}: {why}. Nothing was changed.", host.name());
+    }
     let HermesFlags { profile, force, memory, backend, with_mcp, hermes: launcher, package, installer } = flags;
     let setup = Setup { dry_run: reporting.dry_run, force, profile, launcher, memory, backend, with_mcp };
     let mut plan = host.install(context, &setup)?;
-    if let Some(level) = level {
-        set_level(context, level, &mut plan)?;
-    }
+    choices.set(context, &mut plan)?;
     if package.is_some() || installer.is_some() {
         plan.notes.push("--package and --installer have no effect: this binary is the whole plugin.".into());
     }

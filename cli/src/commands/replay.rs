@@ -4,7 +4,6 @@ use std::process::ExitCode;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context as _, ensure};
-use squelch_engine::Level;
 use squelch_engine::Status;
 use squelch_engine::command::join;
 
@@ -74,7 +73,7 @@ pub fn run(writable: &Context, args: &Args) -> anyhow::Result<ExitCode> {
     let numbers =
         || is_long.then(|| Numbers::load(writable, invocation)).flatten().unwrap_or_else(|| play().numbers(&found));
 
-    let (mut out, is_lean) = (BufWriter::new(io::stdout()), settings.level == Level::Lean);
+    let mut out = BufWriter::new(io::stdout());
     match (args.show.map(|number| replay.compare(&numbers(), number)).transpose()?, &args.golden) {
         (Some(comparison), Some(name)) => return add_golden(context, name, &comparison, args.json),
         (Some(Comparison { call, .. }), None) if args.draft_rule => {
@@ -87,7 +86,7 @@ pub fn run(writable: &Context, args: &Args) -> anyhow::Result<ExitCode> {
         (Some(comparison), None) if args.json => write_json(&mut out, &comparison.json())?,
         (Some(comparison), None) => comparison.write(&mut out, Colour::for_stdout(context))?,
         (None, _) if args.json => write_json(&mut out, &replay::json(&play(), args.prices))?,
-        (None, _) => write!(out, "{}", Report { outcome: &play(), days, invocation, is_lean })?,
+        (None, _) => write!(out, "{}", Report { outcome: &play(), days, invocation, settings: &settings })?,
     }
     out.flush()?;
     Ok(ExitCode::SUCCESS)

@@ -66,6 +66,11 @@ settings! {
         "Past this size of the store, the oldest records go");
     MAX_RECORD_MB = new("evidence.max_record_mb", Kind::Number, "20", "Of a larger output, only parts are stored");
 
+    HISTORY_CLEAR = new("history.clear", Kind::Flag, "false",
+        "Replace old tool results by markers, in the hosts that allow it");
+    HISTORY_IDLE = new("history.idle_seconds", Kind::Number, "300",
+        "After a pause this long, the prompt cache is taken to be gone");
+
     STATS_ENABLED = new("stats.enabled", Kind::Flag, "true", "Record counts for `squelch stats`");
 
     WRAP_PROGRESS = new("wrap.progress", Kind::Flag, "true", "Show a progress line on stderr when it is a terminal");

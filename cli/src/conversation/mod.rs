@@ -1,5 +1,6 @@
 //! What each conversation has seen, as fingerprints. Losing any of it costs a marker or a fold, never a line.
 
+pub mod names;
 pub mod runs;
 
 use std::collections::HashMap;
@@ -24,6 +25,10 @@ impl ConversationId {
     /// `agent` is empty for the main agent. `None` if the host named no session.
     pub fn new(host: &str, session: &str, agent: &str) -> Option<Self> {
         (!session.is_empty()).then(|| Self(fingerprint(&[host, session, agent])))
+    }
+
+    pub fn file_name(&self, extension: &str) -> String {
+        format!("{:016x}.{extension}", self.0)
     }
 }
 
@@ -128,5 +133,5 @@ fn file(root: &Path, id: &ConversationId, topic: Topic) -> StateFile {
         Topic::Seen => "seen",
         Topic::Told => "told",
     };
-    FILES.file(root.join(format!("{:016x}.{extension}", id.0)))
+    FILES.file(root.join(id.file_name(extension)))
 }

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::caller::{INSPECT, SEARCH, STATUS};
 use super::{Caller, Case, Id, Lines, Query, Store, Wanted};
+use crate::clearing::with_remedy;
 use crate::config::context::Context;
 use crate::stats::{self, ReadBack};
 
@@ -75,7 +76,8 @@ fn inspect(context: &Context, arguments: &Arguments, owner: Option<&str>) -> any
     };
     let column = arguments.number("start_column")?.filter(|&column| column > 0);
     let form = Lines { column, numbered: true, max_bytes: ANSWER_BYTES, ..Lines::default() };
-    let record = Store::holding(context, &id)?.read(&id, owner)?;
+    let record =
+        Store::holding(context, &id)?.read(&id, owner).map_err(|error| with_remedy(context, &id, owner, error))?;
     let answer = wanted.answer(context, &record, form, &Caller::SameTool)?;
     Ok(String::from_utf8_lossy(&answer).into_owned())
 }

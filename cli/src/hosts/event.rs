@@ -117,11 +117,15 @@ impl Event {
         pipeline::deliver(vec![draft], |results| encode(&surround, &results[0].text()?))
     }
 
+    pub fn storage(&self) -> Storage {
+        let stores = self.context().flag(&keys::HOSTS_EVIDENCE);
+        if stores { Storage::Evidence { owner: None, hint: Hint::Shell } } else { Storage::Nothing }
+    }
+
     pub fn draft(&self, decoded: Decoded) -> (Draft, Surround) {
         let Decoded { call, output, host_shows, surround } = decoded;
-        let stores = self.context().flag(&keys::HOSTS_EVIDENCE);
         let delivery = Delivery {
-            storage: if stores { Storage::Evidence { owner: None, hint: Hint::Shell } } else { Storage::Nothing },
+            storage: self.storage(),
             source: self.host.into(),
             host_shows,
             surround: surround.size(),

@@ -25,6 +25,11 @@ pub trait Host: Sync {
         false
     }
 
+    /// Why the host's old results cannot be cleared. `None` if its hook does that when `history.clear` is on.
+    fn why_not_clearing(&self) -> Option<&'static str> {
+        Some("it has no hook that can change a result once it has been sent")
+    }
+
     fn install(&self, context: &Context, setup: &Setup) -> anyhow::Result<Plan>;
 
     fn uninstall(&self, context: &Context, setup: &Setup) -> anyhow::Result<Plan>;

@@ -1,13 +1,13 @@
 //! What every host's installer is made of: planned changes, edits of settings files, receipts and checks.
 
 pub mod checkup;
+mod choices;
 pub mod disk;
 pub mod edit;
 pub mod files;
 pub mod hooks;
 mod installation;
 pub mod json;
-mod level;
 pub mod lines;
 mod plan;
 pub mod program;
@@ -16,6 +16,6 @@ pub mod settings;
 mod toml;
 pub mod yaml;
 
+pub use choices::Choices;
 pub use installation::{Installation, effects_note};
-pub use level::set_level;
 pub use plan::Plan;

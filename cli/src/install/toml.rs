@@ -10,7 +10,7 @@ pub fn read(text: &str) -> Result<Value, EditError> {
     serde_json::to_value(table).map_err(|error| EditError::Syntax(error.to_string()))
 }
 
-/// The edited text, which is proven to read as the old document with only this change. It sets only strings.
+/// The edited text, which is proven to read as the old document with only this change. It sets only strings and flags.
 pub fn apply(text: &str, edit: &Edit) -> Result<String, EditError> {
     let before = read(text)?;
     let Some(intended) = edit.changed(&before)? else { return Ok(text.into()) };
@@ -40,15 +40,21 @@ fn change(top: &mut dyn TableLike, edit: &Edit) -> Option<()> {
         table = item.as_table_like_mut()?;
         is_dotted = table.is_dotted();
     }
-    match (edit, table.get_mut(key).and_then(Item::as_value_mut)) {
-        (Edit::Set(_, Value::String(new)), Some(old)) => {
-            let comments = old.decor().clone();
-            *old = new.into();
-            *old.decor_mut() = comments;
+    let mut new: toml_edit::Value = match edit {
+        Edit::Set(_, Value::String(text)) => text.into(),
+        Edit::Set(_, Value::Bool(flag)) => (*flag).into(),
+        Edit::Remove(_) => {
+            table.remove(key);
+            return Some(());
         }
-        (Edit::Set(_, Value::String(new)), None) => _ = table.insert(key, toml_edit::value(new)),
-        (Edit::Remove(_), _) => _ = table.remove(key),
         _ => return None,
+    };
+    match table.get_mut(key).and_then(Item::as_value_mut) {
+        Some(old) => {
+            *new.decor_mut() = old.decor().clone();
+            *old = new;
+        }
+        None => _ = table.insert(key, toml_edit::value(new)),
     }
     Some(())
 }

@@ -34,12 +34,35 @@ pub struct Bill {
     /// What carrying results cost, in the order of [`Topic::ALL`].
     pub results: [f64; Topic::ALL.len()],
     pub saved: PerLevel<f64>,
+    pub clearing: Clearing,
+}
+
+/// What clearing old results would have come to.
+#[derive(Clone, Copy, Default)]
+pub struct Clearing {
+    /// What the requests would no longer have paid for the results.
+    pub saved: f64,
+    pub cache_cost: f64,
+    pub fetch_cost: f64,
+    pub results: u64,
+    pub fetches: u64,
+}
+
+impl Clearing {
+    fn add(&mut self, other: &Self) {
+        self.saved += other.saved;
+        self.cache_cost += other.cache_cost;
+        self.fetch_cost += other.fetch_cost;
+        self.results += other.results;
+        self.fetches += other.fetches;
+    }
 }
 
 impl Bill {
     pub fn add(&mut self, other: &Self) {
         self.requests += other.requests;
         self.total += other.total;
+        self.clearing.add(&other.clearing);
         self.results.iter_mut().zip(other.results).for_each(|(sum, cost)| *sum += cost);
         self.saved.iter_mut().zip(other.saved).for_each(|(sum, saved)| *sum += saved);
     }
@@ -56,7 +79,12 @@ impl Bill {
         self.share(self.saved[level])
     }
 
-    fn share(&self, part: f64) -> f64 {
+    /// Net.
+    pub fn clearing_share(&self) -> f64 {
+        self.share(self.clearing.saved - self.clearing.cache_cost - self.clearing.fetch_cost)
+    }
+
+    pub fn share(&self, part: f64) -> f64 {
         if self.total > 0.0 { part / self.total } else { 0.0 }
     }
 }
@@ -82,6 +110,13 @@ impl Bills {
     pub fn of_host(&self, host: &'static str) -> (Basis, Bill) {
         let found = |basis| Some((basis, self.0.get(&(host, basis))?.clone()));
         found(Basis::Counted).or_else(|| found(Basis::Estimated)).unwrap_or_default()
+    }
+
+    /// Its counts are of every request, whether that has a count of tokens or not.
+    pub fn clearing(&self) -> Clearing {
+        let mut sum = Clearing::default();
+        self.0.values().for_each(|bill| sum.add(&bill.clearing));
+        sum
     }
 
     /// Of all requests that have counts, if any has.

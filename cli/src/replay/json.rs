@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Map, Value, json};
 
 use super::Outcome;
+use super::advice::can_clear;
 use super::bill::{Basis, Bill, Prices};
 use super::levels::NAMES;
 use super::tally::Group;
@@ -54,6 +55,7 @@ pub fn json(outcome: &Outcome, prices: Prices) -> Value {
         "already_compacted": outcome.given.len(),
         "given": given(outcome),
         "bill": bill(outcome, prices),
+        "clearing": clearing(outcome),
         "shell_chars": tally.shell_chars,
         "tool_chars": tally.tool_chars(),
         "chars_by_topic": BTreeMap::from(topics),
@@ -87,6 +89,24 @@ fn bill(outcome: &Outcome, prices: Prices) -> Value {
         "requests": counted.as_ref().map_or(0, |bill| bill.requests),
         "tool_results_share": counted.as_ref().map(Bill::results_share),
         "share_by_topic": counted.as_ref().map(by_topic),
+        "hosts": hosts.collect::<BTreeMap<_, _>>(),
+    })
+}
+
+/// Of every transcript, as if its host could clear.
+fn clearing(outcome: &Outcome) -> Value {
+    let (bills, counted) = (&outcome.tally.bills, outcome.tally.bills.counted());
+    let share = |cost: fn(&Bill) -> f64| counted.as_ref().map(|bill| bill.share(cost(bill)));
+    let hosts = outcome.tally.calls.keys().map(|&host| {
+        let (_, bill) = bills.of_host(host);
+        (host, json!({"can_clear": can_clear(host), "bill_share": bill.clearing_share(), "fetches": bill.clearing.fetches}))
+    });
+    json!({
+        "bill_share": counted.as_ref().map(Bill::clearing_share),
+        "fetches": bills.clearing().fetches,
+        "results": bills.clearing().results,
+        "cache_cost_share": share(|bill| bill.clearing.cache_cost),
+        "fetch_cost_share": share(|bill| bill.clearing.fetch_cost),
         "hosts": hosts.collect::<BTreeMap<_, _>>(),
     })
 }

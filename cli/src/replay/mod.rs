@@ -16,6 +16,7 @@ mod report;
 mod show;
 mod tally;
 mod topic;
+mod trial;
 
 use std::sync::Mutex;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};

@@ -18,8 +18,10 @@ use super::names::{LostLead, Names, REACH, key};
 use super::numbers::Numbered;
 use super::progress::Progress;
 use super::topic::{Purpose, Purposes, Topic};
+use super::trial::Trial;
 use crate::call::compaction::Compaction;
 use crate::call::settings::Settings;
+use crate::clearing::Policy;
 use crate::config::context::Context;
 use crate::evidence::Id;
 use crate::stats::{WhyWhole, program_without_rule};
@@ -125,6 +127,7 @@ struct Conversation {
     levels: Levels,
     names: Names<Source>,
     meter: Meter,
+    trial: Trial,
     cuts: Cuts,
     /// The last test or build and the key of its line, unless something may have changed its outcome since.
     last_run: Option<(Purpose, u64)>,
@@ -141,6 +144,7 @@ impl Listener for Player<'_> {
                     conversation.forget();
                 }
                 conversation.meter.open(id, fingerprint, time);
+                conversation.trial.request(self.settings, &mut conversation.meter);
             }
             Event::Counted(tokens) => conversation.meter.count(tokens),
             Event::Wrote(speaker, text) => self.wrote(&mut conversation, speaker, text),
@@ -182,6 +186,7 @@ impl Player<'_> {
                 levels,
                 names: Names::default(),
                 meter,
+                trial: Trial::new(Policy::of(self.settings.catalog())),
                 cuts: Cuts::default(),
                 last_run: None,
             }
@@ -209,6 +214,7 @@ impl Player<'_> {
             (self.tell)(Finding::Guessed(guessed));
         }
         conversation.meter.wrote(speaker, text);
+        conversation.trial.wrote(speaker, text, &mut conversation.meter);
         conversation.last_run.take_if(|_| speaker == Speaker::User);
     }
 
@@ -234,6 +240,7 @@ impl Player<'_> {
         let is_known_log = purpose.topic == Topic::OtherCommands && careful.is_some_and(is_ranked_by_rule);
         let topic = if is_known_log { Topic::Logs } else { purpose.topic };
         conversation.meter.shown(topic, shown.output, shortened);
+        conversation.trial.shown(self.settings, request, shown);
 
         let is_cut = given.is_some() || texts.iter().any(Option::is_some);
         let length = if is_whole || is_cut { LABEL_CHARS } else { 0 };
@@ -288,6 +295,7 @@ impl Conversation {
         self.levels.forget();
         self.names.forget_recent();
         self.meter.forget();
+        self.trial.forget();
     }
 
     fn run(&mut self, shown: &Shown, purpose: Purpose) -> Option<Run> {

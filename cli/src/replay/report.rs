@@ -9,6 +9,7 @@ use super::progress::bar;
 use super::tally::{GivenCut, Group};
 use super::topic::Topic;
 use super::{Outcome, advice};
+use crate::call::settings::Settings;
 use crate::display::colour::printable;
 use crate::display::wording::{counted, grouped, percent, share, signed};
 use crate::transcript::Skip;
@@ -26,8 +27,7 @@ pub struct Report<'a> {
     pub days: Option<u32>,
     /// The command line that gives this replay again.
     pub invocation: &'a str,
-    /// Whether that is the user's level already.
-    pub is_lean: bool,
+    pub settings: &'a Settings,
 }
 
 impl fmt::Display for Report<'_> {
@@ -78,20 +78,33 @@ impl Report<'_> {
 
     fn bill(&self, out: &mut Formatter) -> fmt::Result {
         let (bills, hosts) = (&self.outcome.tally.bills, self.hosts());
-        let row = |out: &mut Formatter, name: &str, bill: &Bill| {
+        let row = |out: &mut Formatter, name: &str, bill: &Bill, clearing: &str| {
             let [results, careful, lean] = [bill.results_share(), bill.level_share(0), bill.level_share(1)].map(share);
-            writeln!(out, "  {name:<12} {:>9} {results:>13} {careful:>8} {lean:>7}", grouped(bill.requests))
+            writeln!(out, "  {name:<12} {:>9} {results:>13} {careful:>8} {lean:>7}{clearing}", grouped(bill.requests))
         };
         writeln!(out, "\nShares of the bill, and what comes off once each lost name has cost a turn")?;
-        writeln!(out, "  {:<12} {:>9} {:>13} {:>8} {:>7}", "", "requests", "tool results", NAMES[0], NAMES[1])?;
+        let clearing = if hosts.iter().any(|host| advice::can_clear(host)) { "  clearing old results" } else { "" };
+        writeln!(
+            out,
+            "  {:<12} {:>9} {:>13} {:>8} {:>7}{clearing}",
+            "", "requests", "tool results", NAMES[0], NAMES[1]
+        )?;
         let mut uncounted = Vec::new();
         for &host in &hosts {
             let (basis, bill) = bills.of_host(host);
             uncounted.extend((basis == Basis::Estimated).then_some(host));
-            row(out, &format!("{host}{}", if basis == Basis::Estimated { "*" } else { "" }), &bill)?;
+            let clearing = advice::can_clear(host).then(|| {
+                format!("  {:>6}, {} fetched back", share(bill.clearing_share()), grouped(bill.clearing.fetches))
+            });
+            row(
+                out,
+                &format!("{host}{}", if basis == Basis::Estimated { "*" } else { "" }),
+                &bill,
+                &clearing.unwrap_or_default(),
+            )?;
         }
         if let Some(bill) = bills.counted().filter(|_| hosts.len() - uncounted.len() > 1) {
-            row(out, "all counted", &bill)?;
+            row(out, "all counted", &bill, "")?;
         }
         if !uncounted.is_empty() {
             writeln!(out, "  * No token counts are kept for the requests of {}. The shares are", uncounted.join(", "))?;
@@ -241,7 +254,7 @@ impl Report<'_> {
         if !outcome.given.is_empty() {
             writeln!(out, "  See what Squelch has saved so far: squelch stats")?;
         }
-        let mut advice = self.hosts().into_iter().flat_map(|host| advice::for_host(outcome, host, self.is_lean));
+        let mut advice = self.hosts().into_iter().flat_map(|host| advice::for_host(outcome, host, self.settings));
         advice.try_for_each(|line| writeln!(out, "  {line}"))
     }
 }

@@ -9,9 +9,10 @@ use squelch_engine::{Piece, Size};
 
 use super::PerLevel;
 use super::levels::NAMES;
-use super::names::{LostLead, names};
+use super::names::LostLead;
 use super::player::Capture;
 use crate::call::compaction::Compaction;
+use crate::conversation::names::names;
 use crate::display::beside::{Beside, LEGEND};
 use crate::display::colour::{BAD, Colour, TITLE, printable};
 use crate::display::wording::{counted, grouped};

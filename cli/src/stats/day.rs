@@ -114,6 +114,9 @@ pub struct Day {
     #[serde(rename = "walls")]
     pub whole: BTreeMap<String, Seen>,
     pub followed: BTreeMap<String, Followed>,
+    pub cleared_results: u64,
+    /// What the requests no longer carry of them.
+    pub cleared_chars: u64,
     pub recent_cuts: RecentCuts<Rows>,
 }
 

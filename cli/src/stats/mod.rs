@@ -138,6 +138,13 @@ fn count_read(context: &Context, read: &ReadBack, chars: u64, rows: impl FnOnce(
     });
 }
 
+pub fn count_clearing(context: &Context, results: u64, chars: u64) {
+    update(context, |day| {
+        day.cleared_results += results;
+        day.cleared_chars += chars;
+    });
+}
+
 /// Forgets everything recorded.
 pub fn reset(context: &Context) -> anyhow::Result<()> {
     for (_, path) in day::files(context)? {

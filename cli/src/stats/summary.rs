@@ -25,6 +25,8 @@ pub struct Summary {
     pub(super) followed: BTreeMap<String, Followed>,
     pub(super) generic_programs: Counts,
     pub(super) stored: u64,
+    pub(super) cleared_results: u64,
+    pub(super) cleared_chars: u64,
     pub(super) retrievals: Counts,
 }
 
@@ -63,6 +65,8 @@ impl Summary {
         day.whole.into_iter().for_each(|(why, seen)| self.whole.entry(why).or_default().add(&seen));
         day.followed.into_iter().for_each(|(rule, followed)| self.followed.entry(rule).or_default().add(&followed));
         self.stored = self.stored.saturating_add(day.stored);
+        self.cleared_results = self.cleared_results.saturating_add(day.cleared_results);
+        self.cleared_chars = self.cleared_chars.saturating_add(day.cleared_chars);
         merge(&mut self.generic_programs, day.generic_programs);
         merge(&mut self.retrievals, day.retrievals);
     }
@@ -82,6 +86,7 @@ impl Summary {
             "days": table(&self.days, of_totals),
             "generic_programs": self.generic_programs,
             "evidence": {"stored": self.stored, "retrieved": self.retrieved(), "retrievals": self.retrievals},
+            "cleared": {"results": self.cleared_results, "chars": self.cleared_chars},
             "seen": of_seen(&self.seen),
             "seen_by_day": table(&self.seen_by_day, of_seen),
             "hosts": table(&self.sources, of_seen),

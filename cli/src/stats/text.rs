@@ -81,6 +81,12 @@ impl Summary {
         } else {
             sentences.push(format!("Compacted {}.", counted(self.total.results, "result")));
         }
+        if self.cleared_results > 0 {
+            let (results, chars) = (counted(self.cleared_results, "old result"), grouped(self.cleared_chars));
+            sentences.push(format!(
+                "Apart from that, cleared {results}: {chars} characters that later requests did not carry."
+            ));
+        }
         sentences.join("\n")
     }
 

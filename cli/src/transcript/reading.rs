@@ -118,6 +118,11 @@ impl Reading<'_> {
         conversation.clone_into(&mut self.conversation);
     }
 
+    /// The conversation has no more events, so nothing of it need be kept.
+    pub fn leave(&mut self) {
+        self.compaction();
+    }
+
     /// If not, a database's reader can pass over the conversation that it has entered.
     pub fn is_followed(&self) -> bool {
         self.listener.follows(&self.conversation)

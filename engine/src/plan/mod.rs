@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 
 pub use census::{Census, FileCount, Noun, Total};
 pub use frame::{Frame, WayBack};
-pub use note::{Counting, Failure, Hint, JsonValue, Loop, Loss, Note, Outline, PathCount, Reply};
+pub use note::{Cleared, Counting, Failure, Hint, JsonValue, Loop, Loss, Note, Outline, PathCount, Reply};
 pub use piece::{Gap, KeptLine, Piece, Role, Tally};
 pub use spelling::{Spelling, grouped};
 pub use treatment::{Exact, Fault, Ground, Limit, Reason, Treatment};

@@ -2,7 +2,7 @@
 
 use super::{Census, Piece, Total};
 use crate::failures::Changes;
-use crate::request::Status;
+use crate::request::{Size, Status};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Note {
@@ -60,6 +60,21 @@ pub enum Note {
     Lost(Loss),
     Outline(Outline),
     Reply(Reply),
+    Cleared(Box<Cleared>),
+}
+
+/// What stands for an old result that was taken out of the conversation.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Cleared {
+    /// The command, or the tool with its path.
+    pub subject: String,
+    pub size: Size,
+    pub status: Option<Status>,
+    pub is_replaced: bool,
+    /// A log's causes and verdict, as it printed them.
+    pub gist: Vec<String>,
+    pub names: Vec<String>,
+    pub hint: Hint,
 }
 
 /// The way back to the stored text.

@@ -30,7 +30,7 @@ pub use secret::Secret;
 pub use squelch_gate::{Section, Summary};
 pub use text::{Problem, Problems, Text, Texts};
 pub(crate) use tools::ToolFields;
-pub use tools::Tools;
+pub use tools::{Clear, Tools};
 pub(crate) use wrapper::Runs;
 pub use wrapper::Wrapper;
 

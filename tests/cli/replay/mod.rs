@@ -1,4 +1,5 @@
 mod bill;
+mod clearing;
 mod faults;
 mod given;
 mod hosts;

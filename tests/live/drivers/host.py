@@ -75,9 +75,14 @@ class Host(ABC):
         assert run.returncode == status, run.stdout + run.stderr
         return run.stdout
 
-    def play(self, steps: Sequence[Step], flags: Sequence[str] = (), subagent: Sequence[Step] = ()) -> Run:
-        """One run of the host. A subagent that is given SUBAGENT_PROMPT plays the steps in `subagent`."""
-        main, delegated = Script("main", steps, self.shell), Script("sub", subagent, self.shell)
+    def play(
+        self, steps: Sequence[Step], flags: Sequence[str] = (), subagent: Sequence[Step] = (), name: str = "main"
+    ) -> Run:
+        """One run of the host. A subagent that is given SUBAGENT_PROMPT plays the steps in `subagent`.
+
+        `name` is part of each call's id, so a resumed session needs another.
+        """
+        main, delegated = Script(name, steps, self.shell), Script("sub", subagent, self.shell)
         model = Model(self.api, {PROMPT: main, SUBAGENT_PROMPT: delegated})
         with serve(model) as url:
             argv, variables = self.launch(url)

@@ -72,6 +72,13 @@ impl Host for ClaudeCode {
         hook::run(context, HOOKS.name, events, answer);
     }
 
+    fn why_not_clearing(&self) -> Option<&'static str> {
+        Some(
+            "a plugin can change its history only by starting a compaction, \
+             and if the plugin then failed, Claude Code would run its own paid summary",
+        )
+    }
+
     fn install(&self, context: &Context, _: &Setup) -> anyhow::Result<Plan> {
         Hooks::find(context, &HOOKS)?.install(context, |_, _| Ok(()))
     }

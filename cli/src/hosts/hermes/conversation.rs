@@ -39,9 +39,18 @@ pub fn id(event: &Event) -> Option<ConversationId> {
 }
 
 fn first_session(home: &Path, session: &str) -> rusqlite::Result<String> {
+    open(home)?.query_row(FIRST_SESSION, [session], |row| row.get(0))
+}
+
+/// When the model last replied in the event's session, in seconds since the epoch.
+pub fn replied(context: &Context, event: &Event) -> Option<f64> {
+    let query = "SELECT max(timestamp) FROM messages WHERE session_id = ?1 AND role = 'assistant'";
+    open(context.profile.as_ref()?).ok()?.query_row(query, [event.text("session_id")], |row| row.get(0)).ok()
+}
+
+fn open(home: &Path) -> rusqlite::Result<Connection> {
     let database = Connection::open_with_flags(home.join("state.db"), OpenFlags::SQLITE_OPEN_READ_ONLY)?;
-    database.busy_timeout(BUSY_TIMEOUT)?;
-    database.query_row(FIRST_SESSION, [session], |row| row.get(0))
+    database.busy_timeout(BUSY_TIMEOUT).map(|()| database)
 }
 
 /// The owner whose records the model's tools may read; `None` for all of the profile's.

@@ -9,7 +9,7 @@ use super::context_window::ContextWindows;
 use super::event::{Answer, Event, PROTOCOL};
 use super::last::LastCompactions;
 use super::rewrite::Rewriter;
-use super::{compact, conversation, slash};
+use super::{compact, conversation, history, slash};
 use crate::call::settings::Settings;
 use crate::config::context::Context;
 use crate::config::keys;
@@ -62,6 +62,7 @@ impl Plugin {
                 self.windows.observe(context, event);
                 Answer::default()
             }
+            "history" => history::clear(&settings(), event)?,
             "transform_tool_result" => compact::transform(&self.rewriter, &self.last, &settings(), event),
             "on_stream_delta" | "transform_llm_output" | "post_llm_call" | "pre_llm_call" => Answer::of(ask_guard()),
             "tool" => {
@@ -91,5 +92,9 @@ fn register(context: &Context) -> Answer {
     Store::of(context, IdKind::Evidence).and_then(|store| store.expire()).ok();
     let tools = if context.flag(&keys::HERMES_EVIDENCE) { evidence::tools::schemas() } else { Vec::new() };
     let timeout = context.duration(&keys::HERMES_TIMEOUT);
-    Answer::of(json!({"tools": tools, "timeout_ms": timeout.as_millis() as u64}))
+    let mut answer = json!({"tools": tools, "timeout_ms": timeout.as_millis() as u64});
+    if context.flag(&keys::HISTORY_CLEAR) {
+        answer["clears"] = true.into();
+    }
+    Answer::of(answer)
 }

@@ -7,6 +7,7 @@ mod conversation;
 mod dispatch;
 mod event;
 mod firewall;
+mod history;
 pub mod install;
 mod last;
 mod outcome;
@@ -55,6 +56,10 @@ impl Host for Hermes {
 
     fn has_profiles(&self) -> bool {
         true
+    }
+
+    fn why_not_clearing(&self) -> Option<&'static str> {
+        None
     }
 
     fn install(&self, context: &Context, setup: &Setup) -> anyhow::Result<Plan> {

@@ -12,6 +12,7 @@ pub const PLUGIN_FILES: &[(&str, &str)] = &[
         ),
     ),
     ("child.py", include_str!("plugin/child.py")),
+    ("history.py", include_str!("plugin/history.py")),
     ("hooks.py", include_str!("plugin/hooks.py")),
     ("host.py", include_str!("plugin/host.py")),
     ("memory.py", include_str!("plugin/memory.py")),

@@ -70,6 +70,7 @@ fn read(database: &Database, reading: &mut Reading) -> rusqlite::Result<()> {
         while let Some(row) = rows.next()? {
             reading.record(&text_of(row, "content"), |reading, content| session.read_row(reading, row, content));
         }
+        reading.leave();
     }
     Ok(())
 }

@@ -13,6 +13,7 @@ pub const OPENCODE: Plugin = Plugin {
     file: "plugins/squelch.js",
     source: include_str!("plugin.js"),
     allows_hints: true,
+    clears: true,
     transcripts: &transcript::READER,
     split,
     // OpenCode stops reading when the shell exits, and so on a busy machine can miss either end of an output.

@@ -16,6 +16,27 @@ function allowHints(rules, inherited) {
   return unlisted;
 }
 
+// The messages are this request's own, so the database keeps every result.
+async function clearOld(messages, cwd) {
+  const replies = messages.filter(({ info }) => info.role === "assistant");
+  const [results, places] = [[], []];
+  replies.forEach(({ parts }, number) =>
+    parts.forEach(({ type, tool, callID, state }, at) => {
+      if (type !== "tool" || state.status !== "completed" || state.time?.compacted || state.attachments?.length) return;
+      const [age, exit_code] = [replies.length - 1 - number, state.metadata?.exit];
+      results.push({ id: callID, tool, age, text: state.output, arguments: state.input, exit_code });
+      places.push([parts, at]);
+    }),
+  );
+  const { role, sessionID } = messages.at(-1).info;
+  const replied = replies.at(-1)?.info.time?.created / 1000;
+  const markers = await markersFor({ session_id: sessionID, cwd, replied, follows_user: role === "user" }, results);
+  places.forEach(([parts, at], index) => {
+    const output = markers[index];
+    if (typeof output === "string") parts[at] = { ...parts[at], state: { ...parts[at].state, output } };
+  });
+}
+
 export const Squelch = async ({ client, directory }) => {
   const known = new Set();
   // By call id: the commands that have yet to start, and the calls that are being recorded.
@@ -39,6 +60,11 @@ export const Squelch = async ({ client, directory }) => {
       const isBlanked = type === "message.part.updated" && properties.part.state?.time?.compacted;
       if (isBlanked) await forget(properties.part.sessionID);
       if (type === "session.compacted" || type === "message.removed") await forget(properties.sessionID);
+    },
+
+    async "experimental.chat.messages.transform"(_, { messages }) {
+      // OpenCode would end the turn on an error from here.
+      await clearOld(messages, directory).catch(() => {});
     },
 
     async "tool.execute.before"({ tool, callID }, { args }) {

@@ -109,6 +109,7 @@ fn read_database(database: &Database, reading: &mut Reading) -> rusqlite::Result
                 reading.record(&text_of(part, "data"), take);
             }
         }
+        reading.leave();
     }
     Ok(())
 }

@@ -20,6 +20,7 @@ pub const PI: Plugin = Plugin {
     file: FILE,
     source: include_str!("plugin.js"),
     allows_hints: false,
+    clears: true,
     transcripts: &transcript::READER,
     split,
     need: Need::Parts,

@@ -6,6 +6,37 @@ export default function (pi) {
   }
   pi.on("session_shutdown", () => server?.stop());
 
+  // The messages are a copy for this request, so the session's file keeps every result.
+  pi.on("context", async ({ messages }, context) => {
+    const replies = messages.filter(({ role }) => role === "assistant");
+    const [results, parts, calls] = [[], [], new Map()];
+    let age = replies.length;
+    for (const { role, content, toolCallId: id, toolName: tool, isError } of messages) {
+      if (role === "assistant") {
+        age -= 1;
+        for (const part of content) if (part.type === "toolCall") calls.set(part.id, part.arguments);
+      }
+      const text = role === "toolResult" ? onlyText(content) : undefined;
+      if (text === undefined) continue;
+      const code = isError ? /Command exited with code (\d+)$/.exec(text.slice(-50))?.[1] : 0;
+      const exit_code = tool === "bash" && code !== undefined ? Number(code) : null;
+      results.push({ id, tool, age, text, arguments: calls.get(id), exit_code, is_error: Boolean(isError) });
+      parts.push(content[0]);
+    }
+    const request = {
+      session_id: session(context),
+      cwd: context.cwd,
+      replied: replies.at(-1)?.timestamp / 1000,
+      follows_user: messages.at(-1)?.role === "user",
+    };
+    // Without the shell, the model could not follow a hint.
+    const markers = await markersFor(request, results, pi.getActiveTools().includes("bash"));
+    parts.forEach((part, index) => {
+      if (typeof markers[index] === "string") part.text = markers[index];
+    });
+    return markers.some(Boolean) ? { messages } : undefined;
+  });
+
   // By call id. Pi gives a command its own environment, so a variable stays set while any call needs it.
   const armed = new Map();
   pi.on("tool_call", async ({ toolName, toolCallId, parentToolCallId, input }, { cwd }) => {

@@ -58,6 +58,17 @@ async function arm(command, shell, cwd) {
   return (await ask({ event: "arm", command, shell, cwd }))?.variables;
 }
 
+// The marker that stands for each of a request's results, if one does. Texts are sent only when a clearing is due.
+async function markersFor(request, results, mayClear = true) {
+  const outline = results.map(({ id, tool, age, text }) => ({ id, tool, age, chars: text.length }));
+  const first = results.length > 0 && (await ask({ event: "history", ...request, results: outline }));
+  if (!Array.isArray(first?.markers)) return [];
+  const { markers, due } = first;
+  if (!due || !mayClear) return markers;
+  const whole = results.map((result, at) => ({ ...result, ...outline[at], text: markers[at] ? null : result.text }));
+  return (await ask({ event: "history", ...request, due, results: whole }))?.markers ?? markers;
+}
+
 // A result with an image or several parts is left alone.
 function onlyText(parts) {
   return parts?.length === 1 && parts[0].type === "text" ? parts[0].text : undefined;

@@ -5,12 +5,14 @@ mod record;
 
 use std::path::PathBuf;
 
+use serde::Deserialize;
 use serde_json::json;
 
 use super::event::{Event, Surround};
 use super::event_loop::Events;
 use super::hook;
 use super::host::{Host, Setup};
+use crate::clearing;
 use crate::config::context::Context;
 use crate::install::checkup::{self, Section};
 use crate::install::files::{self, Files};
@@ -34,6 +36,8 @@ pub struct Plugin {
     pub source: &'static str,
     /// Whether that part lets hints run unasked.
     pub allows_hints: bool,
+    /// Whether it passes the history of each request to the bridge.
+    pub clears: bool,
     pub transcripts: &'static Reader,
     pub split: output::Split,
     pub need: Need,
@@ -56,6 +60,10 @@ impl Host for Plugin {
 
     fn has_plugin(&self) -> bool {
         true
+    }
+
+    fn why_not_clearing(&self) -> Option<&'static str> {
+        (!self.clears).then_some("its plugins cannot change a result once it has been sent")
     }
 
     fn install(&self, context: &Context, setup: &Setup) -> anyhow::Result<Plan> {
@@ -105,6 +113,10 @@ impl Plugin {
                 // An error, or a result that the host has cut and can page itself, is left alone.
                 let is_whole = event.payload["is_error"] != true && event.payload["saved_to"].is_null();
                 is_whole.then(|| event.compact(decoded, output::encode))?
+            }
+            "history" => {
+                let request = clearing::Request::deserialize(&event.payload).ok()?;
+                request.answer(&event.settings, &event.conversation()?, || event.storage(), || None)
             }
             "forget" => {
                 event.settings.conversations.forget(&event.conversation()?);

@@ -2,12 +2,14 @@
 
 mod counts;
 
-use super::{Counting, Failure, Gap, Hint, JsonValue, Loop, Loss, Note, Outline, PathCount, Piece, Reply};
+use super::{Cleared, Counting, Failure, Gap, Hint, JsonValue, Loop, Loss, Note, Outline, PathCount, Piece, Reply};
 use crate::request::Status;
 
 const NOISEGATE: &str = "noisegate";
 /// A marker names a command in at most this many characters.
 const COMMAND_CHARS: usize = 60;
+/// The same for a cleared result, whose subject may be a path, which is known by its end.
+const SUBJECT_CHARS: usize = 160;
 
 /// Squelch's own, unless the program was started under Noisegate's name.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -86,6 +88,7 @@ impl Spelling {
             Note::Lost(loss) => lost(loss),
             Note::Outline(part) => outline(part),
             Note::Reply(reply) => reply.words(),
+            Note::Cleared(cleared) => self.cleared(cleared),
         })
     }
 
@@ -103,6 +106,19 @@ impl Spelling {
             if tallies.is_empty() { "" } else { "; " },
             counts::tallies(tallies)
         )
+    }
+
+    fn cleared(self, Cleared { subject, size, status, is_replaced, gist, names, hint }: &Cleared) -> String {
+        let (subject, lines) = (quoted_within(subject, SUBJECT_CHARS), many(size.lines, "line"));
+        let status = status.as_ref().map(|status| format!(", {}", self.status(status))).unwrap_or_default();
+        let parts = [
+            Some(format!("old result of {subject} cleared, {lines}, {}{status}", many(size.chars, "character"))),
+            is_replaced.then(|| "a later result replaces it".into()),
+            (!gist.is_empty()).then(|| format!("it said: {}", gist.join(" | "))),
+            (!names.is_empty()).then(|| format!("it names {}", names.join(" "))),
+            Some(way_back(hint)),
+        ];
+        parts.into_iter().flatten().collect::<Vec<_>>().join("; ")
     }
 
     fn status(self, status: &Status) -> String {
@@ -291,7 +307,11 @@ fn many(count: u64, noun: &str) -> String {
 
 /// A command on one line, and short.
 fn quoted(command: &str) -> String {
+    quoted_within(command, COMMAND_CHARS)
+}
+
+fn quoted_within(command: &str, chars: usize) -> String {
     let words = command.trim().trim_end_matches("2>&1").split_whitespace().collect::<Vec<_>>().join(" ");
-    let shown: String = words.chars().filter(|char| !char.is_control()).take(COMMAND_CHARS).collect();
-    format!("`{shown}{}`", if words.chars().count() > COMMAND_CHARS { "…" } else { "" })
+    let shown: String = words.chars().filter(|char| !char.is_control()).take(chars).collect();
+    format!("`{shown}{}`", if words.chars().count() > chars { "…" } else { "" })
 }

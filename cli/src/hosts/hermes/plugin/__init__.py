@@ -33,6 +33,9 @@ def _register_plugin(ctx: Any) -> None:
     if hasattr(ctx, "register_command"):
         ctx.register_command("squelch", hooks.command, description="Inspect and control Squelch", args_hint=COMMANDS)
     schemas = hooks.start()
+    # Hermes copies every request for any middleware, so there is none unless it is needed.
+    if hooks.clears and hasattr(ctx, "register_middleware"):
+        ctx.register_middleware("llm_request", hooks.callback("llm_request"))
     if hasattr(ctx, "register_tool"):
         for schema in schemas:
             ctx.register_tool(schema["name"], "squelch", schema, hooks.tool(schema["name"]))

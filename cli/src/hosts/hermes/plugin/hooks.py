@@ -14,6 +14,7 @@ from typing import Any, ParamSpec, TypeVar
 
 from . import host
 from .child import Child, Json
+from .history import History
 from .startup import Startup
 
 logger = logging.getLogger("squelch")
@@ -74,12 +75,14 @@ class Hooks:
         self._configured_seconds = DEFAULT_SECONDS
         self._startup = Startup()
         self._notice: str | None = None
+        self.clears = False
 
     def start(self) -> list[Json]:
         """Returns the schemas of the model's tools."""
         answer = self._ask("register", {}, seconds=min(self._seconds(), START_SECONDS)).get("result") or {}
         self._child.close()  # many Hermes processes load plugins and never call a tool
         self._configured_seconds = answer.get("timeout_ms", DEFAULT_SECONDS * 1000) / 1000
+        self.clears = bool(answer.get("clears"))
         return list(answer.get("tools", []))
 
     def callback(self, name: str) -> Callable[..., Any]:
@@ -151,6 +154,20 @@ class Hooks:
     def _pre_api_request(self, kwargs: Json) -> None:
         results = host.result_sizes(kwargs.get("request_messages") or [])
         self._child.notify("pre_api_request", {"session_id": kwargs.get("session_id"), "results": results})
+
+    def _llm_request(self, kwargs: Json) -> Json | None:
+        history = History(kwargs["request"])
+        if not history.results:
+            return None
+        asked = {"session_id": kwargs.get("session_id"), "follows_user": history.follows_user}
+        answer = self._ask("history", {**asked, "results": history.outline()}).get("result") or {}
+        if due := answer.get("due"):
+            # Hermes would answer the next read of a cleared file with "unchanged".
+            results = history.in_full(answer["markers"], None if host.forget_reads() else "read_file")
+            whole = {**asked, "due": due, "results": results}
+            answer = self._ask("history", whole, host.facts(kwargs)).get("result") or answer
+        markers = answer.get("markers", [])
+        return {"request": history.with_markers(markers)} if any(markers) else None
 
     def _on_stream_delta(self, kwargs: Json) -> None:
         self._child.notify("on_stream_delta", kwargs)

@@ -5,6 +5,7 @@ Much of it has no public interface, so each name is looked up when needed, and a
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import importlib
 import os
@@ -90,6 +91,15 @@ def _text_length(content: Any) -> int:
     if isinstance(content, list):
         return sum(_text_length(part.get("text")) for part in content if isinstance(part, dict))
     return len(content) if isinstance(content, str) else 0
+
+
+def forget_reads() -> bool:
+    """Has the next read of each file give its text again, as after a compression. False if Hermes cannot be told."""
+    for name in "tools.file_tools_read_tracking", "tools.file_tools":
+        with contextlib.suppress(Exception):
+            _module(name).reset_file_dedup()
+            return True
+    return False
 
 
 def facts(call: dict[str, Any]) -> dict[str, Any]:
