@@ -2,9 +2,9 @@
 
 use tree_sitter::Node;
 
-use super::calls;
+use super::calls::{self, Arguments, Call};
 use super::syntax::{self, Source, parts};
-use super::values::{Checked, Doubt, Kind, Places, Site, Slot, Value, only, require};
+use super::values::{Checked, Doubt, Kind, Places, Site, Slot, Value, has_function, only, require};
 
 /// Keeps the recursion within a small thread's stack.
 const MAX_DEPTH: usize = 100;
@@ -26,23 +26,23 @@ pub fn only_prints(source: Source, root: Node) -> bool {
     (0..MAX_PASSES).find_map(settles).unwrap_or(false)
 }
 
-pub struct Trace<'a> {
-    pub source: Source<'a>,
-    pub places: Places,
+struct Trace<'a> {
+    source: Source<'a>,
+    places: Places,
     /// The variables in scope, innermost last, each with the scope that declares it.
     names: Vec<(&'a str, Site)>,
     function: Option<Site>,
     /// Counts what does more than make text and print it.
-    pub effects: usize,
+    effects: usize,
     depth: usize,
 }
 
-pub fn child<'t>(node: Node<'t>, field: &str) -> Checked<Node<'t>> {
+fn child<'t>(node: Node<'t>, field: &str) -> Checked<Node<'t>> {
     node.child_by_field_name(field).ok_or(Doubt)
 }
 
-impl Trace<'_> {
-    pub fn value(&mut self, node: Node) -> Checked {
+impl<'a> Trace<'a> {
+    fn value(&mut self, node: Node) -> Checked {
         self.nested(|trace| {
             let outer = trace.names.len();
             trace.declare_within(node)?;
@@ -52,7 +52,7 @@ impl Trace<'_> {
         })
     }
 
-    pub fn scope_of(&self, name: &str) -> Option<Site> {
+    fn scope_of(&self, name: &str) -> Option<Site> {
         self.names.iter().rev().find(|(known, _)| *known == name).map(|(_, scope)| *scope)
     }
 
@@ -255,6 +255,54 @@ impl Trace<'_> {
         Ok(only(Kind::Function(site)))
     }
 
+    fn call(&mut self, node: Node) -> Checked {
+        let (callee, arguments) = (child(node, "function")?, self.arguments(node)?);
+        let Some(object) = callee.child_by_field_name("object") else {
+            if self.global_name(callee) == Some("String") {
+                return Ok(self.places.as_text(&arguments.from(0)));
+            }
+            let function = self.value(callee)?;
+            return self.call_at(node)?.invoke(&function, &arguments.0);
+        };
+        let name = self.source.key_of_member(callee).ok_or(Doubt)?;
+        if let Some(global) = self.global_name(object)
+            && let Some(returned) = self.call_at(node)?.member_of_global(global, &name, &arguments)
+        {
+            return returned;
+        }
+        let receiver = self.value(object)?;
+        self.call_at(node)?.method(&receiver, &name, &arguments)
+    }
+
+    fn construct(&mut self, node: Node) -> Checked {
+        let (arguments, class) = (self.arguments(node)?, self.global_name(child(node, "constructor")?).ok_or(Doubt)?);
+        self.call_at(node)?.construct(class, &arguments)
+    }
+
+    fn call_at(&mut self, node: Node) -> Checked<Call<'_>> {
+        let sites = [node.id(), child(node, "arguments")?.id()];
+        Ok(Call { places: &mut self.places, effects: &mut self.effects, sites })
+    }
+
+    fn global_name(&self, node: Node) -> Option<&'a str> {
+        Some(self.source.text(node)).filter(|name| node.kind() == "identifier" && self.scope_of(name).is_none())
+    }
+
+    fn arguments(&mut self, call: Node) -> Checked<Arguments> {
+        let list = child(call, "arguments")?;
+        // A spread or a tagged template leaves the positions unknown.
+        if list.kind() == "template_string" || parts(list).any(|part| part.kind() == "spread_element") {
+            for part in parts(list) {
+                let part = if part.kind() == "spread_element" { parts(part).next().ok_or(Doubt)? } else { part };
+                let value = self.value(part)?;
+                require(!has_function(&value))?;
+                self.places.plain(&value)?;
+            }
+            return Ok(Arguments(vec![only(Kind::Plain)]));
+        }
+        parts(list).map(|part| self.value(part)).collect::<Checked<_>>().map(Arguments)
+    }
+
     fn array(&mut self, node: Node) -> Checked {
         let (mut fields, mut is_shifted) = (Vec::new(), false);
         for (index, element) in syntax::elements(node) {
@@ -284,7 +332,7 @@ impl Trace<'_> {
         Ok(&self.places.holder(node.id(), fields)? | &copied)
     }
 
-    pub fn member(&mut self, node: Node) -> Checked<(Value, Slot)> {
+    fn member(&mut self, node: Node) -> Checked<(Value, Slot)> {
         let object = self.field(node, "object")?;
         Ok((object, self.slot(child(node, "property").or_else(|_| child(node, "index"))?)?))
     }
