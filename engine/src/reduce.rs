@@ -99,6 +99,11 @@ impl<'c> Reducer<'c> {
         self.watch.exact()
     }
 
+    /// The numbers of the lines so far that a plan could still keep, in order. `None` unless lines are being ranked.
+    pub fn held_lines(&self) -> Option<Vec<u64>> {
+        self.scanner.held_lines().filter(|_| !self.is_settled() && self.watch.needs_only_lines())
+    }
+
     fn is_settled(&self) -> bool {
         self.request.mode == Mode::Off || self.exact().is_some()
     }

@@ -9,7 +9,7 @@ use squelch_engine::{Analysis, Frame, Note, Plan, Reason, Status};
 use super::draft::Draft;
 use super::folding::{self, Passed, Repeats};
 use super::job::Job;
-use super::overflow;
+use super::overflow::Overflow;
 use super::parts::Spans;
 use super::planning::Output;
 use crate::call::compaction::Compaction;
@@ -69,8 +69,9 @@ pub enum Detail {
 
 /// The draft, and whether the original, if it stands, was read and written whole. If it does not stand, it comes back.
 pub fn read(job: &Job, source: &mut dyn Source, detail: Detail, out: &mut dyn Write) -> (Draft, io::Result<Spool>) {
-    let bound = source.is_bounded().then(|| overflow::bound(job));
-    let mut intake = Intake { job, source, original: Spool::default(), bound, ended: false, stop: None };
+    let overflow = source.is_bounded().then(|| Overflow::new(job));
+    let mut intake =
+        Intake { job, source, original: Spool::default(), overflow: overflow.as_ref(), ended: false, stop: None };
     // Nothing is written inside, so after a panic the original is still whole.
     let planned = catch_unwind(AssertUnwindSafe(|| intake.plan(job, detail)));
     let mut passed = Passed::default();
@@ -103,7 +104,7 @@ struct Intake<'s> {
     job: &'s Job<'s>,
     source: &'s mut dyn Source,
     original: Spool,
-    bound: Option<u64>,
+    overflow: Option<&'s Overflow>,
     /// A terminal or a batch would give more after its end, so the end is remembered.
     ended: bool,
     /// Why the last read failed, if not by the source's fault.
@@ -115,8 +116,8 @@ impl Read for Intake<'_> {
         if self.ended || out.is_empty() {
             return Ok(0);
         }
-        if self.bound.is_some_and(|bound| self.original.held_len() > bound) {
-            let standing = overflow::thin(self.job, &mut self.original);
+        if let Some(overflow) = self.overflow.filter(|overflow| overflow.is_due()) {
+            let standing = overflow.thin(self.job, &mut self.original);
             self.stop = standing.unwrap_or(Some(Reason::Fault(Fault::Spill)));
             if self.stop.is_some() {
                 return Err(ErrorKind::StorageFull.into());
@@ -126,6 +127,7 @@ impl Read for Intake<'_> {
         self.ended = length == 0;
         self.original.push(&out[..length]).inspect_err(|_| self.stop = Some(Reason::Fault(Fault::Spill)))?;
         self.source.consume(length);
+        self.overflow.inspect(|overflow| overflow.measure(&self.original));
         Ok(length)
     }
 }
@@ -178,30 +180,31 @@ impl Intake<'_> {
 
     /// Stops as soon as the output is known to stay exact, so that the rest can stream through.
     fn analyse_as_it_comes<'a>(&mut self, job: &Job<'a>, start: &[u8]) -> Result<Analysis<'a>, Reason> {
-        let mut reducer = job.reducer();
+        let (mut reducer, overflow) = (job.reducer(), self.overflow);
         let mut output = text::decoded(start.chain(&mut *self));
         let (mut buffer, mut taken) = (vec![0; CHUNK], 0);
         let read = loop {
             if let Some(exact) = reducer.exact() {
                 return Err(Reason::Exact(exact.clone()));
             }
-            let feed_rest = |push: &mut dyn FnMut(&[u8])| {
-                text::each_chunk(&mut output, |chunk| {
-                    push(chunk);
-                    Ok(())
-                })
-            };
-            if taken >= PARALLEL_FROM
-                && let Some(read) = reducer.push_in_parallel(feed_rest)
-            {
-                break read;
-            }
-            match text::read_chunk(&mut output, &mut buffer) {
-                Ok(length @ 1..) => {
-                    reducer.push(&buffer[..length]);
-                    taken += length;
+            // It stops when the copy is to be thinned, and says whether the output has ended.
+            let feed = |push: &mut dyn FnMut(&[u8])| loop {
+                let length = text::read_chunk(&mut output, &mut buffer)?;
+                push(&buffer[..length]);
+                if length == 0 || overflow.is_some_and(Overflow::is_due) {
+                    return io::Result::Ok(length == 0);
                 }
-                last => break last.map(drop),
+            };
+            match (taken >= PARALLEL_FROM).then(|| reducer.push_in_parallel(feed)).flatten() {
+                Some(Ok(false)) => overflow.iter().for_each(|overflow| overflow.offer(reducer.held_lines())),
+                Some(last) => break last.map(drop),
+                None => match text::read_chunk(&mut output, &mut buffer) {
+                    Ok(length @ 1..) => {
+                        reducer.push(&buffer[..length]);
+                        taken += length;
+                    }
+                    last => break last.map(drop),
+                },
             }
         };
         drop(output);

@@ -73,12 +73,45 @@ impl Spool {
         Reader { spool: self, offset: 0, holes: &[], filled: 0 }
     }
 
-    /// Drops what is held outside `ranges`, which are sorted by their starts. After an error nothing has changed.
+    /// Where the lines with these numbers, which are sorted, start in what is held. A dropped one starts at its hole.
+    pub fn find_lines(&self, numbers: &[u64]) -> io::Result<Vec<u64>> {
+        self.find(numbers, &self.holes)
+    }
+
+    /// The same for numbers that count only what is held.
+    pub fn find_held_lines(&self, numbers: &[u64]) -> io::Result<Vec<u64>> {
+        self.find(numbers, &[])
+    }
+
+    fn find(&self, numbers: &[u64], holes: &[Hole]) -> io::Result<Vec<u64>> {
+        let (mut reader, mut buffer, mut holes) = (self.held(), vec![0; CHUNK], holes.iter().peekable());
+        let (mut starts, mut at, mut number) = (Vec::new(), 0, 1);
+        while starts.len() < numbers.len() && at < self.len {
+            number += holes.next_if(|hole| hole.at == at).map_or(0, |hole| hole.line_ends);
+            let end = holes.peek().map_or(self.len, |hole| hole.at).min(at + CHUNK as u64);
+            let chunk = &mut buffer[..(end - at) as usize];
+            reader.read_exact(chunk)?;
+            let last = number + memchr::memchr_iter(b'\n', chunk).count() as u64;
+            // Counting is much faster than visiting each line.
+            if numbers[starts.len()] <= last {
+                let later = memchr::memchr_iter(b'\n', chunk).map(|end| at + end as u64 + 1);
+                for (start, number) in std::iter::once(at).chain(later).zip(number..) {
+                    while numbers.get(starts.len()).is_some_and(|&wanted| wanted <= number) {
+                        starts.push(start);
+                    }
+                }
+            }
+            (at, number) = (end, last);
+        }
+        Ok(starts)
+    }
+
+    /// Drops what is held outside `ranges`, which are sorted and apart. After an error nothing has changed.
     pub fn keep_only(&mut self, ranges: &[Range<u64>]) -> io::Result<()> {
         let (mut thin, mut holes, mut buffer) = (Self::default(), self.holes.iter().peekable(), vec![0; CHUNK]);
         let (mut reader, mut at) = (self.held(), 0);
         while at < self.len {
-            let range = ranges.iter().find(|range| range.end > at).unwrap_or(&(u64::MAX..u64::MAX));
+            let range = ranges.get(ranges.partition_point(|range| range.end <= at)).unwrap_or(&(u64::MAX..u64::MAX));
             let is_kept = range.start <= at;
             let next_hole = holes.peek().map_or(self.len, |hole| hole.at);
             let end = next_hole.min(if is_kept { range.end } else { range.start }).min(at + CHUNK as u64);

@@ -116,6 +116,12 @@ impl<'c> Scanner<'c> {
         }
     }
 
+    /// `None` once the reading has fallen short.
+    pub fn held_lines(&self) -> Option<Vec<u64>> {
+        let is_sound = !self.labeller.gave_up() && !self.thinning.lost_pinned && self.overdrawn_bytes == 0;
+        is_sound.then(|| self.pool.held.iter().map(|held| held.line.number).collect())
+    }
+
     /// `chars` is the size of the whole output.
     pub fn finish(mut self, chars: u64) -> Reading<'c> {
         let writers = self.interrupted.iter_mut().chain([&mut self.writer]);

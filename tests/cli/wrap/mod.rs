@@ -178,3 +178,15 @@ fn a_huge_output_needs_a_bounded_file_and_keeps_its_numbers_and_the_surroundings
     let around = sandbox.run(&["inspect", id, "1450", "1452"], "").ok().stdout;
     assert!(["unit 450 ", ERROR, "unit 452 "].iter().all(|line| around.contains(line)), "{around}");
 }
+
+#[test]
+fn an_error_that_comes_after_the_copy_was_thinned_keeps_its_surroundings_through_later_thinnings() {
+    let sandbox = Sandbox::default();
+    let noise = "yes \"$(printf 'step %020000d' 0)\" | head -n 4000";
+    sandbox.write("tool.sh", format!("{noise}; cat build.log; {noise}; exit 3"));
+    sandbox.write("build.log", log(900));
+    let result = sandbox.run(&["wrap", "--store", "--command", "./tool", "--", "sh", "tool.sh"], "").stdout;
+    let id = regex::Regex::new(r"ev_\w+").unwrap().find(&result).unwrap().as_str();
+    let around = sandbox.run(&["inspect", id, "4450", "4452"], "").ok().stdout;
+    assert!(["unit 450 ", ERROR, "unit 452 "].iter().all(|line| around.contains(line)), "{around}");
+}
