@@ -9,7 +9,12 @@ fn commands(sandbox: &Sandbox) -> Vec<(Vec<String>, String)> {
     let (mut found, mut unread) = (Vec::new(), vec![vec!["squelch".to_owned()]]);
     while let Some(words) = unread.pop() {
         let help = feed(sandbox.command(&[]).args(&words[1..]).arg("--help"), "").ok().stdout;
-        let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+        // The main help has a heading for each group.
+        let is_list = |heading: &str| {
+            heading == "Commands:" || (words.len() == 1 && !["Options:", "Examples:"].contains(&heading))
+        };
+        let lists = help.split("\n\n").filter_map(|part| part.split_once('\n')).filter(|(heading, _)| is_list(heading));
+        let listed = lists.flat_map(|(_, list)| list.lines());
         let names = listed.filter(|line| !line.starts_with("   ")).filter_map(|line| line.split_whitespace().next());
         unread.extend(names.filter(|name| *name != "help").map(|name| [&words[..], &[name.to_owned()]].concat()));
         found.push((words, help));
@@ -129,4 +134,11 @@ fn every_package_states_the_binary_s_version() {
         let text = fs::read_to_string(repository().join(path)).unwrap();
         assert!(text.lines().any(|found| found == line), "{path} lacks `{line}`");
     }
+}
+
+#[test]
+fn nothing_suggests_a_package_name_that_belongs_to_strangers() {
+    let mut search = std::process::Command::new("git");
+    search.args(["grep", "-nE", r"(npx|uvx|bunx|pipx run)( -[-a-z]+)* squelch([^-a-z]|$)"]).current_dir(repository());
+    assert_eq!(feed(&mut search, "").stdout, "");
 }

@@ -96,13 +96,15 @@ pub fn feed(command: &mut Command, stdin: impl AsRef<[u8]>) -> Run {
     }
 }
 
-/// Bash, and the other shells that are installed. Under CI, all are required.
-pub fn shells() -> Vec<PathBuf> {
+/// A program on this process's `PATH`. Under CI, it is required.
+pub fn installed_program(name: &str) -> Option<PathBuf> {
     let path = std::env::var_os("PATH").unwrap();
-    let find = |name: &str| {
-        let found = std::env::split_paths(&path).map(|folder| folder.join(name)).find(|shell| shell.is_file());
-        assert!(found.is_some() || (name != "bash" && std::env::var_os("CI").is_none()), "{name} is not installed");
-        found
-    };
-    ["bash", "dash", "zsh"].into_iter().filter_map(find).collect()
+    let found = std::env::split_paths(&path).map(|folder| folder.join(name)).find(|program| program.is_file());
+    assert!(found.is_some() || (name != "bash" && std::env::var_os("CI").is_none()), "{name} is not installed");
+    found
+}
+
+/// Bash, and the other shells that are installed.
+pub fn shells() -> Vec<PathBuf> {
+    ["bash", "dash", "zsh"].into_iter().filter_map(installed_program).collect()
 }

@@ -9,6 +9,10 @@ import pytest
 pytest.register_assert_rewrite("checks", "drivers")
 
 
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "slow: needs the hosts of `tests/live/install slow`")
+
+
 @pytest.fixture
 def home() -> Iterator[Path]:
     # Sandboxes let a command write anywhere under /tmp, which would hide a store that it cannot reach.

@@ -64,8 +64,9 @@ class Script:
 
     def next_call(self, sent: dict[str, Result]) -> Call | None:
         """A step is repeated until its result arrives, so a retried request gets the same one."""
-        if self.call_id in sent:
-            self.results.append(sent[self.call_id])
+        # OpenClaw sends an id back without its underscores.
+        if result := sent.get(self.call_id) or sent.get(self.call_id.replace("_", "")):
+            self.results.append(result)
         if len(self.results) == len(self.steps):
             return None
         step = self.steps[len(self.results)]

@@ -126,6 +126,7 @@ def seen(everyday: ClaudeCode) -> Results:
 def test_a_failure_shrinks_and_keeps_its_error_flag(seen: Results, name: str) -> None:
     checks.assert_compact_failure(seen[name])
     assert seen[name].is_error
+    host.assert_healthy()
 
 
 def test_a_success_shrinks(seen: Results) -> None:

@@ -11,7 +11,7 @@ from pathlib import Path
 import checks
 import project
 import pytest
-from drivers.codex import Codex
+from drivers.codex import Codex, OldestCodex
 from scripted_model import SUBAGENT_PROMPT, Call, Result, Step
 
 SANDBOX = ["--sandbox", "workspace-write"]
@@ -63,6 +63,36 @@ def test_the_default_model_in_the_sandbox(host: Codex) -> None:
     evidence = re.findall(r"ev_\w+", failed.text)[0]
     assert project.ERROR in host.squelch("inspect", evidence, "3000", "3002")
     assert "codex" in host.squelch("stats", "--json")
+    host.assert_healthy()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("flags", [SANDBOX, [*SANDBOX, *DIRECT]], ids=["script", "direct"])
+def test_the_oldest_codex(home: Path, flags: list[str]) -> None:
+    host = OldestCodex(home)
+    host.calls_directly = flags != SANDBOX
+    host.install()
+    failed, inspected, chained = host.play(["make test", checks.follow_hint, checks.RECORDED[0]], flags).results
+    host.assert_healthy()
+    shutil.rmtree(host.sandbox_folder())
+    checks.assert_compact_failure(failed)
+    checks.assert_shows_more(inspected, failed)
+    assert "def step_85()" in chained.text and project.ERROR in chained.text and chained.text.count("inspect") == 1
+
+
+def test_doctor_finds_a_route_that_only_a_flag_has_killed(host: Codex) -> None:
+    host.install()
+    host.play(["make build LINES=1000"])
+    host.assert_healthy()
+    host.play(["make test"], [*SANDBOX, "--config", "features.shell_snapshot_v2=true"])
+    assert "the route is dead" in host.squelch("doctor", status=1)
+
+
+def test_a_model_outside_the_catalogue_is_helped_from_its_own_limit_on(host: Codex) -> None:
+    host.calls_directly, host.trusts_hooks = True, False
+    host.install()
+    (failed,) = host.play(["make test LINES=400"], ["--model", "another"]).results
+    checks.assert_compact_failure(failed)
 
 
 def test_chains_pipes_and_polls(host: Codex) -> None:

@@ -22,7 +22,6 @@ def host(home: Path) -> Copilot:
 
 def test_results_shrink_and_verdicts_stay(host: Copilot) -> None:
     host.install()
-    host.squelch("doctor")
     task = {"name": "tests", "description": "Tests", "prompt": SUBAGENT_PROMPT, "agent_type": "task"}
     run = host.play(
         [
@@ -54,6 +53,7 @@ def test_results_shrink_and_verdicts_stay(host: Copilot) -> None:
 
     denied = host.play([checks.follow_hint([failed])], ["--deny-tool", "shell"]).results[0]
     assert "denied" in denied.text
+    host.assert_healthy()
 
 
 @pytest.mark.skipif(

@@ -13,6 +13,8 @@ from drivers.codex import Codex
 from drivers.copilot import Copilot
 from drivers.gemini import Gemini
 from drivers.host import Host
+from drivers.kilo import Kilo
+from drivers.openclaw import OpenClaw
 from drivers.opencode import OpenCode
 from drivers.pi import Pi
 
@@ -35,6 +37,8 @@ FLAGS: dict[type[Host], list[str]] = {
     Codex: ["--sandbox=danger-full-access"],
     Copilot: ["--allow-tool=shell(make:*)"],
     Gemini: ["--approval-mode=yolo"],
+    Kilo: ["--auto"],
+    OpenClaw: [],
     OpenCode: [],
     Pi: [],
 }
@@ -42,7 +46,9 @@ FLAGS: dict[type[Host], list[str]] = {
 TELLING = ClaudeCode, Copilot, Gemini
 
 
-@pytest.fixture(params=FLAGS, ids=lambda kind: kind.name)
+@pytest.fixture(
+    params=[pytest.param(kind, id=kind.name, marks=[pytest.mark.slow] * (kind is OpenClaw)) for kind in FLAGS]
+)
 def host(request: pytest.FixtureRequest, home: Path) -> Host:
     made: Host = request.param(home)
     (made.project / "Makefile").write_text(MAKEFILE)

@@ -32,7 +32,6 @@ def test_results_shrink_and_verdicts_stay(host: Gemini) -> None:
     host.write(".gemini/policies/mine.toml", DENY_CHECK)
     host.merge_settings({"tools": {"shell": {"inactivityTimeout": 3}}})
     host.install()
-    host.squelch("doctor")
     run = host.play(
         [
             "make test",
@@ -63,6 +62,7 @@ def test_results_shrink_and_verdicts_stay(host: Gemini) -> None:
     checks.assert_compact_unfinished(timed_out)
     assert "exceeded the timeout" in timed_out.text
     checks.assert_compact_unfinished(background)
+    host.assert_healthy()
 
 
 def test_the_sandbox_changes_nothing(host: Gemini) -> None:

@@ -25,7 +25,6 @@ def host(home: Path) -> Pi:
 def test_results_shrink_and_verdicts_stay(host: Pi) -> None:
     host.write(".pi/agent/extensions/verdicts.js", GATE)
     host.install()
-    host.squelch("doctor")
     hang = Call("bash", {"command": "make hang", "timeout": 2})
     steps = ["make test", checks.follow_hint, "make build", "cat steps.py", "make check", hang]
     failed, inspected, built, read, _, timed_out = host.play(steps).results
@@ -36,6 +35,7 @@ def test_results_shrink_and_verdicts_stay(host: Pi) -> None:
     checks.assert_none_exists(host.project, "checked")
     checks.assert_compact_unfinished(timed_out)
     assert failed.is_error and timed_out.is_error and "timed out after 2 seconds" in timed_out.text
+    host.assert_healthy()
 
 
 def test_chains_and_pipes_are_recorded(host: Pi) -> None:
@@ -44,6 +44,16 @@ def test_chains_and_pipes_are_recorded(host: Pi) -> None:
     checks.assert_recorded(*recorded)
     assert "BASH_ENV" not in variables.text
     assert not [path for path in (host.home / ".local/share/squelch/recordings").iterdir() if path.is_dir()]
+
+
+def test_the_users_own_start_up_file_is_read_once_and_stays_set(host: Pi) -> None:
+    own = host.environment["BASH_ENV"] = str(host.write("own file", "echo read\n"))
+    host.install()
+    recorded, later = host.play(
+        ["echo $BASH_ENV; make test | tail -1", "echo $BASH_ENV; env | grep -c SQUELCH"]
+    ).results
+    assert recorded.text.startswith(f"read\n{own}\n") and project.ERROR in recorded.text
+    assert later.text.startswith(f"read\n{own}\n0\n")
 
 
 def test_a_home_that_has_moved_works(host: Pi, home: Path) -> None:

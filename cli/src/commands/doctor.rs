@@ -4,13 +4,16 @@ use std::process::ExitCode;
 use crate::call::settings::Settings;
 use crate::config::context::Context;
 use crate::config::keys;
-use crate::hosts::{self, Host, Setup, hermes};
-use crate::install::checkup::{Report, Section, SettingRow, describe_ignored, examine_data_folder, round_trip};
+use crate::hosts::{self, Setup, health, hermes};
+use crate::install::checkup::trial::Trial;
+use crate::install::checkup::{Detail, Report, Section, SettingRow, describe_ignored, examine_data_folder};
 use crate::library;
 
-/// Show the settings in force and check every installed host; exits 1 if one is broken
+/// Check that Squelch works in each host; exits 1 if it does not
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  squelch doctor\n  squelch doctor --profile coder --json")]
+#[command(
+    after_help = "Examples:\n  squelch doctor\n  squelch doctor --settings\n  squelch doctor --profile coder --json"
+)]
 pub struct Args {
     /// Check only this Hermes profile [default: every one that has the plugin]
     #[arg(long, short, value_name = "NAME")]
@@ -18,6 +21,12 @@ pub struct Args {
     /// The Hermes launcher, whose packages are searched for rival plugins
     #[arg(long, value_name = "PATH", default_value = "hermes")]
     hermes: String,
+    /// Show every check, also those that passed
+    #[arg(long, short)]
+    verbose: bool,
+    /// Show each setting in force, and where it came from
+    #[arg(long)]
+    settings: bool,
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
@@ -29,16 +38,24 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     if args.json {
         writeln!(out, "{:#}", serde_json::to_value(&report)?)?;
     } else {
-        report.print(&mut out)?;
+        report.print(&mut out, Detail { checks: args.verbose, settings: args.settings })?;
     }
     Ok(if report.healthy { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-/// Changes nothing.
+/// The hosts are examined at once, since some take seconds to tell their version.
 fn examine(context: &Context, setup: &Setup) -> anyhow::Result<Report> {
     let mut sections = vec![own_section(context)?];
-    for host in hosts::ALL {
-        sections.extend(host.examine(context, setup)?);
+    std::thread::scope(|scope| {
+        let threads: Vec<_> =
+            hosts::ALL.iter().map(|host| scope.spawn(|| health::examine(*host, context, setup))).collect();
+        for thread in threads {
+            sections.extend(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+        }
+        anyhow::Ok(())
+    })?;
+    if !sections[1..].iter().any(|section| section.installed) {
+        sections[0].fail("Squelch is in no host yet, so it compacts nothing; run `squelch install`");
     }
     let settings = keys::ALL.iter().map(|setting| SettingRow::new(setting, context.resolve(setting))).collect();
     Ok(Report::new(settings, sections))
@@ -64,9 +81,9 @@ fn own_section(context: &Context) -> anyhow::Result<Section> {
         }
         library::load(context).warnings.iter().for_each(|warning| section.warn(warning));
         if Settings::resolve(context).is_switched_off && !file.is_broken() {
-            section.warn("compaction is switched off by the settings below");
+            section.fail("compaction is switched off; `squelch doctor --settings` shows by what");
         }
-        section.pass(round_trip::compact(&binary, hermes::Hermes.name(), &hermes::sample_event)?);
+        section.pass(hermes::install::try_hook(&Trial::new(context, 0)?, &binary)?);
         Ok(())
     }))
 }

@@ -11,7 +11,7 @@ pub struct Args {
     /// The host that sends the event
     #[arg(value_parser = host_name::parser())]
     host: NamedHost,
-    /// Answer one event for each line until stdin closes (hermes, opencode, pi)
+    /// Answer one event for each line until stdin closes (for hosts with a plugin)
     #[arg(long)]
     serve: bool,
 }

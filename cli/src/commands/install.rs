@@ -2,21 +2,22 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use super::host_name::{self, NamedHost};
+use super::offer;
 use crate::config::context::Context;
 use crate::hosts::Setup;
 use crate::hosts::hermes::Hermes;
-use crate::install::{Plan, set_level};
+use crate::install::{Plan, rivals, set_level};
 use crate::memory::setup::BackendKind;
 
 /// Set Squelch up in an agent host, or upgrade it there
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  squelch install hermes --dry-run\n  squelch install hermes --memory\n  squelch install claude-code"
+    after_help = "Examples:\n  squelch install\n  squelch install claude-code --dry-run\n  squelch install hermes --memory"
 )]
 pub struct Args {
-    /// The host to set up
+    /// The host to set up [default: ask about each one on this machine, or list them if there is no terminal]
     #[arg(value_parser = host_name::parser())]
-    host: NamedHost,
+    host: Option<NamedHost>,
     /// Set the level for every host; lean also pages large searches and JSON, and folds lines already shown
     #[arg(long, value_parser = crate::config::keys::LEVELS)]
     level: Option<String>,
@@ -39,7 +40,7 @@ pub struct HermesArgs {
 /// The flags that every command which sets up or removes a host takes.
 #[derive(clap::Args)]
 pub(super) struct Reporting {
-    /// Show the changes without making them
+    /// Show every change, line by line, without making it
     #[arg(long)]
     pub(super) dry_run: bool,
     /// Print the changes as JSON
@@ -47,7 +48,7 @@ pub(super) struct Reporting {
     json: bool,
 }
 
-#[derive(clap::Args, Default, PartialEq)]
+#[derive(clap::Args, Clone, Default, PartialEq)]
 #[command(next_help_heading = "Hermes options")]
 struct HermesFlags {
     /// The profile to set up [default: the one that `hermes` would use]
@@ -76,8 +77,19 @@ struct HermesFlags {
     installer: Option<String>,
 }
 
+impl HermesFlags {
+    fn suit_every_host(&self) -> bool {
+        *self == Self { force: self.force, ..Self::default() }
+    }
+}
+
 pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
-    install(context, args.host, args.level.as_deref(), args.hermes, &args.reporting)
+    let set_up = |host| install(context, host, args.level.as_deref(), args.hermes.clone(), &args.reporting);
+    if let Some(host) = args.host {
+        return set_up(host);
+    }
+    anyhow::ensure!(args.hermes.suit_every_host(), "the Hermes options need the host: `squelch install hermes`");
+    offer::run(context, args.reporting.json, set_up)
 }
 
 pub fn run_hermes(context: &Context, args: HermesArgs) -> anyhow::Result<ExitCode> {
@@ -91,22 +103,23 @@ fn install(
     flags: HermesFlags,
     reporting: &Reporting,
 ) -> anyhow::Result<ExitCode> {
-    let apply = host.has_profiles() || flags == HermesFlags { force: flags.force, ..HermesFlags::default() };
+    let apply = host.has_profiles() || flags.suit_every_host();
     anyhow::ensure!(apply, "the Hermes options do not apply to {}; see `squelch install --help`", host.name());
     let HermesFlags { profile, force, memory, backend, with_mcp, hermes: launcher, package, installer } = flags;
     let setup = Setup { dry_run: reporting.dry_run, force, profile, launcher, memory, backend, with_mcp };
     let mut plan = host.install(context, &setup)?;
+    plan.notes.extend(rivals::find(context, &host.rival_places(context)).iter().map(|it| format!("Warning: {it}.")));
     if let Some(level) = level {
         set_level(context, level, &mut plan)?;
     }
     if package.is_some() || installer.is_some() {
         plan.notes.push("--package and --installer have no effect: this binary is the whole plugin.".into());
     }
-    reporting.carry_out(&plan)
+    reporting.carry_out(context, &plan)
 }
 
 impl Reporting {
-    pub(super) fn carry_out(&self, plan: &Plan) -> anyhow::Result<ExitCode> {
+    pub(super) fn carry_out(&self, context: &Context, plan: &Plan) -> anyhow::Result<ExitCode> {
         if !self.dry_run {
             plan.apply()?;
         }
@@ -115,8 +128,10 @@ impl Reporting {
             let mut report = serde_json::to_value(plan)?;
             report["dry_run"] = self.dry_run.into();
             writeln!(out, "{report:#}")?;
+        } else if self.dry_run {
+            plan.print_proposal(&mut out)?;
         } else {
-            plan.print(&mut out, self.dry_run)?;
+            plan.print_summary(&mut out, context.home_dir().as_deref())?;
         }
         Ok(ExitCode::SUCCESS)
     }

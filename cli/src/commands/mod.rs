@@ -7,6 +7,7 @@ mod doctor;
 mod explain;
 mod flags;
 mod golden;
+mod groups;
 mod guard;
 mod hook;
 mod host_name;
@@ -17,6 +18,7 @@ mod log;
 mod man;
 mod mcp;
 mod memory;
+mod offer;
 #[cfg(unix)]
 mod record;
 mod reduce;
@@ -45,7 +47,7 @@ const ERROR: u8 = 2;
 /// Protects a coding agent's context from noisy tool output
 #[derive(Parser)]
 #[command(name = "squelch", version, infer_long_args = true)]
-#[command(after_help = "Examples:\n  squelch wrap -- pytest -v\n  squelch install hermes")]
+#[command(after_help = "Examples:\n  squelch install\n  squelch doctor\n  squelch wrap -- pytest -v")]
 struct Cli {
     /// A folder of rules that overrides all others
     #[arg(long, global = true, value_name = "DIR")]
@@ -101,7 +103,7 @@ fn parse() -> Cli {
     Cli::try_parse().unwrap_or_else(|_| {
         let mut whole = Cli::command();
         whole.build();
-        Cli::from_arg_matches(&whole.get_matches()).unwrap_or_else(|error| error.exit())
+        Cli::from_arg_matches(&groups::with_grouped_help(whole).get_matches()).unwrap_or_else(|error| error.exit())
     })
 }
 

@@ -25,5 +25,5 @@ pub fn run(context: &Context, args: Args) -> anyhow::Result<ExitCode> {
     if !args.reporting.dry_run {
         args.host.remove_recordings(context);
     }
-    args.reporting.carry_out(&plan)
+    args.reporting.carry_out(context, &plan)
 }

@@ -97,6 +97,14 @@ impl Context {
         installed::own_data_dir().filter(is_elsewhere).or(usual)
     }
 
+    /// The same surroundings, with the strings in a host's table of variables.
+    pub fn with_variables(&self, table: &serde_json::Value) -> Self {
+        let mut context = self.clone();
+        let pairs = table.as_object().into_iter().flatten();
+        context.vars.extend(pairs.filter_map(|(name, value)| Some((name.clone(), Some(value.as_str()?.into())))));
+        context
+    }
+
     /// The same surroundings, with every setting at its default.
     pub fn without_settings(&self) -> Self {
         let names = keys::ALL.iter().flat_map(|setting| setting.variables());

@@ -27,7 +27,23 @@ pub fn own_data_dir() -> Option<PathBuf> {
 /// One shell word for a path. Below the home it starts with `~`, so that it holds under another home too.
 pub fn shell_word(path: &Path, home: Option<&Path>) -> String {
     let quoted = |path: &Path| join(&[path.to_string_lossy().into_owned()]);
-    let below_home =
-        home.filter(|home| cfg!(unix) && home.parent().is_some()).and_then(|home| path.strip_prefix(home).ok());
-    below_home.map_or_else(|| quoted(path), |rest| format!("~/{}", quoted(rest)))
+    if cfg!(windows) {
+        return plain_word(path, home).unwrap_or_else(|| quoted(path));
+    }
+    below(home, path).map_or_else(|| quoted(path), |rest| format!("~/{}", quoted(rest)))
+}
+
+/// A word that runs the program in both bash and PowerShell. The first needs `/`, and the second takes no quotes.
+pub fn plain_word(path: &Path, home: Option<&Path>) -> Option<String> {
+    let plain = |path: &Path| {
+        let text = path.to_str()?.replace(std::path::MAIN_SEPARATOR, "/");
+        text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/:._-".contains(&byte)).then_some(text)
+    };
+    let from_home = || Some(format!("~/{}", plain(below(home, path)?)?));
+    // Git Bash may have another home than Windows has.
+    if cfg!(windows) { plain(path).or_else(from_home) } else { from_home().or_else(|| plain(path)) }
+}
+
+fn below<'a>(home: Option<&Path>, path: &'a Path) -> Option<&'a Path> {
+    path.strip_prefix(home.filter(|home| home.parent().is_some())?).ok()
 }

@@ -4,10 +4,11 @@
 const GENERATIONS: usize = 3;
 
 /// The arguments of the nearest processes above this one. Outside Linux they are split at every space.
-pub fn arguments() -> Vec<String> {
-    let nearest = describe(std::process::id());
-    let ancestors = std::iter::successors(nearest, |(parent, _)| describe(*parent)).skip(1).take(GENERATIONS);
-    ancestors.flat_map(|(_, arguments)| arguments).collect()
+/// `None` if they cannot be learnt, as on Windows, and in a sandbox of macOS, where `ps` cannot run.
+pub fn arguments() -> Option<Vec<String>> {
+    let nearest = describe(std::process::id())?;
+    let ancestors = std::iter::successors(Some(nearest), |(parent, _)| describe(*parent)).skip(1).take(GENERATIONS);
+    Some(ancestors.flat_map(|(_, arguments)| arguments).collect())
 }
 
 /// A process's parent and its own arguments.

@@ -117,11 +117,15 @@ impl Event {
         pipeline::deliver(vec![draft], |results| encode(&surround, &results[0].text()?))
     }
 
+    /// A plugin says so if the model could not run a hint.
     pub fn draft(&self, decoded: Decoded) -> (Draft, Surround) {
         let Decoded { call, output, host_shows, surround } = decoded;
-        let stores = self.context().flag(&keys::HOSTS_EVIDENCE);
         let delivery = Delivery {
-            storage: if stores { Storage::Evidence { owner: None, hint: Hint::Shell } } else { Storage::Nothing },
+            storage: match self.context().flag(&keys::HOSTS_EVIDENCE) {
+                true if self.payload["is_out_of_reach"] == true => Storage::OutOfReach,
+                true => Storage::Evidence { owner: None, hint: Hint::Shell },
+                false => Storage::Nothing,
+            },
             source: self.host.into(),
             host_shows,
             surround: surround.size(),

@@ -1,9 +1,12 @@
 //! What every host provides.
 
+use std::path::{Path, PathBuf};
+
 use super::event_loop::Events;
 use crate::config::context::Context;
 use crate::install::Plan;
 use crate::install::checkup::Section;
+use crate::install::{program, rivals};
 use crate::memory::setup::BackendKind;
 use crate::recording;
 use crate::transcript::Reader;
@@ -11,6 +14,30 @@ use crate::transcript::Reader;
 pub trait Host: Sync {
     /// As on the command line.
     fn name(&self) -> &'static str;
+
+    fn about(&self) -> About;
+
+    /// Holds the host's settings. It need not exist.
+    fn folder(&self, context: &Context) -> Option<PathBuf>;
+
+    /// An editor's or a desktop's copy of a host is not on `PATH`, but has the same folder.
+    fn is_here(&self, context: &Context) -> bool {
+        which::which(self.about().program).is_ok() || self.folder(context).is_some_and(|folder| folder.is_dir())
+    }
+
+    fn version(&self, context: &Context, _: &Setup) -> Option<String> {
+        program::version(context, self.about().program)
+    }
+
+    /// Where another compactor would be registered.
+    fn rival_places(&self, _: &Context) -> Vec<rivals::Place> {
+        Vec::new()
+    }
+
+    /// How many characters of a log Squelch lets pass, and cannot count, in the conversation of this transcript.
+    fn passes_whole_up_to(&self, _transcript: &Path) -> usize {
+        0
+    }
 
     /// Answers the events on stdin: decodes each to a `ToolCall`, runs the pipeline, and encodes the reply.
     fn hook(&self, context: &Context, events: Events);
@@ -45,6 +72,15 @@ pub trait Host: Sync {
 
     /// What `doctor` says about the host. It changes nothing.
     fn examine(&self, context: &Context, setup: &Setup) -> anyhow::Result<Vec<Section>>;
+}
+
+#[derive(Clone, Copy)]
+pub struct About {
+    pub title: &'static str,
+    /// What a user types to start it.
+    pub program: &'static str,
+    /// The oldest release that the tests run.
+    pub oldest: &'static str,
 }
 
 /// The flags of `install`, `uninstall` and `doctor`.

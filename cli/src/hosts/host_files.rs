@@ -15,6 +15,14 @@ pub fn host_folder(context: &Context, variable: &str, name: &str) -> Option<Path
     std::path::absolute(folder).ok()
 }
 
+/// A path as a host's variable or setting may write it.
+pub fn expanded(context: &Context, path: &str) -> Option<PathBuf> {
+    match Path::new(path).strip_prefix("~") {
+        Ok(rest) => Some(context.home_dir()?.join(rest)),
+        Err(_) => std::path::absolute(path).ok(),
+    }
+}
+
 /// A file's text, which is empty if there is no such file. `None` if it cannot be read.
 pub fn text_or_empty(path: &Path) -> Option<String> {
     use std::io::ErrorKind::{NotADirectory, NotFound};

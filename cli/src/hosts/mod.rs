@@ -7,10 +7,13 @@ mod copilot;
 mod event;
 mod event_loop;
 mod gemini;
+pub mod health;
 pub mod hermes;
 mod hook;
 mod host;
 mod host_files;
+mod kilo;
+mod openclaw;
 mod opencode;
 mod pi;
 mod plugin;
@@ -19,7 +22,7 @@ mod sandbox;
 mod wrapping;
 
 pub use event_loop::Events;
-pub use host::{Host, Setup};
+pub use host::{About, Host, Setup};
 
 use crate::config::context::Context;
 
@@ -31,6 +34,8 @@ pub const ALL: &[&dyn Host] = &[
     &opencode::OPENCODE,
     &pi::PI,
     &copilot::Copilot,
+    &kilo::KILO,
+    &openclaw::OpenClaw,
 ];
 
 pub fn named(name: &str) -> Option<&'static dyn Host> {

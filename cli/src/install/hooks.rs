@@ -19,6 +19,8 @@ pub struct HookFile {
     pub title: &'static str,
     /// The host's name for its shell tool.
     pub tool: &'static str,
+    /// What runs its hooks, outside Windows.
+    pub shell: &'static str,
     /// One for each event. The first replaces a command's output.
     pub hooks: &'static [Hook],
     pub allow_list: Option<AllowList>,
@@ -40,8 +42,8 @@ pub struct Hook {
 /// The list of commands that a host runs unasked, to which the hints are added.
 pub struct AllowList {
     pub key: KeyPath<'static>,
-    /// The entry that allows a command with any arguments.
-    pub entry: fn(&str) -> String,
+    /// The tools that run commands.
+    pub tools: &'static [&'static str],
 }
 
 impl Hook {
@@ -122,8 +124,9 @@ impl Hooks {
             .then(|| format!("{path} starts with a byte order mark, which {title} cannot read; save it without one"))
     }
 
-    pub(super) fn allow_entries(&self, list: &AllowList) -> [Value; 2] {
-        self.installation.hint_commands().map(|command| (list.entry)(&command).into())
+    pub(super) fn allow_entries(&self, list: &AllowList) -> Vec<Value> {
+        let entries = |tool| self.installation.hint_commands().map(|command| format!("{tool}({command}:*)").into());
+        list.tools.iter().flat_map(entries).collect()
     }
 
     /// Squelch's commands among the hooks for `event`, each with its matcher.
@@ -142,8 +145,8 @@ impl Hooks {
     /// Wherever the binary is, so that an entry from another data folder or release is replaced and not doubled.
     pub fn is_ours(&self, hook: &Value) -> bool {
         let command = hook["command"].as_str().unwrap_or_default();
-        let program =
-            command.strip_suffix(NEVER_FAILS).unwrap_or(command).strip_suffix(&format!(" hook {}", self.file.name));
+        let command = NEVER_FAILS.iter().find_map(|ending| command.strip_suffix(ending)).unwrap_or(command);
+        let program = command.strip_suffix(&format!(" hook {}", self.file.name));
         let name = program.and_then(|program| program.trim_matches(['\'', '"']).rsplit(['/', '\\']).next());
         matches!(name, Some("squelch" | "squelch.exe"))
     }

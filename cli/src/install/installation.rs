@@ -13,7 +13,8 @@ use crate::config::context::Context;
 use crate::config::installed::{self, READING_COMMANDS};
 
 /// Gemini CLI withholds a result when its hook exits with 2 or more, as a shell does if the binary is gone.
-pub(super) const NEVER_FAILS: &str = if cfg!(windows) { "" } else { " || true" };
+/// The second ending is for Windows, where a hook may meet PowerShell 5, which has no `||`.
+pub(super) const NEVER_FAILS: [&str; 2] = [" || true", "; exit 0"];
 
 pub struct Installation {
     /// The host as the command line names it.
@@ -52,7 +53,13 @@ impl Installation {
     }
 
     pub fn hook_command(&self) -> String {
-        format!("{} hook {}{NEVER_FAILS}", self.program(), self.name)
+        format!("{} hook {}{}", self.program(), self.name, NEVER_FAILS[usize::from(cfg!(windows))])
+    }
+
+    /// `None` if PowerShell would need the binary's path in quotes.
+    pub fn powershell_command(&self) -> Option<String> {
+        let program = installed::plain_word(&self.binary(), self.home.as_deref())?;
+        Some(format!("{program} hook {}{}", self.name, NEVER_FAILS[1]))
     }
 
     /// What every hint starts with.
@@ -67,8 +74,13 @@ impl Installation {
         steps: impl FnOnce(&mut Plan, &mut Receipt) -> anyhow::Result<()>,
     ) -> anyhow::Result<Plan> {
         files::as_text(&self.binary())?;
+        anyhow::ensure!(
+            cfg!(unix) || self.powershell_command().is_some(),
+            "hooks and hints run in PowerShell or Git Bash, and no spelling of {} suits both. Give APPDATA a plainer path",
+            self.binary().display()
+        );
         let (mut plan, mut receipt) = (Plan::default(), self.receipt()?);
-        plan.note(effects_note(context, self.title, "SQUELCH_HOSTS_EVIDENCE=false", None));
+        plan.note(effects_note(context, "SQUELCH_HOSTS_EVIDENCE=false", None));
         files::copy_binary(&self.binary(), &mut plan)?;
         steps(&mut plan, &mut receipt)?;
         receipt.save(&self.receipt_path(), &mut plan)?;
@@ -95,9 +107,9 @@ impl Installation {
     /// Tells the user that hints now run without a question, and what makes them.
     pub fn note_allowed_hints(&self, plan: &mut Plan, by: &str) {
         plan.note(format!(
-            "So that the model can read what was cut without asking you, {by} allows these commands.\n\
-             They only read Squelch's own records, and uninstalling takes the permission away.\n  {} ...",
-            self.hint_commands().join(" ...\n  ")
+            "So that the model can read what was cut without asking you, {by} allows\n  \
+             `{} inspect` and `search`, which only read Squelch's own records.",
+            self.program()
         ));
     }
 
@@ -110,18 +122,22 @@ impl Installation {
     }
 
     pub fn section(&self) -> Section {
-        Section::new(self.name, self.title, Some(&self.path))
+        let mut section = Section::new(self.name, self.title, Some(&self.path));
+        section.installed_at = disk::last_change(&[self.receipt_path(), self.binary()]);
+        section
     }
 
     /// Reports each of our files below `folder` that is not as this release writes it.
     pub fn examine_files(&self, section: &mut Section, folder: &Path, files: &Files) -> anyhow::Result<()> {
-        let (receipt, install) = (self.receipt()?, format!("run `squelch install {}`", self.name));
+        let (receipt, install) = (self.receipt()?, section.install_again());
         for (name, text) in files {
             match files::state(folder, name, Some(text), &receipt)? {
                 State::Current => section.pass(format!("{name} is in place")),
                 State::Missing => section.fail(format!("{name} is missing; {install}")),
-                State::Outdated => section.warn(format!("{name} is from another release; {install}")),
-                State::Custom => section.warn(format!("{name} differs from the file that Squelch writes")),
+                State::Outdated => section.doubt(format!("{name} is from another release; {install}")),
+                State::Custom => {
+                    section.doubt(format!("{name} differs from the file that Squelch writes; {install} with --force"))
+                }
             }
         }
         Ok(())
@@ -137,18 +153,14 @@ impl Installation {
 /// Tells the user what an install stores and rewrites, and how to switch each off.
 ///
 /// Each switch is given in the words that the user needs; without the second, nothing is rewritten.
-pub fn effects_note(context: &Context, host: &str, evidence_switch: &str, rewrite_switch: Option<&str>) -> String {
+pub fn effects_note(context: &Context, evidence_switch: &str, rewrite_switch: Option<&str>) -> String {
+    let data = context.data_dir().map(|folder| disk::shown(&folder, context.home_dir().as_deref())).unwrap_or_default();
     let rewriting = rewrite_switch.map_or("No command is rewritten.".into(), |switch| {
-        format!("Tests, builds and installs are recorded in their shell, or else rewritten to run behind `squelch wrap`.\n    Off: {switch}")
+        format!("Tests, builds and installs are recorded in their shell, or else rewritten. Off: {switch}")
     });
-    let shown = |folder: Option<PathBuf>| folder.unwrap_or_default().display().to_string();
     format!(
-        "With Squelch in {host}:\n  \
-         Long tool output is compacted.\n    Off: SQUELCH_ENABLED=false\n  \
-         What was cut is stored, redacted and readable only by you, in {}.\n    Off: {evidence_switch}\n  \
-         {rewriting}\n\
-         The variables have keys in {}; `squelch doctor` lists them.",
-        shown(context.data_dir()),
-        shown(context.config_dir().map(|folder| folder.join("config.toml"))),
+        "Long tool output is compacted. Off: SQUELCH_ENABLED=false\n\
+         What was cut is stored, redacted and private, in {data}. Off: {evidence_switch}\n\
+         {rewriting}"
     )
 }

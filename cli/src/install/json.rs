@@ -14,12 +14,15 @@ pub struct Dialect {
     pub trailing_commas: bool,
     /// An edit keeps one either way.
     pub byte_order_mark: bool,
+    /// Bare keys, single quotes and the other numbers and escapes of JSON5.
+    pub loose: bool,
 }
 
 impl Dialect {
-    pub const STRICT: Self = Self { comments: false, trailing_commas: false, byte_order_mark: false };
+    pub const STRICT: Self = Self { comments: false, trailing_commas: false, byte_order_mark: false, loose: false };
     pub const COMMENTS: Self = Self { comments: true, ..Self::STRICT };
-    pub const LENIENT: Self = Self { comments: true, trailing_commas: true, byte_order_mark: true };
+    pub const LENIENT: Self = Self { comments: true, trailing_commas: true, byte_order_mark: true, loose: false };
+    pub const JSON5: Self = Self { loose: true, ..Self::LENIENT };
 }
 
 pub fn read(text: &str, dialect: Dialect) -> Result<Value, EditError> {
@@ -50,11 +53,12 @@ pub fn apply(text: &str, dialect: Dialect, edit: &Edit) -> Result<String, EditEr
 
 fn parse(text: &str, dialect: Dialect) -> Result<CstRootNode, EditError> {
     let syntax = |error: ParseError| EditError::Syntax(error.to_string());
-    let root = CstRootNode::parse(text, &options(Dialect::LENIENT)).map_err(syntax)?;
+    let lenient = Dialect { loose: dialect.loose, ..Dialect::LENIENT };
+    let root = CstRootNode::parse(text, &options(lenient)).map_err(syntax)?;
     // What is valid but for one liberty fails exactly where it takes that liberty.
     for (liberty, without) in [
-        (Liberty::Comment, Dialect { comments: dialect.comments, ..Dialect::LENIENT }),
-        (Liberty::TrailingComma, Dialect { trailing_commas: dialect.trailing_commas, ..Dialect::LENIENT }),
+        (Liberty::Comment, Dialect { comments: dialect.comments, ..lenient }),
+        (Liberty::TrailingComma, Dialect { trailing_commas: dialect.trailing_commas, ..lenient }),
     ] {
         if let Err(error) = jsonc_parser::parse_to_value(text, &options(without)) {
             return Err(EditError::Rejected { liberty, line: error.line_display() });
@@ -71,14 +75,14 @@ fn options(dialect: Dialect) -> ParseOptions {
     ParseOptions {
         allow_comments: dialect.comments,
         allow_trailing_commas: dialect.trailing_commas,
-        allow_loose_object_property_names: false,
+        allow_loose_object_property_names: dialect.loose,
         allow_missing_commas: false,
-        allow_single_quoted_strings: false,
-        allow_hexadecimal_numbers: false,
-        allow_unary_plus_numbers: false,
-        allow_bare_decimal_point_numbers: false,
-        allow_non_finite_numbers: false,
-        allow_extended_string_escapes: false,
+        allow_single_quoted_strings: dialect.loose,
+        allow_hexadecimal_numbers: dialect.loose,
+        allow_unary_plus_numbers: dialect.loose,
+        allow_bare_decimal_point_numbers: dialect.loose,
+        allow_non_finite_numbers: dialect.loose,
+        allow_extended_string_escapes: dialect.loose,
     }
 }
 

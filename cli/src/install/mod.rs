@@ -12,6 +12,7 @@ pub mod lines;
 mod plan;
 pub mod program;
 pub mod receipt;
+pub mod rivals;
 pub mod settings;
 mod toml;
 pub mod yaml;

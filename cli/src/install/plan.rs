@@ -9,10 +9,13 @@ use serde::Serialize;
 
 use super::disk;
 
+/// The most files or folders that a summary names in one sentence.
+const NAMED_FILES: usize = 3;
+
 #[derive(Default, Serialize)]
 pub struct Plan {
     pub steps: Vec<Step>,
-    /// What the user should know, a paragraph each.
+    /// What the user should know, a line or two each.
     pub notes: Vec<String>,
     /// Folders that go if the steps leave them empty, innermost first.
     #[serde(skip)]
@@ -78,7 +81,7 @@ impl Plan {
 
     pub fn apply(&self) -> anyhow::Result<()> {
         for step in &self.steps {
-            step.apply().with_context(|| format!("cannot {} {}", step.verbs().0, step.path.display()))?;
+            step.apply().with_context(|| format!("cannot {} {}", step.verb(), step.path.display()))?;
         }
         for folder in &self.tidy {
             // This fails for a folder that holds anything else, which then stays.
@@ -87,21 +90,56 @@ impl Plan {
         Ok(())
     }
 
-    pub fn print(&self, out: &mut impl Write, dry_run: bool) -> io::Result<()> {
+    /// Every step, with the lines that an edit would change.
+    pub fn print_proposal(&self, out: &mut impl Write) -> io::Result<()> {
         for step in &self.steps {
-            let (present, past) = step.verbs();
-            let verb = if dry_run { format!("Would {present}") } else { past.into() };
-            writeln!(out, "{verb} {}", step.path.display())?;
+            writeln!(out, "Would {} {}", step.verb(), step.path.display())?;
             if let Action::Edit { diff, .. } = &step.action {
                 diff.iter().try_for_each(|line| writeln!(out, "    {line}"))?;
             }
         }
+        self.print_notes(out)?;
+        writeln!(out, "This was a dry run: nothing was changed.")
+    }
+
+    /// What was done, in at most three lines before the notes.
+    pub fn print_summary(&self, out: &mut impl Write, home: Option<&Path>) -> io::Result<()> {
+        let paths = |is_kind: fn(&Action) -> bool| -> Vec<&Path> {
+            self.steps.iter().filter(|step| is_kind(&step.action)).map(|step| step.path.as_path()).collect()
+        };
+        let edited = paths(|action| matches!(action, Action::Edit { .. }));
+        let backups = paths(|action| matches!(action, Action::Backup { .. }));
+        let edits = [sentence("Edited", &edited, home), sentence("Backed up to", &backups, home)];
+        let edits = edits.into_iter().flatten().reduce(|edited, backed_up| format!("{edited} {backed_up}"));
+        let written = paths(|action| matches!(action, Action::Write { .. } | Action::CopyBinary { .. }));
+        let removed = paths(|action| matches!(action, Action::Remove));
+        let lines = [edits, sentence("Wrote", &written, home), sentence("Removed", &removed, home)];
+        lines.into_iter().flatten().try_for_each(|line| writeln!(out, "{line}"))?;
+        self.print_notes(out)
+    }
+
+    fn print_notes(&self, out: &mut impl Write) -> io::Result<()> {
         if self.steps.is_empty() {
             writeln!(out, "Nothing to change.")?;
         }
-        self.notes.iter().try_for_each(|note| writeln!(out, "\n{note}"))?;
-        if dry_run { writeln!(out, "\nThis was a dry run: nothing was changed.") } else { Ok(()) }
+        self.notes.iter().try_for_each(|note| writeln!(out, "{note}"))
     }
+}
+
+/// Names a few files, and of more their number and their folders.
+fn sentence(verb: &str, paths: &[&Path], home: Option<&Path>) -> Option<String> {
+    let shown = |paths: &[&Path]| paths.iter().map(|path| disk::shown(path, home)).collect::<Vec<_>>().join(", ");
+    if paths.len() <= NAMED_FILES {
+        return (!paths.is_empty()).then(|| format!("{verb} {}.", shown(paths)));
+    }
+    let mut folders: Vec<&Path> = paths.iter().filter_map(|path| path.parent()).collect();
+    folders.sort();
+    folders.dedup_by(|inner, outer| inner.starts_with(outer));
+    if folders.len() > NAMED_FILES {
+        folders =
+            folders[0].ancestors().filter(|outer| folders.iter().all(|it| it.starts_with(outer))).take(1).collect();
+    }
+    Some(format!("{verb} {} files in {}.", paths.len(), shown(&folders)))
 }
 
 impl Step {
@@ -125,13 +163,13 @@ impl Step {
         Ok(())
     }
 
-    fn verbs(&self) -> (&'static str, &'static str) {
+    fn verb(&self) -> &'static str {
         match self.action {
-            Action::Write { .. } => ("write", "Wrote"),
-            Action::Backup { .. } => ("back up to", "Backed up to"),
-            Action::CopyBinary { .. } => ("copy this binary to", "Copied this binary to"),
-            Action::Edit { .. } => ("edit", "Edited"),
-            Action::Remove => ("remove", "Removed"),
+            Action::Write { .. } => "write",
+            Action::Backup { .. } => "back up to",
+            Action::CopyBinary { .. } => "copy this binary to",
+            Action::Edit { .. } => "edit",
+            Action::Remove => "remove",
         }
     }
 }

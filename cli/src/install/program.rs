@@ -9,6 +9,8 @@ use crate::system::deadline;
 
 /// More than any command line.
 const MAX_OUTPUT_BYTES: u64 = 4 << 20;
+/// A host that is written in JavaScript takes seconds to start on a busy machine.
+const VERSION_PATIENCE: Duration = Duration::from_secs(30);
 
 pub struct Finished {
     /// `None` if a signal ended it.
@@ -35,6 +37,15 @@ pub fn run(context: &Context, command: &mut Command, patience: Duration) -> io::
     file.rewind()?;
     file.take(MAX_OUTPUT_BYTES).read_to_end(&mut stdout)?;
     Ok(Finished { code: status.code(), stdout })
+}
+
+pub fn version(context: &Context, name: &str) -> Option<String> {
+    let finished = run(context, Command::new(which::which(name).ok()?).arg("--version"), VERSION_PATIENCE).ok()?;
+    version_in(&String::from_utf8_lossy(&finished.stdout)).filter(|_| finished.code == Some(0))
+}
+
+pub fn version_in(text: &str) -> Option<String> {
+    Some(regex::Regex::new(r"[0-9]+(\.[0-9]+)+").ok()?.find(text)?.as_str().into())
 }
 
 /// Ends a child that takes too long, and then fails with `TimedOut`.

@@ -137,6 +137,12 @@ fn count_read(context: &Context, read: &ReadBack, chars: u64, rows: impl FnOnce(
     });
 }
 
+/// A time after which no result of `source` was counted. `None` if none ever was.
+pub fn last_counted(context: &Context, source: &str) -> Option<std::time::SystemTime> {
+    let has_source = |path: &std::path::PathBuf| Day::read(path).is_ok_and(|day| day.sources.contains_key(source));
+    day::files(context).ok()?.into_iter().map(|(_, path)| path).rfind(has_source)?.metadata().ok()?.modified().ok()
+}
+
 /// Forgets everything recorded.
 pub fn reset(context: &Context) -> anyhow::Result<()> {
     for (_, path) in day::files(context)? {

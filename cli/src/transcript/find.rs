@@ -94,7 +94,9 @@ fn recognise(
 fn by_tables(path: &Path, readers: &[&'static Reader]) -> Result<Option<&'static Reader>, Skip> {
     let tables = Database::open(path)?.names("SELECT name FROM sqlite_schema WHERE type = 'table'", [])?;
     let has_all = |wanted: &[&str]| wanted.iter().all(|name| tables.iter().any(|table| table == name));
-    Ok(readers.iter().copied().find(|reader| reader.database.as_ref().is_some_and(|format| has_all(format.tables))))
+    // A fork has the tables of the host that it comes from, and more.
+    let fitting = readers.iter().filter_map(|reader| Some((reader.database.as_ref()?.tables, *reader)));
+    Ok(fitting.filter(|(tables, _)| has_all(tables)).max_by_key(|(tables, _)| tables.len()).map(|(_, reader)| reader))
 }
 
 /// Quotes inside a JSON string are escaped, so the text of a conversation cannot pass for a mark.

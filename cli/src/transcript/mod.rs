@@ -140,6 +140,9 @@ pub trait Listener {
     /// One file may hold several conversations, and a subagent's events may come between its parent's.
     fn hear(&mut self, conversation: &str, event: Event);
 
+    /// The time of the events that follow, as JSON in the host's own form.
+    fn at(&mut self, _time: &str) {}
+
     fn skipped(&mut self, skip: Skip);
 
     /// So many more bytes of the file are behind the reader.

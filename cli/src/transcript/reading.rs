@@ -118,6 +118,7 @@ impl Reading<'_> {
     /// Gives the time of the events that follow, in any form. It tells apart calls whose ids are not unique.
     pub fn at(&mut self, time: Option<&RawValue>) {
         time.map_or("", RawValue::get).clone_into(&mut self.time);
+        self.listener.at(&self.time);
     }
 
     pub fn wrote(&mut self, speaker: Speaker, text: &Text) {

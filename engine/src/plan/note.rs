@@ -93,6 +93,7 @@ pub enum Loss {
     ReadOnlySandbox,
     NoExitCode { host: &'static str },
     Middle { host: &'static str },
+    End { host: &'static str },
     MiddleChars { host: &'static str, chars: String },
     AllButEnds { host: &'static str },
     MaybeStart { host: &'static str },

@@ -48,7 +48,7 @@ fn every_default_is_valid_and_no_two_settings_share_a_variable() {
 fn a_file_of_schema_1_opens() {
     let sandbox = Sandbox::default();
     sandbox.write(FILE, frozen());
-    let doctor = sandbox.run(&["doctor"], "").ok().stdout;
+    let doctor = sandbox.run(&["doctor", "--settings"], "").stdout;
     for (key, value) in [
         ("max_chars", "2000"),
         ("mode", "head_tail"),
@@ -74,7 +74,7 @@ fn a_variable_beats_its_alias_which_beats_the_file_unless_it_is_invalid() {
         ("", "off", "off (RTK_HERMES_MODE)"),
         ("maybe", "never", "suggest (config.toml)"),
     ] {
-        let mut doctor = sandbox.command(&["doctor"]);
+        let mut doctor = sandbox.command(&["doctor", "--settings"]);
         doctor.env("SQUELCH_REWRITE_MODE", own).env("RTK_HERMES_MODE", alias);
         assert_eq!(shown(&feed(&mut doctor, "").stdout, "rewrite.mode"), expected);
     }

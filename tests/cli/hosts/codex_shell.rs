@@ -73,7 +73,7 @@ fn only_a_shell_that_codex_itself_started_is_touched() {
     let whole = |run: Run| assert!(run.stdout == log(900), "{run:?}");
     whole(run_as(&sandbox, "other", &["bash", "-c", "make test"], &[]));
     whole(run_as(&sandbox, "codex", &["sh", "-c", "bash -c 'make test' | cat"], &[]));
-    whole(run_as(&sandbox, "codex", &["bash", "-c", "make test"], &[("CODEX_TOOL_CALL_ID", "")]));
+    whole(run_as(&sandbox, "codex", &["bash", "-c", "make test"], &[("CODEX_THREAD_ID", "")]));
     whole(run_as(&sandbox, "codex", &["bash", "-c", "make test"], &[("CODEX_THREAD_ID", "unrecorded")]));
     whole(run_as(&sandbox, "codex", &["bash", "-c", "make test"], &[("SQUELCH_ENABLED", "false")]));
     assert_eq!(run(&sandbox, "./codex -fw bash -c 'make test' 2>&- | wc -l").stdout, "900\n");
@@ -200,15 +200,51 @@ fn a_compaction_makes_it_forget_the_last_run() {
 #[test]
 fn the_hook_leaves_alone_what_the_shell_has_compacted_for_a_direct_call() {
     let sandbox = installed();
-    let arguments = json!({"cmd": "make test", "yield_time_ms": 30000}).to_string();
-    let call = json!({"type": "function_call", "call_id": "c", "name": "exec_command", "arguments": arguments});
-    let record = json!({"type": "response_item", "payload": call});
-    sandbox.write(".codex/sessions/2026/01/01/rollout-s.jsonl", format!("{record}\n"));
+    call_directly(&sandbox, "gpt-5.5");
     let run = run_as(&sandbox, "codex", &["bash", "-c", "make test"], &[("CODEX_TOOL_CALL_ID", "c")]);
     assert!(run.stdout.len() <= BUDGET, "{run:?}");
     for (id, is_left_alone) in [("other", false), ("c", true), ("c", false)] {
         let [mut event, _] = super::recorded(&sandbox, "codex", "PostToolUse");
         event["tool_use_id"] = id.into();
         assert_eq!(reply(&sandbox, "codex", &event).is_null(), is_left_alone, "{id}");
+    }
+}
+
+/// A transcript in which `model` has called the shell directly.
+fn call_directly(sandbox: &Sandbox, model: &str) {
+    let arguments = json!({"cmd": "make test", "yield_time_ms": 30000}).to_string();
+    let call = json!({"type": "function_call", "call_id": "c", "name": "exec_command", "arguments": arguments});
+    let (turn, item) = (
+        json!({"type": "turn_context", "payload": {"model": model}}),
+        json!({"type": "response_item", "payload": call}),
+    );
+    sandbox.write(".codex/sessions/2026/01/01/rollout-s.jsonl", format!("{turn}\n{item}\n"));
+}
+
+#[test]
+fn a_codex_that_names_only_the_thread_is_served_too() {
+    let sandbox = installed();
+    let run = |line| {
+        run_as(&sandbox, "codex", &["bash", "-c", line], &[("CODEX_TOOL_CALL_ID", ""), ("CODEX_SESSION_ID", "")])
+    };
+    assert!(run("make test").stdout.len() <= BUDGET);
+    call_directly(&sandbox, "gpt-5.5");
+    assert!(run("make test").stdout.len() <= BUDGET);
+    assert!(run("make -s test").stdout.starts_with(&log(900)), "no open call has that command");
+    let [mut event, _] = super::recorded(&sandbox, "codex", "PostToolUse");
+    event["tool_use_id"] = "c".into();
+    assert!(reply(&sandbox, "codex", &event).is_null());
+}
+
+#[test]
+fn with_no_way_back_the_cut_starts_where_codex_would_start_for_that_model() {
+    let sandbox = installed();
+    sandbox.write(".local/share/squelch/evidence", "a file in the folder's place");
+    sandbox.write("build.log", log(600));
+    assert!((10_000..40_000).contains(&log(600).len()));
+    for (model, is_cut) in [("gpt-5.5", false), ("openai/gpt-6-sol", false), ("gpt-oss:20b", true), ("qwen3", true)] {
+        call_directly(&sandbox, model);
+        let run = run_as(&sandbox, "codex", &["bash", "-c", "make test"], &[("CODEX_TOOL_CALL_ID", "c")]);
+        assert_eq!(run.stdout.len() <= BUDGET, is_cut, "{model}");
     }
 }

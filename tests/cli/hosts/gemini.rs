@@ -103,3 +103,23 @@ fn an_output_that_had_lost_its_start_is_not_said_to_be_kept() {
     let result = tail_call(&reply(&sandbox, HOST, &in_session(&sandbox, &output, ""))).unwrap();
     assert!(result.contains("dropped the start") && !result.contains("all output is kept"), "{result}");
 }
+
+/// Gemini CLI's sandbox on macOS lets a hook write to `~/.cache` and to a folder that goes with the session.
+#[cfg(target_os = "linux")]
+#[test]
+fn in_a_sandbox_that_takes_only_the_cache_the_hint_works_also_from_outside() {
+    let (sandbox, Some(bwrap)) = (Sandbox::default(), crate::support::installed_program("bwrap")) else { return };
+    sandbox.run(&["install", "gemini"], "").ok();
+    let cache = sandbox.write(".cache/keep", "").with_file_name("");
+    let content = format!("Output: {}\nExit Code: 2", super::log());
+    let event = serde_json::json!({
+        "hook_event_name": "AfterTool", "tool_name": "run_shell_command",
+        "tool_input": {"command": "make test"}, "tool_response": {"llmContent": content},
+    });
+    let mut hook = sandbox.program(bwrap);
+    hook.args(["--ro-bind", "/", "/", "--dev", "/dev", "--bind"]).args([&cache, &cache]).env("SANDBOX", "sandbox-exec");
+    let run = crate::support::feed(hook.args([crate::support::BINARY, "hook", "gemini"]), event.to_string()).ok();
+    let result = run.json()["reason"].as_str().unwrap().to_owned();
+    assert!(super::follow_hint(&sandbox, &result).contains("compiling before_"), "{result}");
+    assert!(sandbox.run(&["search", "balance"], "").ok().stdout.contains(super::ERROR));
+}

@@ -75,3 +75,26 @@ fn nothing_is_folded_against_what_came_before_a_compaction() {
         assert_eq!([&read, &read, &compaction, &read].map(is_changed), [false, true, false, false], "{host}");
     }
 }
+
+#[test]
+fn openclaws_own_lines_stay_around_a_result_and_a_lost_end_is_told() {
+    let sandbox = Sandbox::default();
+    let ask = |text: String, more: Value| {
+        let answer = reply(&sandbox, "openclaw", &result(&text, more));
+        answer["text"].as_str().map(String::from)
+    };
+    let notice = "[earlier output was discarded at the retention cap and cannot be recovered]\n\n";
+    for (head, foot, more) in [
+        ("", "\n\n(Command exited with code 2)", json!({"exit_code": 2})),
+        (notice, "\n\nCommand timed out after 2 seconds.\n\nVerify the state.", json!({"state": "failed"})),
+        ("", "\n\nProcess still running.", json!({"tool": "process", "state": "running"})),
+    ] {
+        let text = ask(format!("{head}{}{foot}", log().trim()), more).unwrap();
+        assert!(text.starts_with(head) && text.contains(ERROR) && text.ends_with(foot) && text.len() < 4000, "{text}");
+    }
+    assert!(ask(log(), json!({"is_cut": true})).unwrap().contains("already cut the end"));
+    // Where no hint can be followed, only what OpenClaw would have cut is cut.
+    let out_of_reach = || json!({"exit_code": 0, "is_out_of_reach": true});
+    assert_eq!(ask(log(), out_of_reach()), None);
+    assert!(!ask(log().repeat(2), out_of_reach()).unwrap().contains("inspect"));
+}

@@ -1,22 +1,7 @@
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{CONFIG, snapshot};
-use crate::support::{Run, Sandbox, feed};
-
-/// The messages of one level, each after its section's name.
-fn messages(run: &Run, level: &str) -> String {
-    let report = run.json();
-    let of_section = |section: &Value| {
-        let checks = section["checks"].as_array().unwrap().iter().filter(|check| check["level"] == level);
-        let name = section["name"].as_str().unwrap();
-        checks.map(|check| format!("{name}: {}\n", check["message"].as_str().unwrap())).collect::<String>()
-    };
-    report["sections"].as_array().unwrap().iter().map(of_section).collect()
-}
-
-fn doctor(sandbox: &Sandbox) -> Run {
-    sandbox.run(&["doctor", "--json"], "")
-}
+use super::{CONFIG, doctor, messages, snapshot};
+use crate::support::{Sandbox, feed};
 
 #[test]
 fn settings_show_their_sources_and_ignored_values_are_only_warnings() {
@@ -24,7 +9,7 @@ fn settings_show_their_sources_and_ignored_values_are_only_warnings() {
     sandbox.write(".config/squelch/config.toml", "max_lines = 70\nmax_charz = 1\nlevel = \"fast\"\n");
     sandbox.write(".config/squelch/rules/broken.toml", "not toml");
     let variables = [("SQUELCH_MAX_CHARS", "900000"), ("NOISEGATE_ARTIFACTS", "maybe"), ("NOISEGATE_DISABLE", "1")];
-    let run = feed(sandbox.command(&["doctor", "--json"]).envs(variables), "").ok();
+    let run = feed(sandbox.command(&["doctor", "--json"]).envs(variables), "");
     let settings = run.json()["settings"].take();
     let row = |key| settings.as_array().unwrap().iter().find(|row| row["key"] == key).unwrap();
     for (key, value, source) in [
@@ -35,13 +20,14 @@ fn settings_show_their_sources_and_ignored_values_are_only_warnings() {
         assert_eq!((&row(key)["value"], &row(key)["source"]), (&value, &json!(source)));
     }
     let warnings = messages(&run, "warning");
-    for expected in ["NOISEGATE_ARTIFACTS=\"maybe\"", "`max_charz`", "level = \"fast\"", "broken.toml", "switched off"]
-    {
+    for expected in ["NOISEGATE_ARTIFACTS=\"maybe\"", "`max_charz`", "level = \"fast\"", "broken.toml"] {
         assert!(warnings.contains(expected), "{expected}: {warnings}");
     }
-    let text = feed(sandbox.command(&["doctor"]).envs(variables), "").ok().stdout;
+    assert!(messages(&run, "problem").contains("switched off"));
+    sandbox.run(&["install", "pi"], "").ok();
+    let text = feed(sandbox.command(&["doctor", "--settings"]).envs(variables[..2].to_vec()), "").ok().stdout;
     assert!(
-        text.contains("900000  (SQUELCH_MAX_CHARS)") && text.starts_with("Healthy. Problems: 0. Warnings: 5.\n"),
+        text.contains("900000  (SQUELCH_MAX_CHARS)") && text.starts_with("Healthy. Problems: 0. Warnings: 4.\n"),
         "{text}"
     );
 }
@@ -51,12 +37,16 @@ fn every_installed_host_and_profile_makes_a_round_trip_that_leaves_nothing() {
     let sandbox = Sandbox::default();
     sandbox.write(".hermes/profiles/coder/.env", "export SQUELCH_MAX_LINES='77' # mine\nSQUELCH_MODE=fast\n");
     sandbox.run(&["install", "hermes", "-p", "coder"], "").ok();
-    for host in ["claude-code", "codex", "gemini"] {
+    let hosts = ["claude-code", "codex", "gemini", "opencode", "pi", "copilot", "kilo", "openclaw"];
+    for host in hosts {
         sandbox.run(&["install", host], "").ok();
     }
     let before = snapshot(&sandbox);
     let run = doctor(&sandbox).ok();
-    for name in ["squelch", "hermes", "claude-code", "codex", "gemini"] {
+    for name in ["hermes", "claude-code", "codex", "opencode", "pi", "kilo"] {
+        assert!(messages(&run, "ok").contains(&format!("{name}: shell route")), "{}", run.stdout);
+    }
+    for name in ["squelch", "hermes"].iter().chain(&hosts) {
         assert!(messages(&run, "ok").contains(&format!("{name}: round trip")), "{}", run.stdout);
     }
     assert!(messages(&run, "info").contains(".env: max_lines is 77"));
@@ -99,7 +89,7 @@ fn a_broken_install_is_a_problem_that_installing_again_mends() {
 #[test]
 fn rivals_are_found_in_folders_and_packages() {
     let sandbox = Sandbox::default();
-    let enabled = "[alpha, zeta, packaged, noisegate, rtk-rewrite, harmless, paused]";
+    let enabled = "[alpha, zeta, packaged, noisegate, rtk-rewrite, degeneracy-guard, harmless, paused]";
     sandbox.write(CONFIG, format!("plugins:\n  enabled: {enabled}\n  disabled: [paused]\n"));
     for name in ["folder-of-alpha", "zeta", "paused", "unlisted"] {
         sandbox.write(&format!(".hermes/plugins/{name}/__init__.py"), "ctx.register_hook('transform_tool_result', f)");
@@ -113,13 +103,18 @@ fn rivals_are_found_in_folders_and_packages() {
     squelch::system::private_fs::set_mode(&launcher, 0o755).unwrap();
 
     assert!(
-        sandbox.run(&["install", "hermes"], "").ok().stdout.contains("Warning: the plugin \"noisegate\" would win")
+        sandbox.run(&["install", "hermes"], "").ok().stdout.contains("compete with \"alpha\", \"zeta\", \"noisegate\"")
     );
-    let warnings = messages(&sandbox.run(&["doctor", "--json", "--hermes", "bin/hermes"], "").ok(), "warning");
+    sandbox.write(&format!("{packages}/hermes_agent-0.19.0.dist-info/METADATA"), "");
+    let run = sandbox.run(&["doctor", "--json", "--hermes", "bin/hermes"], "");
+    assert_eq!((run.code, messages(&run, "problem").lines().count()), (Some(1), 2));
+    assert_eq!(run.json()["sections"][1]["version"], "0.19.0");
+    let warnings = messages(&run, "warning") + &messages(&run, "problem");
     let expected = [
         "\"alpha\" would win transform_tool_result",
         "\"zeta\" also uses",
         "\"packaged\" would win",
+        "\"degeneracy-guard\" guards against loops",
         "\"noisegate\" would win",
         "\"rtk-rewrite\" would win pre_tool_call",
     ];
@@ -147,10 +142,10 @@ fn a_damaged_memory_is_a_problem_and_a_data_folder_that_takes_no_file_is_a_warni
 #[test]
 fn the_verdict_says_when_no_host_has_squelch() {
     let sandbox = Sandbox::default();
-    let says_so = || sandbox.run(&["doctor"], "").ok().stdout.lines().nth(1).unwrap().contains("in no host yet");
-    assert!(says_so());
+    let run = sandbox.run(&["doctor"], "");
+    assert!(run.code == Some(1) && run.stdout.starts_with("Not healthy.") && run.stdout.contains("in no host yet"));
     sandbox.run(&["install", "claude-code"], "").ok();
-    assert!(!says_so());
+    assert!(sandbox.run(&["doctor"], "").ok().stdout.starts_with("Healthy."));
 }
 
 #[test]

@@ -57,8 +57,7 @@ fn install_enables_the_plugin_once_and_uninstall_restores_every_byte() {
 fn every_switch_that_an_install_names_is_a_setting() {
     for host in ["hermes", "codex"] {
         let said = Sandbox::default().run(&["install", host, "--dry-run"], "").ok().stdout;
-        let switches: Vec<_> =
-            said.lines().filter_map(|line| line.trim().strip_prefix("Off: ")?.split_once('=')).collect();
+        let switches: Vec<_> = said.lines().filter_map(|line| line.split_once(" Off: ")?.1.split_once('=')).collect();
         assert!(switches.len() >= 2, "{said}");
         for (variable, value) in switches {
             let setting =

@@ -1,12 +1,18 @@
 mod codex;
 mod doctor;
+mod health;
 mod hermes;
 mod hooks;
 mod level;
+mod openclaw;
 mod own_files;
+mod powershell;
+mod rivals;
+mod screens;
 mod yaml;
 mod yaml_fuzzed;
 
+use serde_json::Value;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -43,4 +49,28 @@ fn assert_refused(sandbox: &Sandbox, args: &[&str], cause: &str) {
     assert_eq!(code, Some(2), "{stderr}");
     assert!(stderr.contains(cause), "{stderr}");
     assert_eq!(snapshot(sandbox), before);
+}
+
+/// The messages of one level, each after its section's name.
+fn messages(run: &Run, level: &str) -> String {
+    let report = run.json();
+    let of_section = |section: &Value| {
+        let checks = section["checks"].as_array().unwrap().iter().filter(|check| check["level"] == level);
+        let name = section["name"].as_str().unwrap();
+        checks.map(|check| format!("{name}: {}\n", check["message"].as_str().unwrap())).collect::<String>()
+    };
+    report["sections"].as_array().unwrap().iter().map(of_section).collect()
+}
+
+fn doctor(sandbox: &Sandbox) -> Run {
+    sandbox.run(&["doctor", "--json"], "")
+}
+
+/// Makes a program of a shell script, and gives a `PATH` that has it.
+#[cfg(unix)]
+fn program(sandbox: &Sandbox, name: &str, script: &str) -> String {
+    // Written by another process: a file that a test thread has open for writing cannot be run.
+    let write = r#"mkdir -p bin && cat >"bin/$0" && chmod +x "bin/$0""#;
+    crate::support::feed(sandbox.program("sh").args(["-c", write, name]), format!("#!/bin/sh\n{script}\n")).ok();
+    format!("{}/bin:/usr/bin:/bin", sandbox.home().display())
 }

@@ -3,11 +3,13 @@
 use super::{assert_refused, file_names, read, snapshot};
 use crate::support::{Sandbox, feed};
 
-const HOSTS: [(&str, &str); 4] = [
+const HOSTS: [(&str, &str); 6] = [
     ("gemini", ".gemini/policies/squelch.toml"),
     ("opencode", ".config/opencode/plugins/squelch.js"),
     ("pi", ".pi/agent/extensions/squelch.js"),
     ("copilot", ".copilot/hooks/squelch.json"),
+    ("kilo", ".config/kilo/plugins/squelch.js"),
+    ("openclaw", ".openclaw/extensions/squelch/index.js"),
 ];
 
 #[test]
@@ -15,7 +17,11 @@ fn an_edited_file_needs_force_and_uninstall_leaves_nothing() {
     for (host, file) in HOSTS {
         let sandbox = Sandbox::default();
         let printed = sandbox.run(&["install", host], "").ok().stdout;
-        assert_eq!(printed.contains("~/.local/share/squelch/bin/squelch inspect"), host != "pi", "{printed}");
+        assert_eq!(
+            printed.contains("~/.local/share/squelch/bin/squelch inspect"),
+            !["pi", "openclaw"].contains(&host),
+            "{printed}"
+        );
         let installed = snapshot(&sandbox);
         sandbox.run(&["install", host], "").ok();
         assert_eq!(snapshot(&sandbox), installed);
@@ -66,7 +72,7 @@ fn the_first_releases_hook_is_replaced() {
 }
 
 #[test]
-fn doctor_leads_with_a_hook_that_cannot_run() {
+fn doctor_names_a_hook_that_cannot_run() {
     for (host, file, text, cause) in [
         (
             "gemini",
@@ -75,6 +81,15 @@ fn doctor_leads_with_a_hook_that_cannot_run() {
             "untrusted folder",
         ),
         ("gemini", ".gemini/settings.json", r#"{"hooksConfig": {"enabled": false}}"#, "`hooksConfig.enabled` is false"),
+        ("gemini", ".gemini/settings.json", r#"{"tools": {"sandbox": "docker"}}"#, "runs in a container"),
+        ("codex", ".codex/config.toml", "features.shell_snapshot_v2 = true", "set it to false"),
+        (
+            "codex",
+            ".codex/config.toml",
+            "shell_environment_policy.set.SQUELCH_ENABLED = 'false'",
+            "switches Squelch off",
+        ),
+        ("claude-code", ".claude/settings.json", r#"{"env": {"SQUELCH_ENABLED": "0"}}"#, "switches Squelch off"),
         ("copilot", ".copilot/settings.json", "// mine\n{\"disableAllHooks\": true,}", "`disableAllHooks` is true"),
         ("pi", ".pi/agent/settings.json", r#"{"extensions": ["-extensions/squelch.js"]}"#, "keeps the extension"),
     ] {
@@ -83,7 +98,12 @@ fn doctor_leads_with_a_hook_that_cannot_run() {
         sandbox.run(&["install", host], "").ok();
         let run = sandbox.run(&["doctor"], "");
         let lines: Vec<&str> = run.stdout.lines().collect();
-        assert!(lines[0].starts_with("Not healthy. Problems: 1.") && lines[1].contains(cause), "{}", run.stdout);
+        assert!(
+            lines[0].starts_with("Not healthy. Problems: 1.")
+                && lines.iter().any(|line| line.starts_with("  problem") && line.contains(cause)),
+            "{}",
+            run.stdout
+        );
         assert_eq!(run.code, Some(1));
     }
 }

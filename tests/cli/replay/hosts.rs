@@ -186,3 +186,21 @@ fn a_call_that_was_saved_several_times_counts_once() {
     database.execute_batch(compressed_in_place).unwrap();
     assert_eq!(replay(&sandbox, &[".hermes"])["calls"], 7);
 }
+
+#[test]
+fn transcripts_are_found_where_a_channel_a_variable_or_a_setting_has_put_them() {
+    for (host, place, variable, setting) in [
+        ("opencode", ".local/share/opencode/opencode-dev.db", None, None),
+        ("opencode", "data/mine.sqlite", Some(("OPENCODE_DB", "data/mine.sqlite")), None),
+        ("pi", "logs/one.jsonl", Some(("PI_CODING_AGENT_SESSION_DIR", "logs")), None),
+        ("pi", "logs/one.jsonl", None, Some((".pi/agent/settings.json", r#"{"sessionDir": "~/logs"}"#))),
+        ("pi", "logs/one.jsonl", None, Some((".pi/settings.json", r#"{"sessionDir": "logs"}"#))),
+    ] {
+        let sandbox = Sandbox::default();
+        std::fs::rename(restore(&sandbox, host), sandbox.write(place, "")).unwrap();
+        setting.iter().for_each(|(file, text)| drop(sandbox.write(file, text)));
+        let mut command = sandbox.command(&["replay", "--json"]);
+        command.envs(variable.map(|(name, path)| (name, sandbox.home().join(path))));
+        assert_eq!(crate::support::feed(&mut command, "").ok().json()["calls_by_host"], json!({host: 7}), "{place}");
+    }
+}

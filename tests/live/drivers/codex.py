@@ -6,7 +6,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from apis import responses
-from drivers.host import Host
+from drivers.host import SLOW_LAUNCHERS, Host
 from scripted_model import PROMPT, Call
 
 OFFLINE = [
@@ -44,3 +44,7 @@ class Codex(Host):
         """Where Squelch keeps the data of this home's sandboxed commands."""
         which = sha256(f"{self.home.resolve()}/.local/share/squelch\0".encode()).hexdigest()[8:16]
         return Path(f"/tmp/squelch-{os.geteuid()}-{which}")
+
+
+class OldestCodex(Codex):
+    launchers = SLOW_LAUNCHERS

@@ -17,9 +17,10 @@ import project
 from scripted_model import PROMPT, SUBAGENT_PROMPT, Api, Call, Json, Model, Result, Script, Step, serve
 
 LAUNCHERS = Path(__file__).parents[1] / "node_modules/.bin"
+SLOW_LAUNCHERS = Path(__file__).parents[1] / "slow/node_modules/.bin"
 SQUELCH = Path(os.environ.get("SQUELCH") or Path(__file__).parents[3] / "target/debug/squelch").absolute()
 # Only a host that hangs takes this long.
-DEADLINE_SECONDS = 120
+DEADLINE_SECONDS = 240
 
 
 @dataclass
@@ -37,13 +38,14 @@ class Host(ABC):
     api: Api
     # The JSON file that `merge_settings` edits, below the home.
     settings_file: ClassVar[str]
+    launchers: ClassVar[Path] = LAUNCHERS
 
     def __init__(self, home: Path) -> None:
         self.home = home
         self.project = home / "project"
         self.project.mkdir(parents=True)
         project.create(self.project)
-        self.environment = {"HOME": str(home), "PATH": f"{LAUNCHERS}:/usr/bin:/bin", "SHELL": "/bin/bash"}
+        self.environment = {"HOME": str(home), "PATH": f"{self.launchers}:/usr/bin:/bin", "SHELL": "/bin/bash"}
 
     @abstractmethod
     def shell(self, command: str) -> Call:
@@ -71,9 +73,19 @@ class Host(ABC):
 
     def squelch(self, *args: str, binary: Path = SQUELCH, status: int = 0) -> str:
         """Runs Squelch as the user would in a plain shell."""
-        run = subprocess.run([binary, *args], env=self.environment, cwd=self.project, capture_output=True, text=True)
+        return self.run(binary, *args, status=status)
+
+    def run(self, *argv: str | Path, status: int = 0) -> str:
+        # Nothing listens there, which keeps a host offline.
+        env = {**self.environment, "HTTPS_PROXY": "http://127.0.0.1:0", "HTTP_PROXY": "http://127.0.0.1:0"}
+        run = subprocess.run(argv, env=env, cwd=self.project, capture_output=True, text=True)
         assert run.returncode == status, run.stdout + run.stderr
         return run.stdout
+
+    def assert_healthy(self) -> None:
+        """Also for the host's version, and for what its transcripts show so far."""
+        screen = self.squelch("doctor", "--verbose")
+        assert screen.startswith("Healthy.") and "is no older than" in screen, screen
 
     def play(self, steps: Sequence[Step], flags: Sequence[str] = (), subagent: Sequence[Step] = ()) -> Run:
         """One run of the host. A subagent that is given SUBAGENT_PROMPT plays the steps in `subagent`."""
@@ -83,7 +95,7 @@ class Host(ABC):
             argv, variables = self.launch(url)
             offline = {"HTTPS_PROXY": url, "HTTP_PROXY": url, "NO_PROXY": "127.0.0.1"}
             run = subprocess.run(
-                [str(LAUNCHERS / argv[0]), *argv[1:], *flags],
+                [str(self.launchers / argv[0]), *argv[1:], *flags],
                 env={**self.environment, **offline, **variables},
                 cwd=self.project,
                 stdin=subprocess.DEVNULL,

@@ -16,13 +16,17 @@ mod prelude;
 mod session_folder;
 mod settings_files;
 mod transcript;
+#[cfg(unix)]
+mod trial;
+
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
 use super::event::Event;
 use super::event_loop::Events;
 use super::hook;
-use super::host::{Host, Setup};
+use super::host::{About, Host, Setup};
 use super::host_files::bare_mode;
 use super::wrapping;
 use crate::config::context::Context;
@@ -30,6 +34,7 @@ use crate::install::Plan;
 use crate::install::checkup::{self, Section};
 use crate::install::hooks::{AllowList, Hook, HookFile, Hooks};
 use crate::install::json::Dialect;
+use crate::install::rivals::Place;
 #[cfg(unix)]
 use session_folder::SessionFolder;
 use settings_files::config_dir;
@@ -37,19 +42,25 @@ use settings_files::config_dir;
 const NAME: &str = "claude-code";
 const CODE_MODE: &str = "CLAUDE_CODE_EXPERIMENTAL_CODE_MODE";
 /// A `Read` is never changed, but it pushes earlier results out of the model's view.
-const TOOLS: &str = "^(Bash|Read|Grep|Glob|mcp__.*)$";
+const TOOLS: &str =
+    if cfg!(windows) { "^(Bash|PowerShell|Read|Grep|Glob|mcp__.*)$" } else { "^(Bash|Read|Grep|Glob|mcp__.*)$" };
+const ON_WINDOWS: &str = "on Windows only commands that succeed are compacted, since no hook may replace a failure";
 
 const HOOKS: HookFile = HookFile {
     name: NAME,
     title: "Claude Code",
     tool: "Bash",
+    shell: "sh",
     hooks: &[
         Hook::on("PostToolUse", Some(TOOLS)),
         Hook::on("PostToolUseFailure", Some("Bash")),
         Hook::on("SessionStart", None),
         Hook::on("PreCompact", None),
     ],
-    allow_list: Some(AllowList { key: &["permissions", "allow"], entry: |command| format!("Bash({command}:*)") }),
+    allow_list: Some(AllowList {
+        key: &["permissions", "allow"],
+        tools: if cfg!(windows) { &["Bash", "PowerShell"] } else { &["Bash"] },
+    }),
     settings_file: |context| Some(config_dir(context)?.join("settings.json")),
     dialect: Dialect { byte_order_mark: true, ..Dialect::STRICT },
     hook_timeout: 30,
@@ -64,6 +75,19 @@ impl Host for ClaudeCode {
         HOOKS.name
     }
 
+    fn about(&self) -> About {
+        About { title: HOOKS.title, program: "claude", oldest: "2.1.358" }
+    }
+
+    fn folder(&self, context: &Context) -> Option<PathBuf> {
+        config_dir(context)
+    }
+
+    fn rival_places(&self, context: &Context) -> Vec<Place> {
+        let files = settings_files::all(context).into_iter().flatten();
+        files.flat_map(|path| [Place::Hooks(path.clone()), Place::Plugins(path, &["enabledPlugins"])]).collect()
+    }
+
     fn transcripts(&self) -> &'static crate::transcript::Reader {
         &transcript::READER
     }
@@ -73,7 +97,10 @@ impl Host for ClaudeCode {
     }
 
     fn install(&self, context: &Context, _: &Setup) -> anyhow::Result<Plan> {
-        Hooks::find(context, &HOOKS)?.install(context, |_, _| Ok(()))
+        Hooks::find(context, &HOOKS)?.install(context, |plan, _| {
+            plan.notes.extend(cfg!(windows).then(|| format!("Warning: {ON_WINDOWS}.")));
+            Ok(())
+        })
     }
 
     fn uninstall(&self, context: &Context, _: &Setup) -> anyhow::Result<Plan> {
@@ -86,15 +113,19 @@ impl Host for ClaudeCode {
     }
 
     fn examine(&self, context: &Context, _: &Setup) -> anyhow::Result<Vec<Section>> {
-        Ok(Hooks::find(context, &HOOKS)
-            .iter()
-            .map(|hooks| {
-                checkup::hooks::examine(hooks, |section| {
-                    examine_other_settings(context, section);
-                    Ok(())
-                })
-            })
-            .collect())
+        let Ok(hooks) = Hooks::find(context, &HOOKS) else { return Ok(Vec::new()) };
+        let settings =
+            settings_files::all(context).into_iter().flatten().filter_map(|path| settings_files::read(&path));
+        let context = &settings.fold(context.clone(), |context, settings| context.with_variables(&settings["env"]));
+        Ok(vec![checkup::hooks::examine(context, &hooks, |section| {
+            examine_other_settings(context, section);
+            #[cfg(unix)]
+            section.try_out("the shell route", || trial::try_shell(context, &hooks));
+            if cfg!(windows) {
+                section.warn(ON_WINDOWS);
+            }
+            Ok(())
+        })])
     }
 }
 
@@ -121,7 +152,9 @@ fn answer(event: &Event) -> Option<Value> {
 }
 
 fn after_tool(event: &Event) -> Option<Value> {
-    let Some(command) = event.command_of(HOOKS.tool) else { return other_tools::page(event) };
+    let Some(command) = event.command_of(HOOKS.tool).or_else(|| event.command_of("PowerShell")) else {
+        return other_tools::page(event);
+    };
     #[cfg(unix)]
     if let Some(folder) = SessionFolder::of(event) {
         if let Some(task) = event.payload["tool_response"]["backgroundTaskId"].as_str() {
@@ -151,6 +184,7 @@ fn examine_other_settings(context: &Context, section: &mut Section) {
     if is_in_code_mode(context) {
         section.fail(format!("{CODE_MODE} is set, so scripts may use any output and Squelch leaves it whole"));
     }
+    checkup::examine_switch(section, context, "`env` of Claude Code's settings");
     let own = (HOOKS.settings_file)(context);
     for path in settings_files::all(context).into_iter().flatten().filter(|path| Some(path) != own.as_ref()) {
         let settings = settings_files::read(&path).unwrap_or_default();

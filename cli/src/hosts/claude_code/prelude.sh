@@ -19,8 +19,14 @@ __squelch() {
     @PINNED@ @BINARY@ record claude-code "$@"
 }
 
+# The output's length. Without /proc, as on macOS, only zsh can tell it without starting a process.
+__squelch_measure() {
+  IFS= read -r __squelch_at </proc/self/fdinfo/1 && return
+  [ -n "${ZSH_VERSION-}" ] && zmodload -F zsh/stat b:zstat && zstat -A __squelch_at -f 1 +size
+}
+
 __squelch_exit() {
-  if [ -z "$__squelch_rest" ] && IFS= read -r __squelch_at </proc/self/fdinfo/1; then
+  if [ -z "$__squelch_rest" ] && __squelch_measure; then
     # shellcheck disable=SC2170
     [ "${__squelch_at##*[!0-9]}" -le @BUDGET@ ] && return
   fi

@@ -22,7 +22,7 @@ pub const READER: Reader = Reader {
     }),
     database: None,
     tools: &[
-        (ToolKind::Shell, &["Bash"]),
+        (ToolKind::Shell, &["Bash", "PowerShell"]),
         (ToolKind::Read, &["Read", "NotebookRead"]),
         (ToolKind::Search, &["Grep", "Glob", "LS", "LSP"]),
         (ToolKind::Edit, &["Edit", "MultiEdit", "Write", "NotebookEdit"]),

@@ -12,8 +12,8 @@ use crate::recording;
 const MAX_AGE: Duration = Duration::from_hours(24);
 
 #[cfg(unix)]
-pub fn note(place: &Context) -> Option<()> {
-    let path = path(place, &place.var("CODEX_TOOL_CALL_ID").filter(|id| !super::is_from_script(id))?)?;
+pub fn note(place: &Context, call_id: &str) -> Option<()> {
+    let path = path(place, call_id)?;
     recording::open_private_folder(path.parent()?, MAX_AGE).ok()?;
     std::fs::create_dir(path).ok()
 }

@@ -45,12 +45,14 @@ pub fn run(context: &Context) -> anyhow::Result<ExitCode> {
         loss: (stores && place.is_none()).then_some(squelch_engine::plan::Loss::ReadOnlySandbox),
         ..ToolCall::default()
     };
+    let shown = audience.shown_chars();
     let sent = audience.max_tokens().map_or(u64::MAX, |tokens| tokens.saturating_mul(home::TOKEN_BYTES));
-    let sent = sent.min(home::SHOWN_CHARS);
+    let shown = audience.shown_chars();
+    let sent = sent.min(shown);
     let delivery = Delivery {
         storage: if stores { Storage::Evidence { owner: None, hint: Hint::Shell } } else { Storage::Nothing },
         source: home::NAME.into(),
-        host_shows: HostView::ends(home::SHOWN_CHARS, 50).then_cuts(sent, sent),
+        host_shows: HostView::ends(shown, 50).then_cuts(sent, sent),
         ..Delivery::default()
     };
     let (recording, pipe) = (record(&settings, command, place.as_ref()), std::io::pipe());
@@ -63,7 +65,9 @@ pub fn run(context: &Context) -> anyhow::Result<ExitCode> {
     let (recording, script) = marked.unzip();
     let program = Program { argv: &[shell, flags, script.map_or(line, OsString::from)], variables: &variables };
     let Ok(pipe) = pipe else { return Err(program.command(&[&program.argv[0]]).exec().into()) };
-    let on_change = &|| _ = place.as_ref().and_then(super::answered::note);
+    let direct_call = audience.direct_call();
+    let on_change =
+        &|| _ = place.as_ref().zip(direct_call.as_deref()).map(|(place, id)| super::answered::note(place, id));
     let watched =
         Watched { settings: &settings, call: &call, delivery: &delivery, watcher: &mut audience, on_change, recording };
     Ok(watched.run(&program, pipe))
@@ -80,9 +84,9 @@ fn writes_to_codex() -> bool {
     is_pipe && is_parent_codex()
 }
 
-/// A subagent is a thread of its own in its parent's session.
+/// A subagent is a thread of its own in its parent's session. Older releases name only the thread.
 fn conversation(context: &Context) -> Option<ConversationId> {
-    let session = context.var("CODEX_SESSION_ID")?;
+    let session = context.var("CODEX_SESSION_ID").or_else(|| context.var("CODEX_THREAD_ID"))?;
     let agent = context.var("CODEX_THREAD_ID").filter(|thread| *thread != session);
     ConversationId::new(home::NAME, &session, &agent.unwrap_or_default())
 }

@@ -52,10 +52,8 @@ impl<'a> Startup<'a> {
         {
             plan.note(format!("Warning: {error:#}.\nFor commands in zsh, make this its first line:\n  {ZSH_LINE}"));
         }
-        plan.note(
-            "In Codex's sandbox, what was cut is stored in a private folder under /tmp. A read-only sandbox can store\n\
-             nothing, so there Squelch cuts only what Codex would have cut.",
-        );
+        plan.note("In Codex's sandbox, records go to /tmp. In a read-only one, only what Codex would cut is cut.");
+        plan.notes.extend(self.skipping_feature().map(|problem| format!("Warning: {problem}.")));
         Ok(())
     }
 
@@ -98,8 +96,10 @@ impl<'a> Startup<'a> {
             }
             _ => section.fail(format!("`{POLICY}.set.BASH_ENV` does not name {STARTUP_FILE}; {INSTALL}")),
         }
+        self.skipping_feature().into_iter().for_each(|problem| section.fail(problem));
         if settings.get(&variable("SHLVL")).is_none() {
-            section.warn(format!("`{POLICY}.set.SHLVL` is gone, so bash may skip that file in the sandbox; {INSTALL}"));
+            section
+                .doubt(format!("`{POLICY}.set.SHLVL` is gone, so bash may skip that file in the sandbox; {INSTALL}"));
         }
         let list = layers.iter().find_map(|(_, file)| file.get(&[POLICY, "include_only"])?.as_array());
         let passed: Vec<_> = list.into_iter().flatten().filter_map(Value::as_str).collect();
@@ -116,6 +116,16 @@ impl<'a> Startup<'a> {
             section.warn(format!("{ZSHENV} lacks Squelch's line, so commands in zsh are not compacted; {INSTALL}"));
         }
         Ok(())
+    }
+
+    /// With it, Codex starts bash with `-p`, which reads no `BASH_ENV`.
+    fn skipping_feature(&self) -> Option<String> {
+        const KEY: [&str; 2] = ["features", "shell_snapshot_v2"];
+        let mut layers = config::layers(self.context).into_iter();
+        let (path, is_on) = layers.find_map(|(path, file)| Some((path, file.get(&KEY)?.as_bool()?)))?;
+        is_on.then(|| {
+            format!("`{}` makes the shell skip {STARTUP_FILE}; set it to false in {}", KEY.join("."), path.display())
+        })
     }
 
     fn add_zsh_line(&self, plan: &mut Plan, receipt: &mut Receipt) -> anyhow::Result<()> {

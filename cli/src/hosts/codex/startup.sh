@@ -5,7 +5,7 @@
 # Hands "SHELL FLAGS LINE" to Squelch, or returns. The shell that Codex starts leads a process group, or is the first in
 # a sandbox. Any other may be writing into a pipe.
 __squelch_run() {
-  if [ -n "${CODEX_TOOL_CALL_ID-}" ] && { [ "$PPID" = 1 ] || kill -s 0 -- "-$$" 2>/dev/null; }; then
+  if [ -n "${CODEX_THREAD_ID-}" ] && { [ "$PPID" = 1 ] || kill -s 0 -- "-$$" 2>/dev/null; }; then
     # A binary that is empty or cut short would take the command's place and run nothing.
     [ -n "$({ ulimit -c 0; @PROGRAM@ --version; :; } 2>/dev/null)" ] || return 0
     # As arguments, these would make `pkill -f` find Squelch.

@@ -14,10 +14,11 @@ pub fn allow(event: &Event) -> Option<Value> {
     let hints = super::installation(event.context()).ok()?.hint_commands();
     let arguments = hints.iter().find_map(|hint| command.strip_prefix(hint))?;
     let is_hint = Regex::new(PLAIN_ARGUMENTS).ok()?.is_match(arguments);
-    (is_hint && !is_denied(&ancestors::arguments())).then(|| json!({"behavior": "allow"}))
+    (is_hint && !is_denied(&ancestors::arguments()?)).then(|| json!({"behavior": "allow"}))
 }
 
 /// A hook's answer would overrule `--deny-tool`, which takes several values, each a list.
+/// So where the flags cannot be learnt, Copilot CLI decides by itself.
 fn is_denied(arguments: &[String]) -> bool {
     let flags = arguments.iter().enumerate().filter(|(_, argument)| argument.starts_with("--deny-tool"));
     let mut rules = flags.flat_map(|(at, flag)| {

@@ -24,7 +24,7 @@ pub fn grant(
     for path in paths(context, installation) {
         settings.edit_recording(&Edit::Add(READABLE, path), &mut receipt.settings)?;
     }
-    plan.note("If you switch on Copilot CLI's sandbox, it may read Squelch's data and settings folders, but not write to them.");
+    plan.note("Copilot CLI's sandbox, if it is on, may read Squelch's data and settings folders.");
     settings.save(plan, &mut receipt.settings)
 }
 

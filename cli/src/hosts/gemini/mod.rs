@@ -8,25 +8,30 @@ mod reply;
 mod transcript;
 mod untrusted;
 
+use std::path::PathBuf;
+
 use serde_json::{Value, json};
 use squelch_engine::Level;
 
 use super::event::Event;
 use super::event_loop::Events;
 use super::hook;
-use super::host::{Host, Setup};
+use super::host::{About, Host, Setup};
 use crate::config::context::Context;
 use crate::conversation::Topic;
 use crate::install::checkup::{self, Section};
 use crate::install::files::{self, Files};
 use crate::install::hooks::{Hook, HookFile, Hooks};
 use crate::install::json::Dialect;
+use crate::install::rivals::Place;
 use crate::install::{Installation, Plan};
 use folders::Folders;
 use untrusted::CLOSING_TAG;
 
 const SHELL: &str = "run_shell_command";
 const SUBAGENT: &str = "invoke_agent";
+/// Its sandbox on macOS.
+const SEATBELT: &str = "sandbox-exec";
 const POLICY: &str = "policies/squelch.toml";
 /// `--allowed-tools` denies all that it does not list at 290, and tools that the user wants to confirm come at 350.
 const POLICY_PRIORITY: u32 = 295;
@@ -35,6 +40,7 @@ const HOOKS: HookFile = HookFile {
     name: "gemini",
     title: "Gemini CLI",
     tool: SHELL,
+    shell: "bash",
     hooks: &[
         Hook::on(
             "AfterTool",
@@ -60,11 +66,38 @@ impl Host for Gemini {
         HOOKS.name
     }
 
+    fn about(&self) -> About {
+        About { title: HOOKS.title, program: "gemini", oldest: "0.72.0" }
+    }
+
+    fn folder(&self, context: &Context) -> Option<PathBuf> {
+        folders::user_folder(context)
+    }
+
+    fn rival_places(&self, context: &Context) -> Vec<Place> {
+        let places = |folders: Folders| {
+            let files = folders.settings_files().into_iter().map(Place::Hooks);
+            files.chain([Place::Folder(folders.user.join("extensions"))]).collect()
+        };
+        Folders::find(context).map_or(Vec::new(), places)
+    }
+
+    #[cfg(unix)]
+    fn data_places(&self, context: &Context) -> Vec<Context> {
+        super::sandbox::existing_places(context)
+    }
+
     fn transcripts(&self) -> &'static crate::transcript::Reader {
         &transcript::READER
     }
 
     fn hook(&self, context: &Context, events: Events) {
+        #[cfg(unix)]
+        if context.var("SANDBOX").is_some_and(|kind| kind == SEATBELT)
+            && let Some(place) = super::sandbox::writable_place(context)
+        {
+            return hook::run(&place, HOOKS.name, events, answer);
+        }
         hook::run(context, HOOKS.name, events, answer);
     }
 
@@ -87,7 +120,8 @@ impl Host for Gemini {
         let (Ok(hooks), Some(folders)) = (Hooks::find(context, &HOOKS), Folders::find(context)) else {
             return Ok(Vec::new());
         };
-        Ok(vec![checkup::hooks::examine(&hooks, |section| {
+        Ok(vec![checkup::hooks::examine(context, &hooks, |section| {
+            examine_sandbox(section, context, &folders);
             examine_settings(section, &hooks.installation, &folders);
             hooks.installation.examine_files(section, &folders.user, &policy(&hooks.installation))
         })])
@@ -121,6 +155,23 @@ fn policy(installation: &Installation) -> Files {
     Files::from([(POLICY.into(), text)])
 }
 
+/// The sandbox around all of Gemini CLI, which holds its hooks too.
+fn examine_sandbox(section: &mut Section, context: &Context, folders: &Folders) {
+    let in_settings = || {
+        let (value, _) = folders.setting("/tools/sandbox").filter(|(value, _)| value["enabled"] != false)?;
+        let kind = if value.is_object() { value.get("command").cloned().unwrap_or(true.into()) } else { value };
+        Some(kind.as_str().map_or(kind.to_string(), String::from))
+    };
+    let kind = context.var("GEMINI_SANDBOX").or_else(in_settings).unwrap_or_default().to_lowercase();
+    let is_seatbelt = kind == SEATBELT || (cfg!(target_os = "macos") && ["true", "1"].contains(&kind.as_str()));
+    if is_seatbelt && context.var("SEATBELT_PROFILE").is_some_and(|profile| profile.starts_with("strict")) {
+        section.fail("a strict SEATBELT_PROFILE cannot read Squelch's binary; choose a restrictive one");
+    } else if !is_seatbelt && !["", "false", "0", "null"].contains(&kind.as_str()) {
+        section
+            .fail("Gemini CLI runs in a container, which does not have Squelch; use `security.toolSandboxing` instead");
+    }
+}
+
 fn examine_settings(section: &mut Section, installation: &Installation, folders: &Folders) {
     if let Some((Value::Bool(false), path)) = folders.setting("/hooksConfig/enabled") {
         section.fail(format!("`hooksConfig.enabled` is false in {}, so no hook runs", path.display()));
@@ -134,9 +185,11 @@ fn examine_settings(section: &mut Section, installation: &Installation, folders:
     match folders.is_project_trusted() {
         Some(true) => {}
         Some(false) => section.fail(format!("{project} is an untrusted folder, so no hook runs there")),
-        None => section.warn(format!("no hook runs in {project} until you trust that folder in Gemini CLI")),
+        None => section.doubt(format!("no hook runs in {project} until you trust that folder in Gemini CLI")),
     }
-    if let Err(obstacle) = preconditions::check(folders, &folders.user.join("tmp/result.txt")) {
+    if cfg!(windows) {
+        section.warn("on Windows only failed commands are compacted, and they arrive as tool errors");
+    } else if let Err(obstacle) = preconditions::check(folders, &folders.user.join("tmp/result.txt")) {
         section.warn(format!("{obstacle}, so only failed commands are compacted, and they arrive as tool errors"));
     }
 }

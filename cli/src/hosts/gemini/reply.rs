@@ -51,7 +51,7 @@ fn as_file(event: &Event, folder: &Path, text: &str) -> Option<Value> {
         && text.split('\n').all(|line| line.encode_utf16().count() <= READ_LIMIT)
         && !text.contains('\0');
     let is_policy_flag = |argument: &String| POLICY_FLAGS.contains(&argument.split('=').next().unwrap_or_default());
-    if !is_read_whole || ancestors::arguments().iter().any(is_policy_flag) {
+    if !is_read_whole || ancestors::arguments().is_none_or(|arguments| arguments.iter().any(is_policy_flag)) {
         return None;
     }
     preconditions::check(&Folders::find(event.context())?, &path).ok()?;

@@ -11,8 +11,10 @@ use crate::transcript::{JsonFormat, Reader, Reading, Shown, Skip, Speaker, Text,
 pub const READER: Reader = Reader {
     host: "gemini",
     places: |context| {
-        let projects = super::folders::user_folder(context).and_then(|folder| folder.join("tmp").read_dir().ok());
-        projects.into_iter().flatten().flatten().map(|project| project.path().join("chats")).collect()
+        // The second is for its sandbox on macOS.
+        let folders = [super::folders::user_folder(context), context.home_dir().map(|it| it.join(".cache/.gemini"))];
+        let projects = folders.into_iter().flatten().filter_map(|folder| folder.join("tmp").read_dir().ok());
+        projects.flatten().flatten().map(|project| project.path().join("chats")).collect()
     },
     json: Some(JsonFormat { marks: &[r#""projectHash":"#, r#""type":"gemini""#], read }),
     database: None,

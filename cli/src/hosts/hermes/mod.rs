@@ -20,11 +20,12 @@ mod spill;
 mod switch;
 mod transcript;
 
-pub use install::sample_event;
 pub use plugin_files::PLUGIN_FILES;
 
+use std::path::PathBuf;
+
 use super::event_loop::Events;
-use super::host::{Host, Setup};
+use super::host::{About, Host, Setup};
 use crate::config::context::Context;
 use crate::install::Plan;
 use crate::install::checkup::Section;
@@ -34,6 +35,18 @@ pub struct Hermes;
 impl Host for Hermes {
     fn name(&self) -> &'static str {
         "hermes"
+    }
+
+    fn about(&self) -> About {
+        About { title: "Hermes", program: "hermes", oldest: "0.19.0" }
+    }
+
+    fn folder(&self, context: &Context) -> Option<PathBuf> {
+        install::home::find(context, None).ok()
+    }
+
+    fn version(&self, context: &Context, setup: &Setup) -> Option<String> {
+        install::version(context, setup)
     }
 
     fn transcripts(&self) -> &'static crate::transcript::Reader {

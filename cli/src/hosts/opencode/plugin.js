@@ -1,5 +1,9 @@
+// UNLISTED is what the host does with a command that no rule names.
+import { existsSync } from "node:fs";
+
 // OpenCode expands `~` in a permission's pattern but not in a command, so both need the full path.
 function inFull(command) {
+  if (process.platform === "win32") return command;
   const home = /^[\w./-]+$/.test(homedir()) ? homedir() : `'${homedir().replaceAll("'", "'\\''")}'`;
   return command.startsWith("~/") ? home + command.slice(1) : command;
 }
@@ -16,6 +20,12 @@ function allowHints(rules, inherited) {
   return unlisted;
 }
 
+// The host passes over these two, and over a shell that is not there.
+function chosenShell(named) {
+  const isUsable = named && !/(^|\/)(fish|nu)$/.test(named) && (!named.includes("/") || existsSync(named));
+  return isUsable ? named : process.platform === "darwin" ? "zsh" : "bash";
+}
+
 export const Squelch = async ({ client, directory }) => {
   const known = new Set();
   // By call id: the commands that have yet to start, and the calls that are being recorded.
@@ -29,7 +39,8 @@ export const Squelch = async ({ client, directory }) => {
     // This changes the settings in memory only.
     config(config) {
       shell = config.shell ?? shell;
-      const unlisted = config.permission && allowHints(config.permission, undefined);
+      if (UNLISTED === "ask") config.permission ??= {};
+      const unlisted = config.permission && allowHints(config.permission, UNLISTED);
       for (const { permission } of Object.values(config.agent ?? {})) {
         if (permission?.bash ?? permission?.["*"]) allowHints(permission, unlisted);
       }
@@ -49,7 +60,7 @@ export const Squelch = async ({ client, directory }) => {
 
     // This comes after the permission check.
     async "shell.env"({ callID, cwd }, { env }) {
-      const variables = await arm(waiting.get(callID)?.command, shell, cwd);
+      const variables = await arm(waiting.get(callID)?.command, chosenShell(shell), cwd);
       waiting.delete(callID);
       if (variables) armed.add(callID);
       Object.assign(env, variables);

@@ -1,19 +1,19 @@
 //! Reads OpenCode's database, and the documents that `opencode export` prints. Both hold messages made of parts.
 
+use std::path::PathBuf;
+
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::hosts::host_files::host_folder;
+use crate::config::context::Context;
+use crate::hosts::host_files::{files_in, host_folder};
 use crate::transcript::{
     Database, DatabaseFormat, JsonFormat, Reader, Reading, Shown, Skip, Speaker, Text, ToolKind, parse, text_of,
 };
 
 pub const READER: Reader = Reader {
     host: "opencode",
-    places: |context| {
-        let data = host_folder(context, "XDG_DATA_HOME", ".local/share");
-        data.iter().map(|data| data.join("opencode").join("opencode.db")).collect()
-    },
+    places: |context| databases(context, "opencode"),
     json: Some(JsonFormat {
         marks: &[r#"{"info":{"id":"ses_"#, r#""sessionID":"ses_"#],
         read: |reading| reading.elements("messages", read_exported),
@@ -69,7 +69,19 @@ struct Metadata {
     exit: Option<i32>,
 }
 
-fn read_database(database: &Database, reading: &mut Reading) -> rusqlite::Result<()> {
+/// Each release channel has its own, and a variable may name another. `name` is OpenCode's, or that of a fork.
+pub fn databases(context: &Context, name: &str) -> Vec<PathBuf> {
+    let Some(folder) = host_folder(context, "XDG_DATA_HOME", ".local/share").map(|data| data.join(name)) else {
+        return Vec::new();
+    };
+    let mut paths = files_in(&folder, "db").unwrap_or_default();
+    paths.extend(context.var(&format!("{}_DB", name.to_uppercase())).map(|named| folder.join(named)));
+    paths.sort();
+    paths.dedup();
+    paths
+}
+
+pub fn read_database(database: &Database, reading: &mut Reading) -> rusqlite::Result<()> {
     let recent = "SELECT id FROM session WHERE time_updated >= ?1 * 1000 ORDER BY time_created, id";
     let mut messages =
         database.prepare("SELECT id, data FROM message WHERE session_id = ?1 ORDER BY time_created, id")?;

@@ -1,21 +1,23 @@
 //! Pi shows the end of a long output and saves the whole to a file. An extension may replace any result.
 
-mod transcript;
+mod folders;
+pub mod transcript;
 
-use std::path::PathBuf;
-
-use super::host_files::{host_folder, text_or_empty};
+use super::host::About;
+use super::host_files::text_or_empty;
 use super::plugin::{Plugin, ShellResult, Shown};
 use crate::config::context::Context;
 use crate::install::edit;
 use crate::install::json::{self, Dialect};
+use crate::install::rivals::Place;
 use crate::recording::Need;
+use folders::folder;
 
 const FILE: &str = "extensions/squelch.js";
 
 pub const PI: Plugin = Plugin {
     name: "pi",
-    title: "Pi",
+    about: About { title: "Pi", program: "pi", oldest: "1.10.0" },
     folder,
     file: FILE,
     source: include_str!("plugin.js"),
@@ -23,15 +25,17 @@ pub const PI: Plugin = Plugin {
     transcripts: &transcript::READER,
     split,
     need: Need::Parts,
+    shell: |_| "bash".into(),
+    rival_places,
     obstacle,
 };
 
-fn folder(context: &Context) -> Option<PathBuf> {
-    let below_home = context.var("PI_CODING_AGENT_DIR").and_then(|path| Some(path.strip_prefix("~/")?.to_owned()));
-    match below_home {
-        Some(rest) => Some(context.home_dir()?.join(rest)),
-        None => host_folder(context, "PI_CODING_AGENT_DIR", ".pi/agent"),
-    }
+fn rival_places(context: &Context) -> Vec<Place> {
+    let places = |folder: std::path::PathBuf| {
+        let settings = folder.join("settings.json");
+        [Place::Folder(folder.join("extensions")), Place::Plugins(settings, &["packages"])]
+    };
+    folders::with_settings(context).flat_map(places).collect()
 }
 
 /// The text is the output, then a notice if that was cut, then the status unless it is a success.

@@ -8,17 +8,23 @@ export default function (pi) {
 
   // By call id. Pi gives a command its own environment, so a variable stays set while any call needs it.
   const armed = new Map();
+  // What the variables were before that.
+  let own = {};
   pi.on("tool_call", async ({ toolName, toolCallId, parentToolCallId, input }, { cwd }) => {
     const variables = toolName === "bash" && !parentToolCallId && (await arm(input.command, "bash", cwd));
     if (!variables) return;
-    armed.set(toolCallId, { command: input.command, variables });
+    if (armed.size === 0) own = Object.fromEntries(Object.keys(variables).map((name) => [name, process.env[name]]));
+    armed.set(toolCallId, { command: input.command });
     Object.assign(process.env, variables);
   });
   // This also comes for a call that was blocked.
   pi.on("tool_execution_end", ({ toolCallId }) => {
     const call = armed.get(toolCallId);
     if (!armed.delete(toolCallId)) return;
-    if (armed.size === 0) for (const name of Object.keys(call.variables)) delete process.env[name];
+    for (const [name, value] of Object.entries(armed.size === 0 ? own : {})) {
+      if (value === undefined) delete process.env[name];
+      else process.env[name] = value;
+    }
     if (!call.hasResult) void ask({ event: "disarm", command: call.command, is_armed: true });
   });
 

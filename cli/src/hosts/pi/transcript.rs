@@ -7,7 +7,7 @@ use crate::transcript::{Body, JsonFormat, Reader, Reading, Shown, Skip, Speaker,
 
 pub const READER: Reader = Reader {
     host: "pi",
-    places: |context| super::folder(context).map(|folder| folder.join("sessions")).into_iter().collect(),
+    places: super::folders::with_sessions,
     json: Some(JsonFormat {
         marks: &[r#""type":"session""#, r#""role":"toolResult""#],
         read: |reading| reading.lines(read_entry),
@@ -51,7 +51,7 @@ struct Block<'a> {
     arguments: Option<&'a RawValue>,
 }
 
-fn read_entry(reading: &mut Reading, line: &str) -> Result<(), Skip> {
+pub fn read_entry(reading: &mut Reading, line: &str) -> Result<(), Skip> {
     let entry: Entry = parse(line)?;
     reading.at(entry.timestamp);
     match entry.r#type {
@@ -78,6 +78,8 @@ fn read_message(reading: &mut Reading, message: &Message) -> Result<(), Skip> {
             let Some(request) = reading.answered(&message.tool_call_id) else { return Ok(()) };
             let (text, command) = (content.joined(), request.argument("command"));
             let failure = text.rsplit_once("\n\nCommand exited with code ").filter(|_| message.is_error);
+            // OpenClaw's form, which is not flagged as an error.
+            let failure = failure.or_else(|| text.strip_suffix(')')?.rsplit_once("\n\n(Command exited with code "));
             let shown = match (request.kind, failure) {
                 (ToolKind::Shell, Some((output, code))) => Shown::of_shell(command, output, code.parse().ok()),
                 (ToolKind::Shell, None) => Shown::of_shell(command, &text, (!message.is_error).then_some(0)),

@@ -1,31 +1,32 @@
-//! What OpenCode and Pi share: a JavaScript plugin that passes each event to one lasting Squelch process.
+//! What OpenCode, Kilo and Pi share: a JavaScript plugin that passes each event to one lasting Squelch process.
 
 mod output;
 mod record;
+pub mod script;
+pub mod trials;
 
 use std::path::PathBuf;
-
-use serde_json::json;
 
 use super::event::{Event, Surround};
 use super::event_loop::Events;
 use super::hook;
-use super::host::{Host, Setup};
+use super::host::{About, Host, Setup};
 use crate::config::context::Context;
+use crate::install::checkup::trial::Trial;
 use crate::install::checkup::{self, Section};
 use crate::install::files::{self, Files};
+use crate::install::rivals::Place;
 use crate::install::{Installation, Plan};
 use crate::recording::Need;
 use crate::transcript::Reader;
-pub use output::{ShellResult, Shown};
+pub use output::{ShellResult, Shown, encode};
 
-const BRIDGE: &str = include_str!("bridge.js");
-/// Both hosts call their shell tool this.
+/// All these hosts call their shell tool this.
 const SHELL: &str = "bash";
 
 pub struct Plugin {
     pub name: &'static str,
-    pub title: &'static str,
+    pub about: About,
     /// The host's settings folder.
     pub folder: fn(&Context) -> Option<PathBuf>,
     /// The plugin's path below that.
@@ -37,6 +38,9 @@ pub struct Plugin {
     pub transcripts: &'static Reader,
     pub split: output::Split,
     pub need: Need,
+    /// The shell that runs its commands.
+    pub shell: fn(&Context) -> PathBuf,
+    pub rival_places: fn(&Context) -> Vec<Place>,
     /// Why the host would not load the plugin, if it would not.
     pub obstacle: fn(&Context) -> Option<String>,
 }
@@ -44,6 +48,18 @@ pub struct Plugin {
 impl Host for Plugin {
     fn name(&self) -> &'static str {
         self.name
+    }
+
+    fn about(&self) -> About {
+        self.about
+    }
+
+    fn folder(&self, context: &Context) -> Option<PathBuf> {
+        (self.folder)(context)
+    }
+
+    fn rival_places(&self, context: &Context) -> Vec<Place> {
+        (self.rival_places)(context)
     }
 
     fn transcripts(&self) -> &'static Reader {
@@ -75,8 +91,18 @@ impl Host for Plugin {
 
     fn examine(&self, context: &Context, _: &Setup) -> anyhow::Result<Vec<Section>> {
         let Ok((installation, folder, files)) = self.find(context) else { return Ok(Vec::new()) };
-        let sample = |scratch: &str, command: &str, log: &str| json!({"event": "result", "cwd": scratch, "tool": SHELL, "command": command, "text": log, "exit_code": 0});
-        Ok(vec![checkup::examine_own_files(&installation, &folder, &files, (self.obstacle)(context), &sample)])
+        Ok(vec![checkup::examine_own_files(&installation, &folder, &files, |section| {
+            (self.obstacle)(context).into_iter().for_each(|obstacle| section.fail(obstacle));
+            let trial = Trial::new(context, 0)?;
+            checkup::examine_binary(section, &trial, &installation.binary())?;
+            section.try_out("the plugin", || trials::try_plugin(&trial, &installation, SHELL));
+            if cfg!(unix) {
+                section.try_out("the shell route", || {
+                    trials::try_shell(&trial, &installation, SHELL, &(self.shell)(context))
+                });
+            }
+            Ok(())
+        })])
     }
 }
 
@@ -84,13 +110,8 @@ impl Plugin {
     fn find(&self, context: &Context) -> anyhow::Result<(Installation, PathBuf, Files)> {
         let folder = (self.folder)(context);
         let path = folder.as_ref().map(|folder| folder.join(self.file));
-        let installation = Installation::find(context, self.name, self.title, path)?;
-        let binary = installation.binary();
-        let from_home = installation.home.as_ref().and_then(|home| binary.strip_prefix(home).ok()).unwrap_or(&binary);
-        let installed =
-            json!({"host": self.name, "binary": files::as_text(from_home)?, "hints": installation.hint_commands()});
-        let text =
-            format!("// Written by `squelch install`.\nconst INSTALLED = {installed};\n\n{BRIDGE}\n{}", self.source);
+        let installation = Installation::find(context, self.name, self.about.title, path)?;
+        let text = script::text(&installation, self.source)?;
         Ok((installation, folder.unwrap_or_default(), Files::from([(self.file.into(), text)])))
     }
 

@@ -10,9 +10,9 @@ use crate::call::host_view::HostView;
 use crate::hosts::event::{Decoded, Event, Surround};
 use crate::recording::Finished;
 
-/// What both hosts show for an empty output.
+/// What these hosts show for an empty output.
 const NO_OUTPUT: &str = "(no output)";
-/// Both hosts show at most this much of an output.
+/// These hosts show at most this much of an output.
 const MAX_SHOWN_BYTES: usize = 50 << 10;
 /// A host can miss only what its pipe and its buffers held.
 const MAX_MISSED_BYTES: usize = 512 << 10;

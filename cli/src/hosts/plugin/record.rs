@@ -18,13 +18,15 @@ pub fn arm(event: &Event, need: Need) -> Option<Value> {
         "zsh" => "ZDOTDIR",
         _ => return None,
     };
-    // Ours would displace the user's own.
-    if event.context().var(variable).is_some() {
-        return None;
-    }
     let (plan, folder) = (Plan::of(event.settings.catalog(), event.text("command"), need)?, folder(event)?);
     let startup = ANNOUNCEMENTS.announce(&folder, plan, &std::env::current_exe().ok()?).ok()?;
-    Some(json!({"variables": {variable: if shell == "zsh" { folder } else { startup }.to_str()?}}))
+    let ours = if shell == "zsh" { folder } else { startup };
+    let mut variables = json!({variable: ours.to_str()?});
+    // The start-up file puts the user's own value back.
+    if let Some(own) = event.context().var(variable).filter(|own| Path::new(own) != ours) {
+        variables[format!("SQUELCH_OWN_{variable}")] = own.into();
+    }
+    Some(json!({"variables": variables}))
 }
 
 pub fn finish(event: &Event) -> Option<Finished> {

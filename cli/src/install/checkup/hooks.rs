@@ -1,14 +1,17 @@
 //! Examines the hooks in Claude Code, Codex or Gemini CLI.
 
+use anyhow::Context as _;
 use serde_json::json;
 
 use super::report::Section;
+use super::trial::{self, Trial};
+use crate::config::context::Context;
 use crate::install::edit;
 use crate::install::hooks::Hooks;
 use crate::install::settings::SettingsFile;
 
 /// `more` adds the host's other findings, if Squelch is installed there.
-pub fn examine(hooks: &Hooks, more: impl FnOnce(&mut Section) -> anyhow::Result<()>) -> Section {
+pub fn examine(context: &Context, hooks: &Hooks, more: impl FnOnce(&mut Section) -> anyhow::Result<()>) -> Section {
     let (file, installation) = (hooks.file, &hooks.installation);
     installation.section().with(|section| {
         let was_installed = installation.has_receipt();
@@ -28,18 +31,27 @@ pub fn examine(hooks: &Hooks, more: impl FnOnce(&mut Section) -> anyhow::Result<
         {
             section.fail(format!("`{}` is {off}, so no hook runs", key.join(".")));
         }
-        more(section)?;
-        let sample = |scratch: &str, command: &str, log: &str| {
-            json!({
+        let trial = Trial::new(context, 0)?;
+        super::examine_binary(section, &trial, &installation.binary())?;
+        section.try_out("the registered hook", || {
+            let event = json!({
                 "hook_event_name": file.hooks[0].event,
-                "cwd": scratch,
+                "cwd": trial.folder(),
                 "tool_name": file.tool,
-                "tool_input": {"command": command},
-                "tool_response": (file.sample_response)(log),
-            })
-        };
-        super::examine_binary(section, &installation.binary(), &sample)
+                "tool_input": {"command": trial::COMMAND},
+                "tool_response": (file.sample_response)(&trial::log()),
+            });
+            trial::judge_reply(&trial.ask(registered(&trial, hooks, file.hooks[0].event)?, &event)?)
+        });
+        more(section)
     })
+}
+
+/// Squelch's hook for an event, as the host's settings have it.
+pub fn registered(trial: &Trial, hooks: &Hooks, event: &str) -> anyhow::Result<std::process::Command> {
+    let settings = hooks.settings()?;
+    let (_, line) = hooks.registered(&settings, event).pop().with_context(|| format!("there is no {event} hook"))?;
+    Ok(trial.registered(hooks.file.shell, line))
 }
 
 fn examine_entries(section: &mut Section, hooks: &Hooks, settings: &SettingsFile) {
@@ -49,13 +61,13 @@ fn examine_entries(section: &mut Section, hooks: &Hooks, settings: &SettingsFile
         return section.fail(format!("the {} hook is gone; {install}", file.hooks[0].event));
     }
     if !hooks.is_current(settings, &file.hooks[0]) && events.iter().any(|event| event == file.hooks[0].event) {
-        return section.warn(format!("the hooks are not the ones that this release writes; {install}"));
+        return section.doubt(format!("the hooks are not the ones that this release writes; {install}"));
     }
     for hook in file.hooks {
         let event = hook.event;
         match (events.iter().any(|found| found == event), hooks.is_current(settings, hook)) {
             (false, _) => section.fail(format!("the {event} hook is missing; {install}")),
-            (true, false) => section.warn(format!("the {event} hook is not the one that Squelch writes; {install}")),
+            (true, false) => section.doubt(format!("the {event} hook is not the one that Squelch writes; {install}")),
             (true, true) => section.pass(format!("the {event} hook is registered")),
         }
     }

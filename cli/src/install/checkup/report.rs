@@ -1,7 +1,7 @@
-//! What `doctor` found, as text or JSON.
+//! What `doctor` found, which is also its JSON.
 
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use serde::Serialize;
 
@@ -12,36 +12,49 @@ pub struct Report {
     version: &'static str,
     /// Whether nothing is broken. A warning leaves it true.
     pub healthy: bool,
-    settings: Vec<SettingRow>,
-    sections: Vec<Section>,
+    pub(super) settings: Vec<SettingRow>,
+    pub(super) sections: Vec<Section>,
 }
 
 #[derive(Serialize)]
 pub struct SettingRow {
-    key: &'static str,
+    pub(super) key: &'static str,
     variable: String,
-    value: Value,
-    source: String,
+    pub(super) value: Value,
+    pub(super) source: String,
 }
 
 #[derive(Serialize)]
 pub struct Section {
     /// `squelch`, or a host as the command line names it.
     pub name: &'static str,
-    title: String,
-    path: Option<PathBuf>,
-    checks: Vec<Check>,
+    pub(super) title: String,
+    pub path: Option<PathBuf>,
+    pub version: Option<String>,
+    /// Whether the host is on this machine.
+    pub found: bool,
+    /// Whether Squelch is in it.
+    pub installed: bool,
+    /// Whether a warning leaves it open that Squelch does nothing there.
+    #[serde(rename = "in_doubt")]
+    pub(super) is_in_doubt: bool,
+    #[serde(skip)]
+    pub installed_at: Option<SystemTime>,
+    /// As for Hermes' profiles.
+    #[serde(skip)]
+    pub is_one_of_several: bool,
+    pub(super) checks: Vec<Check>,
 }
 
 #[derive(Serialize)]
-struct Check {
-    level: Level,
-    message: String,
+pub(super) struct Check {
+    pub level: Level,
+    pub message: String,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-enum Level {
+pub(super) enum Level {
     Info,
     Ok,
     Warning,
@@ -50,46 +63,8 @@ enum Level {
 
 impl Report {
     pub fn new(settings: Vec<SettingRow>, sections: Vec<Section>) -> Self {
-        let healthy = sections.iter().flat_map(|section| &section.checks).all(|check| check.level != Level::Problem);
+        let healthy = !sections.iter().any(Section::is_broken);
         Self { version: env!("CARGO_PKG_VERSION"), healthy, settings, sections }
-    }
-
-    /// The verdict and what it rests on come first, and the long list of settings last.
-    pub fn print(&self, out: &mut impl Write) -> io::Result<()> {
-        let checks =
-            || self.sections.iter().flat_map(|section| section.checks.iter().map(move |check| (section, check)));
-        let at = |level| checks().filter(move |(_, check)| check.level == level);
-        let verdict = if self.healthy { "Healthy" } else { "Not healthy" };
-        writeln!(
-            out,
-            "{verdict}. Problems: {}. Warnings: {}.",
-            at(Level::Problem).count(),
-            at(Level::Warning).count()
-        )?;
-        for (section, check) in at(Level::Problem) {
-            writeln!(out, "  {}: {}", section.title, check.message)?;
-        }
-        if checks().all(|(section, check)| section.name == "squelch" || check.level == Level::Info) {
-            writeln!(out, "Squelch is in no host yet, so it compacts nothing. Run `squelch install HOST`.")?;
-        }
-        for section in &self.sections {
-            let place = section.path.as_ref().map(|path| format!(" ({})", path.display())).unwrap_or_default();
-            writeln!(out, "\n{}{place}", section.title)?;
-            for Check { level, message } in &section.checks {
-                let label = match level {
-                    Level::Info => "",
-                    Level::Ok => "ok",
-                    Level::Warning => "warning",
-                    Level::Problem => "problem",
-                };
-                writeln!(out, "  {label:7}  {message}")?;
-            }
-        }
-        let width = self.settings.iter().map(|row| row.key.len()).max().unwrap_or_default();
-        writeln!(out, "\nSettings")?;
-        let print =
-            |SettingRow { key, value, source, .. }: &SettingRow| writeln!(out, "  {key:width$}  {value}  ({source})");
-        self.settings.iter().try_for_each(print)
     }
 }
 
@@ -106,7 +81,18 @@ impl SettingRow {
 
 impl Section {
     pub fn new(name: &'static str, title: &str, path: Option<&Path>) -> Self {
-        Self { name, title: title.into(), path: path.map(PathBuf::from), checks: Vec::new() }
+        Self {
+            name,
+            title: title.into(),
+            path: path.map(PathBuf::from),
+            version: None,
+            found: false,
+            installed: true,
+            is_in_doubt: false,
+            installed_at: None,
+            is_one_of_several: false,
+            checks: Vec::new(),
+        }
     }
 
     /// Runs the checks. An error that ends them is a problem of this section alone.
@@ -137,7 +123,35 @@ impl Section {
         self.checks.push(Check { level: Level::Problem, message: message.into() });
     }
 
+    /// Warns of what may keep Squelch from working.
+    pub fn doubt(&mut self, message: impl Into<String>) {
+        self.is_in_doubt = true;
+        self.warn(message);
+    }
+
+    /// Notes how a trial of `route` went. With a problem known, it could only tell of that again, and is not made.
+    pub fn try_out(&mut self, route: &str, trial: impl FnOnce() -> anyhow::Result<String>) {
+        match (!self.is_broken()).then(trial) {
+            Some(Ok(outcome)) => self.pass(outcome),
+            Some(Err(error)) => self.fail(format!("{route} does not work: {error:#}; {}", self.install_again())),
+            None => {}
+        }
+    }
+
     pub fn not_installed(&mut self) {
+        self.installed = false;
         self.inform(format!("not installed; `squelch install {}` sets it up", self.name));
+    }
+
+    pub fn install_again(&self) -> String {
+        format!("run `squelch install {}`", self.name)
+    }
+
+    pub fn is_broken(&self) -> bool {
+        self.at(Level::Problem).next().is_some()
+    }
+
+    pub(super) fn at(&self, level: Level) -> impl Iterator<Item = &Check> {
+        self.checks.iter().filter(move |check| check.level == level)
     }
 }

@@ -147,6 +147,7 @@ fn lost(loss: &Loss) -> String {
         Loss::ReadOnlySandbox => "the sandbox is read-only, so what was cut is not kept".into(),
         Loss::NoExitCode { host } => format!("{host} did not say what the exit code was"),
         Loss::Middle { host } => format!("{host} had already cut the middle of this output"),
+        Loss::End { host } => format!("{host} had already cut the end of this output, and its exit code"),
         Loss::MiddleChars { host, chars } => {
             format!("{host} dropped {chars} characters from the middle; they are lost")
         }

@@ -27,6 +27,7 @@ const DAY_MILLISECONDS: i64 = 86_400_000;
 
 /// Those who may get the output of one command.
 pub struct Audience {
+    path: PathBuf,
     transcript: Live,
     open: OpenCalls,
     started: Instant,
@@ -35,15 +36,15 @@ pub struct Audience {
 impl Audience {
     /// `None` unless the transcript shows the call that runs `command`, and every open script only prints.
     pub fn of(context: &Context, command: &str) -> Option<Self> {
-        let (path, id) = (transcript(context)?, context.var("CODEX_TOOL_CALL_ID")?);
+        let (path, id) = (transcript(context)?, context.var("CODEX_TOOL_CALL_ID"));
         let started = Instant::now();
         for tail in TAIL_BYTES {
             let transcript = Live::tail(&path, tail).ok()?;
             let is_all = transcript.is_at_start();
-            let mut audience = Self { transcript, open: OpenCalls::default(), started };
+            let mut audience = Self { path: path.clone(), transcript, open: OpenCalls::default(), started };
             let is_last = is_all || Some(&tail) == TAIL_BYTES.last();
             let patience = if is_last { PATIENCE } else { Duration::ZERO };
-            if let Some(is_safe) = deadline::poll(patience, || audience.find_origin(&id, command, is_all)) {
+            if let Some(is_safe) = deadline::poll(patience, || audience.find_origin(id.as_deref(), command, is_all)) {
                 return is_safe.then_some(audience);
             }
             if is_last {
@@ -58,6 +59,30 @@ impl Audience {
         self.open.calls.values().filter(|call| call.is_origin).filter_map(|call| call.script().max_tokens).min()
     }
 
+    /// The id of the call, unless it comes from a script.
+    pub fn direct_call(&self) -> Option<String> {
+        self.open.calls.iter().find(|(_, call)| call.is_origin && !call.is_script()).map(|(id, _)| id.clone())
+    }
+
+    /// How much of an output Codex would show. Only the models of its catalogue write scripts, and it starts at GPT-5.
+    pub fn shown_chars(&self) -> u64 {
+        let is_in_catalogue = |model: &str| {
+            let name = model.rsplit('/').next().unwrap_or(model);
+            name.starts_with("codex-")
+                || name.strip_prefix("gpt-").is_some_and(|it| it.starts_with(['5', '6', '7', '8', '9']))
+        };
+        let model = || self.direct_call().and_then(|_| self.model());
+        if model().is_none_or(|model| is_in_catalogue(&model)) { home::SHOWN_CHARS } else { home::SHOWN_TO_OTHERS }
+    }
+
+    /// Each turn names its model at its start, which may be far back.
+    fn model(&self) -> Option<String> {
+        TAIL_BYTES.iter().find_map(|tail| {
+            let turns = Live::tail(&self.path, *tail).ok()?.records(|line| line.contains("\"turn_context\""));
+            turns.filter_map(|turn| turn["payload"]["model"].as_str().map(String::from)).last()
+        })
+    }
+
     fn only_prints(&self) -> bool {
         self.open.calls.values().all(|call| call.script().only_prints)
     }
@@ -65,17 +90,21 @@ impl Audience {
     /// `None` while the records that were read do not settle it.
     ///
     /// No record ties a command to its script. One that is made at run time could be any script's, so all must be read.
-    fn find_origin(&mut self, id: &str, command: &str, is_all: bool) -> Option<bool> {
+    /// Before 0.163, Codex gives no `id`, and a direct call is known by its command too.
+    fn find_origin(&mut self, id: Option<&str>, command: &str, is_all: bool) -> Option<bool> {
         let Ok(is_read) = self.open.catch_up(&mut self.transcript) else { return Some(false) };
         if !self.only_prints() {
             return Some(false);
         }
-        let is_direct = self.open.calls.contains_key(id);
+        let direct = id.filter(|id| self.open.calls.contains_key(*id));
         for (own, call) in &mut self.open.calls {
             let script = call.script();
             let is_named = !script.commands.is_empty() && script.strings.iter().any(|string| string == command);
-            let may_run_it = call.is_script() && (is_named || (is_all && script.commands.contains(&None)));
-            call.is_origin = if is_direct { own == id } else { may_run_it };
+            let may_run_it = match call.is_script() {
+                true => is_named || (is_all && script.commands.contains(&None)),
+                false => id.is_none() && script.commands == [Some(command.into())],
+            };
+            call.is_origin = direct.map_or(may_run_it, |id| own == id);
         }
         let is_found = self.open.calls.values().any(|call| call.is_origin);
         (is_read && is_found && !self.open.has_unread_script()).then_some(true)

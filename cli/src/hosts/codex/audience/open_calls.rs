@@ -72,11 +72,12 @@ impl Call {
                 poll_wait: Some(poll_wait(asked(), writes())),
                 ..Script::polling(argument(&self.arguments, "session_id").as_u64())
             },
-            _ => Script {
-                start_wait: Some(start_wait(asked())),
-                max_tokens: argument(&self.arguments, MAX_TOKENS_KEY).as_u64(),
-                ..Script::running(None)
-            },
+            _ => {
+                let command =
+                    ["cmd", "command"].iter().find_map(|key| argument(&self.arguments, key).as_str().map(String::from));
+                let max_tokens = argument(&self.arguments, MAX_TOKENS_KEY).as_u64();
+                Script { start_wait: Some(start_wait(asked())), max_tokens, ..Script::running(command) }
+            }
         })
     }
 }

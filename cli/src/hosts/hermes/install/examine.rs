@@ -2,18 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::{Value, json};
-
 use super::names::{DISABLED, ENABLED, MCP_ENTRY, NAME};
 use super::profile::{Profile, has_memory, shipped_files};
-use super::rivals;
+use super::{rivals, trials};
 use crate::config::context::{Context, profile_data_dir};
 use crate::config::env_file;
 use crate::config::{Source, keys};
 use crate::hosts::host_files::bare_mode;
+use crate::install::checkup::trial::Trial;
 use crate::install::checkup::{self, Section};
-use crate::install::edit;
 use crate::install::files::{self, State};
+use crate::install::{disk, edit};
 use crate::memory;
 use crate::system::text;
 
@@ -49,21 +48,23 @@ pub fn examine(context: &Context, hermes: &Profile, launcher: &str) -> Section {
         }
         bare_mode(context, &["HERMES_SAFE_MODE"]).into_iter().for_each(|why| section.fail(why));
         examine_variables(section, hermes, context);
-        rivals::find(&hermes.0, &config.document, launcher).into_iter().for_each(|rival| section.warn(rival));
+        section.installed_at = disk::last_change(&[hermes.binary(), hermes.receipt_path()]);
         if !has_folder && rivals::is_entry_point(NAME, launcher) {
             section.inform("it is loaded from a Python package in Hermes' environment");
-            return Ok(());
+        } else {
+            examine_files(section, hermes, has_memory(config))?;
+            let (trial, binary) = (Trial::new(context, 2)?, hermes.binary());
+            checkup::examine_binary(section, &trial, &binary)?;
+            section.try_out("the hook", || trials::try_hook(&trial, &binary));
+            if cfg!(unix) {
+                section.try_out("the shell route", || trials::try_shell(&trial, &binary));
+            }
         }
-        examine_files(section, hermes, has_memory(config))?;
-        checkup::examine_binary(section, &hermes.binary(), &sample_event)
+        for rival in rivals::find(&hermes.0, &config.document, launcher) {
+            if rival.is_compactor { section.fail(rival.advice) } else { section.warn(rival.advice) }
+        }
+        Ok(())
     })
-}
-
-pub fn sample_event(scratch: &str, command: &str, log: &str) -> Value {
-    let result = json!({"output": log, "exit_code": 2}).to_string();
-    let arguments =
-        json!({"tool_name": "terminal", "args": {"command": command}, "result": result, "tool_call_id": "doctor"});
-    json!({"id": 1, "event": "transform_tool_result", "home": scratch, "cwd": scratch, "arguments": arguments})
 }
 
 fn examine_files(section: &mut Section, hermes: &Profile, with_skills: bool) -> anyhow::Result<()> {
@@ -73,8 +74,8 @@ fn examine_files(section: &mut Section, hermes: &Profile, with_skills: bool) -> 
             State::Current => {}
             State::Missing if name.starts_with("skills/") => section.warn(format!("{name} is missing; {INSTALL}")),
             State::Missing => section.fail(format!("{name} is missing; {INSTALL}")),
-            State::Outdated => section.warn(format!("{name} is from another release; {INSTALL}")),
-            State::Custom => section.warn(format!("{name} differs from the file that Squelch wrote")),
+            State::Outdated => section.doubt(format!("{name} is from another release; {INSTALL}")),
+            State::Custom => section.doubt(format!("{name} differs from the file that Squelch wrote")),
         }
     }
     Ok(())
@@ -86,6 +87,7 @@ fn examine_variables(section: &mut Section, hermes: &Profile, context: &Context)
     let vars: BTreeMap<_, _> = env_file::assignments(&text).map(|(name, value)| (name, Some(value))).collect();
     let is_from_file = |source: &Source| matches!(source, Source::Variable(name) if vars.contains_key(name));
     let context = Context { vars: vars.clone(), ..context.clone() };
+    checkup::examine_switch(section, &context, ".env");
     for setting in keys::ALL {
         let resolved = context.resolve(setting);
         if is_from_file(&resolved.source) {

@@ -6,14 +6,15 @@ mod names;
 mod profile;
 mod rivals;
 mod successors;
+mod trials;
 
-pub use examine::sample_event;
 use profile::Profile;
+pub use trials::try_hook;
 
 use crate::config::context::Context;
 use crate::hosts::host::Setup;
-use crate::install::Plan;
 use crate::install::checkup::Section;
+use crate::install::{Plan, program};
 
 pub fn install(context: &Context, setup: &Setup) -> anyhow::Result<Plan> {
     if let Some(launcher) = &setup.launcher {
@@ -37,6 +38,7 @@ pub fn examine(context: &Context, setup: &Setup) -> anyhow::Result<Vec<Section>>
         Err(error) if setup.profile.is_some() => return Err(error),
         Err(error) => {
             let mut section = Section::new("hermes", "Hermes", None);
+            section.installed = false;
             section.warn(format!("{error:#}"));
             return Ok(vec![section]);
         }
@@ -46,6 +48,11 @@ pub fn examine(context: &Context, setup: &Setup) -> anyhow::Result<Vec<Section>>
     let others: Vec<Profile> = others.map(Profile).filter(|other| other.plugin_dir().exists()).collect();
     let profiles = std::iter::once(active).chain(others);
     Ok(profiles.map(|profile| examine::examine(context, &profile, launcher(setup))).collect())
+}
+
+/// Asking Hermes comes last, since it then looks for updates.
+pub fn version(context: &Context, setup: &Setup) -> Option<String> {
+    rivals::packaged_version(launcher(setup)).or_else(|| program::version(context, launcher(setup)))
 }
 
 fn chosen(context: &Context, setup: &Setup) -> anyhow::Result<Profile> {

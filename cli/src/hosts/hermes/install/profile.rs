@@ -50,7 +50,10 @@ impl Profile {
         receipt.save(&self.receipt_path(), &mut plan)?;
         self.explain(context, choice.as_ref(), mcp, &mut plan);
         advice.into_iter().for_each(|advice| plan.note(advice));
-        rivals.into_iter().for_each(|rival| plan.note(format!("Warning: {rival}.")));
+        if !rivals.is_empty() {
+            let names = rivals.iter().map(|rival| format!("{:?}", rival.name)).collect::<Vec<_>>().join(", ");
+            plan.note(format!("Warning: Squelch would compete with {names}; take that out of `plugins.enabled`."));
+        }
         Ok((plan, choice))
     }
 
@@ -106,7 +109,7 @@ impl Profile {
         Context { profile: Some(self.0.clone()), ..context.clone() }
     }
 
-    fn receipt_path(&self) -> PathBuf {
+    pub(super) fn receipt_path(&self) -> PathBuf {
         profile_data_dir(&self.0).join("install.json")
     }
 
@@ -195,24 +198,21 @@ impl Profile {
 
     fn explain(&self, context: &Context, memory: Option<&Choice>, mcp: Option<BackendKind>, plan: &mut Plan) {
         let (evidence, rewrite) = ("SQUELCH_HERMES_EVIDENCE=false", "SQUELCH_REWRITE_MODE=off");
-        plan.note(effects_note(&self.context(context), "this Hermes profile", evidence, Some(rewrite)));
+        plan.note(effects_note(&self.context(context), evidence, Some(rewrite)));
         if let Some(choice) = memory {
             plan.note(format!(
-                "Memory uses {}. It keeps what the model saves and the start of each\n\
-                 turn's messages, never tool output. `hermes memory off` switches it off.",
+                "Memory uses {}. It keeps what the model saves and each turn's start. Off: hermes memory off",
                 choice.describe()
             ));
         }
         if mcp.is_some() {
             plan.note(
-                "The MCP server cannot tell who is asking. On a gateway, every author who can call its tools reaches\n\
-                 all of this profile's evidence and, if memory is on, the owner's memories.",
+                "On a gateway, any author who can call the MCP tools reaches all evidence and the owner's memories.",
             );
         }
         if mcp == Some(BackendKind::Server) {
             plan.note(
-                "With --bridge among its arguments it also offers the AgentMemory server's own tools, which read and\n\
-                 delete the records of every project and identity there.",
+                "With --bridge they can also read and delete the records of every project on the AgentMemory server.",
             );
         }
         plan.note(

@@ -8,18 +8,33 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::names::{DISABLED, ENABLED, NAME};
-use crate::install::{edit, yaml};
+use crate::install::{edit, program, yaml};
 use crate::system::text;
 
 const EARLY_HOOK: &str = "transform_terminal_output";
 const LATE_HOOK: &str = "transform_tool_result";
 const REWRITE_HOOK: &str = "pre_tool_call";
+const ANSWER_HOOK: &str = "transform_llm_output";
 
 /// The plugins that Squelch replaces, for when their source cannot be found or does not tell.
-const KNOWN: [(&str, &str); 3] = [("noisegate", EARLY_HOOK), ("detox", LATE_HOOK), ("rtk-rewrite", REWRITE_HOOK)];
+const KNOWN: [(&str, &str); 7] = [
+    ("noisegate", EARLY_HOOK),
+    ("detox", LATE_HOOK),
+    ("hermes-detox", LATE_HOOK),
+    ("rtk-rewrite", REWRITE_HOOK),
+    ("rtk-hermes", REWRITE_HOOK),
+    ("degeneracy-guard", ANSWER_HOOK),
+    ("hermes-degeneracy-guard", ANSWER_HOOK),
+];
 
-/// One warning for each rival.
-pub fn find(home: &Path, config: &Value, launcher: &str) -> Vec<String> {
+pub struct Rival {
+    pub name: String,
+    pub advice: String,
+    /// Any other may have a purpose of its own.
+    pub is_compactor: bool,
+}
+
+pub fn find(home: &Path, config: &Value, launcher: &str) -> Vec<Rival> {
     let disabled = edit::items(config, DISABLED);
     let enabled = edit::items(config, ENABLED).iter().filter(|name| !disabled.contains(name)).filter_map(Value::as_str);
     let packages = package_folders(launcher);
@@ -36,15 +51,24 @@ pub fn find(home: &Path, config: &Value, launcher: &str) -> Vec<String> {
             // The first plugin to answer wins, and Hermes asks them in the order of their names.
             LATE_HOOK if name < NAME => format!("would win {LATE_HOOK} for any result that it changes"),
             LATE_HOOK => format!("also uses {LATE_HOOK}, and loses any result that Squelch changes"),
+            ANSWER_HOOK => "guards against loops as Squelch does, so both would ask about one call".into(),
             _ => format!("would win {REWRITE_HOOK}: it rewrites commands before Squelch can record them"),
         };
-        Some(format!("the plugin {name:?} {effect}; to stop it, take it out of `plugins.enabled`"))
+        let advice = format!("the plugin {name:?} {effect}; to stop it, take it out of `plugins.enabled`");
+        Some(Rival { name: name.into(), advice, is_compactor: known.is_some_and(|hook| hook != ANSWER_HOOK) })
     };
     enabled.filter(|&name| name != NAME).filter_map(rival).collect()
 }
 
 pub fn is_entry_point(name: &str, launcher: &str) -> bool {
     !entry_points(&package_folders(launcher), name).is_empty()
+}
+
+/// Hermes' own, from the environment that holds the launcher.
+pub fn packaged_version(launcher: &str) -> Option<String> {
+    let own = regex::Regex::new(r"^hermes_agent(_iot)?-.*\.dist-info$").ok()?;
+    let version = |path: PathBuf| program::version_in(path.file_name()?.to_str().filter(|name| own.is_match(name))?);
+    package_folders(launcher).iter().flat_map(|folder| children(folder)).find_map(version)
 }
 
 /// A plugin is enabled by its folder's name or by the one in its manifest.

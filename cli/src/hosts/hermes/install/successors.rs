@@ -10,13 +10,11 @@ use crate::install::edit;
 const ADVICE: [(&[&str], &str); 2] = [
     (
         &["detox", "hermes-detox"],
-        "Coming from detox: it also cut large JSON, searches and listings. For that, set level = \"lean\"\n\
-         (`squelch install hermes --level lean`). For its reports too, set tools = [\"*\"] under [firewall].",
+        "To cut JSON and searches as detox did, set level = \"lean\"; for its reports, tools = [\"*\"] under [firewall].",
     ),
     (
         &["rtk-rewrite", "rtk-hermes"],
-        "Coming from rtk-hermes: rtk also shortened searches and JSON. For that, set level = \"lean\"\n\
-         (`squelch install hermes --level lean`). To let rtk go on rewriting commands, set rewrite.delegate = \"rtk\".",
+        "To cut JSON and searches as rtk did, set level = \"lean\"; to keep its filters, rewrite.delegate = \"rtk\".",
     ),
 ];
 
