@@ -49,7 +49,9 @@ def fill(folder: Path, binary: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("wheel", type=Path)
-    parser.add_argument("platform", help="as Node.js names it, such as linux-x64, darwin-arm64 or win32-x64")
+    parser.add_argument(
+        "platform", help="as Node.js names it, such as linux-x64, darwin-arm64 or win32-x64, or linux-x64-musl"
+    )
     parser.add_argument("out", type=Path)
     options = parser.parse_args()
     if not zipfile.is_zipfile(options.wheel) or not options.wheel.name.startswith("squelch_hermes-"):

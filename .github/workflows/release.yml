@@ -20,12 +20,38 @@ jobs:
   test:
     uses: ./.github/workflows/ci.yml
 
+  slow-tests:
+    strategy:
+      fail-fast: false
+      matrix:
+        run:
+          - tests/packages/run
+          - tests/hosts/install && tests/live/install slow && tests/live/run -m slow
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 24
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - run: sudo apt-get update -qq && sudo apt-get install -y -qq bubblewrap
+      - name: Let bubblewrap make namespaces
+        run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+      - run: ${{ matrix.run }}
+
   build:
     strategy:
       fail-fast: false
       matrix:
         include:
           - { platform: linux-x64, runner: ubuntu-24.04, target: x86_64-unknown-linux-gnu }
+          - { platform: linux-x64-musl, runner: ubuntu-24.04, target: x86_64-unknown-linux-musl, libc: musllinux_1_2 }
           - { platform: linux-arm64, runner: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu }
           - { platform: darwin-x64, runner: macos-15-intel, target: x86_64-apple-darwin }
           - { platform: darwin-arm64, runner: macos-15, target: aarch64-apple-darwin }
@@ -45,19 +71,16 @@ jobs:
         with:
           target: ${{ matrix.target }}
           rust-toolchain: ${{ env.RUSTUP_TOOLCHAIN }}
-          manylinux: 2_28
+          manylinux: ${{ matrix.libc || '2_28' }}
           args: --out wheels
       - name: Make the archive from the wheel's binary
         run: python packaging/archive.py wheels/*.whl ${{ matrix.platform }} dist && cp wheels/*.whl dist
-      - name: Install the wheel and compact a log
-        run: |
-          python -m pip install wheels/*.whl
-          python -c 'import squelch_hermes'
-          { seq -f 'compiling module %g' 900; echo 'error: no layout'; seq -f 'linking module %g' 900; } > build.log
-          squelch reduce build.log --exit-code 2 > result.txt
-          grep -F '[squelch' result.txt
-          grep -F 'error: no layout' result.txt
-      - uses: actions/upload-artifact@v4
+      - name: Install into a scratch home, run a chain, and run doctor
+        run: python packaging/smoke.py dist/binaries/${{ matrix.platform }}/squelch*
+      - name: Install the wheel
+        if: ${{ !matrix.libc }}
+        run: python -m pip install wheels/*.whl && python -c 'import squelch_hermes' && squelch --version
+      - uses: actions/upload-artifact@v6
         with:
           name: built-${{ matrix.platform }}
           path: dist
@@ -74,7 +97,7 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 20
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           pattern: built-*
           path: ${{ runner.temp }}/dist
@@ -90,9 +113,10 @@ jobs:
         run: |
           SQUELCH_NPM_BINARIES="$PWD/binaries" npm pack "$GITHUB_WORKSPACE/packaging/npm"
           rm -r binaries
-          npx --yes --package ./squelch-hermes-*.tgz squelch --version
+          npm install --prefix "$RUNNER_TEMP/npm" ./squelch-hermes-*.tgz
+          "$RUNNER_TEMP/npm/node_modules/.bin/squelch" --version
           sha256sum -- * > SHA256SUMS
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: release
           path: ${{ runner.temp }}/dist
@@ -100,17 +124,23 @@ jobs:
 
   draft:
     if: github.ref_type == 'tag'
-    needs: [test, gather]
+    needs: [test, slow-tests, gather]
     runs-on: ubuntu-24.04
     timeout-minutes: 10
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           name: release
-      - name: Check that the tag names the version
-        run: ls "squelch-${GITHUB_REF_NAME#v}.crate"
+      - name: Check that every package has the tag's version
+        run: |
+          for package in *; do
+            case $package in
+              SHA256SUMS | *-"${GITHUB_REF_NAME#v}"[-.]*) ;;
+              *) echo "$package is not of $GITHUB_REF_NAME" && exit 1 ;;
+            esac
+          done
       - run: gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes ./*
         env:
           GH_TOKEN: ${{ github.token }}

@@ -8,7 +8,9 @@ const { constants } = require("node:os");
 const path = require("node:path");
 
 const isWindows = process.platform === "win32";
-const platform = `${process.platform}-${process.arch}`;
+const system = `${process.platform}-${process.arch}`;
+const isMusl = existsSync("/lib/ld-musl-x86_64.so.1") && existsSync(path.join(__dirname, "binaries", `${system}-musl`));
+const platform = isMusl ? `${system}-musl` : system;
 const binary = path.join(__dirname, "binaries", platform, isWindows ? "squelch.exe" : "squelch");
 
 function fail(cause) {

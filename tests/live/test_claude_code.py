@@ -122,11 +122,15 @@ def seen(everyday: ClaudeCode) -> Results:
     )
 
 
+@pytest.mark.usefixtures("seen")
+def test_doctor_finds_nothing_amiss_in_that_conversation(everyday: ClaudeCode) -> None:
+    everyday.assert_healthy()
+
+
 @pytest.mark.parametrize("name", ["failure", "subagent"])
 def test_a_failure_shrinks_and_keeps_its_error_flag(seen: Results, name: str) -> None:
     checks.assert_compact_failure(seen[name])
     assert seen[name].is_error
-    host.assert_healthy()
 
 
 def test_a_success_shrinks(seen: Results) -> None:

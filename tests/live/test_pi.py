@@ -50,7 +50,7 @@ def test_the_users_own_start_up_file_is_read_once_and_stays_set(host: Pi) -> Non
     own = host.environment["BASH_ENV"] = str(host.write("own file", "echo read\n"))
     host.install()
     recorded, later = host.play(
-        ["echo $BASH_ENV; make test | tail -1", "echo $BASH_ENV; env | grep -c SQUELCH"]
+        ["printenv BASH_ENV; make test | tail -1", "echo $BASH_ENV; env | grep -c SQUELCH"]
     ).results
     assert recorded.text.startswith(f"read\n{own}\n") and project.ERROR in recorded.text
     assert later.text.startswith(f"read\n{own}\n0\n")

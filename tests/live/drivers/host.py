@@ -76,9 +76,10 @@ class Host(ABC):
         return self.run(binary, *args, status=status)
 
     def run(self, *argv: str | Path, status: int = 0) -> str:
-        # Nothing listens there, which keeps a host offline.
-        env = {**self.environment, "HTTPS_PROXY": "http://127.0.0.1:0", "HTTP_PROXY": "http://127.0.0.1:0"}
-        run = subprocess.run(argv, env=env, cwd=self.project, capture_output=True, text=True)
+        """`doctor` starts the host to learn its version, so this is offline too."""
+        with serve(Model(self.api, {})) as url:
+            env = {**self.environment, "HTTPS_PROXY": url, "HTTP_PROXY": url}
+            run = subprocess.run(argv, env=env, cwd=self.project, capture_output=True, text=True)
         assert run.returncode == status, run.stdout + run.stderr
         return run.stdout
 

@@ -21,6 +21,8 @@ const MAX_BYTES: u64 = 64 << 20;
 const LARGE_CHARS: usize = 8_000;
 /// Claude Code and Copilot CLI show this, with a short preview, in place of a large output.
 const PREVIEW_NOTICE: &str = "Output too large";
+/// Codex starts an output with this if it has cut it, and the rest may then be a reply in JSON.
+const CUT_NOTICE: &str = "Warning: truncated output";
 /// A host writes a result to its transcript a moment after Squelch has counted it.
 const LAG: Duration = Duration::from_secs(5);
 /// Fewer may all be of the kinds that a host keeps from Squelch, such as a command in a terminal.
@@ -97,10 +99,11 @@ impl Listener for Outputs<'_> {
             return;
         }
         let is_preview = output.lines().take(2).any(|line| line.starts_with(PREVIEW_NOTICE));
+        let printed = if is_preview || output.starts_with(CUT_NOTICE) { "" } else { output };
         if output.lines().any(|line| line.starts_with("[squelch")) {
             self.last_compacted = self.now;
         } else if (is_preview || output.len() > self.large_chars)
-            && command.is_some_and(|command| !pipeline::is_exact(self.settings, &command.into(), output.as_bytes()))
+            && command.is_some_and(|command| !pipeline::is_exact(self.settings, &command.into(), printed.as_bytes()))
         {
             self.large.push(self.now);
         }

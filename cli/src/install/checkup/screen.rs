@@ -21,8 +21,10 @@ impl Report {
         };
         writeln!(out, "{verdict}. Problems: {}. Warnings: {}.\n", count(Level::Problem), count(Level::Warning))?;
         self.sections.iter().try_for_each(|section| section.print(out, detail.checks))?;
-        if !detail.settings {
-            return writeln!(out, "\n--verbose shows every check, and --settings each setting with its source.");
+        match detail {
+            Detail { settings: true, .. } => {}
+            Detail { checks: true, .. } => return Ok(()),
+            _ => return writeln!(out, "\n--verbose shows every check, and --settings each setting with its source."),
         }
         let width = self.settings.iter().map(|row| row.key.len()).max().unwrap_or_default();
         writeln!(out, "\nSettings")?;
