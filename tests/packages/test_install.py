@@ -37,6 +37,11 @@ def with_cargo(folder: Path, *arguments: str | Path) -> Argv:
     return [folder / "bin" / "squelch"]
 
 
+def from_git(folder: Path, source: Path) -> Argv:
+    """The repository also holds the fuzzers' programs, so Cargo must be told which package."""
+    return with_cargo(folder, "--git", source.as_uri(), "squelch")
+
+
 def from_crates(folder: Path, built: Built) -> Argv:
     libraries = dict(built("crates"))
     program = libraries.pop("squelch")
@@ -51,7 +56,7 @@ def from_archive(folder: Path, built: Built) -> Argv:
 
 # Each puts the program below the folder, and returns the words that run it.
 INSTALLERS: dict[str, Callable[[Path, Built], Argv]] = {
-    "cargo-git": lambda folder, built: with_cargo(folder, "--git", built("source").as_uri()),
+    "cargo-git": lambda folder, built: from_git(folder, built("source")),
     "crates": from_crates,
     "pip-wheel": lambda folder, built: with_pip(folder, built("wheel")),
     "pip-git": lambda folder, built: with_pip(folder, f"git+{built('source').as_uri()}"),
@@ -117,7 +122,7 @@ def test_the_plugin_outlives_its_installer(
 
 def test_the_plugin_works_before_and_after_it_follows_an_upgrade(profiles: list[Profile], tmp_path: Path) -> None:
     source = clone(tmp_path)
-    squelch = with_cargo(tmp_path, "--git", source.as_uri())
+    squelch = from_git(tmp_path, source)
     for profile in profiles:
         output(profile, *squelch, "install", "hermes")
 
@@ -125,7 +130,7 @@ def test_the_plugin_works_before_and_after_it_follows_an_upgrade(profiles: list[
     for path in (source / "Cargo.toml", source / "cli/src/hosts/hermes/plugin/plugin.yaml"):
         path.write_text(re.sub(rf'(version(?: = "|: )){re.escape(old)}\b', r"\g<1>99.0.0", path.read_text()))
     run("git", "-c", "user.name=test", "-c", "user.email=", "commit", "--all", "--message=Upgrade", cwd=source)
-    with_cargo(tmp_path, "--git", source.as_uri())
+    from_git(tmp_path, source)
 
     for profile in profiles:
         assert output(profile, profile.squelch, "--version") == f"squelch {old}\n"
