@@ -1,6 +1,7 @@
 //! Tells the hook that the shell has compacted a direct call's output, so that it is not compacted twice.
 
 use std::path::PathBuf;
+#[cfg(unix)]
 use std::time::Duration;
 
 use super::Codex;
@@ -9,6 +10,7 @@ use crate::hosts::host::Host;
 use crate::recording;
 
 /// A note that no hook has taken by then is removed.
+#[cfg(unix)]
 const MAX_AGE: Duration = Duration::from_hours(24);
 
 #[cfg(unix)]
