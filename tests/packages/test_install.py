@@ -143,7 +143,7 @@ def test_the_plugin_works_before_and_after_it_follows_an_upgrade(profiles: list[
 
 
 def copy_hermes(hermes: Path, folder: Path) -> Path:
-    original = hermes.parents[1]
+    original = hermes.resolve().parents[1]
     shutil.copytree(original, folder, symlinks=True)
     launcher = folder / "bin" / "hermes"
     launcher.write_text(launcher.read_text().replace(str(original), str(folder)))
