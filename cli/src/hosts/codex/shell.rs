@@ -45,7 +45,6 @@ pub fn run(context: &Context) -> anyhow::Result<ExitCode> {
         loss: (stores && place.is_none()).then_some(squelch_engine::plan::Loss::ReadOnlySandbox),
         ..ToolCall::default()
     };
-    let shown = audience.shown_chars();
     let sent = audience.max_tokens().map_or(u64::MAX, |tokens| tokens.saturating_mul(home::TOKEN_BYTES));
     let shown = audience.shown_chars();
     let sent = sent.min(shown);
