@@ -117,9 +117,13 @@ impl Event {
         pipeline::deliver(vec![draft], |results| encode(&surround, &results[0].text()?))
     }
 
+    /// A plugin says so if the model could not run a hint.
     pub fn storage(&self) -> Storage {
-        let stores = self.context().flag(&keys::HOSTS_EVIDENCE);
-        if stores { Storage::Evidence { owner: None, hint: Hint::Shell } } else { Storage::Nothing }
+        match self.context().flag(&keys::HOSTS_EVIDENCE) {
+            true if self.payload["is_out_of_reach"] == true => Storage::OutOfReach,
+            true => Storage::Evidence { owner: None, hint: Hint::Shell },
+            false => Storage::Nothing,
+        }
     }
 
     pub fn draft(&self, decoded: Decoded) -> (Draft, Surround) {

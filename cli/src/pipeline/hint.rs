@@ -1,7 +1,7 @@
 //! Makes the way back to the full text, so that it works when followed literally.
 
 use squelch_engine::plan::Hint;
-use squelch_engine::{Analysis, Note, Plan};
+use squelch_engine::{Analysis, Note, Plan, Role};
 
 use super::job::Job;
 use crate::call;
@@ -57,7 +57,7 @@ impl Hints {
     }
 }
 
-/// The range most worth reading: cut lines that may be needed, or else the start of the largest cut.
+/// The range most worth reading: cut lines that may be needed, those that lead up to the first error, or else the start of the largest cut.
 pub fn example_range<'p, 'c: 'p>(
     planned: impl Iterator<Item = (&'p Analysis<'c>, &'p Plan)> + Clone,
     lines_before: u64,
@@ -71,8 +71,11 @@ pub fn example_range<'p, 'c: 'p>(
             next = number + 1;
         }
     }
-    let largest = || cuts.into_iter().min_by_key(|(first, last)| std::cmp::Reverse(last - first));
+    let error = planned.clone().flat_map(|(_, plan)| plan.lines()).find(|line| line.role == Role::Error);
+    let before_error = error.and_then(|error| cuts.iter().rfind(|(_, last)| *last < error.number));
+    let largest = cuts.iter().min_by_key(|(first, last)| std::cmp::Reverse(last - first));
     (planned.clone().find_map(|(analysis, plan)| analysis.worth_reading(plan)))
-        .or_else(|| largest().map(|(first, last)| (first, last.min(first + LINES))))
+        .or(before_error.map(|&(first, last)| (first.max((last + 1).saturating_sub(LINES)), last)))
+        .or(largest.map(|&(first, last)| (first, last.min(first + LINES))))
         .unwrap_or((1, end.min(LINES)))
 }

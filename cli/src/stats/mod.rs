@@ -145,6 +145,12 @@ pub fn count_clearing(context: &Context, results: u64, chars: u64) {
     });
 }
 
+/// A time after which no result of `source` was counted. `None` if none ever was.
+pub fn last_counted(context: &Context, source: &str) -> Option<std::time::SystemTime> {
+    let has_source = |path: &std::path::PathBuf| Day::read(path).is_ok_and(|day| day.sources.contains_key(source));
+    day::files(context).ok()?.into_iter().map(|(_, path)| path).rfind(has_source)?.metadata().ok()?.modified().ok()
+}
+
 /// Forgets everything recorded.
 pub fn reset(context: &Context) -> anyhow::Result<()> {
     for (_, path) in day::files(context)? {

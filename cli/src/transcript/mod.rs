@@ -169,6 +169,9 @@ pub trait Listener {
     /// Whether the events of this conversation are wanted.
     fn follows(&self, conversation: &str) -> bool;
 
+    /// The time of the events that follow, as JSON in the host's own form.
+    fn at(&mut self, _time: &str) {}
+
     fn skipped(&mut self, skip: Skip);
 
     /// So many more bytes of the file are behind the reader.

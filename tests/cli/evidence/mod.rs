@@ -9,7 +9,7 @@ mod tools;
 
 use std::path::{Path, PathBuf};
 
-use crate::reduce::{ERROR, log, metadata};
+use crate::reduce::{log, metadata};
 use crate::support::{Run, Sandbox, feed, repository};
 
 const STORE: &str = ".local/share/squelch/evidence";
@@ -74,15 +74,20 @@ fn rebuilds(case: &Path) -> bool {
     let caller = Caller::of_command(&context, IdKind::Evidence).unwrap();
     let lines: Vec<&[u8]> = output.split_inclusive(|&byte| byte == b'\n').collect();
     let mut text = Vec::new();
+    let (mut sifted_to, mut lacks_prefix) = (0, false);
     for piece in result["pieces"].as_array().unwrap() {
-        if let Some(number) = piece["line"].as_u64() {
+        if piece["text"].as_str().unwrap().contains("without a prefix like") {
+            lacks_prefix = true;
+        } else if let Some(number) = piece["line"].as_u64() {
             let (kept, line) = (piece["text"].as_str().unwrap(), lines[number as usize - 1]);
+            let is_same = |line: &str, kept: &str| line == kept || (lacks_prefix && line.ends_with(kept));
             let is_plain =
                 !line.iter().any(|byte| matches!(byte, b'\x1b' | b'\r' | b'\x08' | 0)) && !kept.contains('…');
-            assert!(!is_plain || String::from_utf8_lossy(line).trim_end() == kept.trim_end(), "{kept}");
-            text.extend_from_slice(line);
-        } else if piece["kind"] == "gap" {
+            assert!(!is_plain || is_same(String::from_utf8_lossy(line).trim_end(), kept.trim_end()), "{kept}");
+            text.extend(line.iter().filter(|_| number > sifted_to));
+        } else if piece["kind"] == "gap" || piece["kind"] == "sifted" {
             let (first, last) = (piece["first"].as_u64(), piece["last"].as_u64());
+            sifted_to = last.unwrap();
             let wanted = Lines { first, last, keeps_colour: true, max_bytes: usize::MAX, ..Lines::default() };
             text.extend(inspect(&context, &record, &wanted, &caller).unwrap());
         }
@@ -97,12 +102,12 @@ fn the_hint_works_from_any_folder_for_any_store() {
     for (flag, value) in elsewhere {
         let sandbox = Sandbox::default();
         let result = sandbox.run(&["reduce", "--store", flag, value], log(900)).ok().stdout;
-        let expected: String = log(900).split_inclusive('\n').skip(430).take(41).collect();
+        let expected: String = log(900).split_inclusive('\n').skip(408).take(40).collect();
         assert_eq!(follow(&sandbox, &result).stdout, expected, "{result}");
     }
     let sandbox = Sandbox::default();
     let result = feed(sandbox.command(&["reduce", "--store"]).env("SQUELCH_DATA_DIR", "data"), log(900)).stdout;
-    assert!(follow(&sandbox, &result).stdout.contains(ERROR));
+    assert!(follow(&sandbox, &result).stdout.contains("unit 448 "));
 }
 
 #[test]
@@ -199,7 +204,7 @@ fn of_a_huge_output_the_ends_and_the_errors_surroundings_are_stored() {
     assert!(result.contains("saved only in part") && record_path(&sandbox, &id).metadata().unwrap().len() <= 1_000_000);
     assert_eq!(
         follow(&sandbox, &result).stdout.lines().collect::<Vec<_>>(),
-        input.lines().skip(19_980).take(41).collect::<Vec<_>>()
+        input.lines().skip(19_958).take(40).collect::<Vec<_>>()
     );
 
     let (lines, mut next, mut holes) = (input.lines().collect::<Vec<_>>(), 0, 0);

@@ -33,7 +33,7 @@ fn a_tool_hint_gives_arguments_that_work() {
     let direct = wrap(&sandbox, "me", "tool", &log(900).replace("error", "\x1b[31merror\x1b[0m"));
     let id = id_in(&direct.replace("=\"ev_", " ev_"));
     assert!(
-        direct.ends_with(&format!("squelch_inspect(evidence_id=\"{id}\", start_line=431, end_line=471)]\n")),
+        direct.ends_with(&format!("squelch_inspect(evidence_id=\"{id}\", start_line=409, end_line=448)]\n")),
         "{direct}"
     );
     let answer = call(

@@ -44,9 +44,9 @@ fn a_second_run_says_what_changed_and_shows_the_new_failure() {
     assert_eq!(marker(&sandbox, &run(), &pytest(100..132)), None);
     let text = || play(&sandbox, &run(), &edited).text().unwrap().into_owned();
     let (second, third, fourth) = (text(), text(), text());
-    assert!(second.contains("\n[squelch: since the last run: 3 fixed, 1 new, 29 still failing]\n"), "{second}");
+    assert!(second.contains("\n[squelch: since the last run: 3 fixed, 1 new, 29 unchanged]\n"), "{second}");
     assert!(second.contains("assert 1500 == 0") && second.chars().count() <= 4_000, "{second}");
-    assert!(third.contains("0 fixed, 0 new, 30 still failing") && third == fourth, "{third}");
+    assert!(third.contains("0 fixed, 0 new, 30 unchanged") && third == fourth, "{third}");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Tells the hook that the shell has compacted a direct call's output, so that it is not compacted twice.
 
 use std::path::PathBuf;
+#[cfg(unix)]
 use std::time::Duration;
 
 use super::Codex;
@@ -9,11 +10,12 @@ use crate::hosts::host::Host;
 use crate::recording;
 
 /// A note that no hook has taken by then is removed.
+#[cfg(unix)]
 const MAX_AGE: Duration = Duration::from_hours(24);
 
 #[cfg(unix)]
-pub fn note(place: &Context) -> Option<()> {
-    let path = path(place, &place.var("CODEX_TOOL_CALL_ID").filter(|id| !super::is_from_script(id))?)?;
+pub fn note(place: &Context, call_id: &str) -> Option<()> {
+    let path = path(place, call_id)?;
     recording::open_private_folder(path.parent()?, MAX_AGE).ok()?;
     std::fs::create_dir(path).ok()
 }
