@@ -167,9 +167,12 @@ impl Pipe<'_> {
         Ok((plan, needed))
     }
 
-    /// From the first line that tells something new to the last.
+    /// From the first line or count that tells something new to the last.
     fn without_shown_ends<'p>(&self, pieces: &'p [Piece]) -> &'p [Piece] {
-        let is_new = |piece: &Piece| matches!(piece, Piece::Line(line) if !self.was_shown(line));
+        let is_new = |piece: &Piece| match piece {
+            Piece::Line(line) => !self.was_shown(line),
+            piece => matches!(piece, Piece::Note(Note::Census(_) | Note::Total(_))),
+        };
         pieces
             .iter()
             .position(is_new)

@@ -67,7 +67,9 @@ pub(super) fn group(
             (sorter.class(finding), reading.table(&finding.title).filter(|by| !by.is_runner).map(|by| by.rule));
         classes.entry((class, tool.filter(|_| class == Class::Error))).or_default().push(index);
     }
-    let has_errors = classes.keys().any(|(class, _)| *class <= Class::Alarm);
+    // That a step failed leaves other lines to say why.
+    let is_cause = |&index: &usize| findings[index].title.diagnostic.is_none_or(|it| !it.is_status);
+    let has_errors = classes.iter().any(|((class, _), members)| *class <= Class::Alarm && members.iter().any(is_cause));
     let mut groups = Vec::new();
     for ((class, _), mut members) in classes {
         let places: FxHashSet<_> = members.iter().filter_map(|&index| place(&findings[index])).collect();

@@ -26,6 +26,10 @@ pub(super) struct Example {
     pub core: Vec<usize>,
     /// The other messages, the failing source, the user's own frames and the fix.
     pub excerpt: Vec<usize>,
+    /// In a long finding, what else sounds like a fault. Each may be a cause of its own.
+    pub alarms: Vec<usize>,
+    /// What a test logged before the lines of its failure, the latest first.
+    pub log: Vec<usize>,
     /// Other lines that no rule has made little of, the nearest first.
     pub near: Vec<usize>,
     /// Library frames, dumps and the like, the nearest first.
@@ -44,30 +48,31 @@ impl Ranker<'_, '_> {
         let mut messages = with(&|index| self.line(index).is_message());
         let last = messages.last().copied();
         let is_long = lines.len() > LONG_LINES;
-        if is_long {
-            // Most are what a test logs on its way. It tells of its failure at the start, at the end, or in alarming words.
-            let mut seen = FxHashSet::default();
-            messages.retain(|&index| seen.insert(self.body(index)) || Some(index) == last);
-            let (count, mut position) = (messages.len(), 0);
-            let is_log = self.is_log(&messages);
-            messages.retain(|&index| {
-                position += 1;
-                let is_alarming = self.line(index).tone >= Tone::Trouble && self.alike(index) <= 2 * FEW;
-                (!is_log) || count - position < FEW / 2 || is_alarming
-            });
-        }
+        let mut seen = FxHashSet::default();
+        messages.retain(|&index| !is_long || seen.insert(self.body(index)) || Some(index) == last);
+        // A test that logs its way tells of its failure in its last messages, or in alarming words.
+        let is_log = (is_long || lines.len() > 3 * messages.len()) && messages.len() > FEW / 2 && self.is_log(&messages);
+        let ending = last.filter(|_| is_log).map_or(0..0, |last| last.saturating_sub(SOURCE_REACH)..last + 1);
+        let is_alarming = |index: usize| self.line(index).tone >= Tone::Trouble && self.alike(index) <= 2 * FEW;
+        let all_messages = messages.clone();
+        let is_logged = |index: usize| {
+            let above = all_messages[..all_messages.partition_point(|&message| message <= index)].last();
+            index < ending.start && !is_alarming(index) && !above.copied().is_some_and(is_alarming)
+        };
+        let latest = messages.iter().rev().take(FEW / 2).copied().min();
+        messages.retain(|&index| Some(index) >= latest && self.line(index).ordinal <= 1 || !is_logged(index));
         let frames = with(&|index| self.line(index).is_own_frame() && self.line(index).mark != Some(Mark::Test));
 
         let said = finding.said_by.and_then(|number| self.reading.pool.index_of(number));
         let placed = finding.placed_by.and_then(|number| self.reading.pool.index_of(number));
         let named = with(&|index| self.line(index).mark == Some(Mark::Test)).first().copied();
-        let above = frames.iter().copied().rfind(|&index| Some(index) < last);
+        let frame_above = frames.iter().copied().rfind(|&index| Some(index) < last);
         let failing = frames
             .iter()
             .copied()
             .find(|&index| messages.first() < Some(&index))
-            .filter(|_| above.is_none() || finding.is_test)
-            .or(above);
+            .filter(|_| frame_above.is_none() || finding.is_test)
+            .or(frame_above);
         let mut core: Vec<usize> = [Some(title), said, messages.first().copied(), last, placed, named, failing]
             .into_iter()
             .flatten()
@@ -104,15 +109,19 @@ impl Ranker<'_, '_> {
                 _ if line.mark == Some(Mark::Fix) => &mut example.excerpt,
                 _ if telling.contains(&index) => &mut example.excerpt,
                 _ if messages.contains(&index) && count(&mut stated) => &mut example.excerpt,
+                _ if ending.contains(&index) => &mut example.excerpt,
                 _ if is_again => &mut example.spare,
+                _ if is_logged(index) => continue,
                 Some(Keep::Should | Keep::Must) if (!is_long || distance <= NEAR_REACH) && count(&mut wanted) => {
                     &mut example.excerpt
                 }
-
                 Some(Keep::May) => &mut example.spare,
                 _ if line.is_own_frame() => &mut example.near,
                 _ if line.is_place() => &mut example.spare,
                 _ if alike > MAX_ALIKE && self.in_flood[index] => &mut example.spare,
+                None if is_long && is_alarming(index) && line.ordinal == 1 && example.alarms.len() < FEW / 2 => {
+                    &mut example.alarms
+                }
                 None if distance <= SOURCE_REACH
                     || (line.tone >= Tone::Warning && line.ordinal == 1 && count(&mut stated)) =>
                 {
@@ -123,7 +132,8 @@ impl Ranker<'_, '_> {
             };
             list.push(index);
         }
-        Some(Example { core, ..example })
+        let log = lines.iter().rev().copied().filter(|&index| index < ending.start && !self.line(index).is_noise());
+        Some(Example { core, log: log.collect(), ..example })
     }
 
     /// Whether each message has a place of its own, as the lines of a log do.
@@ -144,7 +154,7 @@ impl Ranker<'_, '_> {
                 if index == example.title || (line.is_message() && why == Why::Error) { why } else { Why::Detail };
             self.lines[index].kind = if line.is_place() { Kind::Library } else { Kind::Context };
         }
-        for &index in example.core.iter().chain(&example.excerpt).chain(&example.near) {
+        for &index in example.core.iter().chain(&example.excerpt).chain(&example.alarms).chain(&example.near).chain(&example.log) {
             self.lines[index].kind = Kind::Unknown;
         }
     }

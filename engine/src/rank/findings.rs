@@ -1,5 +1,7 @@
 //! Claims room for the findings: one example of each cause, a census of the others, and then some of those.
 
+use std::iter::repeat;
+
 use rustc_hash::FxHashSet;
 
 use super::causes::{Class, Group, is_new_failure};
@@ -114,6 +116,20 @@ impl Ranker<'_, '_> {
             group.causes.iter().take(MAX_CAUSES).for_each(|cause| self.claim_other_fixes(cause));
             self.offer(Wish::MoreFiles(index), Why::Repeat, Terms(Tier::Census, self.reach(group), Need::None), None);
         }
+        groups.iter().filter(|group| group.class == Class::FailedTest).for_each(|group| self.claim_logs(group));
+    }
+
+    /// Tests log much the same on their way, so one unbroken log tells more than a part of each.
+    fn claim_logs(&mut self, group: &Group) {
+        let examples = group.causes.iter().take(FEW).filter_map(|cause| self.example(cause[0]));
+        let logs: Vec<_> = examples.filter(|example| !example.log.is_empty()).collect();
+        let tiers = [Terms(Tier::Census, self.reach(group), Need::Possible)].into_iter();
+        for (example, terms) in logs.iter().zip(tiers.chain(repeat(Terms(Tier::Rest, Reach::Doubt, Need::Possible)))) {
+            let mut below = example.title;
+            for &index in example.log.iter().take(self.request.limits.max_lines / 2) {
+                self.claim([index], Why::Detail, terms, Some(std::mem::replace(&mut below, index)));
+            }
+        }
     }
 
     fn reach(&self, group: &Group) -> Reach {
@@ -153,6 +169,7 @@ impl Ranker<'_, '_> {
             lines.iter().for_each(|&index| self.note(&[index], self.lines[index].why, terms.0));
             self.claim(lines.iter().copied(), Why::Detail, terms, beside);
         }
+        example.alarms.iter().for_each(|&index| self.claim([index], Why::Detail, stated.1, stated.2));
         let is_message = |index: &&usize| **index == example.title || self.line(**index).is_message();
         for index in example.core.iter().chain(&example.excerpt).filter(is_message).copied().collect::<Vec<_>>() {
             self.offer(Wish::Widen(index), Why::Detail, Terms(Tier::Rest, Reach::Budget, excerpt.2), Some(index));

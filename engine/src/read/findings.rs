@@ -91,7 +91,8 @@ pub fn test_name<'l>(line: &'l str, vocabulary: &Vocabulary) -> &'l str {
 pub struct Findings {
     all: Vec<Finding>,
     texts: FxHashSet<Arc<str>>,
-    seen: FxHashSet<u64>,
+    /// The line on which each report last began.
+    seen: FxHashMap<u64, u64>,
     last_seen: u64,
 }
 
@@ -105,18 +106,23 @@ struct Placed<'p> {
 impl Findings {
     /// Enters the diagnostics of the pool that have ended.
     pub fn enter(&mut self, pool: &mut Pool, labeller: &mut Labeller, vocabulary: &Vocabulary) {
+        let mut verdict = 0;
         for index in 0..pool.held.len() {
+            if pool.held[index].line.role == Some(LineRole::Verdict) {
+                verdict = pool.held[index].line.number;
+            }
             if let Some(diagnostic) =
                 pool.held[index].line.diagnostic.as_mut().filter(|it| it.ordinal > 0 && !it.is_entered)
             {
                 diagnostic.is_entered = true;
-                let finding = self.read(&mut Parts { pool, labeller, vocabulary, title: index });
+                let finding = self.read(&mut Parts { pool, labeller, vocabulary, title: index }, verdict);
                 self.all.push(finding);
             }
         }
     }
 
-    fn read(&mut self, parts: &mut Parts) -> Finding {
+    /// `verdict` is the line of the last verdict above it.
+    fn read(&mut self, parts: &mut Parts, verdict: u64) -> Finding {
         let (pool, title) = (parts.pool, parts.pool.held[parts.title].line);
         let diagnostic = title.diagnostic.unwrap_or_default();
         let marked = parts.lines().find(|&index| parts.line(index).mark == Some(Mark::Test));
@@ -163,7 +169,9 @@ impl Findings {
             self.seen.clear();
         }
         // A linter may report one thing twice in a row, and a program may log it any number of times.
-        let is_again = !self.seen.insert(report) && std::mem::replace(&mut self.last_seen, report) != report;
+        let earlier = self.seen.insert(report, title.number).filter(|_| self.last_seen != report);
+        // A header's warning counts for each file that includes it, but not again in a closing summary.
+        let is_again = earlier.is_some_and(|earlier| diagnostic.tone == Tone::Error || earlier < verdict);
         self.last_seen = report;
         Finding {
             title,
@@ -186,7 +194,6 @@ impl Findings {
             test: test.map(|test| self.share(test)),
             task: task.map(|task| self.share(task)),
             is_recap: is_again
-                && diagnostic.tone == Tone::Error
                 && diagnostic.is_ruled
                 && (named.is_some() || (file.is_some() && !diagnostic.has_frames) || parts.is_tools_own()),
         }

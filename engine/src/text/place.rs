@@ -99,7 +99,10 @@ fn path_start(word: &[u8]) -> usize {
         }
         false
     });
-    last.map_or(0, |at| at + 1)
+    let start = last.map_or(0, |at| at + 1);
+    // Some programs spell a colour code out, as in `^[[0m`.
+    let code = word[start..].iter().take_while(|byte| byte.is_ascii_digit() || **byte == b';').count();
+    if word[..start].ends_with(b"^[[") && word.get(start + code) == Some(&b'm') { start + code + 1 } else { start }
 }
 
 #[cfg(test)]
@@ -118,6 +121,7 @@ mod tests {
             ("a.ts(4,29): error", ("a.ts(4,29)", "a.ts", 4, Some(29))),
             (r"C:\src\a.cs(4): error", (r"C:\src\a.cs(4)", r"C:\src\a.cs", 4, None)),
             ("\t/src/a.go:7 +0x1d", ("/src/a.go:7", "/src/a.go", 7, None)),
+            ("^[[94m--> ^[[0;1m./a.yml:3:9", ("./a.yml:3:9", "./a.yml", 3, Some(9))),
             ("at a.B.run(B.java:31)", ("B.java:31", "B.java", 31, None)),
             ("in 'app/[id]/(é)/a.ts:2'", ("app/[id]/(é)/a.ts:2", "app/[id]/(é)/a.ts", 2, None)),
             ("a.c:99999999999999999999:", ("a.c:99999999999999999999", "a.c", u64::MAX, None)),

@@ -49,7 +49,7 @@ fn a_tool_hint_gives_arguments_that_work() {
         deferred.split_once("tool_call(name=\"squelch_inspect\", arguments=").unwrap().1.strip_suffix(")]\n").unwrap();
     let answer =
         call(&profile(&sandbox), "squelch_inspect", &serde_json::from_str(arguments).unwrap(), Some("me")).unwrap();
-    assert!(answer.starts_with("431 | ") && answer.contains(ERROR));
+    assert!(answer.starts_with("409 | ") && answer.contains("448 | "), "{answer}");
 }
 
 #[test]

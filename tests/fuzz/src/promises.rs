@@ -33,28 +33,30 @@ pub fn reduce_and_check(catalog: &Catalog, run: &Run) -> Plan {
 
 fn accounts_for_every_line(plan: &Plan, output: &[u8]) {
     let lines: Vec<&[u8]> = output.split(|&byte| byte == b'\n').collect();
-    let mut next = 1;
+    // Only in a sifted range may lines be missing without a marker of their own.
+    let (mut next, mut sifted_to) = (1, 0);
     for piece in plan.pieces() {
+        let due = next.max(sifted_to + 1);
         match piece {
             Piece::Line(line) => {
-                assert_eq!(line.number, next, "a line is skipped or repeated");
-                let raw = lines[next as usize - 1];
+                assert!((next..=due).contains(&line.number), "a line is skipped or repeated");
+                let raw = lines[line.number as usize - 1];
                 assert!(is_shown_form(&line.text, raw), "{line:?} is not \"{}\"", raw.escape_ascii());
-                next += 1;
+                next = line.number + 1;
                 continue;
             }
-            Piece::Gap(gap) => {
-                assert!(gap.first == next && gap.last >= next, "{gap:?} where line {next} is due");
+            Piece::Gap(gap) | Piece::Sifted(gap) => {
+                assert!(gap.first == due && gap.last >= due, "{gap:?} where line {due} is due");
                 let counted: u64 = gap.tallies.iter().map(|tally| tally.count).sum();
                 assert!(counted <= gap.last + 1 - gap.first, "{gap:?} counts more than it cut");
-                next = gap.last + 1;
+                (next, sifted_to) = if let Piece::Gap(_) = piece { (gap.last + 1, 0) } else { (due, gap.last) };
             }
             Piece::Status(_) | Piece::Note(_) => {}
         }
         let marker = squelch_engine::Spelling::default().line(piece);
         assert!(marker.starts_with("[squelch") && !marker.contains(char::is_control), "{marker:?} is no marker");
     }
-    assert_eq!(next - 1, plan.input.lines, "the last lines are not accounted for");
+    assert_eq!(sifted_to.max(next - 1), plan.input.lines, "the last lines are not accounted for");
 }
 
 /// A plain line is shown as it is, or cut with `…`. One with terminal controls may only lose bytes.

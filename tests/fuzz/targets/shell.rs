@@ -38,22 +38,23 @@ fn quoting_round_trips(line: &str) {
     assert_eq!(argvs(&join(&words)), Ok(vec![words]), "quoted words read back as others");
 }
 
-/// Each wrapped command comes with two tests and its unwrapped twin. Without it and the tests, the old line is left.
+/// Each wrapped command comes with three tests and its unwrapped twin. Without it and the tests, the old line is left.
 fn runs_the_same_commands(line: &str, rewritten: &str) {
     let mut commands = match argvs(rewritten) {
         Err(Unparsed::TooDeep | Unparsed::TooComplex) => return,
         parsed => parsed.unwrap_or_else(|error| panic!("{error}: {rewritten:?}")),
     };
-    let is_wrapped = |argv: &Vec<String>| argv.first().is_some_and(|program| program == WRAPPER[0]);
+    let is_wrapped = |argv: &Vec<String>| argv.iter().take(2).eq(&WRAPPER[..2]);
     assert!(commands.iter().any(is_wrapped), "nothing is wrapped in {rewritten:?}");
     while let Some(at) = commands.iter().position(is_wrapped) {
         let (wrapper, wrapped) = commands[at].split_at(WRAPPER.len());
         assert!(wrapper == WRAPPER && wrapped == commands[at + 1], "other arguments in {rewritten:?}");
         let program = commands.remove(at).remove(WRAPPER.len());
-        let test =
-            commands.iter().position(|argv| *argv == ["[", "-x", WRAPPER[0], "]"]).expect("a test for the wrapper");
-        assert!(commands[test + 1].contains(&program), "another program is tested for in {rewritten:?}");
-        commands.drain(test..test + 2);
+        // The wrapper is tried inside a `[`, which is listed beside it. The test of the program follows both.
+        let trial = commands.iter().position(|argv| *argv == [WRAPPER[0], "--version"]).expect("a trial of the wrapper");
+        let test = if commands[trial + 1][..2] == ["[", "-n"] { trial } else { trial - 1 };
+        assert!(commands[test + 2].contains(&program), "another program is tested for in {rewritten:?}");
+        commands.drain(test..test + 3);
     }
     assert_eq!(Ok(commands), argvs(line), "other commands in {rewritten:?}");
 }

@@ -60,6 +60,9 @@ pub fn replace(event: &Event, recording: Option<Finished>, split: Split) -> Opti
         (None, None) => (Box::new(printed.as_bytes()), String::new()),
     };
     let surround = Surround { head: String::new(), foot: shown.foot };
+    // These hosts cut nothing after us, so a chain's exact part could flood the context.
+    let most_bytes = MAX_SHOWN_BYTES.max(text.len()).max(event.settings.limits.max_chars);
+    let encode = |surround: &Surround, result: &str| encode(surround, result).filter(|_| result.len() <= most_bytes);
     event
         .compact(Decoded { call, output, host_shows: HostView::end(text.chars().count() as u64), surround }, encode)
         .or_else(|| {

@@ -175,3 +175,44 @@ fn a_later_pass_does_not_excuse_the_errors_of_an_earlier_command() {
     let text = shown("./reconcile; pytest", &output, 0);
     assert!((0..30).all(|index| text.contains(&format!("the {} order", word(index)))), "{text}");
 }
+
+#[test]
+fn of_tests_that_log_their_way_one_has_its_whole_log_and_each_its_failures() {
+    let step = |test: usize, step: usize| {
+        let (topic, item) = (word(step), word(40 + step));
+        format!("    flow_test.go:{step}: entering {topic} for order {test}\n") + &lines(4, |row| format!("        + warehouse/{item}/parcel-{row}.json"))
+    };
+    let failure = |test: usize| {
+        let early = format!("    flow_test.go:9{test}: {} mismatch:\n        -left\n        +right {test}\n", word(80 + test));
+        let steps = |range: std::ops::Range<usize>| range.map(|at| step(test, at)).collect::<String>();
+        let last = format!("    flow_test.go:20{test}: the {} is open\n", word(90 + test));
+        format!("--- FAIL: TestFlow{test} (0.10s)\n{}{early}{}{last}", steps(1..8), steps(8..16))
+    };
+    let output = (0..5).map(failure).collect::<String>() + "FAIL\tshop\t0.6s\n";
+    let analysis = analyse("go test", &output, 1, &Request { may_stretch: true, ..Request::default() });
+    let text = analysis.plan(&Frame::default()).text().unwrap();
+    assert!(text.contains(&failure(0)), "{text}");
+    for test in 1..5 {
+        assert!(text.contains(&format!("+right {test}")) && text.contains(&format!("flow_test.go:20{test}")), "{text}");
+    }
+}
+
+#[test]
+fn a_fault_deep_in_a_long_report_of_one_test_stays() {
+    let check = |index: usize| {
+        let fault = if index == 7 { "#   Unable to open the display\n" } else { "" };
+        format!("#   not ok - {}\n{}{fault}", word(index), lines(6, |row| format!("#     {} {row}", word(50 + row))))
+            + &lines(20, |row| format!("#   ok - check {index}.{row}"))
+    };
+    let report = "1..1\nnot ok 1 all checks\n#  in test file test/all.bats, line 26)\n".to_owned();
+    let text = shown("bats test", &(report + &(0..16).map(check).collect::<String>()), 1);
+    assert!(text.contains("Unable to open the display"), "{text}");
+}
+
+#[test]
+fn where_a_step_only_says_that_it_failed_the_warnings_have_their_places() {
+    let warning = |line: usize| format!("warning[unpinned]: the action is not pinned\n  --> ci.yml:{line}:9\n   |\n\n");
+    let log = chatter(400) + &[12, 40, 77].map(warning).concat() + "##[error]Process completed with exit code 13.\n";
+    let text = shown("gh run view 7 --log", &log, 0);
+    assert!(text.contains("ci.yml:12:9") && (text.contains("ci.yml:40,77") || text.contains("ci.yml:77:9")), "{text}");
+}
