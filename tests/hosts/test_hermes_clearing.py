@@ -58,7 +58,8 @@ def test_old_results_become_markers_after_a_pause_and_stay_so(profile: Profile) 
 
     calls += [pause, read_again]
     seen = profile.run(calls, PATIENT)
-    *earlier, paused, last = seen["requests"]
+    # Hermes may send more after the turn, to review it.
+    *earlier, paused, last = seen["requests"][: len(calls) + 1]
     assert MARKER not in json.dumps(earlier)
     assert [text.startswith(MARKER) for text in results(paused)] == [True, True, False, True] + [False] * 12
     assert "`cat d.txt`" in results(paused)[3] and "exit 0" in results(paused)[3]

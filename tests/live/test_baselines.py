@@ -35,9 +35,9 @@ COMMANDS = [
 ]
 
 
-def assert_near(booked: int, result: Result) -> None:
+def is_near(booked: int, result: Result) -> bool:
     """A host's own lines around an output are not booked, nor is Codex's escaping of line ends."""
-    assert abs(booked - len(result.text)) <= 200 + len(result.text) * 0.08, (booked, len(result.text))
+    return abs(booked - len(result.text)) <= 200 + len(result.text) * 0.08
 
 
 @pytest.mark.parametrize(("kind", "flags"), HOSTS)
@@ -60,13 +60,20 @@ def test_both_sides_are_what_the_model_gets(home: Path, kind: type[Host], flags:
 
     unaided = plain.play(calls, flags).results
     *results, read_back = aided.play([after_counting(call) for call in [*calls, None]], flags).results
+    uneven = []
     for index, (without, with_squelch) in enumerate(zip(unaided, results, strict=True)):
-        assert_near(totals[index + 1]["baseline_chars"] - totals[index]["baseline_chars"], without)
-        assert_near(totals[index + 1]["result_chars"] - totals[index]["result_chars"], with_squelch)
+        baseline, result = (totals[index + 1][key] - totals[index][key] for key in ("baseline_chars", "result_chars"))
+        assert is_near(result, with_squelch), (result, with_squelch)
+        # How much OpenCode keeps of an output that it cuts depends on how that arrived, so two runs may differ.
+        if kind is OpenCode and "output truncated" in without.text:
+            uneven.append(is_near(baseline, without))
+        else:
+            assert is_near(baseline, without), (baseline, without)
+    assert kind is not OpenCode or any(uneven)
 
     aided.squelch("cat", "last")
     stats = json.loads(aided.squelch("stats", "--json"))
-    assert_near(stats["seen"]["read_back_chars"], read_back)
+    assert is_near(stats["seen"]["read_back_chars"], read_back)
     assert stats["seen"]["baseline_chars"] == totals[len(calls)]["baseline_chars"]
     assert stats["evidence"]["retrievals"] == {"inspect": 1}
     assert list(stats["projects"]) == ["~/project"]

@@ -275,3 +275,13 @@ def test_in_the_sandbox_results_shrink_and_are_stored(new_host: Callable[..., Cl
     assert seen["background"].text.startswith("3000")
     for hint, result in ("hint", "failure"), ("tail_hint", "tail"):
         checks.assert_shows_more(seen[hint], seen[result])
+
+
+def test_a_success_is_known_for_one_whatever_the_start_up_files_ran(home: Path) -> None:
+    host = ClaudeCode(home)
+    host.merge_settings({"permissions": RULES})
+    host.environment["BASH_ENV"] = str(host.write("start-up", "true\n"))
+    host.install()
+    host.play(["make build"])
+    [row] = json.loads(host.squelch("log", "--json"))
+    assert row["exit_code"] == 0

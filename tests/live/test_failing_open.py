@@ -46,9 +46,10 @@ FLAGS: dict[type[Host], list[str]] = {
 TELLING = ClaudeCode, Copilot, Gemini
 
 
-@pytest.fixture(
-    params=[pytest.param(kind, id=kind.name, marks=[pytest.mark.slow] * (kind is OpenClaw)) for kind in FLAGS]
-)
+KINDS = [pytest.param(kind, id=kind.name, marks=[pytest.mark.slow] * (kind is OpenClaw)) for kind in FLAGS]
+
+
+@pytest.fixture(params=KINDS)
 def host(request: pytest.FixtureRequest, home: Path) -> Host:
     made: Host = request.param(home)
     (made.project / "Makefile").write_text(MAKEFILE)

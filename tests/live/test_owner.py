@@ -10,12 +10,12 @@ import checks
 import pytest
 from drivers.codex import Codex
 from drivers.host import Host
-from test_failing_open import FLAGS, TELLING
+from test_failing_open import FLAGS, KINDS, TELLING
 
 LINE = "compiling before_1234.o"
 
 
-@pytest.mark.parametrize("kind", FLAGS, ids=lambda kind: kind.name)
+@pytest.mark.parametrize("kind", KINDS)
 def test_a_cut_is_found_shown_and_mended(kind: type[Host], home: Path, request: pytest.FixtureRequest) -> None:
     host, flags = kind(home), FLAGS[kind]
     if isinstance(host, Codex):

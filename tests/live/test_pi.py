@@ -46,6 +46,13 @@ def test_chains_and_pipes_are_recorded(host: Pi) -> None:
     assert not [path for path in (host.home / ".local/share/squelch/recordings").iterdir() if path.is_dir()]
 
 
+def test_a_chain_never_sends_more_than_the_host_would(host: Pi) -> None:
+    (host.project / "big.txt").write_text("".join(f"row {number} of the table\n" for number in range(9000)))
+    host.install()
+    (result,) = host.play(["cat big.txt; make build"]).results
+    assert len(result.text) < 55_000
+
+
 def test_the_users_own_start_up_file_is_read_once_and_stays_set(host: Pi) -> None:
     own = host.environment["BASH_ENV"] = str(host.write("own file", "echo read\n"))
     host.install()

@@ -81,6 +81,14 @@ impl Draft {
         self.if_unstored.as_ref().or(self.result.bytes.as_ref()).map(Vec::as_slice)
     }
 
+    /// Lets the original stand after all.
+    pub fn withdraw(&mut self) {
+        let whole = |plan: &Plan| if plan.is_cut() { Plan::whole(plan.input, Reason::NoGain) } else { plan.clone() };
+        let (segments, status) = (self.result.segments.iter().map(whole).collect(), self.result.status.take());
+        self.result = Compaction { status, ..Compaction::of(segments) };
+        (self.records, self.folds) = Default::default();
+    }
+
     /// Stores and counts. If storing fails, the result comes back without a hint.
     pub fn commit(mut self) -> Compaction {
         self.store();

@@ -51,7 +51,8 @@ impl Ranker<'_, '_> {
         let mut seen = FxHashSet::default();
         messages.retain(|&index| !is_long || seen.insert(self.body(index)) || Some(index) == last);
         // A test that logs its way tells of its failure in its last messages, or in alarming words.
-        let is_log = (is_long || lines.len() > 3 * messages.len()) && messages.len() > FEW / 2 && self.is_log(&messages);
+        let is_log =
+            (is_long || lines.len() > 3 * messages.len()) && messages.len() > FEW / 2 && self.is_log(&messages);
         let ending = last.filter(|_| is_log).map_or(0..0, |last| last.saturating_sub(SOURCE_REACH)..last + 1);
         let is_alarming = |index: usize| self.line(index).tone >= Tone::Trouble && self.alike(index) <= 2 * FEW;
         let all_messages = messages.clone();
@@ -154,7 +155,9 @@ impl Ranker<'_, '_> {
                 if index == example.title || (line.is_message() && why == Why::Error) { why } else { Why::Detail };
             self.lines[index].kind = if line.is_place() { Kind::Library } else { Kind::Context };
         }
-        for &index in example.core.iter().chain(&example.excerpt).chain(&example.alarms).chain(&example.near).chain(&example.log) {
+        for &index in
+            example.core.iter().chain(&example.excerpt).chain(&example.alarms).chain(&example.near).chain(&example.log)
+        {
             self.lines[index].kind = Kind::Unknown;
         }
     }

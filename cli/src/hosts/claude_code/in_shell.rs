@@ -34,6 +34,8 @@ pub struct Args {
     seconds: Option<u64>,
     /// The start of the last command that bash ran
     last_command: Option<String>,
+    /// The start of its last argument, after a `_`
+    last_argument: Option<String>,
 }
 
 /// After any fault it has printed nothing and changed nothing.
@@ -103,7 +105,9 @@ impl Shell {
             return None;
         }
         // When a signal ends bash, its trap sees the status of some earlier command.
-        let has_run_out = args.last_command.as_deref().is_none_or(|last| ["", "pwd ", "exit"].contains(&last));
+        // The script ends with `pwd -P`, but by then bash may name the last command of a start-up file again.
+        let has_run_out = args.last_command.as_deref().is_none_or(|last| ["", "exit"].contains(&last))
+            || args.last_argument.as_deref() == Some("_-P");
         let draft_for = |caller: Option<&Caller>| {
             let origin = match caller {
                 Some(Caller::Waiting { agent: Some(agent) }) => {

@@ -32,7 +32,7 @@ __squelch_exit() {
   fi
   (ulimit -c 0 && __squelch "$@" 0>&1 >/dev/null)
 }
-trap '{ __squelch_exit "$?" "$SECONDS" "${BASH_COMMAND:+${BASH_COMMAND:0:4}}" || :; } 2>/dev/null' EXIT
+trap '{ __squelch_exit "$?" "$SECONDS" "${BASH_COMMAND:+${BASH_COMMAND:0:4}}" "_${_:0:3}" || :; } 2>/dev/null' EXIT
 
 case $__squelch_script in
 *"&& eval '"*[\;\|$'\n']*" pwd -P"* | *"&& eval '"*"&&"*"&& pwd -P"*)

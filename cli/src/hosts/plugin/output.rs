@@ -8,6 +8,7 @@ use squelch_engine::Status;
 
 use crate::call::host_view::HostView;
 use crate::hosts::event::{Decoded, Event, Surround};
+use crate::pipeline;
 use crate::recording::Finished;
 
 /// What these hosts show for an empty output.
@@ -60,16 +61,18 @@ pub fn replace(event: &Event, recording: Option<Finished>, split: Split) -> Opti
         (None, None) => (Box::new(printed.as_bytes()), String::new()),
     };
     let surround = Surround { head: String::new(), foot: shown.foot };
+    let host_shows = HostView::end(text.chars().count() as u64);
+    let (mut draft, surround) = event.draft(Decoded { call, output, host_shows, surround });
     // These hosts cut nothing after us, so a chain's exact part could flood the context.
     let most_bytes = MAX_SHOWN_BYTES.max(text.len()).max(event.settings.limits.max_chars);
-    let encode = |surround: &Surround, result: &str| encode(surround, result).filter(|_| result.len() <= most_bytes);
-    event
-        .compact(Decoded { call, output, host_shows: HostView::end(text.chars().count() as u64), surround }, encode)
-        .or_else(|| {
-            // An output that stands still gets back the end that the host missed.
-            let start = text.strip_suffix(shown.output).filter(|_| (1..=MAX_SHOWN_BYTES).contains(&missed.len()))?;
-            Some(json!({"text": format!("{start}{printed}{missed}")}))
-        })
+    if draft.result.bytes.as_ref().is_some_and(|bytes| bytes.len() > most_bytes) {
+        draft.withdraw();
+    }
+    pipeline::deliver(vec![draft], |results| encode(&surround, &results[0].text()?)).or_else(|| {
+        // An output that stands still gets back the end that the host missed.
+        let start = text.strip_suffix(shown.output).filter(|_| (1..=MAX_SHOWN_BYTES).contains(&missed.len()))?;
+        Some(json!({"text": format!("{start}{printed}{missed}")}))
+    })
 }
 
 pub fn encode(surround: &Surround, result: &str) -> Option<Value> {

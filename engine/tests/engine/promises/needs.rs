@@ -180,10 +180,12 @@ fn a_later_pass_does_not_excuse_the_errors_of_an_earlier_command() {
 fn of_tests_that_log_their_way_one_has_its_whole_log_and_each_its_failures() {
     let step = |test: usize, step: usize| {
         let (topic, item) = (word(step), word(40 + step));
-        format!("    flow_test.go:{step}: entering {topic} for order {test}\n") + &lines(4, |row| format!("        + warehouse/{item}/parcel-{row}.json"))
+        format!("    flow_test.go:{step}: entering {topic} for order {test}\n")
+            + &lines(4, |row| format!("        + warehouse/{item}/parcel-{row}.json"))
     };
     let failure = |test: usize| {
-        let early = format!("    flow_test.go:9{test}: {} mismatch:\n        -left\n        +right {test}\n", word(80 + test));
+        let early =
+            format!("    flow_test.go:9{test}: {} mismatch:\n        -left\n        +right {test}\n", word(80 + test));
         let steps = |range: std::ops::Range<usize>| range.map(|at| step(test, at)).collect::<String>();
         let last = format!("    flow_test.go:20{test}: the {} is open\n", word(90 + test));
         format!("--- FAIL: TestFlow{test} (0.10s)\n{}{early}{}{last}", steps(1..8), steps(8..16))
