@@ -92,7 +92,8 @@ def gcc(report: str) -> Iterator[Finding]:
 
 def shellcheck(report: str) -> Iterator[Finding]:
     for it in sorted(json.loads(report), key=lambda it: it["file"]):
-        yield Finding(ERROR, it["file"], it["line"], f"SC{it['code']}", f"SC{it['code']}")
+        noun = WARNING if it["level"] in ("info", "style") else ERROR
+        yield Finding(noun, it["file"], it["line"], f"SC{it['code']}", f"SC{it['code']}")
 
 
 def rustc(report: str) -> Iterator[Finding]:
@@ -312,9 +313,10 @@ class Audit:
         noun = total["noun"]
         own = [it for it in self.located.values() if it.noun == noun]
         self.expect(f"{noun}s in all", int(total["count"]), len(own))
+        codes = Counter(it.code.removeprefix("clippy::") for it in hidden if it.noun == noun)
         for code, count in COUNTED.findall(total["unshown"] or ""):
             if code != "other causes" and not code.startswith('"'):
-                self.expect(f"unshown {code}", int(count), sum(it.code == code for it in hidden if it.noun == noun))
+                self.expect(f"unshown {code}", int(count), codes[code.removeprefix("clippy::")])
         files = Counter(self.path(it.file) for it in own if it.file)
         if not files:
             return

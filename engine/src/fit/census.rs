@@ -188,6 +188,8 @@ impl<'k> Counter<'k, '_> {
                     Some(super::values::clipped(it.test_name(&self.reading.vocabulary)?, 2 * NAME_CHARS))
                 };
                 file.tests = own.iter().map(name).collect::<Option<_>>().unwrap_or_default();
+                // A file that could not be loaded is its own name.
+                file.tests.retain(|test| *test != file.path);
             } else if !is_of_tests && own.len() <= MAX_PLACES && !file.path.is_empty() {
                 file.lines = own.iter().map(|it| it.line).collect::<Option<_>>().unwrap_or_default();
             }

@@ -190,6 +190,12 @@ fn causes(reading: &Reading, request: &Request, members: Vec<usize>, is_from_sta
     ordered.into_iter().map(|(_, cause)| cause).collect()
 }
 
+/// A linter fails for a matter of style too, so it counts among the errors, but is shown after them.
+pub(super) fn is_minor(finding: &Finding) -> bool {
+    let is_made_little_of = finding.title.keep == Some(Keep::Should) && finding.title.role == Some(LineRole::Error);
+    is_made_little_of && finding.sounds < Tone::Error && finding.file.is_some()
+}
+
 pub(super) fn is_new_failure(finding: &Finding, request: &Request) -> bool {
     let own = finding.title.diagnostic.and_then(|diagnostic| diagnostic.fingerprint);
     request.earlier_failures.as_ref().zip(own).is_some_and(|(earlier, own)| !earlier.contains(own))
@@ -295,14 +301,6 @@ impl<'s, 'c> Sorter<'s, 'c> {
                 Class::FailedTest
             }
             Tone::Error if is_optional(finding) => Class::Trouble,
-            Tone::Error
-                if title.keep == Some(Keep::Should)
-                    && finding.sounds < Tone::Error
-                    && diagnostic.is_ruled
-                    && finding.file.is_some() =>
-            {
-                Class::Warning
-            }
             Tone::Error if diagnostic.is_ruled && !diagnostic.is_status => Class::Error,
             Tone::Error => Class::Alarm,
         }

@@ -4,7 +4,7 @@ use std::iter::repeat;
 
 use rustc_hash::FxHashSet;
 
-use super::causes::{Class, Group, is_new_failure};
+use super::causes::{Class, Group, is_minor, is_new_failure};
 use super::example::Example;
 use super::{Depth, FEW, Kind, Need, Ranker, Reach, Situation, Terms, Tier, Why, Wish};
 use crate::plan::Noun;
@@ -30,7 +30,10 @@ impl Ranker<'_, '_> {
     pub(super) fn leading(&self, group: &Group, groups: &[Group]) -> usize {
         let has_more_serious = groups.iter().any(|other| other.class < group.class && other.class <= Class::Alarm);
         let leading = match group.class {
-            _ if group.is_work => MAX_CAUSES,
+            _ if group.is_work => {
+                let last_grave = group.causes.iter().rposition(|cause| !is_minor(&self.reading.findings[cause[0]]));
+                last_grave.map_or(MAX_CAUSES, |last| MAX_CAUSES.min(last + 1))
+            }
             Class::Alarm if has_more_serious => GUESSES_BESIDE_WORK,
             Class::Alarm => GUESSES,
             Class::Trouble if self.run.situation != Situation::Explained => {

@@ -51,6 +51,7 @@ pub struct Finding {
     pub is_test: bool,
     /// The line that names its test, or the part of it that a rule has marked.
     pub test: Option<Arc<str>>,
+    is_name_marked: bool,
     pub task: Option<Arc<str>>,
     /// It is an earlier one, printed again.
     pub is_recap: bool,
@@ -58,7 +59,7 @@ pub struct Finding {
 
 impl Finding {
     pub fn test_name(&self, vocabulary: &Vocabulary) -> Option<&str> {
-        self.test.as_deref().map(|line| test_name(line, vocabulary))
+        self.test.as_deref().map(|line| if self.is_name_marked { line } else { test_name(line, vocabulary) })
     }
 }
 
@@ -139,7 +140,8 @@ impl Findings {
             [stated, Some(parts.title), messages.last().copied().filter(|&last| last != parts.title), wrapped];
         let code =
             stating.into_iter().flatten().filter(|_| named.is_none()).find_map(|index| parts.group(index, "cause"));
-        let test = named.map(|index| parts.group(index, "name").unwrap_or(pool.body(index)));
+        let name = named.and_then(|index| parts.group(index, "name"));
+        let test = name.or(named.map(|index| pool.body(index)));
         let task = title.writer.and_then(|_| parts.labeller.writer_of(pool.text(parts.title)));
         let message = messages
             .iter()
@@ -192,6 +194,7 @@ impl Findings {
             placed_by: placed.as_ref().map(|placed| parts.line(placed.index).number),
             is_test: named.is_some(),
             test: test.map(|test| self.share(test)),
+            is_name_marked: name.is_some(),
             task: task.map(|task| self.share(task)),
             is_recap: is_again
                 && diagnostic.is_ruled
@@ -234,7 +237,19 @@ impl Findings {
     pub fn finish(mut self, pool: &Pool) -> Vec<Finding> {
         self.all.iter_mut().for_each(|finding| finding.held = pool.index_of(finding.title.number));
         self.all.sort_by_key(|finding| finding.title.number);
+        self.unite_paths();
         self.all
+    }
+
+    /// A tool may write one file both with and without the working folder.
+    fn unite_paths(&mut self) {
+        let files: FxHashSet<Arc<str>> = self.all.iter().filter_map(|finding| finding.file.clone()).collect();
+        for file in self.all.iter_mut().filter_map(|it| it.file.as_mut()).filter(|file| file.starts_with('/')) {
+            let mut ends = file.match_indices('/').map(|(at, _)| &file[at + 1..]).filter(|end| end.contains('/'));
+            if let Some(relative) = ends.find_map(|end| files.get(end)) {
+                *file = relative.clone();
+            }
+        }
     }
 }
 

@@ -218,3 +218,13 @@ fn where_a_step_only_says_that_it_failed_the_warnings_have_their_places() {
     let text = shown("gh run view 7 --log", &log, 0);
     assert!(text.contains("ci.yml:12:9") && (text.contains("ci.yml:40,77") || text.contains("ci.yml:77:9")), "{text}");
 }
+
+#[test]
+fn a_file_is_counted_once_though_it_is_written_in_two_ways() {
+    let error = |index: usize| {
+        let folder = if index.is_multiple_of(2) { "/home/dev/shop/" } else { "" };
+        format!("{folder}src/cart.c:{index}:1: error: 'total' undeclared\n")
+    };
+    let text = shown("gcc", &(1..200).map(error).collect::<String>(), 1);
+    assert!(text.contains("in src/cart.c (198)]"), "{text}");
+}
