@@ -11,6 +11,7 @@ import project
 import pytest
 from apis import messages
 from drivers.host import Host, Run
+from drivers.kilo import Kilo
 from drivers.opencode import OpenCode
 from drivers.pi import Pi
 from scripted_model import Call, Json
@@ -29,7 +30,9 @@ def without_cache_marks(request: Json) -> list[Json]:
     return list(json.loads(text, object_hook=lambda keys: {k: v for k, v in keys.items() if k != "cache_control"}))
 
 
-@pytest.mark.parametrize(("kind", "path_key"), [(OpenCode, "filePath"), (Pi, "path")])
+@pytest.mark.parametrize(
+    ("kind", "path_key"), [(OpenCode, "filePath"), (Pi, "path"), pytest.param(Kilo, "filePath", marks=pytest.mark.slow)]
+)
 def test_old_results_become_markers_after_a_pause_and_stay_so(home: Path, kind: type[Host], path_key: str) -> None:
     host = kind(home)
     for name in "a.py", "b.py", "AGENTS.md":

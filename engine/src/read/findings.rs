@@ -53,7 +53,7 @@ pub struct Finding {
     pub test: Option<Arc<str>>,
     is_name_marked: bool,
     pub task: Option<Arc<str>>,
-    /// It is an earlier one, printed again.
+    /// It is an earlier one printed again, or only says that others failed.
     pub is_recap: bool,
 }
 
@@ -175,6 +175,7 @@ impl Findings {
         // A header's warning counts for each file that includes it, but not again in a closing summary.
         let is_again = earlier.is_some_and(|earlier| diagnostic.tone == Tone::Error || earlier < verdict);
         self.last_seen = report;
+        let is_of_others = named.is_some() && parts.lines().any(|index| parts.line(index).mark == Some(Mark::Status));
         Finding {
             title,
             held: None,
@@ -196,9 +197,10 @@ impl Findings {
             test: test.map(|test| self.share(test)),
             is_name_marked: name.is_some(),
             task: task.map(|task| self.share(task)),
-            is_recap: is_again
-                && diagnostic.is_ruled
-                && (named.is_some() || (file.is_some() && !diagnostic.has_frames) || parts.is_tools_own()),
+            is_recap: is_of_others
+                || is_again
+                    && diagnostic.is_ruled
+                    && (named.is_some() || (file.is_some() && !diagnostic.has_frames) || parts.is_tools_own()),
         }
     }
 

@@ -228,3 +228,17 @@ fn a_file_is_counted_once_though_it_is_written_in_two_ways() {
     let text = shown("gcc", &(1..200).map(error).collect::<String>(), 1);
     assert!(text.contains("in src/cart.c (198)]"), "{text}");
 }
+
+#[test]
+fn a_name_that_a_rule_marks_is_listed_as_it_is() {
+    let failure = |index: usize| {
+        let report = "     AssertionError: expected 1 to equal 2\n      at Context.<anonymous> (test/a.js:9:3)\n\n";
+        format!("  {}) pointer\n       works for [{index}]:\n{report}", index + 1)
+    };
+    let text = shown(
+        "mocha",
+        &("  0 passing (4ms)\n  40 failing\n\n".to_owned() + &(0..40).map(failure).collect::<String>()),
+        1,
+    );
+    assert!(text.contains("works for [38], works for [39]"), "{text}");
+}
