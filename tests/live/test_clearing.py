@@ -34,19 +34,19 @@ def without_cache_marks(request: Json) -> list[Json]:
     ("kind", "path_key"), [(OpenCode, "filePath"), (Pi, "path"), pytest.param(Kilo, "filePath", marks=pytest.mark.slow)]
 )
 def test_old_results_become_markers_after_a_pause_and_stay_so(home: Path, kind: type[Host], path_key: str) -> None:
-    host = kind(home)
+    host, flags = kind(home), ["--auto"] if kind is Kilo else []
     for name in "a.py", "b.py", "AGENTS.md":
         host.write(f"project/{name}", f"# {name}\n{project.SOURCE * 2}")
     host.environment["SQUELCH_HISTORY_IDLE_SECONDS"] = "0"
     host.install()
     old: list[str | Call] = ["cat a.py", Call("read", {path_key: "b.py"}), "make test LINES=50", "cat AGENTS.md"]
-    before = host.play([*old, *(f"echo {number}" for number in range(8)), "cat steps.py"])
+    before = host.play([*old, *(f"echo {number}" for number in range(8)), "cat steps.py"], flags)
     assert MARKER not in json.dumps(before.requests)
 
     host.install("--clear-old")
     host.environment["SQUELCH_HISTORY_IDLE_SECONDS"] = str(PAUSE_SECONDS)
     time.sleep(PAUSE_SECONDS)
-    paused = requests(host.play([], ["--continue"], name="paused"))[0]
+    paused = requests(host.play([], [*flags, "--continue"], name="paused"))[0]
     sent = list(messages.results(paused).values())
     cat, read, failed, *others = sent
     assert all(result.text.startswith(MARKER) for result in (cat, read, failed)), sent
@@ -56,7 +56,7 @@ def test_old_results_become_markers_after_a_pause_and_stay_so(home: Path, kind: 
     assert [result.is_error for result in sent] == [result.is_error for result in before.results]
 
     del host.environment["SQUELCH_HISTORY_IDLE_SECONDS"]
-    after = host.play([checks.follow_hint([cat]), checks.follow_hint([read])], ["--continue"], name="after")
+    after = host.play([checks.follow_hint([cat]), checks.follow_hint([read])], [*flags, "--continue"], name="after")
     for request in requests(after):
         assert without_cache_marks(request)[: len(paused["messages"])] == without_cache_marks(paused)
     assert [result.text for result in after.results] == [result.text for result in before.results[:2]]

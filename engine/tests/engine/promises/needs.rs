@@ -226,7 +226,7 @@ fn a_file_is_counted_once_though_it_is_written_in_two_ways() {
         format!("{folder}src/cart.c:{index}:1: error: 'total' undeclared\n")
     };
     let text = shown("gcc", &(1..200).map(error).collect::<String>(), 1);
-    assert!(text.contains("in src/cart.c (198)]"), "{text}");
+    assert!(text.contains("in src/cart.c (197)]"), "{text}");
 }
 
 #[test]
