@@ -62,14 +62,13 @@ fn has_outer_place(text: &[u8]) -> bool {
 
 /// The file that a line names with hardly another word.
 pub fn heading_file(text: &[u8]) -> Option<Range<usize>> {
-    if text.len() > MAX_HEADING_BYTES {
+    if text.len() > MAX_HEADING_BYTES || is_sentence(text) {
         return None;
     }
-    let file = Place::all(text).next().map(|place| place.path).or_else(|| {
+    Place::all(text).next().map(|place| place.path).or_else(|| {
         let mut names = Tokens::new(text).filter(|token| matches!(token.kind, Kind::Path | Kind::Name));
         names.next().map(|token| token.start..token.end).filter(|name| is_file(&text[name.clone()]))
-    })?;
-    (!is_sentence(text)).then_some(file)
+    })
 }
 
 /// The file that a sentence opens with, as in `src/a.ts has no licence header`.

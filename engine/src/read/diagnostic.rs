@@ -110,6 +110,7 @@ pub struct Causes {
 
 impl OpenDiagnostic {
     pub fn new(
+        causes: &Causes,
         line: &Line,
         label: &Label,
         template: &Template,
@@ -123,7 +124,7 @@ impl OpenDiagnostic {
         let is_status = label.mark == Some(Mark::Status);
         let is_ruled = line.role.is_some() && label.is_ruled;
         let is_failure = is_named || (is_ruled && tone == Tone::Error && !is_status && !line.is_noise());
-        let identity = is_failure.then(|| Identity {
+        let identity = (is_failure && !causes.failures.is_incomplete).then(|| Identity {
             fingerprint: fingerprint::combine(fingerprint::of(body), header.map_or(0, |header| header.name)),
             awaits_place: !is_named,
             is_told: line.keep.is_none_or(|keep| keep > Keep::May),
@@ -215,7 +216,7 @@ impl OpenDiagnostic {
             self.messages.add(template, MAX_MESSAGES);
             self.message_place = template.place.filter(|_| self.is_named).or(self.message_place);
         } else if line.wording.is_some() && !line.is_place() {
-            if self.is_named && self.messages.count == 0 && self.plain.count < MAX_PLAIN {
+            if self.identity.is_some() && self.is_named && self.messages.count == 0 && self.plain.count < MAX_PLAIN {
                 self.plain_manner = fingerprint::combine(self.plain_manner, fingerprint::of_message(body));
             }
             self.plain.add(template, MAX_PLAIN);

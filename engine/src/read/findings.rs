@@ -259,7 +259,9 @@ fn merged(findings: Vec<Finding>) -> Vec<Finding> {
     let (mut merged, mut places) = (Vec::<Finding>::new(), FxHashMap::default());
     for it in findings {
         let kind = (it.title.table, it.title.diagnostic.map(|it| it.tone as u8), it.is_test, it.is_recap);
-        match *places.entry((kind, it.cause, it.file.clone(), it.task.clone())).or_insert(merged.len()) {
+        // Equal texts are shared.
+        let [file, task] = [&it.file, &it.task].map(|text| text.as_ref().map(|text| text.as_ptr()));
+        match *places.entry((kind, it.cause, file, task)).or_insert(merged.len()) {
             place if place < merged.len() => merged[place].count += it.count,
             _ => merged.push(it),
         }

@@ -73,7 +73,7 @@ fn without_position(word: &[u8]) -> &[u8] {
 
 fn is_padding(word: &[u8]) -> bool {
     word.iter().all(|byte| !byte.is_ascii_alphanumeric())
-        && !String::from_utf8_lossy(word).contains(char::is_alphabetic)
+        && (word.is_ascii() || !String::from_utf8_lossy(word).contains(char::is_alphabetic))
 }
 
 /// `0.25s`, `12ms`, `1.5`, `37%`, `3/40`, a time of day or an address.
@@ -97,7 +97,7 @@ pub struct FailureList {
     /// How many of each text were entered.
     twins: BTreeMap<(u64, bool), u64>,
     /// There were too many.
-    is_incomplete: bool,
+    pub is_incomplete: bool,
 }
 
 impl FailureList {

@@ -274,7 +274,7 @@ impl<'c> Scanner<'c> {
         let header = self.writer.header.filter(|header| line.header == Some(header.number));
         let tone = conventions::follow(line, label, template, body, tone, &mut self.writer.file_heading);
         if tone > Tone::Calm && (label.block_part == BlockPart::Opens || !line.is_noise()) {
-            let diagnostic = OpenDiagnostic::new(line, label, template, body, tone, header);
+            let diagnostic = OpenDiagnostic::new(&self.causes, line, label, template, body, tone, header);
             (line.title, line.diagnostic) = (Some(line.number), Some(diagnostic.so_far()));
             self.writer.diagnostic = Some(diagnostic);
         }

@@ -38,23 +38,24 @@ pub(crate) enum Mark {
 }
 
 const MARKS: [(&str, Mark); 7] = [
-    ("<status>", Mark::Status),
-    ("<screen>", Mark::Screen),
-    ("<test>", Mark::Test),
-    ("<flaky>", Mark::Flaky),
-    ("<fix>", Mark::Fix),
-    ("<marker>", Mark::Marker),
-    ("<once>", Mark::Once),
+    ("status", Mark::Status),
+    ("screen", Mark::Screen),
+    ("test", Mark::Test),
+    ("flaky", Mark::Flaky),
+    ("fix", Mark::Fix),
+    ("marker", Mark::Marker),
+    ("once", Mark::Once),
 ];
 /// The groups whose text counts.
-const GROUPS: [&str; 5] = ["<key>", "<cause>", "<name>", "<file>", "<line>"];
+const GROUPS: [&str; 5] = ["key", "cause", "name", "file", "line"];
 
 pub(crate) struct Pattern {
     source: Box<str>,
     /// Its place among [`super::RuleFile::patterns`].
     pub index: usize,
     pub gate: Gate,
-    pub has_groups: bool,
+    /// Which of [`GROUPS`] it has.
+    groups: [bool; GROUPS.len()],
     pub mark: Option<Mark>,
     stored: Option<(&'static [u8], Anchor)>,
     /// `None` inside if the pattern needs Unicode mode or look-around.
@@ -77,12 +78,15 @@ impl Pattern {
 
     pub fn prepared(source: &str, index: usize, Prepared { gate, dfa }: Prepared, dfas: &'static [u8]) -> Self {
         let names = || source.match_indices('<').map(|(at, _)| source.split_at(at));
-        let opens = |wanted| names().any(|(before, name)| before.ends_with(['?', 'P']) && name.starts_with(wanted));
-        let has_groups = GROUPS.into_iter().any(opens);
+        let opens = |wanted: &str| {
+            let is_wanted = |name: &str| name[1..].strip_prefix(wanted).is_some_and(|rest| rest.starts_with('>'));
+            names().any(|(before, name)| before.ends_with(['?', 'P']) && is_wanted(name))
+        };
+        let groups = GROUPS.map(opens);
         let mark = MARKS.into_iter().find_map(|(name, mark)| opens(name).then_some(mark));
         let (automaton, general, literals) = Default::default();
         let stored = dfa.and_then(|(start, anchor)| Some((dfas.get(start..)?, anchor)));
-        Self { source: source.into(), index, gate, has_groups, mark, stored, automaton, general, literals }
+        Self { source: source.into(), index, gate, groups, mark, stored, automaton, general, literals }
     }
 
     pub(super) fn check(source: &Text, problems: &mut Problems) {
@@ -112,9 +116,9 @@ impl Pattern {
         literals.is_empty() || literals.iter().any(|literal| literal.find(text).is_some())
     }
 
+    #[inline]
     pub fn has_group(&self, name: &str) -> bool {
-        self.has_groups
-            && self.source.split('<').skip(1).any(|rest| rest.strip_prefix(name).is_some_and(|it| it.starts_with('>')))
+        GROUPS.iter().zip(self.groups).any(|(group, is_there)| is_there && *group == name)
     }
 
     /// What a group took in a line that is known to match.

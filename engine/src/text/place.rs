@@ -42,15 +42,16 @@ impl Place {
     /// The places among the words of a line, at most one in each. A path counts only if it has an extension and is no
     /// URL, since times, ratios and ports look the same otherwise.
     pub fn all(text: &[u8]) -> impl Iterator<Item = Self> {
-        let mut start = 0;
-        memchr::memchr_iter(b' ', text).chain([text.len()]).filter_map(move |end| {
-            let start = std::mem::replace(&mut start, end + 1);
-            let place = (start..end).find_map(|at| Self::after(text, start..at))?;
-            let before = &text[place.path.clone()];
+        let mut word_end = 0;
+        memchr::memchr2_iter(b':', b'(', text).filter_map(move |at| {
+            if at < word_end || !text.get(at + 1)?.is_ascii_digit() {
+                return None;
+            }
+            word_end = at + text[at..].iter().take_while(|&&byte| byte != b' ').count();
+            let start = text[..at].iter().rposition(|&byte| byte == b' ').map_or(0, |space| space + 1);
+            let before = &text[start..at];
             let is_file = has_extension(before) && !before.windows(3).any(|part| part == b"://");
-            is_file.then(|| {
-                Self::after(text, start + path_start(&before[..memchr::memrchr(b'.', before)?])..place.path.end)
-            })?
+            is_file.then(|| Self::after(text, start + path_start(&before[..memchr::memrchr(b'.', before)?])..at))?
         })
     }
 
@@ -83,7 +84,7 @@ impl Number {
 
 /// Whether a letter follows the last dot.
 pub(crate) fn has_extension(path: &[u8]) -> bool {
-    memchr::memrchr(b'.', path).and_then(|dot| path.get(dot + 1)).is_some_and(u8::is_ascii_alphabetic)
+    path.iter().rposition(|&byte| byte == b'.').and_then(|dot| path.get(dot + 1)).is_some_and(u8::is_ascii_alphabetic)
 }
 
 /// After a tab, a quote or a bracket that is still open. One that is closed, as in `app/[id]/a.ts`, is part of the path.

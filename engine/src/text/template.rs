@@ -75,7 +75,8 @@ impl Template {
             }
             let value = token.hash(line);
             template.values.push(value as u32);
-            template.has_name |= matches!(token.kind, Kind::Name | Kind::Path);
+            template.has_name |=
+                matches!(token.kind, Kind::Name | Kind::Path) && line[token.start..token.end].contains(&b'.');
             // With the position that may follow it, as in `a.ts(4,29)`.
             if token.kind == Kind::Path && template.place.is_none() {
                 let rest = line[token.end..].iter().take_while(|&&byte| byte != b' ').count();

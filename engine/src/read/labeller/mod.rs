@@ -167,9 +167,7 @@ impl<'c> Labeller<'c> {
             let group = |name| pattern.group(name, body.text).map(|range| hash(&body.text[range]));
             (label.table, label.role, label.keep) = (Some(index as u32), table.role, table.keep);
             (label.mark, label.is_ruled) = (pattern.mark, !self.tables[index].is_generic);
-            if pattern.has_groups {
-                (label.key, label.cause) = (group("key"), group("cause"));
-            }
+            (label.key, label.cause) = (group("key"), group("cause"));
             if last_of_block.is_none() {
                 self.close_siblings(index);
             }

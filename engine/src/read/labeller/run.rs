@@ -41,7 +41,7 @@ impl Labeller<'_> {
         if table.keep != Some(Keep::Count)
             || table.role.is_some()
             || table.block.is_some()
-            || pattern.has_groups
+            || pattern.has_group("key")
             || pattern.mark.is_some()
         {
             return None;
