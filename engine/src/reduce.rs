@@ -12,6 +12,7 @@ use crate::page::{Pager, page};
 use crate::plan::{Exact, Frame, KeptLine, Piece, Plan, Reason, Role, Size, Treatment, WayBack};
 use crate::rank::{Need, Ranking, Why, Wish, knows_all_failures, rank};
 use crate::read::Reading;
+use crate::read::ahead::Ahead;
 use crate::read::scanner::Scanner;
 use crate::read::selection::Selection;
 use crate::request::{Limits, Mode, Request, Status};
@@ -73,22 +74,24 @@ impl<'c> Reducer<'c> {
             return None;
         }
         let Self { watch, splitter, scanner, .. } = self;
-        let sniffer = scanner.selection.sniffer();
+        let (sniffer, vocabulary) = (scanner.selection.sniffer(), scanner.vocabulary.clone());
         thread::scope(|scope| {
-            let (to_read, unread) = mpsc::sync_channel::<(Window, Vec<_>)>(WAITING_WINDOWS);
+            let (to_read, unread) = mpsc::sync_channel::<(Window, Ahead)>(WAITING_WINDOWS);
             let (to_refill, spent) = mpsc::channel();
             let read = move || {
-                for (window, sniffed) in unread {
-                    scanner.read_sniffed(&window, &sniffed);
-                    to_refill.send(window).ok();
+                for (window, mut ahead) in unread {
+                    scanner.read_with(&window, &mut ahead);
+                    to_refill.send((window, ahead)).ok();
                 }
             };
             thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, read).ok()?;
             let mut hand_over = |window: &mut Window| {
                 watch.read(window);
-                let sniffed = sniffer.find(&window.text);
+                let (empty, mut ahead): (Window, Ahead) = spent.try_recv().unwrap_or_default();
+                ahead.sniffed = sniffer.find(&window.text);
+                ahead.describe(window, &vocabulary);
                 // This fails only after a panic, which the scope passes on.
-                to_read.send((mem::replace(window, spent.try_recv().unwrap_or_default()), sniffed)).ok();
+                to_read.send((mem::replace(window, empty), ahead)).ok();
             };
             Some(feed(&mut |chunk| splitter.push(chunk, &mut hand_over)))
         })

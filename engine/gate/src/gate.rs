@@ -1,5 +1,8 @@
 //! Cheap tests that rule a pattern out, so that most patterns are never compiled and most lines meet few.
 
+use std::collections::BTreeSet;
+
+use regex_syntax::hir::literal::{Extractor, Literal};
 use regex_syntax::hir::{Class, Hir, HirKind, Look};
 use serde::{Deserialize, Serialize};
 
@@ -51,14 +54,17 @@ impl Gate {
             let mut bytes = ByteSet::default();
             if !is_anchored || add_edge(pattern, side, &mut bytes) { ByteSet::ALL } else { bytes }
         };
-        let properties = pattern.properties();
+        let (properties, mut literals) = (pattern.properties(), required_literals(pattern));
+        // A class and a short literal, as in `\d%\|`, make longer ones together.
+        let starts = literals.is_empty().then(|| Extractor::new().limit_total(MAX_LITERALS).extract(pattern));
+        if let Some(starts) = starts.as_ref().filter(|starts| starts.min_literal_len() >= Some(MIN_LITERAL_BYTES)) {
+            literals.extend(starts.literals().into_iter().flatten().map(Literal::as_bytes));
+        }
+        let probes: BTreeSet<Probe> = literals.into_iter().flat_map(|it| [probe(it), probe(&it[1..])]).collect();
         Self {
             firsts: edge(Side::Start, properties.look_set_prefix().contains(Look::Start)),
             lasts: edge(Side::End, properties.look_set_suffix().contains(Look::End)),
-            probes: required_literals(pattern)
-                .into_iter()
-                .flat_map(|literal| [probe(literal), probe(&literal[1..])])
-                .collect(),
+            probes: probes.into_iter().collect(),
         }
     }
 

@@ -3,8 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::hash::Hash;
+use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::values::Differences;
 use crate::plan::{Census, FileCount, Noun, Tally, Total};
@@ -168,12 +169,16 @@ impl<'k> Counter<'k, '_> {
 
     /// In the order of the output. Empty if no file or test is known.
     fn places(&self, group: &Group, findings: &[&Finding], has_each: bool) -> Vec<FileCount> {
-        let tasks: FxHashSet<_> =
-            group.causes.iter().flat_map(|cause| self.findings(cause)).map(|it| &it.task).take(4096).collect();
+        // Equal texts are shared, so their addresses tell them apart.
+        let address = |text: &Option<Arc<str>>| text.as_ref().map(|text| text.as_ptr());
+        let mut tasks = group.causes.iter().flat_map(|cause| self.findings(cause)).map(|it| address(&it.task));
+        let has_tasks = tasks.next().is_some_and(|first| tasks.take(4096).any(|task| task != first));
         let (mut files, mut known) = (Vec::<(FileCount, Vec<&Finding>)>::new(), FxHashMap::default());
         for &finding in findings {
-            let key = finding.file.as_ref().map(|file| (file, finding.task.as_ref().filter(|_| tasks.len() > 1)));
-            let place = *known.entry(key).or_insert(files.len());
+            let key = finding.file.as_ref().map(|file| (file, finding.task.as_ref().filter(|_| has_tasks)));
+            let place = *known
+                .entry(key.map(|(file, task)| (file.as_ptr(), task.map(|task| task.as_ptr()))))
+                .or_insert(files.len());
             if place == files.len() {
                 let path = key.map(|(file, task)| task.map_or(file.to_string(), |task| format!("{task}: {file}")));
                 files.push((FileCount { path: path.unwrap_or_default(), ..FileCount::default() }, Vec::new()));

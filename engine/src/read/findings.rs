@@ -9,7 +9,7 @@ use super::labeller::Labeller;
 use super::line::Line;
 use super::pool::Pool;
 use super::tone::{Tone, Vocabulary};
-use crate::rule::pattern::Mark;
+use crate::rule::pattern::{Mark, Part};
 use crate::rule::{Keep, LineRole};
 use crate::text::tokens::{Kind, Tokens, hash, mix};
 use crate::text::{Number, Place, has_extension};
@@ -95,6 +95,11 @@ pub struct Findings {
     /// The line on which each report last began.
     seen: FxHashMap<u64, u64>,
     last_seen: u64,
+    /// The numbers of the last line that was examined, and of the last verdict up to there.
+    examined: u64,
+    verdict: u64,
+    /// Room for the indices of a finding's lines.
+    lines: Vec<usize>,
 }
 
 /// A file, a line of it, and the held line that says so.
@@ -107,23 +112,31 @@ struct Placed<'p> {
 impl Findings {
     /// Enters the diagnostics of the pool that have ended.
     pub fn enter(&mut self, pool: &mut Pool, labeller: &mut Labeller, vocabulary: &Vocabulary) {
-        let mut verdict = 0;
-        for index in 0..pool.held.len() {
-            if pool.held[index].line.role == Some(LineRole::Verdict) {
-                verdict = pool.held[index].line.number;
+        self.verdict = 0;
+        self.enter_latest(0, pool, labeller, vocabulary);
+    }
+
+    /// The same for the lines that have come since the last call, and for those from the index `from` on.
+    pub fn enter_latest(&mut self, from: usize, pool: &mut Pool, labeller: &mut Labeller, vocabulary: &Vocabulary) {
+        let fresh = pool.held.iter().rev().take_while(|held| held.line.number > self.examined).count();
+        for index in from.min(pool.held.len() - fresh)..pool.held.len() {
+            let line = &mut pool.held[index].line;
+            self.examined = line.number;
+            if line.role == Some(LineRole::Verdict) {
+                self.verdict = line.number;
             }
-            if let Some(diagnostic) =
-                pool.held[index].line.diagnostic.as_mut().filter(|it| it.ordinal > 0 && !it.is_entered)
-            {
+            if let Some(diagnostic) = line.diagnostic.as_mut().filter(|it| it.ordinal > 0 && !it.is_entered) {
                 diagnostic.is_entered = true;
-                let finding = self.read(&mut Parts { pool, labeller, vocabulary, title: index }, verdict);
+                let mut lines = std::mem::take(&mut self.lines);
+                lines.splice(.., pool.lines_of(index));
+                let finding = self.read(&mut Parts { pool, labeller, vocabulary, title: index, lines: &lines });
                 self.all.push(finding);
+                self.lines = lines;
             }
         }
     }
 
-    /// `verdict` is the line of the last verdict above it.
-    fn read(&mut self, parts: &mut Parts, verdict: u64) -> Finding {
+    fn read(&mut self, parts: &mut Parts) -> Finding {
         let (pool, title) = (parts.pool, parts.pool.held[parts.title].line);
         let diagnostic = title.diagnostic.unwrap_or_default();
         let marked = parts.lines().find(|&index| parts.line(index).mark == Some(Mark::Test));
@@ -135,12 +148,13 @@ impl Findings {
             .take(3)
             .filter(|&index| parts.line(index).keep == Some(Keep::Should) && parts.line(index).role.is_none())
             .last();
-        let stated = parts.lines().find(|&index| parts.labeller.states(parts.line(index).table, "cause"));
+        let states_cause = |&index: &usize| parts.labeller.states(parts.line(index).table, Part::Cause);
+        let stated = parts.lines().filter(|_| named.is_none()).find(states_cause);
         let stating =
             [stated, Some(parts.title), messages.last().copied().filter(|&last| last != parts.title), wrapped];
         let code =
-            stating.into_iter().flatten().filter(|_| named.is_none()).find_map(|index| parts.group(index, "cause"));
-        let name = named.and_then(|index| parts.group(index, "name"));
+            stating.into_iter().flatten().filter(|_| named.is_none()).find_map(|index| parts.group(index, Part::Cause));
+        let name = named.and_then(|index| parts.group(index, Part::Name));
         let test = name.or(named.map(|index| pool.body(index)));
         let task = title.writer.and_then(|_| parts.labeller.writer_of(pool.text(parts.title)));
         let message = messages
@@ -173,7 +187,7 @@ impl Findings {
         // A linter may report one thing twice in a row, and a program may log it any number of times.
         let earlier = self.seen.insert(report, title.number).filter(|_| self.last_seen != report);
         // A header's warning counts for each file that includes it, but not again in a closing summary.
-        let is_again = earlier.is_some_and(|earlier| diagnostic.tone == Tone::Error || earlier < verdict);
+        let is_again = earlier.is_some_and(|earlier| diagnostic.tone == Tone::Error || earlier < self.verdict);
         self.last_seen = report;
         let is_of_others = named.is_some() && parts.lines().any(|index| parts.line(index).mark == Some(Mark::Status));
         Finding {
@@ -306,6 +320,7 @@ struct Parts<'p, 'l, 'c> {
     labeller: &'l mut Labeller<'c>,
     vocabulary: &'p Vocabulary,
     title: usize,
+    lines: &'p [usize],
 }
 
 impl<'p> Parts<'p, '_, '_> {
@@ -314,7 +329,7 @@ impl<'p> Parts<'p, '_, '_> {
     }
 
     fn lines(&self) -> impl Iterator<Item = usize> + use<'p> {
-        self.pool.lines_of(self.title)
+        self.lines.iter().copied()
     }
 
     /// Whether a tool reports it. A trace may be logged again and again.
@@ -322,10 +337,10 @@ impl<'p> Parts<'p, '_, '_> {
         self.line(self.title).table.is_some_and(|table| !self.labeller.tables[table as usize].is_runner)
     }
 
-    fn group(&mut self, index: usize, name: &str) -> Option<&'p [u8]> {
+    fn group(&mut self, index: usize, part: Part) -> Option<&'p [u8]> {
         let line = self.line(index);
         let text = self.pool.text(index).get(line.body.into()..)?;
-        Some(&text[self.labeller.part(line.table, name, text)?])
+        Some(&text[self.labeller.part(line.table, part, text)?])
     }
 
     /// A test's name says nothing of its fault. Without a word of alarm, the first text below it has to.
@@ -354,8 +369,8 @@ impl<'p> Parts<'p, '_, '_> {
     fn place_in(&mut self, index: usize) -> Option<Placed<'p>> {
         let text = self.pool.body(index);
         let text = &text[..text.len().min(4 * MAX_TEXT_BYTES)];
-        if let Some(file) = self.group(index, "file") {
-            let line = self.group(index, "line").and_then(|digits| Number::at(digits, 0));
+        if let Some(file) = self.group(index, Part::File) {
+            let line = self.group(index, Part::Line).and_then(|digits| Number::at(digits, 0));
             return Some(Placed { file, line: line.map(|line| line.value), index });
         }
         let place = Place::all(text).next()?;
@@ -405,7 +420,8 @@ impl<'p> Parts<'p, '_, '_> {
     fn place_above(&mut self) -> Option<Placed<'p>> {
         let index = self.pool.find(self.line(self.title).header, self.title)?;
         let (heading, title) = (self.pool.body(index), self.pool.body(self.title));
-        let own_line = self.group(self.title, "line").and_then(|digits| Number::at(digits, 0)).map(|line| line.value);
+        let own_line =
+            self.group(self.title, Part::Line).and_then(|digits| Number::at(digits, 0)).map(|line| line.value);
         let own_line = own_line.or_else(|| leading_line(title).map(|(line, _)| line));
         let placed = self
             .place_in(index)

@@ -4,6 +4,7 @@
 //! (`scanner`) and counted by kind (`groups`), and those that may be wanted are held (`pool`). Every diagnostic is
 //! entered among the `findings` before its lines can be dropped.
 
+pub(crate) mod ahead;
 mod conventions;
 mod diagnostic;
 pub(crate) mod findings;

@@ -144,6 +144,16 @@ impl Pool {
         self.held[index].dropped.is_none()
     }
 
+    /// Drops and counts the lines from `index` on. A line has to be pushed next.
+    pub fn drop_from(&mut self, index: usize) {
+        self.text.truncate(self.held[index].start as usize);
+        let run = self.skipped.get_or_insert_default();
+        for held in self.held.drain(index..) {
+            held.dropped.iter().flat_map(|earlier| &earlier.0).for_each(|&(what, count)| run.add(what, count));
+            Counted::of(&held.line).into_iter().for_each(|what| run.add(what, 1));
+        }
+    }
+
     /// Drops and counts the lines that are not wanted. The last one has to be.
     pub fn retain(&mut self, wanted: &[bool]) {
         let mut run: Option<Box<Counts>> = None;

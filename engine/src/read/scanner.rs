@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::ahead::Ahead;
 use super::conventions;
 use super::diagnostic::{Causes, OpenDiagnostic};
 use super::findings::Findings;
@@ -33,7 +34,7 @@ const CONTEXT: usize = MAX_CONTEXT as usize;
 pub struct Scanner<'c> {
     pub selection: Selection<'c>,
     labeller: Labeller<'c>,
-    vocabulary: Arc<Vocabulary>,
+    pub vocabulary: Arc<Vocabulary>,
     pool: Pool,
     templates: Groups,
     causes: Causes,
@@ -49,6 +50,8 @@ pub struct Scanner<'c> {
     writer: Writer,
     interrupted: Vec<Writer>,
     number: u64,
+    /// The line is far from both ends of an output that is too long to be ranked whole.
+    is_in_middle: bool,
 }
 
 impl<'c> Scanner<'c> {
@@ -70,17 +73,18 @@ impl<'c> Scanner<'c> {
             writer: Writer::default(),
             interrupted: Vec::new(),
             number: 0,
+            is_in_middle: false,
         }
     }
 
     pub fn read(&mut self, window: &Window) {
-        self.read_sniffed(window, &self.selection.sniffer().find(&window.text));
+        let sniffer = self.selection.sniffer();
+        self.read_with(window, &mut Ahead { sniffed: sniffer.find(&window.text), ..Ahead::default() });
     }
 
-    /// `sniffed` is what the selection's sniffer finds in the window.
-    pub fn read_sniffed(&mut self, window: &Window, sniffed: &[(usize, &str)]) {
+    pub fn read_with(&mut self, window: &Window, ahead: &mut Ahead) {
         let mut colourless = memchr::memmem::find(&window.text, SPELT_COLOUR).map(|_| Vec::new());
-        let mut has_new_rules = self.selection.add_sniffed(sniffed);
+        let mut has_new_rules = self.selection.add_sniffed(&ahead.sniffed);
         if let Some(text) = &mut colourless {
             without_spelt_colour(&window.text, text);
             has_new_rules |= self.selection.add_sniffed(&self.selection.sniffer().find(text));
@@ -95,17 +99,20 @@ impl<'c> Scanner<'c> {
         let may_skip = colourless.is_none() && salvaged.is_empty();
         let middle = self.thinning.middle(self.number, window.line_count());
         let mut presence = Presence::new(&window.text);
-        let (mut index, mut noise_from) = (0, 0);
+        let (mut index, mut noise_from, mut described) = (0, 0, 0);
         while index < window.line_count() && !self.labeller.gave_up() {
-            if index >= noise_from + CONTEXT && middle.contains(&index) && may_skip {
+            self.is_in_middle = middle.contains(&index) && may_skip;
+            if index >= noise_from + CONTEXT && self.is_in_middle {
                 index += self.skip_noise((index..middle.end).map(|index| window.line(index)), &mut presence);
                 noise_from = index;
             }
             let salvaged = salvaged.get(&index);
             let text = salvaged.map_or(window.line(index), Vec::as_slice);
+            let template = ahead.templates.get(index).filter(|_| may_skip);
             index += 1;
             colourless.iter_mut().for_each(|out| without_spelt_colour(text, out));
-            let line = self.read_line(colourless.as_deref().unwrap_or(text), salvaged.is_some());
+            let line = self.read_line(colourless.as_deref().unwrap_or(text), salvaged.is_some(), template);
+            described += usize::from(line.wording.is_some() && line.body == 0 && !line.is_continuation());
             if !line.is_noise() {
                 noise_from = index;
             }
@@ -114,6 +121,7 @@ impl<'c> Scanner<'c> {
                 self.thin();
             }
         }
+        ahead.wants_templates = described * 2 > window.line_count();
     }
 
     /// `None` once the reading has fallen short.
@@ -127,7 +135,7 @@ impl<'c> Scanner<'c> {
         let writers = self.interrupted.iter_mut().chain([&mut self.writer]);
         let mut open: Vec<_> = writers.filter_map(|writer| writer.diagnostic.take()).collect();
         open.sort_by_key(|diagnostic| diagnostic.title);
-        open.into_iter().for_each(|diagnostic| self.close(Some(diagnostic)));
+        open.into_iter().for_each(|diagnostic| _ = self.close(Some(diagnostic)));
         self.steps.settle(self.pool.held.iter_mut().map(|held| &mut held.line));
         self.findings.enter(&mut self.pool, &mut self.labeller, &self.vocabulary);
         let findings = self.findings.finish(&self.pool);
@@ -176,7 +184,7 @@ impl<'c> Scanner<'c> {
         salvaged
     }
 
-    fn read_line(&mut self, text: &[u8], is_salvaged: bool) -> Line {
+    fn read_line(&mut self, text: &[u8], is_salvaged: bool, template: Option<&Template>) -> Line {
         self.number += 1;
         let label = self.labeller.label(self.number, text, |key| {
             let mut writers = std::iter::once(&self.writer).chain(&self.interrupted);
@@ -194,8 +202,9 @@ impl<'c> Scanner<'c> {
         {
             line.keep = Some(Keep::May);
         }
+        let is_described = !is_blank && !line.is_noise();
         let template =
-            if is_blank || line.is_noise() { Template::default() } else { self.describe(&mut line, &label, text) };
+            if is_described { self.describe(&mut line, &label, text, template) } else { Template::default() };
         if is_salvaged {
             (line.role, line.keep, line.tone) = (None, None, Tone::Error);
         }
@@ -234,10 +243,14 @@ impl<'c> Scanner<'c> {
         }
     }
 
-    fn describe(&mut self, line: &mut Line, label: &Label, text: &[u8]) -> Template {
+    fn describe(&mut self, line: &mut Line, label: &Label, text: &[u8], known: Option<&Template>) -> Template {
         let start = label.body + label.indent;
         let work = || self.vocabulary.template(text, start);
-        let template = if label.in_block { self.memo.get_or(mix(hash(text), start as u64), work) } else { work() };
+        let template = match known {
+            Some(template) if label.body == 0 => *template,
+            _ if label.in_block => self.memo.get_or(mix(hash(text), start as u64), work),
+            _ => work(),
+        };
         (line.wording, line.has_words) = (Some(template.wording), template.has_words);
         let (group, is_variant) = self.templates.add(template.wording, line.number, template.values.as_slice());
         (line.ordinal, line.is_variant) = (u32::try_from(group.count).unwrap_or(u32::MAX), is_variant);
@@ -269,7 +282,7 @@ impl<'c> Scanner<'c> {
                 return;
             }
             let ended = self.writer.diagnostic.take();
-            self.close(ended);
+            self.close(ended).into_iter().for_each(|title| self.drop_repeat(title));
         }
         let header = self.writer.header.filter(|header| line.header == Some(header.number));
         let tone = conventions::follow(line, label, template, body, tone, &mut self.writer.file_heading);
@@ -280,12 +293,19 @@ impl<'c> Scanner<'c> {
         }
     }
 
-    fn close(&mut self, open: Option<OpenDiagnostic>) {
-        let Some(open) = open else { return };
-        let title = self.pool.find(Some(open.title), self.pool.held.len() - 1);
-        let diagnostic = open.close(&mut self.causes);
-        if let Some(index) = title {
-            self.pool.held[index].line.diagnostic = Some(diagnostic);
+    /// Gives the index of its title, if that is held.
+    fn close(&mut self, open: Option<OpenDiagnostic>) -> Option<usize> {
+        let title = self.pool.find(Some(open.as_ref()?.title), self.pool.held.len() - 1);
+        let diagnostic = open?.close(&mut self.causes);
+        title.inspect(|&index| self.pool.held[index].line.diagnostic = Some(diagnostic))
+    }
+
+    /// Enters and drops a report that thinning would drop, while its lines are still in the processor's cache.
+    fn drop_repeat(&mut self, title: usize) {
+        if self.is_in_middle && self.steps.is_idle() && self.thinning.is_needless_report(&self.pool, title) {
+            self.findings.enter_latest(title, &mut self.pool, &mut self.labeller, &self.vocabulary);
+            self.pool.drop_from(title);
+            self.findings.shrink(&self.pool);
         }
     }
 

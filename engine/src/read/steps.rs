@@ -63,6 +63,10 @@ impl Steps {
         Some(*step)
     }
 
+    pub fn is_idle(&self) -> bool {
+        self.running.is_empty() && self.outcomes.is_empty()
+    }
+
     /// The headers that lines still to come may need.
     pub fn headers(&self) -> impl Iterator<Item = u64> {
         self.running.values().filter_map(|step| step.header)

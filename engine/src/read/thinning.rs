@@ -17,6 +17,8 @@ const BYTES_PER_LINE: usize = 256;
 const END_LINES: usize = 150;
 /// Errors of one cause, or lines of one template, that can be shown at most.
 const MAX_ALIKE: u32 = 30;
+/// A shorter diagnostic may be wanted for standing near another.
+const MIN_REPORT_LINES: usize = 5;
 /// A run of fewer bytes may be shorter than the marker that would stand for it.
 const SHORT_RUN_BYTES: usize = 80;
 
@@ -55,6 +57,16 @@ impl Thinning {
 
     pub fn is_due(&self, pool: &Pool) -> bool {
         pool.held.len() >= self.max_lines || pool.bytes() >= self.max_lines * BYTES_PER_LINE
+    }
+
+    /// Whether the pool ends in a diagnostic of several lines, none of which could be shown.
+    pub fn is_needless_report(&self, pool: &Pool, title: usize) -> bool {
+        let Line { number, diagnostic: Some(diagnostic), .. } = pool.held[title].line else { return false };
+        let is_needless = |held: &Held| {
+            held.line.title == Some(number)
+                && self.own_need(&held.line, self.diagnostic_need(&diagnostic)) == Need::None
+        };
+        title > 0 && pool.held.len() - title >= MIN_REPORT_LINES && pool.held[title..].iter().all(is_needless)
     }
 
     /// Leaves about half of the room free. `live` are the numbers of lines that later ones may refer to.

@@ -46,7 +46,18 @@ const MARKS: [(&str, Mark); 7] = [
     ("marker", Mark::Marker),
     ("once", Mark::Once),
 ];
+
 /// The groups whose text counts.
+#[derive(Clone, Copy)]
+pub(crate) enum Part {
+    Key,
+    Cause,
+    Name,
+    File,
+    Line,
+}
+
+/// In the order of [`Part`].
 const GROUPS: [&str; 5] = ["key", "cause", "name", "file", "line"];
 
 pub(crate) struct Pattern {
@@ -117,15 +128,13 @@ impl Pattern {
     }
 
     #[inline]
-    pub fn has_group(&self, name: &str) -> bool {
-        GROUPS.iter().zip(self.groups).any(|(group, is_there)| is_there && *group == name)
+    pub fn has_group(&self, part: Part) -> bool {
+        self.groups[part as usize]
     }
 
     /// What a group took in a line that is known to match.
-    pub fn group(&self, name: &str, line: &[u8]) -> Option<Range<usize>> {
-        if !self.has_group(name) {
-            return None;
-        }
+    pub fn group(&self, part: Part, line: &[u8]) -> Option<Range<usize>> {
+        let name = self.has_group(part).then_some(GROUPS[part as usize])?;
         match self.general().ok()? {
             General::Plain(regex) => {
                 let mut groups = regex.create_captures();
@@ -208,9 +217,9 @@ mod tests {
 
     fn check_groups(fast: &Pattern, plain: &regex::bytes::Regex, line: &[u8]) {
         let Some(groups) = plain.captures(line) else { return };
-        for name in ["key", "cause"] {
+        for (name, part) in [("key", Part::Key), ("cause", Part::Cause)] {
             let expected = groups.name(name).map(|group| group.range());
-            assert_eq!(fast.group(name, line), expected, "{} on {}", fast.source, line.escape_ascii());
+            assert_eq!(fast.group(part, line), expected, "{} on {}", fast.source, line.escape_ascii());
         }
     }
 

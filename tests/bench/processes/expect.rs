@@ -5,6 +5,10 @@ use squelch_engine::Limits;
 use crate::logs::ERROR;
 use crate::measure::Measured;
 
+/// The default budget grows to this for many failures.
+const STRETCHED_CHARS: usize = 8_000;
+const STRETCHED_LINES: usize = 320;
+
 #[derive(Clone)]
 pub enum Expect {
     /// The input, byte for byte.
@@ -36,13 +40,14 @@ impl Expect {
         if run.usage.code != Some(code) {
             return Err(run.usage.code.map_or("ended by a signal".into(), |code| format!("exit {code}")));
         }
+        let stretched = Limits { max_chars: STRETCHED_CHARS, max_lines: STRETCHED_LINES, ..Limits::default() };
         match self {
             Self::Original => require(printed.is_input, "original", "not the original".into()),
             Self::ShowsCut => Self::Keeps(vec!["…".into()]).judge(run, code).and(Ok("cut shown")),
             Self::ErrorOrOriginal if printed.is_input => Ok("original"),
             Self::ErrorOrOriginal => Self::error().judge(run, code),
             Self::OriginalBecause(reason) => says(reason).and(Self::Original.judge(run, code)),
-            Self::Keeps(_) if !Limits::default().fits(&printed.start) => Err("over budget".into()),
+            Self::Keeps(_) if !stretched.fits(&printed.start) => Err("over budget".into()),
             Self::Keeps(facts) => {
                 let text = text.map_err(|_| "not UTF-8")?;
                 let lost = facts.iter().find(|fact| !text.contains(*fact));

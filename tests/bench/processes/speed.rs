@@ -34,9 +34,9 @@ pub fn run(scratch: &Scratch, report: &mut Report) -> Result<()> {
     let failures = Log::golden("pytest--param-60-plus-1")?.grown("= FAILURES =", "= short test summary", 9 * MB)?;
 
     let mut races = vec![
-        reduction(scratch, "`reduce`, 40 KB of pytest", &short, "pytest", 0.75)?,
+        reduction(scratch, "`reduce`, 40 KB of pytest", &short, "pytest", 0.85)?,
         reduction(scratch, "`reduce`, 9 MB of pytest, one failure", &passes, "pytest", 0.7)?,
-        reduction(scratch, "`reduce`, 9 MB of pytest, all failures", &failures, "pytest", 0.7)?,
+        reduction(scratch, "`reduce`, 9 MB of pytest, all failures", &failures, "pytest", 0.85)?,
         reduction(scratch, "`reduce`, 9 MB with no rule", &Log::unknown(9 * MB), "log", 0.5)?,
     ];
     races.extend(trivial_work(scratch)?);

@@ -12,7 +12,7 @@ use super::matcher::{Body, Matcher};
 use super::memo::Memo;
 use super::selection::Selection;
 use crate::rule::compiled::{Block, Compiled};
-use crate::rule::pattern::{Mark, Pattern};
+use crate::rule::pattern::{Mark, Part, Pattern};
 use crate::rule::{GENERIC, Keep, LineRole};
 use crate::text::tokens::{hash, mix};
 
@@ -164,10 +164,10 @@ impl<'c> Labeller<'c> {
         self.stack.truncate(depth);
         if let Some((index, pattern)) = found {
             let table = self.tables[index].table;
-            let group = |name| pattern.group(name, body.text).map(|range| hash(&body.text[range]));
+            let group = |part| pattern.group(part, body.text).map(|range| hash(&body.text[range]));
             (label.table, label.role, label.keep) = (Some(index as u32), table.role, table.keep);
             (label.mark, label.is_ruled) = (pattern.mark, !self.tables[index].is_generic);
-            (label.key, label.cause) = (group("key"), group("cause"));
+            (label.key, label.cause) = (group(Part::Key), group(Part::Cause));
             if last_of_block.is_none() {
                 self.close_siblings(index);
             }
@@ -230,7 +230,8 @@ impl<'c> Labeller<'c> {
             }) else {
                 break;
             };
-            label.writer = label.writer.or_else(|| prefix.group("key", body.text).map(|range| hash(&body.text[range])));
+            label.writer =
+                label.writer.or_else(|| prefix.group(Part::Key, body.text).map(|range| hash(&body.text[range])));
             label.once =
                 label.once.or((prefix.mark == Some(Mark::Once) && body.text.len() == line.len()).then_some(end));
             is_unindented |= end <= body.indent;

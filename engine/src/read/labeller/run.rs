@@ -2,6 +2,7 @@
 //!
 //! On 100,000 lines of passing tests, it saves a fifth of all instructions.
 
+use crate::rule::pattern::Part;
 use rustc_hash::FxHashMap;
 
 use super::{Body, Keep, Labeller, Pattern};
@@ -41,7 +42,7 @@ impl Labeller<'_> {
         if table.keep != Some(Keep::Count)
             || table.role.is_some()
             || table.block.is_some()
-            || pattern.has_group("key")
+            || pattern.has_group(Part::Key)
             || pattern.mark.is_some()
         {
             return None;

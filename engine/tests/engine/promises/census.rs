@@ -85,6 +85,13 @@ fn findings() -> impl Strategy<Value = Vec<Finding>> {
         .prop_flat_map(|(kinds, files, values)| prop::collection::vec((0..kinds, 0..files, 0..values), 150..600))
 }
 
+#[test]
+fn counts_add_up_though_most_reports_are_dropped_as_they_are_read() {
+    let findings: Vec<Finding> = (0..9_000).map(|index| (index % 3, index % 7, index % 5)).collect();
+    let report = printed(&findings, 2).replace(":3\n\n", ":3\n   |\n 9 | total += price\n   |          ^^^^^\n\n");
+    assert_adds_up(&plan(&report, Limits::default(), true), &findings);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 40, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Default::default() })]
 
