@@ -6,9 +6,11 @@ use std::{fmt, fs};
 
 use serde::{Deserialize, Serialize};
 
-use super::store::TEMP_PREFIX;
 use super::{Id, IdKind, Store, counted, grouped};
 use crate::system::state::{StateFile, Versioned};
+
+/// Starts the name of a record that is being written. Its writer holds the store's lock.
+pub(super) const TEMP_PREFIX: &str = ".squelch.";
 
 const DAY: u64 = 24 * 60 * 60;
 const LEDGER: &str = ".usage";

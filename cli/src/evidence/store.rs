@@ -23,8 +23,6 @@ const HEADER_BYTES: u64 = 16 * 1024;
 const MAX_FILE_BYTES: u64 = 1_000 * MEGABYTE;
 /// How long a writer waits for the others before it gives its result without a hint.
 const PATIENCE: Duration = Duration::from_secs(5);
-/// Starts the name of a record that is being written. Its writer holds the store's lock.
-pub(super) const TEMP_PREFIX: &str = ".squelch.";
 
 pub struct Store {
     pub(super) root: PathBuf,
@@ -126,7 +124,8 @@ impl Store {
             let replaced = fs::symlink_metadata(&path).map_or(0, |old| old.len());
             self.make_room(&content.id, (header.len() + row.len()) as u64 + content.text_bytes(), replaced)?;
         }
-        let mut file = tempfile::Builder::new().prefix(TEMP_PREFIX).suffix(".tmp").tempfile_in(&self.root)?;
+        let mut file =
+            tempfile::Builder::new().prefix(super::retention::TEMP_PREFIX).suffix(".tmp").tempfile_in(&self.root)?;
         private_fs::set_mode(file.path(), 0o600)?;
         file.write_all(&header)?;
         content.write_text(file.as_file_mut())?;

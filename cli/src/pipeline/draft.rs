@@ -10,7 +10,8 @@ use squelch_engine::{Note, Plan, Reason};
 
 use super::folding::{self, Passed};
 use super::job::Job;
-use super::reruns::{self, Run};
+use super::last_run;
+use super::reruns::Run;
 use crate::call::compaction::{Compaction, Refusal, Stored};
 use crate::call::settings::Settings;
 use crate::call::{Delivery, ToolCall};
@@ -109,7 +110,7 @@ impl Draft {
     /// Updates what the conversation has seen.
     fn remember(&self) {
         let known: Vec<_> = self.runs.iter().filter_map(Run::known_failures).collect();
-        reruns::remember(&self.settings, &self.call, &known);
+        last_run::remember(&self.settings, &self.call, &known);
         let result = self.result.bytes.as_deref();
         folding::remember(&self.settings, &self.call, &self.delivery, result, &self.passed, &self.folds);
     }

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use squelch_engine::plan::Exact;
 use squelch_engine::{Analysis, Frame, Level, Mode, Reason, Reducer, Request, Size, Status};
 
-use super::reruns;
+use super::last_run;
 use crate::call::settings::Settings;
 use crate::call::{Delivery, Format, Storage, ToolCall};
 use crate::config::keys;
@@ -74,7 +74,7 @@ impl<'a> Job<'a> {
 
     /// Failures that the command's last run did not have get the first claim on the budget.
     pub fn reducer_for(&self, request: Request) -> Reducer<'a> {
-        let earlier_failures = reruns::last_failures(self.settings, self.line, &request.command);
+        let earlier_failures = last_run::last_failures(self.settings, self.line, &request.command);
         Reducer::new(self.settings.catalog(), &Request { earlier_failures, ..request })
     }
 

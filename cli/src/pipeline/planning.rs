@@ -1,17 +1,15 @@
 //! From an output that has been read to its result: settle storage and masks, plan once, and lay the plan out.
 
-use std::io::{self, Read};
+use std::io;
 
 use squelch_engine::command::ShellLine;
 use squelch_engine::fold::Folded;
 use squelch_engine::{Analysis, Frame, Note, Piece, Plan, Reason, Size, Status, Treatment, WayBack, plan_segments};
 
 use super::draft::Draft;
-use super::folding::Repeats;
 use super::hidden::{self, Hidden};
-use super::job::Job;
 use super::layout::Layout;
-use super::parts::Spans;
+use super::output::Output;
 use super::reruns::Run;
 use super::secrets::Secrets;
 use super::shown;
@@ -19,22 +17,6 @@ use super::storing::Keep;
 use crate::call::compaction::{Compaction, Delivered, Refusal};
 use crate::render::report::Retrieval;
 use crate::system::spool::Spool;
-use crate::system::text;
-
-/// An output that has ended, with all that is known of it.
-pub struct Output<'a> {
-    pub job: &'a Job<'a>,
-    pub original: &'a Spool,
-    /// What the same command printed before, which a record holds too.
-    pub earlier: Option<&'a Spool>,
-    /// `None` if the output is one segment.
-    pub spans: Option<&'a Spans<'a>>,
-    /// The markers that end any result of it.
-    pub notes: Vec<Note>,
-    pub repeats: Option<Repeats>,
-    pub capture_limit: Option<u64>,
-    pub is_urgent: bool,
-}
 
 impl<'a> Output<'a> {
     pub fn draft(&self, mut analyses: Vec<Analysis<'a>>) -> io::Result<Draft> {
@@ -146,12 +128,6 @@ impl<'a> Output<'a> {
         commands
             .map(|(index, (command, status))| (index, Run::of(self.job, command, status, &analyses[index])))
             .collect()
-    }
-
-    /// The commands of one line need not agree on an encoding, so only a single output is decoded.
-    pub fn text(&self) -> Box<dyn Read + 'a> {
-        let bytes = self.original.reader();
-        if self.spans.is_some() { Box::new(bytes) } else { Box::new(text::decoded(bytes)) }
     }
 }
 

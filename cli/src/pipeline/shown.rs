@@ -7,7 +7,7 @@ use squelch_engine::ansi::strip_str;
 use squelch_engine::redact::{MASK, Sighting, Strength, redact};
 
 use super::masking;
-use super::planning::Output;
+use super::output::Output;
 use crate::system::text;
 
 /// A shortened line or a marker may hold only one end of a secret. From so many bytes on, that is masked too.

@@ -9,7 +9,7 @@ use squelch_engine::{Analysis, Note, Piece, Plan, Size, WayBack};
 use super::draft::Pending;
 use super::hint::{self, Hints};
 use super::masking;
-use super::planning::Output;
+use super::output::Output;
 use super::secrets::Secrets;
 use crate::call::compaction::{Delivered, Refusal, Stored};
 use crate::call::{Hint, Storage};

@@ -1,13 +1,11 @@
 //! Counts the findings that a result does not show, by their values and places.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::hash::Hash;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::values::Differences;
+use super::values::{Differences, clipped, counted};
 use crate::plan::{Census, FileCount, Noun, Tally, Total};
 use crate::rank::{Depth, Group};
 use crate::read::Reading;
@@ -162,7 +160,7 @@ impl<'k> Counter<'k, '_> {
                 .message
                 .as_deref()
                 .filter(|message| !message.is_empty())
-                .map(|message| format!("\"{}\"", super::values::clipped(message, NAME_CHARS)))
+                .map(|message| format!("\"{}\"", clipped(message, NAME_CHARS)))
         };
         finding.code.as_deref().map(String::from).or_else(message).unwrap_or_default()
     }
@@ -189,9 +187,7 @@ impl<'k> Counter<'k, '_> {
         let is_of_tests = matches!(group.noun, Noun::FailedTest | Noun::FlakyTest);
         for (file, own) in files.iter_mut().filter(|(file, own)| has_each && file.count == own.len() as u64) {
             if is_of_tests && findings.len() <= MAX_PLACES {
-                let name = |it: &&Finding| {
-                    Some(super::values::clipped(it.test_name(&self.reading.vocabulary)?, 2 * NAME_CHARS))
-                };
+                let name = |it: &&Finding| Some(clipped(it.test_name(&self.reading.vocabulary)?, 2 * NAME_CHARS));
                 file.tests = own.iter().map(name).collect::<Option<_>>().unwrap_or_default();
                 // A file that could not be loaded is its own name.
                 file.tests.retain(|test| *test != file.path);
@@ -203,19 +199,6 @@ impl<'k> Counter<'k, '_> {
         let is_telling = files.iter().any(|(file, _)| !file.path.is_empty() || !file.tests.is_empty());
         files.into_iter().map(|(file, _)| file).filter(|_| is_telling).collect()
     }
-}
-
-/// Each key with the sum of its counts, the largest first, and else in the order in which they came.
-pub fn counted<K: Hash + Eq + Clone>(items: impl Iterator<Item = (K, u64)>) -> Vec<(K, u64)> {
-    let (mut sums, mut known) = (Vec::<(K, u64)>::new(), FxHashMap::default());
-    for (key, count) in items {
-        match *known.entry(key.clone()).or_insert(sums.len()) {
-            place if place < sums.len() => sums[place].1 += count,
-            _ => sums.push((key, count)),
-        }
-    }
-    sums.sort_by_key(|(_, count)| Reverse(*count));
-    sums
 }
 
 /// The files within so many characters: as they are, without their common folder, or else by ever higher folders.

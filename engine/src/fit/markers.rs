@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::census::counted;
 use super::gaps::{self, Form};
 use super::narrow::narrow;
 use super::picker::{FULL_WIDTH, Picker, first_width, shown_text};
+use super::values::counted;
 use crate::plan::{Gap, KeptLine, Note, Noun, Piece, Role, Tally};
 use crate::rank::{Kind, Why};
 use crate::read::line::Line;

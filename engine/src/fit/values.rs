@@ -1,8 +1,10 @@
 //! Finds what differs between the messages of one cause.
 
-use rustc_hash::FxHashSet;
+use std::cmp::Reverse;
+use std::hash::Hash;
 
-use super::census::counted;
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use crate::plan::Tally;
 use crate::read::findings::Finding;
 use crate::text::lines::ELLIPSIS;
@@ -83,6 +85,19 @@ impl<'m> Differences<'m> {
         let runs = own.chunk_by(|before, next| next.start - before.end <= 6).map(span).filter(|run| seen.insert(*run));
         clipped(&runs.collect::<Vec<_>>().join(&format!(" {ELLIPSIS} ")), VALUE_CHARS)
     }
+}
+
+/// Each key with the sum of its counts, the largest first, and else in the order in which they came.
+pub fn counted<K: Hash + Eq + Clone>(items: impl Iterator<Item = (K, u64)>) -> Vec<(K, u64)> {
+    let (mut sums, mut known) = (Vec::<(K, u64)>::new(), FxHashMap::default());
+    for (key, count) in items {
+        match *known.entry(key.clone()).or_insert(sums.len()) {
+            place if place < sums.len() => sums[place].1 += count,
+            _ => sums.push((key, count)),
+        }
+    }
+    sums.sort_by_key(|(_, count)| Reverse(*count));
+    sums
 }
 
 /// On one line, with single spaces, and no longer than so many characters.
