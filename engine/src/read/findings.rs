@@ -21,6 +21,8 @@ const MAX_TEXT_BYTES: usize = 240;
 const MAX_MESSAGES: usize = 3;
 /// The lines below a title in which its place is looked for.
 const PLACE_REACH: usize = 12;
+/// With more causes than this among chains of errors, those that end alike are one.
+const MAX_CHAINS: usize = 6;
 const OPENING_WORDS: usize = 4;
 /// Reports remembered, to know one that is printed again.
 const MAX_SEEN: usize = 1 << 17;
@@ -55,6 +57,16 @@ pub struct Finding {
     pub task: Option<Arc<str>>,
     /// It is an earlier one printed again, or only says that others failed.
     pub is_recap: bool,
+    /// If it tells of several errors, each with its own frames.
+    last_of_chain: Option<Box<Link>>,
+}
+
+/// One error of a chain.
+#[derive(Clone)]
+struct Link {
+    wording: u64,
+    message: Arc<str>,
+    said_by: u64,
 }
 
 impl Finding {
@@ -210,6 +222,10 @@ impl Findings {
             is_test: named.is_some(),
             test: test.map(|test| self.share(test)),
             is_name_marked: name.is_some(),
+            last_of_chain: parts.last_of_chain().map(|index| {
+                let (line, message) = (parts.line(index), self.share(&without_place(pool.body(index), false)));
+                Box::new(Link { wording: mix(0, line.wording.unwrap_or(0)), message, said_by: line.number })
+            }),
             task: task.map(|task| self.share(task)),
             is_recap: is_of_others
                 || is_again
@@ -236,7 +252,7 @@ impl Findings {
         let (held, mut gone): (Vec<_>, Vec<_>) =
             std::mem::take(&mut self.all).into_iter().partition(|it| pool.index_of(it.title.number).is_some());
         let forgetting: [fn(&mut Finding); 3] = [
-            |it| (it.message, it.line, it.test) = (None, None, None),
+            |it| (it.message, it.line, it.test, it.last_of_chain) = (None, None, None, None),
             |it| (it.file, it.task) = (None, None),
             |it| (it.cause, it.code) = (0, None),
         ];
@@ -254,7 +270,22 @@ impl Findings {
         self.all.iter_mut().for_each(|finding| finding.held = pool.index_of(finding.title.number));
         self.all.sort_by_key(|finding| finding.title.number);
         self.unite_paths();
+        self.unite_chains();
         self.all
+    }
+
+    /// One fault in a handler follows all sorts of errors, and would make a cause of each.
+    fn unite_chains(&mut self) {
+        let (chains, others): (Vec<_>, Vec<_>) = self.all.iter_mut().partition(|it| it.last_of_chain.is_some());
+        if chains.iter().map(|it| it.cause).collect::<FxHashSet<_>>().len() <= MAX_CHAINS {
+            return;
+        }
+        let causes: FxHashMap<_, _> = others.iter().map(|it| (it.wording, it.cause)).collect();
+        for it in chains.into_iter().filter(|it| it.code.is_none()) {
+            let Some(Link { wording, message, said_by }) = it.last_of_chain.take().map(|link| *link) else { continue };
+            it.cause = causes.get(&wording).copied().unwrap_or(wording);
+            (it.wording, it.message, it.said_by) = (wording, Some(message), Some(said_by));
+        }
     }
 
     /// A tool may write one file both with and without the working folder.
@@ -364,6 +395,23 @@ impl<'p> Parts<'p, '_, '_> {
             messages.extend(texts().find(|&index| index > self.title).or(printed.last()));
         }
         messages
+    }
+
+    /// The last message that names a type of error and has a frame between it and an earlier one that does.
+    fn last_of_chain(&self) -> Option<usize> {
+        let names_type = |index: usize| {
+            let (text, is_type) = (self.pool.body(index), |name| self.vocabulary.type_tone(name) == Some(Tone::Error));
+            Tokens::new(text).take(3).any(|token| is_type(&text[token.start..token.end]))
+        };
+        let (mut has_error, mut has_frame, mut last) = (false, false, None);
+        for index in self.lines() {
+            has_frame |= has_error && self.line(index).is_place();
+            if self.line(index).is_message() && names_type(index) {
+                last = Some(index).filter(|_| has_frame).or(last);
+                (has_error, has_frame) = (true, false);
+            }
+        }
+        last
     }
 
     fn place_in(&mut self, index: usize) -> Option<Placed<'p>> {

@@ -242,3 +242,16 @@ fn a_name_that_a_rule_marks_is_listed_as_it_is() {
     );
     assert!(text.contains("works for [38], works for [39]"), "{text}");
 }
+
+#[test]
+fn many_chains_of_errors_that_end_alike_are_one_cause() {
+    let failure = |index: usize| {
+        let first = format!("E   TypeError: {} wants more\n\napp/curry.py:30: TypeError\n\n", word(index));
+        let last = "E   NameError: name 'ready' is not defined\n\napp/curry.py:33: NameError\n";
+        format!(
+            "____ test_{index} ____\n{first}During handling of the above exception, another exception occurred:\n\n{last}"
+        )
+    };
+    let text = shown("pytest", &((0..40).map(failure).collect::<String>() + "40 failed in 1.0s\n"), 1);
+    assert!(text.contains("39 more failed tests with NameError"), "{text}");
+}
