@@ -88,8 +88,7 @@ impl<'c> Reducer<'c> {
             let mut hand_over = |window: &mut Window| {
                 watch.read(window);
                 let (empty, mut ahead): (Window, Ahead) = spent.try_recv().unwrap_or_default();
-                ahead.sniffed = sniffer.find(&window.text);
-                ahead.describe(window, &vocabulary);
+                ahead.read(window, &sniffer, &vocabulary);
                 // This fails only after a panic, which the scope passes on.
                 to_read.send((mem::replace(window, empty), ahead)).ok();
             };

@@ -172,8 +172,10 @@ impl<'k> Counter<'k, '_> {
         let mut tasks = group.causes.iter().flat_map(|cause| self.findings(cause)).map(|it| address(&it.task));
         let has_tasks = tasks.next().is_some_and(|first| tasks.take(4096).any(|task| task != first));
         let (mut files, mut known) = (Vec::<(FileCount, Vec<&Finding>)>::new(), FxHashMap::default());
-        for &finding in findings {
-            let key = finding.file.as_ref().map(|file| (file, finding.task.as_ref().filter(|_| has_tasks)));
+        for run in
+            findings.chunk_by(|it, next| [&it.file, &it.task].map(address) == [&next.file, &next.task].map(address))
+        {
+            let key = run[0].file.as_ref().map(|file| (file, run[0].task.as_ref().filter(|_| has_tasks)));
             let place = *known
                 .entry(key.map(|(file, task)| (file.as_ptr(), task.map(|task| task.as_ptr()))))
                 .or_insert(files.len());
@@ -181,8 +183,8 @@ impl<'k> Counter<'k, '_> {
                 let path = key.map(|(file, task)| task.map_or(file.to_string(), |task| format!("{task}: {file}")));
                 files.push((FileCount { path: path.unwrap_or_default(), ..FileCount::default() }, Vec::new()));
             }
-            files[place].0.count += finding.count;
-            files[place].1.push(finding);
+            files[place].0.count += run.iter().map(|finding| finding.count).sum::<u64>();
+            files[place].1.extend(run.iter().filter(|_| has_each));
         }
         let is_of_tests = matches!(group.noun, Noun::FailedTest | Noun::FlakyTest);
         for (file, own) in files.iter_mut().filter(|(file, own)| has_each && file.count == own.len() as u64) {

@@ -2,22 +2,27 @@
 
 use squelch_gate::is_indent;
 
+use super::sniffer::Sniffer;
 use super::tone::Vocabulary;
 use crate::text::lines::Window;
+use crate::text::lines::terminal::SPELT_COLOUR;
 use crate::text::template::Template;
 
 #[derive(Default)]
 pub struct Ahead<'s> {
     /// The rules that the window's text selects.
     pub sniffed: Vec<(usize, &'s str)>,
+    pub spells_colour: bool,
     /// Each line's, provided that it has no prefix. Empty unless they were wanted.
     pub templates: Vec<Template>,
     /// Set by the reader if most lines had no prefix and were no noise, as the next ones may be too.
     pub wants_templates: bool,
 }
 
-impl Ahead<'_> {
-    pub fn describe(&mut self, window: &Window, vocabulary: &Vocabulary) {
+impl<'s> Ahead<'s> {
+    pub fn read(&mut self, window: &Window, sniffer: &'s Sniffer, vocabulary: &Vocabulary) {
+        self.sniffed = sniffer.find(&window.text);
+        self.spells_colour = memchr::memmem::find(&window.text, SPELT_COLOUR).is_some();
         let indent = |line: &[u8]| line.iter().take_while(|&&byte| is_indent(byte)).count();
         let lines = (0..if self.wants_templates { window.line_count() } else { 0 }).map(|index| window.line(index));
         self.templates.clear();

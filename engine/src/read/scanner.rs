@@ -23,7 +23,7 @@ use super::writer::Writer;
 use crate::request::Limits;
 use crate::rule::{Catalog, Keep, LineRole, MAX_CONTEXT};
 use crate::text::lines::Window;
-use crate::text::lines::terminal::{SPELT_COLOUR, without_spelt_colour};
+use crate::text::lines::terminal::without_spelt_colour;
 use crate::text::template::Template;
 use crate::text::tokens::{hash, mix};
 
@@ -78,12 +78,13 @@ impl<'c> Scanner<'c> {
     }
 
     pub fn read(&mut self, window: &Window) {
-        let sniffer = self.selection.sniffer();
-        self.read_with(window, &mut Ahead { sniffed: sniffer.find(&window.text), ..Ahead::default() });
+        let (sniffer, mut ahead) = (self.selection.sniffer(), Ahead::default());
+        ahead.read(window, &sniffer, &self.vocabulary);
+        self.read_with(window, &mut ahead);
     }
 
     pub fn read_with(&mut self, window: &Window, ahead: &mut Ahead) {
-        let mut colourless = memchr::memmem::find(&window.text, SPELT_COLOUR).map(|_| Vec::new());
+        let mut colourless = ahead.spells_colour.then(Vec::new);
         let mut has_new_rules = self.selection.add_sniffed(&ahead.sniffed);
         if let Some(text) = &mut colourless {
             without_spelt_colour(&window.text, text);
