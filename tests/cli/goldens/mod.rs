@@ -46,5 +46,5 @@ fn the_readme_shows_what_its_command_prints() {
     let mut shell = sandbox.program("sh");
     let run = feed(shell.args(["-c", &format!("\"$0\" {line}"), BINARY]).current_dir(repository()), "").ok();
     assert!(readme.contains(&format!("```text\n{}```", run.stdout)), "{}", run.stdout);
-    assert!(readme.contains(&format!("gets {} characters", run.stdout.chars().count())));
+    assert!(readme.replace(',', "").contains(&format!("gets {} characters", run.stdout.chars().count())));
 }
