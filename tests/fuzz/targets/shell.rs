@@ -50,9 +50,8 @@ fn runs_the_same_commands(line: &str, rewritten: &str) {
         let (wrapper, wrapped) = commands[at].split_at(WRAPPER.len());
         assert!(wrapper == WRAPPER && wrapped == commands[at + 1], "other arguments in {rewritten:?}");
         let program = commands.remove(at).remove(WRAPPER.len());
-        // The wrapper is tried inside a `[`, which is listed beside it. The test of the program follows both.
-        let trial = commands.iter().position(|argv| *argv == [WRAPPER[0], "--version"]).expect("a trial of the wrapper");
-        let test = if commands[trial + 1][..2] == ["[", "-n"] { trial } else { trial - 1 };
+        // The wrapper is tried inside a `[`, which is listed first. The test of the program follows both.
+        let test = commands.iter().position(|argv| *argv == [WRAPPER[0], "--version"]).expect("a trial") - 1;
         assert!(commands[test + 2].contains(&program), "another program is tested for in {rewritten:?}");
         commands.drain(test..test + 3);
     }
