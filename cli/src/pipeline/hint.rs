@@ -57,7 +57,8 @@ impl Hints {
     }
 }
 
-/// The range most worth reading: cut lines that may be needed, those that lead up to the first error, or else the start of the largest cut.
+/// The range most worth reading: cut lines that may be needed, those that lead up to the first error, or else the
+/// start of the largest cut.
 pub fn example_range<'p, 'c: 'p>(
     planned: impl Iterator<Item = (&'p Analysis<'c>, &'p Plan)> + Clone,
     lines_before: u64,

@@ -182,18 +182,21 @@ fn causes(reading: &Reading, request: &Request, members: Vec<usize>, is_from_sta
     let mut turn = |cause: &[usize]| {
         let example = &reading.findings[cause[0]];
         let tool = (reading.table(&example.title).map(|by| by.rule), example.task.clone().filter(|_| example.is_test));
-        let is_lesser = example.title.keep == Some(Keep::Should) && example.title.role == Some(LineRole::Error);
-        (!is_new(&cause[0]), is_lesser, *turns.entry(tool).and_modify(|turn| *turn += 1).or_insert(0))
+        (!is_new(&cause[0]), is_lesser(example), *turns.entry(tool).and_modify(|turn| *turn += 1).or_insert(0))
     };
     let mut ordered: Vec<_> = causes.into_iter().map(|cause| (turn(&cause), cause)).collect();
     ordered.sort_by_key(|(turn, _)| *turn);
     ordered.into_iter().map(|(_, cause)| cause).collect()
 }
 
+/// An error of which its rule makes little.
+fn is_lesser(finding: &Finding) -> bool {
+    finding.title.keep == Some(Keep::Should) && finding.title.role == Some(LineRole::Error)
+}
+
 /// A linter fails for a matter of style too, so it counts among the errors, but is shown after them.
 pub(super) fn is_minor(finding: &Finding) -> bool {
-    let is_made_little_of = finding.title.keep == Some(Keep::Should) && finding.title.role == Some(LineRole::Error);
-    is_made_little_of && finding.sounds < Tone::Error && finding.file.is_some()
+    is_lesser(finding) && finding.sounds < Tone::Error && finding.file.is_some()
 }
 
 pub(super) fn is_new_failure(finding: &Finding, request: &Request) -> bool {

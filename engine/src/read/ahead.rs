@@ -1,7 +1,6 @@
 //! What can be known of a window's lines without those before them, and so on another thread.
 
-use squelch_gate::is_indent;
-
+use super::matcher::Body;
 use super::sniffer::Sniffer;
 use super::tone::Vocabulary;
 use crate::text::lines::Window;
@@ -23,9 +22,8 @@ impl<'s> Ahead<'s> {
     pub fn read(&mut self, window: &Window, sniffer: &'s Sniffer, vocabulary: &Vocabulary) {
         self.sniffed = sniffer.find(&window.text);
         self.spells_colour = memchr::memmem::find(&window.text, SPELT_COLOUR).is_some();
-        let indent = |line: &[u8]| line.iter().take_while(|&&byte| is_indent(byte)).count();
         let lines = (0..if self.wants_templates { window.line_count() } else { 0 }).map(|index| window.line(index));
         self.templates.clear();
-        self.templates.extend(lines.map(|line| vocabulary.template(line, indent(line))));
+        self.templates.extend(lines.map(|line| vocabulary.template(line, Body::new(line).indent)));
     }
 }

@@ -110,8 +110,6 @@ pub struct Findings {
     /// The numbers of the last line that was examined, and of the last verdict up to there.
     examined: u64,
     verdict: u64,
-    /// Room for the indices of a finding's lines.
-    lines: Vec<usize>,
 }
 
 /// A file, a line of it, and the held line that says so.
@@ -131,6 +129,7 @@ impl Findings {
     /// The same for the lines that have come since the last call, and for those from the index `from` on.
     pub fn enter_latest(&mut self, from: usize, pool: &mut Pool, labeller: &mut Labeller, vocabulary: &Vocabulary) {
         let fresh = pool.held.iter().rev().take_while(|held| held.line.number > self.examined).count();
+        let mut lines = Vec::new();
         for index in from.min(pool.held.len() - fresh)..pool.held.len() {
             let line = &mut pool.held[index].line;
             self.examined = line.number;
@@ -139,11 +138,9 @@ impl Findings {
             }
             if let Some(diagnostic) = line.diagnostic.as_mut().filter(|it| it.ordinal > 0 && !it.is_entered) {
                 diagnostic.is_entered = true;
-                let mut lines = std::mem::take(&mut self.lines);
                 lines.splice(.., pool.lines_of(index));
                 let finding = self.read(&mut Parts { pool, labeller, vocabulary, title: index, lines: &lines });
                 self.all.push(finding);
-                self.lines = lines;
             }
         }
     }

@@ -38,6 +38,14 @@ impl Counted {
 pub struct Counts(pub Vec<(Counted, u64)>);
 
 impl Counts {
+    fn add_all(&mut self, other: &Self) {
+        other.0.iter().for_each(|&(what, count)| self.add(what, count));
+    }
+
+    fn add_line(&mut self, line: &Line) {
+        Counted::of(line).into_iter().for_each(|what| self.add(what, 1));
+    }
+
     pub fn add(&mut self, what: Counted, count: u64) {
         if let Some((_, total)) = self.0.iter_mut().find(|(known, _)| *known == what) {
             *total += count;
@@ -149,8 +157,8 @@ impl Pool {
         self.text.truncate(self.held[index].start as usize);
         let run = self.skipped.get_or_insert_default();
         for held in self.held.drain(index..) {
-            held.dropped.iter().flat_map(|earlier| &earlier.0).for_each(|&(what, count)| run.add(what, count));
-            Counted::of(&held.line).into_iter().for_each(|what| run.add(what, 1));
+            held.dropped.iter().for_each(|earlier| run.add_all(earlier));
+            run.add_line(&held.line);
         }
     }
 
@@ -161,13 +169,13 @@ impl Pool {
         let text = &mut self.text;
         self.held.retain_mut(|held| {
             match (&mut run, held.dropped.take()) {
-                (Some(run), Some(earlier)) => earlier.0.iter().for_each(|&(what, count)| run.add(what, count)),
+                (Some(run), Some(earlier)) => run.add_all(&earlier),
                 (None, earlier) => run = earlier,
                 (Some(_), None) => {}
             }
             if wanted.next() != Some(&true) {
                 let run = run.get_or_insert_default();
-                Counted::of(&held.line).into_iter().for_each(|what| run.add(what, 1));
+                run.add_line(&held.line);
                 return false;
             }
             text.copy_within(held.start as usize..held.end as usize, used as usize);

@@ -2,10 +2,10 @@
 //!
 //! On 100,000 lines of passing tests, it saves a fifth of all instructions.
 
-use crate::rule::pattern::Part;
 use rustc_hash::FxHashMap;
 
 use super::{Body, Keep, Labeller, Pattern};
+use crate::rule::pattern::Part;
 
 /// Which patterns can match anywhere in a window.
 pub struct Presence<'w> {
