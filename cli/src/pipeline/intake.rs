@@ -8,17 +8,13 @@ use squelch_engine::{Analysis, Frame, Note, Plan, Reason, Status};
 
 use super::draft::Draft;
 use super::folding::{self, Passed, Repeats};
-use super::job::Job;
+use super::job::{Job, PARALLEL_FROM};
 use super::output::Output;
 use super::overflow::Overflow;
 use super::parts::Spans;
 use crate::call::compaction::Compaction;
 use crate::system::spool::{CHUNK, Spool};
 use crate::system::text::{self, Meter};
-
-/// Bytes after which a second thread is started. It is less than the engine reads at once, so that the thread which
-/// compiles a pattern is the one that runs it, which is faster.
-const PARALLEL_FROM: usize = 192 << 10;
 
 /// An output, and what is known of it only once it has ended.
 pub trait Source: BufRead {

@@ -13,6 +13,10 @@ use crate::evidence::{IdKind, Store};
 use crate::render::report::Report;
 use crate::system::text;
 
+/// Bytes after which a second thread is started. It is less than the engine reads at once, so that the thread which
+/// compiles a pattern is the one that runs it, which is faster.
+pub const PARALLEL_FROM: usize = 192 << 10;
+
 #[derive(Clone)]
 pub struct Job<'a> {
     pub settings: &'a Settings,
@@ -84,11 +88,18 @@ impl<'a> Job<'a> {
 
     /// Reads an output as one segment.
     pub fn analyse(&self, output: impl Read) -> io::Result<Analysis<'a>> {
-        let mut reducer = self.reducer();
-        text::each_chunk(output, |chunk| {
-            reducer.push(chunk);
-            Ok(())
-        })?;
+        let (mut reducer, mut output) = (self.reducer(), output.take(PARALLEL_FROM as u64));
+        let feed = |output: &mut dyn Read, push: &mut dyn FnMut(&[u8])| {
+            text::each_chunk(output, |chunk| {
+                push(chunk);
+                Ok(())
+            })
+        };
+        feed(&mut output, &mut |chunk| reducer.push(chunk))?;
+        if output.limit() == 0 {
+            let parallel = reducer.push_in_parallel(|push| feed(output.get_mut(), push));
+            parallel.unwrap_or_else(|| feed(output.get_mut(), &mut |chunk| reducer.push(chunk)))?;
+        }
         Ok(reducer.finish(self.status.clone()))
     }
 }

@@ -34,6 +34,8 @@ pub struct Gate {
     /// The bytes that can come first after the indentation, and last before any trailing space.
     firsts: ByteSet,
     lasts: ByteSet,
+    /// Bytes that stand at known offsets, as the punctuation of a leading date does.
+    fixed: Vec<(u8, u8)>,
     /// The line passes one of these. Empty if nothing is known.
     probes: Vec<Probe>,
 }
@@ -48,7 +50,7 @@ impl Gate {
     /// A pattern that cannot be parsed, as with look-around, gets a gate that admits every line.
     pub fn of(source: &str) -> Self {
         let Ok(pattern) = &parse(source, false).or_else(|_| parse(source, true)) else {
-            return Self { firsts: ByteSet::ALL, lasts: ByteSet::ALL, probes: Vec::new() };
+            return Self { firsts: ByteSet::ALL, lasts: ByteSet::ALL, fixed: Vec::new(), probes: Vec::new() };
         };
         let edge = |side, is_anchored: bool| {
             let mut bytes = ByteSet::default();
@@ -64,6 +66,7 @@ impl Gate {
         Self {
             firsts: edge(Side::Start, properties.look_set_prefix().contains(Look::Start)),
             lasts: edge(Side::End, properties.look_set_suffix().contains(Look::End)),
+            fixed: fixed_bytes(pattern),
             probes: probes.into_iter().collect(),
         }
     }
@@ -72,6 +75,12 @@ impl Gate {
     #[inline]
     pub fn admits_first(&self, first: u8) -> bool {
         self.firsts.contains(first)
+    }
+
+    /// Needs only the line's start, so it suits a prefix.
+    #[inline]
+    pub fn admits_start(&self, line: &[u8]) -> bool {
+        self.fixed.iter().rev().all(|&(offset, byte)| line.get(usize::from(offset)) == Some(&byte))
     }
 
     /// `last` is the line's last byte that is no space, or a space if it is blank.
@@ -125,6 +134,21 @@ fn add_edge(part: &Hir, side: Side, bytes: &mut ByteSet) -> bool {
         (HirKind::Concat(parts), Side::End) => parts.iter().rev().all(|part| add_edge(part, side, bytes)),
         (HirKind::Alternation(parts), _) => parts.iter().filter(|part| add_edge(part, side, bytes)).count() > 0,
     }
+}
+
+/// The literal bytes of a pattern that is tied to a line's start, up to its first part of varying length.
+fn fixed_bytes(pattern: &Hir) -> Vec<(u8, u8)> {
+    let HirKind::Concat(parts) = pattern.kind() else { return Vec::new() };
+    let (mut fixed, mut offset) = (Vec::new(), 0);
+    for part in parts.iter().take_while(|_| *parts[0].kind() == HirKind::Look(Look::Start)) {
+        if let HirKind::Literal(literal) = part.kind() {
+            fixed.extend((offset..).map_while(|at| u8::try_from(at).ok()).zip(literal.0.iter().copied()));
+        }
+        let (least, most) = (part.properties().minimum_len(), part.properties().maximum_len());
+        let Some(length) = least.filter(|_| least == most) else { break };
+        offset += length;
+    }
+    fixed
 }
 
 /// Literals of which every match holds one; none if that cannot be said.

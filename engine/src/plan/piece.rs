@@ -18,7 +18,7 @@ pub enum Piece {
 pub struct KeptLine {
     /// Its number in the input, from 1.
     pub number: u64,
-    /// Without colour or overdraw; cut with `…` if over-long.
+    /// Cut with `…` if over-long. Only a page keeps its colour and what it drew over.
     pub text: String,
     pub role: Role,
 }

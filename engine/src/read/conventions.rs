@@ -30,22 +30,16 @@ pub fn follow(
     let body = body.trim_ascii();
     let is_plain = tone == Tone::Calm && line.table.is_none() && line.keep.is_none() && !label.in_block;
     let is_placed = || template.has_name && (has_outer_place(body) || subject_file(body).is_some());
-    let is_note = is_plain && ((heading.is_some() && leading_line(body).is_some()) || is_placed()) && is_sentence(body);
+    let is_sentence = usize::from(template.own_words) >= MIN_SENTENCE_WORDS;
+    let is_note = is_plain && is_sentence && ((heading.is_some() && leading_line(body).is_some()) || is_placed());
     if tone > Tone::Calm || is_note {
         line.header = line.header.or(heading.filter(|_| !label.is_ruled && Place::all(body).next().is_none()));
-    } else if is_plain && template.has_name && heading_file(body).is_some() {
+    } else if is_plain && template.has_name && !is_sentence && heading_file(body).is_some() {
         *heading = Some(line.number);
     } else if template.has_words || matches!(line.role, Some(LineRole::Verdict | LineRole::Header)) {
         *heading = None;
     }
     if is_note { Tone::Note } else { tone }
-}
-
-fn is_sentence(text: &[u8]) -> bool {
-    Tokens::new(text)
-        .filter(|token| token.kind == Kind::Word && text[token.start] < 0x80)
-        .nth(MIN_SENTENCE_WORDS - 1)
-        .is_some()
 }
 
 /// Whether a place opens a text, or is set apart near its end.
@@ -62,7 +56,8 @@ fn has_outer_place(text: &[u8]) -> bool {
 
 /// The file that a line names with hardly another word.
 pub fn heading_file(text: &[u8]) -> Option<Range<usize>> {
-    if text.len() > MAX_HEADING_BYTES || is_sentence(text) {
+    let mut words = Tokens::new(text).filter(|token| token.is_ascii_word(text));
+    if text.len() > MAX_HEADING_BYTES || words.nth(MIN_SENTENCE_WORDS - 1).is_some() {
         return None;
     }
     Place::all(text).next().map(|place| place.path).or_else(|| {

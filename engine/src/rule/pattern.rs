@@ -253,7 +253,7 @@ mod tests {
                 let lead = line.iter().copied().find(|&byte| !is_indent(byte)).unwrap_or(b' ');
                 let last = line.iter().copied().rfind(|&byte| !is_indent(byte)).unwrap_or(b' ');
                 let gated = fast.gate.admits_first(lead) && fast.gate.admits_rest(line, last, &mut pairs);
-                let admitted = gated && fast.may_match_in(line);
+                let admitted = gated && fast.gate.admits_start(line) && fast.may_match_in(line);
                 let found = if admitted { fast.find_end(line, false) } else { Ok(None) };
                 prop_assert_eq!(found, Ok(plain.find(line).map(|found| found.end())));
             }

@@ -16,6 +16,8 @@ pub struct Template {
     pub wording: u64,
     /// Without words, lines of quite different kinds share a template.
     pub has_words: bool,
+    /// Its words in ASCII, without those of its prefixes.
+    pub own_words: u16,
     /// Whether a value may be the name of a file.
     pub has_name: bool,
     /// Of the first path or line number.
@@ -64,6 +66,7 @@ impl Template {
                     && is_wording(token.kind, &line[token.start..token.end]))
             {
                 template.wording = mix(template.wording, token.hash(line));
+                template.own_words += u16::from(token.is_ascii_word(line) && token.start >= start);
                 (template.has_words, after_value) = (true, false);
                 continue;
             }

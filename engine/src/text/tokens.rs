@@ -210,6 +210,11 @@ impl Iterator for Tokens<'_> {
 }
 
 impl Token {
+    #[inline(always)]
+    pub fn is_ascii_word(&self, line: &[u8]) -> bool {
+        self.kind == Kind::Word && line[self.start].is_ascii()
+    }
+
     /// A hash of its text. Most tokens are short, and take one multiplication.
     #[inline(always)]
     pub fn hash(&self, line: &[u8]) -> u64 {

@@ -219,7 +219,10 @@ impl<'c> Labeller<'c> {
         // Indentation is skipped only once, or the tool's own would go too.
         let mut is_unindented = false;
         for _ in 0..MAX_PREFIXES {
-            let mut admitted = self.prefixes.iter().filter(|(_, prefix)| prefix.gate.admits_first(body.first));
+            let mut admitted = self
+                .prefixes
+                .iter()
+                .filter(|(_, it)| it.gate.admits_first(body.first) && it.gate.admits_start(body.text));
             let Some((prefix, end)) = admitted.find_map(|&(rule, prefix)| {
                 Some((
                     prefix,
