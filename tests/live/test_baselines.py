@@ -12,6 +12,8 @@ from drivers.codex import Codex
 from drivers.copilot import Copilot
 from drivers.gemini import Gemini
 from drivers.host import Host
+from drivers.kilo import Kilo
+from drivers.openclaw import OpenClaw
 from drivers.opencode import OpenCode
 from drivers.pi import Pi
 from scripted_model import Call, Json, Result, Step
@@ -23,6 +25,8 @@ HOSTS = [
     (Gemini, ["--yolo"]),
     (OpenCode, []),
     (Pi, []),
+    pytest.param(Kilo, ["--auto"], marks=pytest.mark.slow),
+    pytest.param(OpenClaw, [], marks=pytest.mark.slow),
 ]
 # Successes and failures on both sides of each host's limit, a result that is over it too, and one that grows.
 COMMANDS = [
@@ -65,11 +69,11 @@ def test_both_sides_are_what_the_model_gets(home: Path, kind: type[Host], flags:
         baseline, result = (totals[index + 1][key] - totals[index][key] for key in ("baseline_chars", "result_chars"))
         assert is_near(result, with_squelch), (result, with_squelch)
         # How much OpenCode keeps of an output that it cuts depends on how that arrived, so two runs may differ.
-        if kind is OpenCode and "output truncated" in without.text:
+        if issubclass(kind, OpenCode) and "output truncated" in without.text:
             uneven.append(is_near(baseline, without))
         else:
             assert is_near(baseline, without), (baseline, without)
-    assert kind is not OpenCode or any(uneven)
+    assert not issubclass(kind, OpenCode) or any(uneven)
 
     aided.squelch("cat", "last")
     stats = json.loads(aided.squelch("stats", "--json"))

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from pathlib import Path
+from uuid import uuid4
 
 from apis import messages
 from drivers.host import SLOW_LAUNCHERS, Host
@@ -27,4 +28,5 @@ class OpenClaw(Host):
         models = [{"id": "model", "name": "Scripted", "contextWindow": 200_000, "maxTokens": 4096}]
         provider = {"baseUrl": url, "api": "anthropic-messages", "apiKey": "dummy", "models": models}
         self.merge_settings({"models": {"providers": {"scripted": provider}}})
-        return ["openclaw", "agent", "--local", "--agent", "main", "--message", PROMPT], {}
+        # Without an id, it goes on with the last conversation.
+        return ["openclaw", "agent", "--local", "--session-id", str(uuid4()), "--message", PROMPT], {}
