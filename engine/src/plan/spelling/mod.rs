@@ -92,8 +92,9 @@ impl Spelling {
         })
     }
 
+    /// A name that a marker quotes may hold any character. A tab stays, since the path in a hint may need it.
     fn bracketed(self, words: &str) -> String {
-        format!("[{}: {words}]", self.program())
+        format!("[{}: {}]", self.program(), words.replace(|it: char| it.is_control() && it != '\t', " "))
     }
 
     fn gap(self, Gap { first, last, tallies }: &Gap) -> String {

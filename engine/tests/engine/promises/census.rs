@@ -121,3 +121,11 @@ fn counts_stay_true_when_there_are_more_findings_than_are_held() {
     let findings: Vec<Finding> = (0..30_000).map(|index| (index % 3, index % 40, index % 9)).collect();
     assert_adds_up(&plan(&printed(&findings, 0), Limits::default(), true), &findings);
 }
+
+#[test]
+fn a_marker_quotes_no_control_character() {
+    let findings: Vec<Finding> = (0..200).map(|index| (0, index % 3, index)).collect();
+    let text = plan(&printed(&findings, 0).replace("src/", "src/\u{1}\u{85}"), Limits::default(), true).text().unwrap();
+    let markers: String = text.lines().filter(|line| line.starts_with("[squelch")).collect();
+    assert!(markers.contains(&word(2)) && !markers.contains(char::is_control), "{text}");
+}
