@@ -1,6 +1,6 @@
 //! Checks a result against its input, without the engine's own reader.
 
-use squelch_engine::{Catalog, Frame, Piece, Plan, Reducer, Size, Status, reduce};
+use squelch_engine::{Catalog, Frame, Note, Piece, Plan, Reducer, Size, Status, Treatment, reduce};
 
 use crate::{Run, is_subsequence};
 
@@ -34,14 +34,17 @@ pub fn reduce_and_check(catalog: &Catalog, run: &Run) -> Plan {
 fn accounts_for_every_line(plan: &Plan, output: &[u8]) {
     let lines: Vec<&[u8]> = output.split(|&byte| byte == b'\n').collect();
     // Only in a sifted range may lines be missing without a marker of their own.
-    let (mut next, mut sifted_to) = (1, 0);
+    let (mut next, mut sifted_to, mut prefix) = (1, 0, "");
     for piece in plan.pieces() {
         let due = next.max(sifted_to + 1);
         match piece {
             Piece::Line(line) => {
                 assert!((next..=due).contains(&line.number), "a line is skipped or repeated");
                 let raw = lines[line.number as usize - 1];
-                assert!(is_shown_form(&line.text, raw), "{line:?} is not \"{}\"", raw.escape_ascii());
+                assert!(is_shown_form(&line.text, raw, prefix), "{line:?} is not \"{}\"", raw.escape_ascii());
+                // A page shows lines as they came.
+                let has_controls = line.text.contains(['\x1b', '\r']);
+                assert!(!has_controls || plan.treatment == Treatment::Paged, "{line:?} has terminal controls");
                 next = line.number + 1;
                 continue;
             }
@@ -51,6 +54,7 @@ fn accounts_for_every_line(plan: &Plan, output: &[u8]) {
                 assert!(counted <= gap.last + 1 - gap.first, "{gap:?} counts more than it cut");
                 (next, sifted_to) = if let Piece::Gap(_) = piece { (gap.last + 1, 0) } else { (due, gap.last) };
             }
+            Piece::Note(Note::Prefix(stated)) => prefix = stated,
             Piece::Status(_) | Piece::Note(_) => {}
         }
         let marker = squelch_engine::Spelling::default().line(piece);
@@ -59,10 +63,25 @@ fn accounts_for_every_line(plan: &Plan, output: &[u8]) {
     assert_eq!(sifted_to.max(next - 1), plan.input.lines, "the last lines are not accounted for");
 }
 
+/// A line may lack the `prefix` that a marker has stated, which differs from its own only in digits and spaces.
+pub fn is_shown_form(shown: &str, raw: &[u8], prefix: &str) -> bool {
+    let counts = |byte: &u8| !byte.is_ascii_digit() && !byte.is_ascii_whitespace();
+    let words = |text: &[u8]| {
+        String::from_utf8_lossy(&text.iter().copied().filter(counts).collect::<Vec<_>>()).replace('\u{feff}', "")
+    };
+    let stated = words(prefix.as_bytes());
+    let starts =
+        (1..=raw.len()).take_while(|&start| !prefix.is_empty() && words(&raw[..start]).len() <= stated.len() + 3);
+    is_shown_whole_or_cut(shown, raw)
+        || starts
+            .filter(|&start| words(&raw[..start]) == stated)
+            .any(|start| is_shown_whole_or_cut(shown, &raw[start..]))
+}
+
 /// A plain line is shown as it is, or cut with `…`. One with terminal controls may only lose bytes.
-pub fn is_shown_form(shown: &str, raw: &[u8]) -> bool {
+fn is_shown_whole_or_cut(shown: &str, raw: &[u8]) -> bool {
     if raw.contains(&0x1b) || raw.contains(&b'\r') {
-        return !shown.contains(['\x1b', '\r']) && is_subsequence(shown.replace(['…', '\u{fffd}'], "").as_bytes(), raw);
+        return is_subsequence(shown.replace(['…', '\u{fffd}'], "").as_bytes(), raw);
     }
     let plain = String::from_utf8_lossy(raw);
     let parts: Vec<&str> = shown.split('…').collect();

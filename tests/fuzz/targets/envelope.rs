@@ -75,8 +75,14 @@ fn compare_texts(before: &str, after: &str) {
         _ => {
             assert!(!after.trim().is_empty(), "the result is empty");
             let mut lines = before.strip_prefix('\u{feff}').unwrap_or(before).split('\n');
-            for shown in after.lines().filter(|line| !line.starts_with("[squelch")) {
-                assert!(lines.any(|line| is_shown_form(shown, line.as_bytes())), "{shown:?} is no line of the input");
+            let mut prefix = "";
+            for shown in after.lines() {
+                if !shown.starts_with("[squelch") {
+                    let is_real = lines.any(|line| is_shown_form(shown, line.as_bytes(), prefix));
+                    assert!(is_real, "{shown:?} is no line of the input");
+                } else if let Some((_, stated)) = shown.split_once("without a prefix like \"") {
+                    prefix = stated.strip_suffix("\"]").unwrap_or(stated);
+                }
             }
         }
     }

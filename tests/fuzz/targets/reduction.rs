@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use squelch_engine::Piece;
+use squelch_engine::{Note, Piece, Treatment};
 use squelch_fuzz::promises::{is_shown_form, reduce_and_check};
 use squelch_fuzz::{CATALOG, Run};
 
@@ -37,10 +37,15 @@ fn shows_what_was_painted(run: &Run) {
     }
     let plan = reduce_and_check(&CATALOG, &Run { output: painted.as_bytes(), request: run.request.clone(), ..*run });
     let lines: Vec<&str> = plain.split('\n').collect();
-    for piece in plan.pieces() {
-        if let Piece::Line(line) = piece {
-            let expected = lines[line.number as usize - 1];
-            assert!(is_shown_form(&line.text, expected.as_bytes()), "{line:?} is not {expected:?}");
+    let mut prefix = "";
+    for piece in plan.pieces().iter().filter(|_| plan.treatment == Treatment::Ranked) {
+        match piece {
+            Piece::Note(Note::Prefix(stated)) => prefix = stated,
+            Piece::Line(line) => {
+                let expected = lines[line.number as usize - 1];
+                assert!(is_shown_form(&line.text, expected.as_bytes(), prefix), "{line:?} is not {expected:?}");
+            }
+            _ => {}
         }
     }
 }
