@@ -14,6 +14,8 @@ const OWN_VARIABLES: [&str; 8] = ["_", "BASH", "FUNC", "LINENO", "ERRNO", "ZSH",
 pub(super) const PIPE_STATUSES: [&str; 2] = ["PIPESTATUS", "pipestatus"];
 /// A program that opens one of these anew writes at another offset than the shell's.
 const OWN_STREAMS: [&str; 4] = ["/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/"];
+/// Apple's bash 3.2 rejects these, and its message would quote the line with our marks in it.
+const NEWER_OPERATORS: [&str; 2] = ["|&", "&>>"];
 
 /// Simple commands, joined by `;`, `&&`, `||`, `|` or line ends, perhaps in brackets, a `for` or an `if`.
 pub(super) fn is_plain(line: &str, script: &Script) -> bool {
@@ -26,7 +28,7 @@ pub(super) fn is_plain(line: &str, script: &Script) -> bool {
     }
     !line.contains(|letter: char| letter.is_control() && !"\n\t".contains(letter))
         && !line.ends_with('\\')
-        && !OWN_STREAMS.iter().any(|path| line.contains(path))
+        && !OWN_STREAMS.iter().chain(&NEWER_OPERATORS).any(|text| line.contains(text))
         && are_plain(line, script)
 }
 

@@ -40,7 +40,7 @@ fn a_pipeline_s_statuses_are_unchanged() {
     let project = Project::new();
     let lines = [
         "make test 2>&1 | tail -1; echo \"$? ${PIPESTATUS[*]} ${pipestatus[*]}\"; cat notes.txt",
-        "cd . && make test |& grep absent | tail -1 || echo no; echo \"${PIPESTATUS[*]} ${pipestatus[*]}\"",
+        "cd . && make test 2>&1 | grep absent | tail -1 || echo no; echo \"${PIPESTATUS[*]} ${pipestatus[*]}\"",
         "set -o pipefail; make test 2>&1 | tail -1; echo $?; make ok | tail -1; echo $?; make ok | grep absent",
         "set -o pipefail; make big | head -1",
         "make big | head -1; echo \"${PIPESTATUS[*]} ${pipestatus[*]}\"",

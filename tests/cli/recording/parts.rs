@@ -99,6 +99,8 @@ fn a_line_is_left_alone_if_marks_could_change_it_mislead_or_gain_nothing() {
     for line in [
         "server & cat a; make test",
         "exec >log; cat a; make test",
+        "cat a; make test |& tail",
+        "cat a; make &>>log; make test",
         "set -ex; cat a; make test",
         "set -e; cat a; make test",
         "set; make test",
