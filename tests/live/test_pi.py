@@ -54,7 +54,7 @@ def test_a_chain_never_sends_more_than_the_host_would(host: Pi) -> None:
 
 
 def test_the_users_own_start_up_file_is_read_once_and_stays_set(host: Pi) -> None:
-    own = host.environment["BASH_ENV"] = str(host.write("own file", "echo read\n"))
+    own = host.environment["BASH_ENV"] = str(host.write('own " file', "echo read\n"))
     host.install()
     recorded, later = host.play(
         ["printenv BASH_ENV; make test | tail -1", "echo $BASH_ENV; env | grep -c SQUELCH"]

@@ -34,7 +34,8 @@ else
   unset -f __squelch_works __squelch_start
   # The user's own file, expanded as bash would have expanded it.
   if [ -n "${BASH_ENV-}" ]; then
-    eval "__squelch_own=\"${BASH_ENV/#\~\//\$HOME/}\""
+    __squelch_own=${BASH_ENV//\"/\\\"}
+    eval "__squelch_own=\"${__squelch_own/#\~\//\$HOME/}\""
     # shellcheck disable=SC1090,SC2154
     [ ! -r "$__squelch_own" ] || . "$__squelch_own"
   fi

@@ -114,9 +114,9 @@ fn the_hook_neither_folds_nor_counts_what_the_start_up_file_let_through() {
 #[test]
 fn the_users_own_file_is_read_once_with_or_without_the_binary() {
     let sandbox = installed();
-    sandbox.write("own file", "echo read\n");
+    sandbox.write("own \" file", "echo read\n");
     for _ in ["with", "without"] {
-        for own in ["~/own file", "$HOME/own file"] {
+        for own in ["~/own \" file", "$HOME/own \" file"] {
             let run = run_as(&sandbox, "codex", &["bash", "-c", "echo ran"], &[("SQUELCH_BASH_ENV", own)]);
             assert_eq!(run.ok().stdout, "read\nran\n");
         }

@@ -37,7 +37,8 @@ __CODEX_SNAPSHOT_*)
   unset -f __squelch_run
   # Your own BASH_ENV, expanded as bash would have expanded it.
   if [ -n "${BASH_VERSION-}" ] && [ -n "${SQUELCH_BASH_ENV-}" ]; then
-    eval "__squelch=\"${SQUELCH_BASH_ENV/#\~\//\$HOME/}\""
+    __squelch=${SQUELCH_BASH_ENV//\"/\\\"}
+    eval "__squelch=\"${__squelch/#\~\//\$HOME/}\""
     # shellcheck disable=SC1090
     [ ! -r "$__squelch" ] || . "$__squelch"
   fi
