@@ -32,6 +32,14 @@ impl Compaction {
         Self { bytes, segments, closing, spelling, status, stored: Stored::NotAsked, delivered, warnings }
     }
 
+    /// Lets the original stand after all.
+    pub fn withdraw(&mut self, reason: &Reason) {
+        self.bytes = None;
+        for plan in self.segments.iter_mut().filter(|plan| plan.is_cut()) {
+            *plan = Plan::whole(plan.input, reason.clone());
+        }
+    }
+
     /// The result for a reader that takes only Unicode.
     pub fn text(&self) -> Option<Cow<'_, str>> {
         self.bytes.as_deref().map(String::from_utf8_lossy)

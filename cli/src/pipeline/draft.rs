@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use squelch_engine::fold::Folded;
 use squelch_engine::redact::redact;
-use squelch_engine::{Note, Plan, Reason};
+use squelch_engine::{Note, Reason};
 
 use super::folding::{self, Passed};
 use super::job::Job;
@@ -84,10 +84,9 @@ impl Draft {
 
     /// Lets the original stand after all.
     pub fn withdraw(&mut self) {
-        let whole = |plan: &Plan| if plan.is_cut() { Plan::whole(plan.input, Reason::NoGain) } else { plan.clone() };
-        let (segments, status) = (self.result.segments.iter().map(whole).collect(), self.result.status.take());
-        self.result = Compaction { status, ..Compaction::of(segments) };
-        (self.records, self.folds) = Default::default();
+        self.result.withdraw(&Reason::NoGain);
+        self.result.stored = Stored::NotAsked;
+        (self.result.closing, self.result.delivered, self.records, self.folds) = Default::default();
     }
 
     /// Stores and counts. If storing fails, the result comes back without a hint.
@@ -153,8 +152,8 @@ impl Draft {
         (result.bytes, self.folds) = (self.if_unstored.take(), Vec::new());
         result.closing = std::mem::take(&mut result.closing).into_iter().filter_map(Note::without_record).collect();
         result.stored = Stored::Refused { refusal: error.into(), bytes: self.records[0].content.text_bytes() };
-        for plan in result.segments.iter_mut().filter(|plan| plan.is_cut() && result.bytes.is_none()) {
-            *plan = Plan::whole(plan.input, Reason::NoWayBack);
+        if result.bytes.is_none() {
+            result.withdraw(&Reason::NoWayBack);
         }
     }
 }
