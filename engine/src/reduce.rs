@@ -22,7 +22,7 @@ use crate::text::lines::{Splitter, Window};
 use crate::treat::{self, Clues, Kind, Watch};
 
 /// Windows that may wait for the second thread. With fewer, it runs dry whenever the command takes a core.
-const WAITING_WINDOWS: usize = 8;
+const WAITING_WINDOWS: usize = 5;
 /// As on a main thread, since compiling a pattern recurses.
 const STACK_BYTES: usize = 8 << 20;
 

@@ -22,6 +22,8 @@ pub struct Spool {
     dropped_bytes: u64,
     /// In order.
     holes: Vec<Hole>,
+    /// How many each whole or begun [`CHUNK`] of the held bytes has, so that lines are found without reading them all.
+    line_ends: Vec<u32>,
 }
 
 #[derive(Clone, Copy)]
@@ -59,7 +61,13 @@ impl Spool {
             Some(file) => file.write_all(bytes)?,
             None => self.memory.extend_from_slice(bytes),
         }
-        self.len += bytes.len() as u64;
+        let (first, rest) = bytes.split_at(bytes.len().min((chunk_end(self.len) - self.len) as usize));
+        for part in std::iter::once(first).chain(rest.chunks(CHUNK)) {
+            let index = (self.len / CHUNK as u64) as usize;
+            self.line_ends.resize(index + 1, 0);
+            self.line_ends[index] += memchr::memchr_iter(b'\n', part).count() as u32;
+            self.len += part.len() as u64;
+        }
         Ok(())
     }
 
@@ -84,17 +92,14 @@ impl Spool {
     }
 
     fn find(&self, numbers: &[u64], holes: &[Hole]) -> io::Result<Vec<u64>> {
-        let (mut reader, mut buffer, mut holes) = (self.held(), vec![0; CHUNK], holes.iter().peekable());
+        let (mut buffer, mut holes) = (vec![0; CHUNK], holes.iter().peekable());
         let (mut starts, mut at, mut number) = (Vec::new(), 0, 1);
         while starts.len() < numbers.len() && at < self.len {
             number += holes.next_if(|hole| hole.at == at).map_or(0, |hole| hole.line_ends);
-            let end = holes.peek().map_or(self.len, |hole| hole.at).min(at + CHUNK as u64);
-            let chunk = &mut buffer[..(end - at) as usize];
-            reader.read_exact(chunk)?;
-            let last = number + memchr::memchr_iter(b'\n', chunk).count() as u64;
-            // Counting is much faster than visiting each line.
+            let end = holes.peek().map_or(self.len, |hole| hole.at).min(chunk_end(at));
+            let last = number + self.count_line_ends(at..end, &mut buffer)?;
             if numbers[starts.len()] <= last {
-                let later = memchr::memchr_iter(b'\n', chunk).map(|end| at + end as u64 + 1);
+                let later = memchr::memchr_iter(b'\n', self.read(at..end, &mut buffer)?).map(|end| at + end as u64 + 1);
                 for (start, number) in std::iter::once(at).chain(later).zip(number..) {
                     while numbers.get(starts.len()).is_some_and(|&wanted| wanted <= number) {
                         starts.push(start);
@@ -109,24 +114,34 @@ impl Spool {
     /// Drops what is held outside `ranges`, which are sorted and apart. After an error nothing has changed.
     pub fn keep_only(&mut self, ranges: &[Range<u64>]) -> io::Result<()> {
         let (mut thin, mut holes, mut buffer) = (Self::default(), self.holes.iter().peekable(), vec![0; CHUNK]);
-        let (mut reader, mut at) = (self.held(), 0);
+        let mut at = 0;
         while at < self.len {
             let range = ranges.get(ranges.partition_point(|range| range.end <= at)).unwrap_or(&(u64::MAX..u64::MAX));
             let is_kept = range.start <= at;
             let next_hole = holes.peek().map_or(self.len, |hole| hole.at);
-            let end = next_hole.min(if is_kept { range.end } else { range.start }).min(at + CHUNK as u64);
-            let chunk = &mut buffer[..(end - at) as usize];
-            reader.read_exact(chunk)?;
-            at = end;
+            let end = next_hole.min(if is_kept { range.end } else { range.start }).min(chunk_end(at));
             match is_kept {
-                true => thin.push(chunk)?,
-                false => thin.drop_lines(memchr::memchr_iter(b'\n', chunk).count() as u64),
+                true => thin.push(self.read(at..end, &mut buffer)?)?,
+                false => thin.drop_lines(self.count_line_ends(at..end, &mut buffer)?),
             }
+            at = end;
             holes.next_if(|hole| hole.at == at).into_iter().for_each(|hole| thin.drop_lines(hole.line_ends));
         }
-        drop(reader);
         *self = Self { dropped_bytes: self.len() - thin.len, ..thin };
         Ok(())
+    }
+
+    fn read<'b>(&self, range: Range<u64>, buffer: &'b mut [u8]) -> io::Result<&'b [u8]> {
+        let part = &mut buffer[..(range.end - range.start) as usize];
+        Reader { spool: self, offset: range.start, holes: &[], filled: 0 }.read_exact(part).map(|()| &*part)
+    }
+
+    /// `range` is within one chunk.
+    fn count_line_ends(&self, range: Range<u64>, buffer: &mut [u8]) -> io::Result<u64> {
+        if range.end - range.start == CHUNK as u64 {
+            return Ok(self.line_ends[(range.start / CHUNK as u64) as usize].into());
+        }
+        Ok(memchr::memchr_iter(b'\n', self.read(range, buffer)?).count() as u64)
     }
 
     fn drop_lines(&mut self, line_ends: u64) {
@@ -147,6 +162,11 @@ impl Spool {
         }
         Ok(())
     }
+}
+
+/// The end of the chunk that the byte at `offset` is in.
+fn chunk_end(offset: u64) -> u64 {
+    (offset + 1).next_multiple_of(CHUNK as u64)
 }
 
 struct Reader<'s> {
@@ -193,4 +213,24 @@ fn unlinked_file() -> io::Result<File> {
         return tempfile::tempfile_in("/var/tmp").or_else(|_| tempfile::tempfile());
     }
     tempfile::tempfile()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lines_keep_their_numbers_through_two_thinnings() {
+        let text: String = (1..=60_000).map(|number| format!("line {number}\n")).collect();
+        let mut spool = Spool::default();
+        text.as_bytes().chunks(100_003).for_each(|part| spool.push(part).unwrap());
+        for numbers in [&[7, 20_000, 45_000][..], &[20_000, 45_001]] {
+            let ranges: Vec<_> = spool.find_lines(numbers).unwrap().iter().map(|&start| start..start + 40).collect();
+            spool.keep_only(&ranges).unwrap();
+            let shown = io::read_to_string(spool.reader()).unwrap();
+            let lines: Vec<&str> = shown.split('\n').collect();
+            assert_eq!(lines.len(), 60_001);
+            numbers.iter().for_each(|&number| assert_eq!(lines[number as usize], format!("line {}", number + 1)));
+        }
+    }
 }

@@ -246,20 +246,19 @@ impl Findings {
         if self.all.len() < MAX_FINDINGS + pool.held.len() {
             return;
         }
-        let (held, mut gone): (Vec<_>, Vec<_>) =
-            std::mem::take(&mut self.all).into_iter().partition(|it| pool.index_of(it.title.number).is_some());
+        let held: Vec<_> = self.all.extract_if(.., |it| pool.index_of(it.title.number).is_some()).collect();
         let forgetting: [fn(&mut Finding); 3] = [
             |it| (it.message, it.line, it.test, it.last_of_chain) = (None, None, None, None),
             |it| (it.file, it.task) = (None, None),
             |it| (it.cause, it.code) = (0, None),
         ];
         for forget in forgetting {
-            if gone.len() > MAX_FINDINGS / 2 {
-                gone.iter_mut().for_each(forget);
-                gone = merged(gone);
+            if self.all.len() > MAX_FINDINGS / 2 {
+                self.all.iter_mut().for_each(forget);
+                merge(&mut self.all);
             }
         }
-        self.all = [held, gone].concat();
+        self.all.splice(..0, held);
         self.texts.retain(|text| Arc::strong_count(text) > 1);
     }
 
@@ -297,18 +296,20 @@ impl Findings {
     }
 }
 
-fn merged(findings: Vec<Finding>) -> Vec<Finding> {
-    let (mut merged, mut places) = (Vec::<Finding>::new(), FxHashMap::default());
-    for it in findings {
+/// In place, since a copy would be megabytes.
+fn merge(findings: &mut Vec<Finding>) {
+    let mut places = FxHashMap::default();
+    for index in 0..findings.len() {
+        let (it, free) = (&findings[index], places.len());
         let kind = (it.title.table, it.title.diagnostic.map(|it| it.tone as u8), it.is_test, it.is_recap);
         // Equal texts are shared.
         let [file, task] = [&it.file, &it.task].map(|text| text.as_ref().map(|text| text.as_ptr()));
-        match *places.entry((kind, it.cause, file, task)).or_insert(merged.len()) {
-            place if place < merged.len() => merged[place].count += it.count,
-            _ => merged.push(it),
+        match *places.entry((kind, it.cause, file, task)).or_insert(free) {
+            place if place < free => findings[place].count += it.count,
+            _ => findings.swap(free, index),
         }
     }
-    merged
+    findings.truncate(places.len());
 }
 
 /// A hash of the first words of a line, and of how many it has.

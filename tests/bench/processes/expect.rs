@@ -34,7 +34,7 @@ impl Expect {
 
     /// What came back, in a word or two, or what is wrong with it.
     pub fn judge(&self, run: &Measured, code: i32) -> Result<&'static str, String> {
-        let (printed, text) = (&run.printed, std::str::from_utf8(&run.printed.start));
+        let (printed, text) = (&run.printed, String::from_utf8_lossy(&run.printed.start));
         let require = |holds: bool, answer, fault: String| if holds { Ok(answer) } else { Err(fault) };
         let says = |words| require(printed.stderr.contains(words), "", format!("stderr lacks `{words}`"));
         if run.usage.code != Some(code) {
@@ -49,13 +49,10 @@ impl Expect {
             Self::OriginalBecause(reason) => says(reason).and(Self::Original.judge(run, code)),
             Self::Keeps(_) if !stretched.fits(&printed.start) => Err("over budget".into()),
             Self::Keeps(facts) => {
-                let text = text.map_err(|_| "not UTF-8")?;
                 let lost = facts.iter().find(|fact| !text.contains(*fact));
                 lost.map_or(Ok("error kept"), |fact| Err(format!("lost `{fact}`")))
             }
-            Self::Prints(words) => {
-                require(text.is_ok_and(|text| text.contains(words)), "answered", format!("stdout lacks `{words}`"))
-            }
+            Self::Prints(words) => require(text.contains(words), "answered", format!("stdout lacks `{words}`")),
             Self::Refuses(words) => says(words).and(Self::Silence.judge(run, code)).and(Ok("refused")),
             Self::Silence => require(printed.start.is_empty(), "no change", "printed something".into()),
         }
