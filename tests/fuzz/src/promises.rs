@@ -78,10 +78,13 @@ pub fn is_shown_form(shown: &str, raw: &[u8], prefix: &str) -> bool {
             .any(|start| is_shown_whole_or_cut(shown, &raw[start..]))
 }
 
-/// A plain line is shown as it is, or cut with `…`. One with terminal controls may only lose bytes.
+/// A plain line is shown as it is, or cut with `…`. One with terminal controls may only lose bytes, and keeps a
+/// control only if it is shown as it came.
 fn is_shown_whole_or_cut(shown: &str, raw: &[u8]) -> bool {
     if raw.contains(&0x1b) || raw.contains(&b'\r') {
-        return is_subsequence(shown.replace(['…', '\u{fffd}'], "").as_bytes(), raw);
+        let is_as_it_came = shown.split('…').all(|part| String::from_utf8_lossy(raw).contains(part));
+        return (is_as_it_came || !shown.contains(['\x1b', '\r']))
+            && is_subsequence(shown.replace(['…', '\u{fffd}'], "").as_bytes(), raw);
     }
     let plain = String::from_utf8_lossy(raw);
     let parts: Vec<&str> = shown.split('…').collect();
